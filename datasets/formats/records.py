@@ -1,0 +1,81 @@
+"""What every reader yields and every writer takes: plain dicts in the shape of Turnmark JSONL."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NotRequired, TypedDict
+
+ROLES = ("user", "assistant", "system", "tool")
+SOURCES = ("worker", "expert", "self_report", "imported", "model")
+
+
+class MaskRecord(TypedDict):
+    """Offsets are code points into the text beside it, end exclusive."""
+
+    start: int
+    end: int
+    token: str
+    entity: NotRequired[int]
+    kind: NotRequired[str]
+    origin: NotRequired[str]
+
+
+class AlternativeRecord(TypedDict):
+    text: str
+    meta: dict[str, Any]
+    masks: NotRequired[list[MaskRecord]]
+
+
+class TurnRecord(TypedDict):
+    role: str
+    text: str
+    speaker: str | None
+    alternatives: list[AlternativeRecord]
+    meta: dict[str, Any]
+    masks: NotRequired[list[MaskRecord]]
+
+
+class AnswerRecord(TypedDict):
+    turn: int | None
+    question: str
+    value: Any
+
+
+class AnnotationRecord(TypedDict):
+    scheme: str
+    annotator: str
+    source: str
+    answers: list[AnswerRecord]
+    scheme_version: NotRequired[int]
+    meta: NotRequired[dict[str, Any]]
+
+
+class ConversationRecord(TypedDict):
+    id: str
+    meta: dict[str, Any]
+    personas: list[dict[str, Any]]
+    turns: list[TurnRecord]
+    annotations: list[AnnotationRecord]
+    contributor: NotRequired[dict[str, Any]]
+    resolutions: NotRequired[list[dict[str, Any]]]
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """A conversation, and the line or row of the file where it starts."""
+
+    line: int
+    record: ConversationRecord
+    # False where the file gave no id and the reader numbered the conversation itself.
+    has_own_id: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """A line of the import report. It never quotes chat text, which is not yet masked."""
+
+    line: int
+    kind: Literal["skipped", "altered", "kept"]
+    message: str
+
+
+class UnreadableFile(Exception):
+    """The file as a whole cannot be read. The message names the place and the cause."""
