@@ -1,0 +1,33 @@
+"""Adds the problem document to every operation of the OpenAPI schema."""
+
+from typing import Any
+
+from drf_spectacular.openapi import AutoSchema
+from rest_framework import serializers
+
+
+class ProblemEntrySerializer(serializers.Serializer):
+    detail = serializers.CharField()
+    field = serializers.CharField(required=False, allow_blank=True)  # type: ignore[assignment]
+    turn = serializers.IntegerField(required=False, allow_null=True)
+    question = serializers.CharField(required=False, allow_blank=True)
+
+
+class ProblemSerializer(serializers.Serializer):
+    type = serializers.CharField()
+    title = serializers.CharField()
+    status = serializers.IntegerField()
+    detail = serializers.CharField()
+    errors = ProblemEntrySerializer(many=True, required=False)  # type: ignore[assignment]
+
+
+class ProblemAwareSchema(AutoSchema):
+    def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
+        operation = super().get_operation(*args, **kwargs)
+        if operation:
+            problem = self.resolve_serializer(ProblemSerializer, "response").ref
+            operation["responses"]["4XX"] = {
+                "description": "A problem document (RFC 9457).",
+                "content": {"application/problem+json": {"schema": problem}},
+            }
+        return operation

@@ -1,0 +1,135 @@
+from typing import Any, ClassVar
+
+from django.contrib.auth.models import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+
+class UserManager(BaseUserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(email=(username or "").strip().lower())
+
+    def create_user(self, email: str, password: str | None = None, **fields: Any) -> "User":
+        user = self.model(email=email.strip().lower(), **fields)
+        user.set_password(password)
+        user.save()
+        return user
+
+    def create_superuser(self, email: str, password: str | None = None) -> "User":
+        return self.create_user(email, password, is_lead=True)
+
+
+class User(AbstractBaseUser):
+    email = models.EmailField(_("e-mail address"), unique=True)
+    name = models.CharField(_("name"), max_length=100, blank=True)
+    is_lead = models.BooleanField(_("may create projects"), default=False)
+    is_active = models.BooleanField(default=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    USERNAME_FIELD = EMAIL_FIELD = "email"
+    objects: ClassVar[UserManager] = UserManager()
+
+    def __str__(self) -> str:
+        return self.name or self.email
+
+
+class Project(models.Model):
+    name = models.CharField(_("name"), max_length=200)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("batches:overview", args=[self.pk])
+
+
+class Role(models.TextChoices):
+    LEAD = "lead", _("Lead")
+    REVIEWER = "reviewer", _("Reviewer")
+    ANNOTATOR = "annotator", _("Annotator")
+    READER = "reader", _("Reader")
+
+
+class Membership(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=20, choices=Role)
+    privacy = models.BooleanField(_("may read unmasked text"), default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "project"], name="one_membership_each")]
+
+
+class Annotator(models.Model):
+    """Someone who labels in a project: a crowdworker, a script, or a member. Exports give the pseudonym."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="annotators")
+    pseudonym = models.CharField(max_length=20)
+    name = models.CharField(max_length=200, blank=True, help_text="Known to the project's staff only.")
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="annotators")
+    key_hash = models.CharField(max_length=64, null=True, unique=True, help_text="Of a worker's private key.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "pseudonym"], name="one_pseudonym_each"),
+            models.UniqueConstraint(fields=["project", "user"], name="one_annotator_a_member"),
+        ]
+
+    def __str__(self) -> str:
+        return self.pseudonym
+
+
+class ApiToken(models.Model):
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="tokens")
+    annotator = models.ForeignKey(Annotator, models.CASCADE, null=True, related_name="tokens")
+    name = models.CharField(_("name"), max_length=200)
+    prefix = models.CharField(max_length=12)
+    secret_hash = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    last_used_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(user__isnull=True, annotator__isnull=False)
+                | Q(user__isnull=False, annotator__isnull=True),
+                name="token_has_one_owner",
+            )
+        ]
+
+
+class SignInLink(models.Model):
+    """Signs a user in once: the first visit, or a forgotten password."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="sign_in_links")
+    secret_hash = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField()
+    used_at = models.DateTimeField(null=True)
+
+
+class Invitation(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="invitations")
+    email = models.EmailField(_("e-mail address"))
+    role = models.CharField(_("role"), max_length=20, choices=Role)
+    privacy = models.BooleanField(_("may read unmasked text"), default=False)
+    invited_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    secret_hash = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField()
+    accepted_at = models.DateTimeField(null=True)
+
+
+class AuditEvent(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="audit_events")
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    action = models.CharField(max_length=60)
+    target = models.CharField(max_length=300, blank=True)
+    details = models.JSONField(default=dict)
+    created_at = models.DateTimeField(auto_now_add=True)

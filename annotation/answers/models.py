@@ -1,0 +1,72 @@
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from annotation.batches.models import Batch
+from annotation.workbench.models import Assignment
+from datasets.models import Conversation
+
+
+class Source(models.TextChoices):
+    WORKER = "worker", _("Worker")
+    EXPERT = "expert", _("Expert")
+    SELF_REPORT = "self_report", _("Self-report")
+    IMPORTED = "imported", _("Imported")
+    MODEL = "model", _("Model")
+
+
+class AnnotationQuerySet(models.QuerySet["Annotation"]):
+    def current(self) -> "AnnotationQuerySet":
+        return self.filter(is_current=True)
+
+    def counted(self) -> "AnnotationQuerySet":
+        """What figures and exports use: no earlier revision, and no rating beyond those wanted."""
+        return self.filter(is_current=True, is_surplus=False)
+
+
+class Annotation(models.Model):
+    """One annotator's answers on one conversation. A revision is a new row, and the old one stays."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="annotations")
+    # A key and a number, not a foreign key: imported labels may follow a scheme that is not here.
+    scheme = models.CharField(max_length=200)
+    scheme_version = models.PositiveIntegerField(null=True)
+    annotator = models.CharField(max_length=200, help_text="A pseudonym, or the name that the file gave.")
+    source = models.CharField(max_length=20, choices=Source)
+    batch = models.ForeignKey(Batch, models.RESTRICT, null=True, related_name="annotations")
+    assignment = models.ForeignKey(Assignment, models.CASCADE, null=True, related_name="annotations")
+    is_current = models.BooleanField(default=True)
+    is_surplus = models.BooleanField(default=False)
+    meta = models.JSONField(default=dict)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = AnnotationQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["assignment"], condition=Q(is_current=True), name="one_current_revision"
+            )
+        ]
+
+
+class Label(models.Model):
+    """One answer. `turn` is null for an answer about the whole conversation."""
+
+    annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="labels")
+    turn = models.PositiveIntegerField(null=True)
+    question = models.CharField(max_length=200)
+    # JSON as text: SQLite would turn the 5.0 of a JSON column into 5, and equal values must group alike.
+    value = models.TextField()
+
+
+class Resolution(models.Model):
+    """A settled answer, kept beside the answers that it settles."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="resolutions")
+    scheme = models.CharField(max_length=200)
+    turn = models.PositiveIntegerField(null=True)
+    question = models.CharField(max_length=200)
+    value = models.TextField(help_text="JSON, as in a label.")
+    method = models.CharField(max_length=200, blank=True)
+    confidence = models.FloatField(null=True)

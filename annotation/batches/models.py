@@ -1,0 +1,101 @@
+import uuid
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import Annotator, Project
+from accounts.secrets import new_secret
+from annotation.schemes.models import SchemeVersion
+from datasets.models import Conversation, Dataset
+
+
+class BatchState(models.TextChoices):
+    DRAFT = "draft", _("Draft")
+    OPEN = "open", _("Open")
+    PAUSED = "paused", _("Paused")
+    CLOSED = "closed", _("Closed")
+
+
+class Batch(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="batches")
+    dataset = models.ForeignKey(Dataset, models.RESTRICT, related_name="batches")
+    scheme = models.ForeignKey(SchemeVersion, models.RESTRICT, related_name="batches")
+    name = models.CharField(_("name"), max_length=200)
+    state = models.CharField(max_length=20, choices=BatchState, default=BatchState.DRAFT)
+    raters = models.PositiveSmallIntegerField(_("raters for each conversation"), default=3)
+    cap = models.PositiveIntegerField(_("most conversations for one worker"), null=True, blank=True)
+    lease_minutes = models.PositiveIntegerField(_("minutes a conversation is held"), default=30)
+    options = models.JSONField(default=list, blank=True, help_text="The scheme's options that are on.")
+    visible_meta = models.JSONField(default=list, blank=True, help_text="Metadata keys that workers see.")
+    instructions = models.TextField(_("instructions"), blank=True)
+    seed = models.BigIntegerField(default=0)
+    selection = models.JSONField(default=dict, blank=True, help_text="How the conversations were chosen.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("batches:detail", args=[self.pk])
+
+
+class Item(models.Model):
+    """A conversation's place in a batch."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="items", db_index=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="items")
+    position = models.PositiveIntegerField()
+    # What a worker sees as the conversation's id: the real one may give away the condition.
+    alias = models.UUIDField(default=uuid.uuid4)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["batch", "position"], name="one_item_a_position")]
+
+
+class Enrolment(models.Model):
+    """An annotator's admission to a batch. Locking this row puts one worker's requests in single file."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="enrolments", db_index=False)
+    annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="enrolments")
+    submitted = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["batch", "annotator"], name="one_enrolment_each")]
+
+
+class Slot(models.Model):
+    """One wanted rating: free, held until `expires_at`, or filled."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="slots")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="slots", db_index=False)
+    position = models.PositiveIntegerField(help_text="The item's, copied so that one index orders a claim.")
+    holder = models.ForeignKey(Enrolment, models.RESTRICT, null=True, related_name="slots")
+    expires_at = models.DateTimeField(null=True)
+    is_filled = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "holder"], name="one_slot_a_rater")]
+        indexes = [
+            models.Index(fields=["batch", "position"], condition=Q(is_filled=False), name="open_slots")
+        ]
+
+
+class JoinLink(models.Model):
+    """Admits workers to a batch. Stored as it is, since the lead must be able to copy it again."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="join_links")
+    secret = models.CharField(max_length=64, unique=True, default=new_secret)
+    is_single_use = models.BooleanField(default=False)
+    uses = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+    revoked_at = models.DateTimeField(null=True)
+
+    def get_absolute_url(self) -> str:
+        return reverse("work:join", args=[self.secret])
+
+    @property
+    def admits(self) -> bool:
+        return self.revoked_at is None and not (self.is_single_use and self.uses)

@@ -1,0 +1,22 @@
+"""Django looks for an app's models here. Each feature keeps its own."""
+
+from annotation.answers.models import Annotation, Label, Resolution
+from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
+from annotation.exports.models import Export
+from annotation.schemes.models import SchemeVersion
+from annotation.workbench.models import Assignment, Flag
+
+__all__ = [
+    "Annotation",
+    "Assignment",
+    "Batch",
+    "Enrolment",
+    "Export",
+    "Flag",
+    "Item",
+    "JoinLink",
+    "Label",
+    "Resolution",
+    "SchemeVersion",
+    "Slot",
+]

@@ -1,0 +1,63 @@
+import uuid
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from annotation.batches.models import Enrolment, Item
+
+
+class AssignmentState(models.TextChoices):
+    ACTIVE = "active"
+    # The lease ran out before any answer, and someone else took the slot.
+    LAPSED = "lapsed"
+    SKIPPED = "skipped"
+    SUBMITTED = "submitted"
+
+
+class Assignment(models.Model):
+    """One worker's work on one item."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="assignments", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="assignments")
+    state = models.CharField(max_length=20, choices=AssignmentState, default=AssignmentState.ACTIVE)
+    draft = models.JSONField(default=list, help_text="The answers as last saved or submitted.")
+    revision = models.PositiveIntegerField(default=0)
+    is_surplus = models.BooleanField(default=False, help_text="Submitted when no slot was left.")
+    active_seconds = models.FloatField(default=0)
+    skip_reason = models.TextField(blank=True)
+    claimed_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["enrolment", "item"], name="one_assignment_each"),
+            models.UniqueConstraint(
+                fields=["enrolment"], condition=Q(state="active"), name="one_item_at_a_time"
+            ),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("work:assignment", args=[self.pk])
+
+
+class FlagKind(models.TextChoices):
+    PERSONAL_DATA = "personal_data", _("It shows personal data")
+    HARMFUL = "harmful", _("It is harmful or upsetting")
+    BROKEN = "broken", _("It is broken or cut off")
+    OTHER = "other", _("Something else")
+
+
+class Flag(models.Model):
+    """A worker's word to the lead about a conversation."""
+
+    assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="flags", db_index=False)
+    kind = models.CharField(max_length=20, choices=FlagKind)
+    reason = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["assignment", "kind"], name="one_flag_a_kind")]

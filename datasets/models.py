@@ -1,0 +1,107 @@
+from django.db import models
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import Project
+from accounts.secrets import new_secret
+from jobs.models import Job
+
+
+class MaskingMode(models.TextChoices):
+    FULL = "full", _("Full")
+    PATTERNS = "patterns", _("Patterns only")
+    OFF = "off", _("Off")
+
+
+class Dataset(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="datasets")
+    name = models.CharField(_("name"), max_length=200)
+    masking = models.CharField(_("masking"), max_length=20, choices=MaskingMode, default=MaskingMode.FULL)
+    # Keys the fingerprints, so that a guessed original cannot be checked against a shown one.
+    salt = models.CharField(max_length=40, default=new_secret, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("datasets:detail", args=[self.pk])
+
+
+class Upload(models.Model):
+    """One file's import. The file itself is deleted when the job ends."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="uploads")
+    job = models.OneToOneField(Job, models.CASCADE, null=True, related_name="upload")
+    name = models.CharField(max_length=255)
+    file = models.FileField(upload_to="uploads/", blank=True)
+    size = models.BigIntegerField(default=0)
+    format = models.CharField(max_length=40, blank=True)
+    conversation_count = models.PositiveIntegerField(default=0)
+    turn_count = models.PositiveIntegerField(default=0)
+    mask_count = models.PositiveIntegerField(default=0)
+    duplicate_count = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class UploadNote(models.Model):
+    """A line of the import report."""
+
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="notes")
+    line = models.PositiveIntegerField()
+    kind = models.CharField(max_length=20)
+    message = models.TextField()
+
+
+class ConversationQuerySet(models.QuerySet["Conversation"]):
+    def ready(self) -> "ConversationQuerySet":
+        return self.filter(is_ready=True)
+
+
+class Conversation(models.Model):
+    """Holds masked text only. Nobody may see it until `is_ready`."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="conversations")
+    upload = models.ForeignKey(Upload, models.CASCADE, null=True, related_name="conversations")
+    name = models.CharField(max_length=255, help_text="The `id` of files and exports.")
+    fingerprint = models.CharField(max_length=64)
+    is_ready = models.BooleanField(default=False)
+    meta = models.JSONField(default=dict)
+    personas = models.JSONField(default=list)
+    contributor = models.JSONField(null=True)
+    turn_count = models.PositiveIntegerField(default=0)
+    mask_count = models.PositiveIntegerField(default=0)
+
+    objects = ConversationQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["dataset", "name"], name="one_conversation_a_name"),
+            models.UniqueConstraint(fields=["dataset", "fingerprint"], name="no_conversation_twice"),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("datasets:conversation", args=[self.pk])
+
+
+class Turn(models.Model):
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns", db_index=False)
+    index = models.PositiveIntegerField()
+    role = models.CharField(max_length=10)
+    speaker = models.TextField(null=True)  # noqa: DJ001 - the JSONL tells no speaker from an empty one
+    text = models.TextField()
+    masks = models.JSONField(default=list)
+    alternatives = models.JSONField(default=list)
+    meta = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["conversation", "index"], name="one_turn_an_index")]
+
+
+class Original(models.Model):
+    """A conversation's record before masking, kept only where masking changed it. For the privacy role."""
+
+    conversation = models.OneToOneField(
+        Conversation, models.CASCADE, primary_key=True, related_name="original"
+    )
+    record = models.JSONField()

@@ -1,0 +1,48 @@
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from accounts.access import LEADS, signed_in, visible
+from jobs.models import Job
+from jobs.queue import cancel_job, jobs_for
+
+
+class JobSerializer(serializers.ModelSerializer):
+    error = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Job
+        fields = ["id", "project", "kind", "state", "progress", "stage", "error", "created_at", "finished_at"]
+        read_only_fields = fields
+
+    def get_error(self, job: Job) -> str | None:
+        return job.error or None
+
+
+class JobDetail(generics.RetrieveAPIView):
+    """Poll a job until its state is `done`, `failed` or `cancelled`."""
+
+    serializer_class = JobSerializer
+
+    def get_queryset(self) -> QuerySet[Job]:
+        return jobs_for(signed_in(self.request))
+
+
+class JobCancel(APIView):
+    @extend_schema(request=None, responses={202: JobSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Ask a job to stop. It removes what it had written."""
+        job = get_object_or_404(visible(Job.objects.all(), signed_in(request), LEADS), pk=pk)
+        cancel_job(job)
+        return Response(JobSerializer(job).data, status=202)
+
+
+urlpatterns = [
+    path("jobs/<int:pk>/", JobDetail.as_view(), name="job"),
+    path("jobs/<int:pk>/cancel/", JobCancel.as_view(), name="job_cancel"),
+]

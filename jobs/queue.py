@@ -1,0 +1,59 @@
+"""Starting, cancelling and re-queueing jobs."""
+
+import logging
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from celery import current_app
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from accounts.access import visible
+from accounts.models import Project, User
+from jobs.kinds import KINDS
+from jobs.models import UNFINISHED, Job
+
+logger = logging.getLogger(__name__)
+
+SILENCE_LIMIT = timedelta(seconds=45)
+
+
+def start_job(
+    kind: str, *, project: Project, actor: User | None, lane: str = "", ring: bool = True, **params: Any
+) -> Job:
+    """Queues a job. `params` hold ids only. With `ring` off, the caller runs the job itself."""
+    job = Job.objects.create(project=project, created_by=actor, kind=kind, lane=lane, params=params)
+    if ring:
+        transaction.on_commit(partial(ring_for, job))
+    return job
+
+
+def ring_for(job: Job) -> None:
+    try:
+        current_app.tasks["jobs.run"].apply_async([job.pk], queue=KINDS[job.kind].queue)
+    except Exception as error:
+        # The row is stored, so the sweeper will ring again once the broker is back.
+        logger.warning("Job %s waits: the broker cannot be reached (%s).", job.pk, type(error).__name__)
+
+
+def cancel_job(job: Job) -> None:
+    if Job.objects.filter(pk=job.pk, state__in=UNFINISHED).update(cancel_requested=True):
+        transaction.on_commit(partial(ring_for, job))
+
+
+def sweep() -> int:
+    """Rings again for jobs whose message was lost or whose worker went silent."""
+    silent = list(Job.objects.filter(state__in=UNFINISHED, heartbeat_at__lt=timezone.now() - SILENCE_LIMIT))
+    for job in silent:
+        ring_for(job)
+    Job.objects.filter(pk__in=[job.pk for job in silent], state="queued").update(heartbeat_at=timezone.now())
+    return len(silent)
+
+
+def jobs_for(user: User) -> QuerySet[Job]:
+    watched = Q(pk__in=[])
+    for kind in KINDS.values():
+        watched |= Q(pk__in=visible(Job.objects.filter(kind=kind.name), user, kind.watchers).values("pk"))
+    return Job.objects.filter(watched)

@@ -1,0 +1,44 @@
+// What every page needs: CSRF for htmx, word of failed requests, copy buttons, confirmations, busy forms.
+const toast = document.getElementById("toast");
+let toastTimer;
+
+export function say(message) {
+  toast.textContent = message;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (toast.textContent = ""), 5000);
+}
+
+// Read afresh each time: signing in again in another tab changes it.
+export const csrfToken = () => document.cookie.match(/(?:^|; )turnmark_csrf=([^;]+)/)?.[1] ?? "";
+
+document.addEventListener("htmx:configRequest", (event) => {
+  event.detail.headers["X-CSRFToken"] = csrfToken();
+});
+
+for (const [name, message] of [["htmx:sendError", "offline"], ["htmx:responseError", "failed"]]) {
+  document.addEventListener(name, (event) => {
+    if (!event.target.closest("[data-own-errors]")) say(toast.dataset[message]);
+  });
+}
+
+document.addEventListener("click", async (event) => {
+  const input = event.target.closest("[data-copy]")?.parentElement.querySelector("input");
+  if (!input) return;
+  input.select();
+  // The clipboard API needs HTTPS or localhost; a lab's plain HTTP server has only the old command.
+  await navigator.clipboard?.writeText(input.value).catch(() => document.execCommand("copy"));
+  if (!navigator.clipboard) document.execCommand("copy");
+  say(toast.dataset.copied);
+});
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (event.defaultPrevented || form.method !== "post") return;
+  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
+  if (form.ariaBusy === "true" || (question && !confirm(question))) event.preventDefault();
+  else form.ariaBusy = "true";
+});
+
+addEventListener("pageshow", () => {
+  for (const form of document.querySelectorAll("form[aria-busy]")) form.ariaBusy = null;
+});

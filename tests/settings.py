@@ -1,0 +1,25 @@
+"""Turnmark's settings on throw-away state. TEST_DATABASE_URL picks Postgres; DATABASE_URL is never used."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+_data = tempfile.mkdtemp(prefix="turnmark-test-")
+atexit.register(shutil.rmtree, _data, ignore_errors=True)
+for _name in ("REDIS_URL", "EMAIL_HOST", "TURNMARK_URL", "TURNMARK_STATIC", "TURNMARK_DB_POOL"):
+    os.environ.pop(_name, None)
+os.environ.update(TURNMARK_DATA=_data, DATABASE_URL=os.environ.get("TEST_DATABASE_URL", ""))
+
+from turnmark.settings import *  # noqa: E402, F403
+from turnmark.settings import DATABASES  # noqa: E402
+
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    # A file, not memory: tests of concurrency need real locks between connections.
+    DATABASES["default"]["TEST"] = {"NAME": os.path.join(_data, "test.sqlite3")}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+    DATABASES["default"]["CONN_MAX_AGE"] = 0
+else:
+    DATABASES["default"]["TEST"] = {"NAME": f"turnmark_test_{os.getpid()}"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+CELERY_BROKER_URL = "memory://"

@@ -1,0 +1,38 @@
+"""Errors as a page for people and as a problem document under /api/."""
+
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+
+from accounts.api.problems import problem_response
+
+
+def _error(request: HttpRequest, status: int, title: str, advice: str) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return problem_response(status, f"{title}. {advice}")
+    # Rendered without the request: this page must work when the session or the database does not.
+    return HttpResponse(render_to_string("error.html", {"title": title, "advice": advice}), status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    advice = _("It may be too large, or sent to an address that is not this server's TURNMARK_URL.")
+    return _error(request, 400, _("The request could not be read"), advice)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _error(request, 403, _("You may not do this"), _("Ask the project's lead for access."))
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    advice = _("Check the address. If it is right, your account may not have access to it.")
+    return _error(request, 404, _("Nothing was found here"), advice)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    advice = _("What was saved before is safe. Try again in a moment.")
+    return _error(request, 500, _("The server could not do this"), advice)
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    advice = _("Allow cookies for this site, go back, reload the page and try again.")
+    return _error(request, 403, _("The form has expired"), advice)

@@ -1,0 +1,38 @@
+from csp.constants import UNSAFE_INLINE
+from csp.decorators import csp_update
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+from turnmark.health import healthz
+
+# Swagger UI styles its elements inline and draws its icons from data: addresses.
+swagger_policy = csp_update({"style-src": ["'self'", UNSAFE_INLINE], "img-src": ["'self'", "data:"]})
+
+api = [
+    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("docs/", swagger_policy(SpectacularSwaggerSplitView.as_view(url_name="api:schema")), name="docs"),
+    path("", include("accounts.api.urls")),
+    path("", include("jobs.api")),
+    path("", include("datasets.api")),
+    path("", include("annotation.schemes.api")),
+    path("", include("annotation.batches.api")),
+    path("", include("annotation.workbench.api")),
+    path("", include("annotation.exports.api")),
+]
+
+urlpatterns = [
+    path("healthz", healthz, name="healthz"),
+    path("api/v1/", include((api, "api"))),
+    path("", include("annotation.workbench.urls")),
+    path("", include("accounts.urls")),
+    path("", include("jobs.urls")),
+    path("", include("datasets.urls")),
+    path("", include("annotation.schemes.urls")),
+    path("", include("annotation.batches.urls")),
+    path("", include("annotation.exports.urls")),
+]
+
+handler400 = "turnmark.error_pages.bad_request"
+handler403 = "turnmark.error_pages.forbidden"
+handler404 = "turnmark.error_pages.not_found"
+handler500 = "turnmark.error_pages.server_error"

@@ -1,0 +1,6 @@
+from django.core.wsgi import get_wsgi_application
+
+from turnmark.bootstrap import prepare
+
+prepare()
+application = get_wsgi_application()
