@@ -71,7 +71,9 @@ class Annotator(models.Model):
     pseudonym = models.CharField(max_length=20)
     name = models.CharField(max_length=200, blank=True, help_text="Known to the project's staff only.")
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="annotators")
-    key_hash = models.CharField(max_length=64, null=True, unique=True, help_text="Of a worker's private key.")
+    key_hash = models.CharField(
+        max_length=64, null=True, blank=True, unique=True, help_text="Of a worker's private key."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
