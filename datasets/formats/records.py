@@ -1,10 +1,12 @@
 """What every reader yields and every writer takes: plain dicts in the shape of Turnmark JSONL."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NotRequired, TypedDict
 
 ROLES = ("user", "assistant", "system", "tool")
 SOURCES = ("worker", "expert", "self_report", "imported", "model")
+MAX_NAME_LENGTH = 200
 
 
 class MaskRecord(TypedDict):
@@ -59,6 +61,18 @@ class ConversationRecord(TypedDict):
 
 
 @dataclass(frozen=True, slots=True)
+class Candidate:
+    """What a reader made of one conversation, before `read` has cleaned and checked it."""
+
+    line: int
+    # Counts from 1 and includes broken conversations, so mending one renumbers no other.
+    position: int
+    data: Any
+    # Where each turn stands, in formats that give a turn a row of its own.
+    turn_lines: Sequence[int] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Found:
     """A conversation, and the line or row of the file where it starts."""
 
@@ -79,3 +93,7 @@ class Note:
 
 class UnreadableFile(Exception):
     """The file as a whole cannot be read. The message names the place and the cause."""
+
+
+class BadRecord(Exception):
+    """One conversation cannot be used. The message names the field at fault, never its content."""

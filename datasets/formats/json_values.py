@@ -1,0 +1,151 @@
+"""Streams the records of a JSON file: one a line, in an array, or indented over many lines."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+
+from datasets.formats.records import Candidate, Note, UnreadableFile
+from datasets.formats.source import Source
+
+# Files joined with `cat` have byte-order marks in the middle.
+_SPACE = " \t\r\n\ufeff"
+_NOT_SPACE = re.compile(f"[^{_SPACE}]")
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
+_LONG_NUMBER = b"0" * 19
+
+
+def json_values(source: Source) -> Iterator[Candidate | Note]:
+    return _Document(source).values() if _is_document(source.head) else _line_values(source)
+
+
+def _is_document(head: str) -> bool:
+    lines = [line for line in re.split(r"[\r\n]+", head.lstrip(_SPACE), maxsplit=20) if line.strip()]
+    first, second = [*lines, "", ""][:2]
+    first = first.rstrip()
+    if first.startswith("["):
+        return first == "[" or first.endswith(",") or not second.startswith("{")
+    if not first.startswith("{") or not second.lstrip().startswith(('"', "{")):
+        return False
+    if second.lstrip().startswith("{"):
+        return first.endswith("[") and second[0].isspace()
+    try:
+        _parse(first)
+    except (ValueError, RecursionError):
+        return True
+    return False
+
+
+def _line_values(source: Source) -> Iterator[Candidate | Note]:
+    newline = "\r" if "\r" in source.head[:-1] and "\n" not in source.head else "\n"
+    position = 0
+    for number, line in enumerate(source.lines(newline=newline), 1):
+        line = line.strip(_SPACE)
+        if not line:
+            continue
+        position += line.startswith("{")
+        try:
+            value = _parse(line)
+        except (ValueError, RecursionError) as error:
+            column = f", at character {error.pos + 1}" if isinstance(error, json.JSONDecodeError) else ""
+            yield Note(number, "skipped", f"The line is not valid JSON ({_cause(error)}{column}).")
+        else:
+            yield Candidate(number, position, value)
+
+
+def _parse(line: str) -> Any:
+    # orjson rounds numbers beyond 64 bits, and refuses NaN and lone surrogates, which cleaning can mend.
+    try:
+        encoded = line.encode()
+        if _LONG_NUMBER not in encoded.translate(_DIGITS_TO_ZERO):
+            return orjson.loads(encoded)
+    except ValueError:
+        pass
+    return json.loads(line)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        cause = re.sub(r"( starting)? at$", "", error.msg)
+        return cause[0].lower() + cause[1:]
+    return "nested too deeply" if isinstance(error, RecursionError) else "a number is too long"
+
+
+class _Document:
+    """Holds one record at a time. After a syntax error nothing shows where the next starts, so it stops."""
+
+    def __init__(self, source: Source) -> None:
+        self._chunks = source.chunks()
+        self._decoder = json.JSONDecoder()
+        self._text = ""
+        self._offset = 0
+        self._line = 1
+        self._position = 0
+
+    def values(self) -> Iterator[Candidate]:
+        while character := self._peek():
+            if character == "[":
+                yield from self._array()
+            else:
+                yield self._value()
+
+    def _array(self) -> Iterator[Candidate]:
+        self._advance(self._offset + 1)
+        while (character := self._peek()) != "]":
+            if not character:
+                raise self._unreadable("the file ends before its closing bracket")
+            yield self._value()
+            if (character := self._peek()) == ",":
+                self._advance(self._offset + 1)
+            elif character not in ("]", ""):
+                raise self._unreadable("expecting ',' delimiter")
+        self._advance(self._offset + 1)
+
+    def _value(self) -> Candidate:
+        while True:
+            try:
+                value, end = self._decoder.raw_decode(self._text, self._offset)
+            except json.JSONDecodeError as error:
+                cut_short = error.msg.startswith("Unterminated") or error.pos > len(self._text) - 16
+                if cut_short and self._read_more():
+                    continue
+                self._advance(error.pos)
+                raise self._unreadable(_cause(error)) from None
+            except (ValueError, RecursionError) as error:
+                raise self._unreadable(_cause(error)) from None
+            if end < len(self._text) or not self._read_more():
+                break
+        self._position += 1
+        candidate = Candidate(self._line, self._position, value)
+        self._advance(end)
+        return candidate
+
+    def _peek(self) -> str:
+        """The next character that is not white space; empty at the end of the file."""
+        while not (match := _NOT_SPACE.search(self._text, self._offset)):
+            self._advance(len(self._text))
+            if not self._read_more():
+                return ""
+        self._advance(match.start())
+        return match[0]
+
+    def _advance(self, offset: int) -> None:
+        self._line += self._text.count("\n", self._offset, offset)
+        self._offset = offset
+
+    def _read_more(self) -> bool:
+        # Doubling keeps the retries on one huge record linear.
+        wanted = len(self._text) - self._offset
+        chunks = []
+        for chunk in self._chunks:
+            chunks.append(chunk)
+            if (wanted := wanted - len(chunk)) <= 0:
+                break
+        if chunks:
+            self._text, self._offset = "".join([self._text[self._offset :], *chunks]), 0
+        return bool(chunks)
+
+    def _unreadable(self, cause: str) -> UnreadableFile:
+        return UnreadableFile(f"line {self._line}: The file is not valid JSON ({cause}).")

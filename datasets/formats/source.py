@@ -1,0 +1,109 @@
+"""A file as readers see it: its first bytes, its decoded text, and how far they have got."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TextIO
+
+from datasets.formats.encoding import Encoding, declared_codec, find_encoding
+from datasets.formats.records import Note, UnreadableFile
+
+HEAD_LENGTH = 1 << 16
+STEP_LENGTH = 1 << 17
+
+_SIGNATURES = (
+    (b"PK\x03\x04", "a zip archive or an Excel workbook"),
+    (b"\x1f\x8b", "a gzip archive"),
+    (b"\xd0\xcf\x11\xe0", "an old Excel or Word document"),
+    (b"PAR1\x15", "a Parquet table"),
+    (b"SQLite format 3", "an SQLite database"),
+    (b"%PDF-", "a PDF document"),
+    (b"\x89PNG", "an image"),
+    (b"\xff\xd8\xff", "an image"),
+)
+
+
+class Source:
+    def __init__(self, path: Path, name: str) -> None:
+        self.path = path
+        self.name = name
+        self.on_progress: Callable[[int, int], None] | None = None
+        # A pipe would be used up by the first of several passes.
+        if path.exists() and not path.is_file():
+            raise UnreadableFile(f"This is a {'folder' if path.is_dir() else 'pipe or device'}, not a file.")
+        try:
+            self.size = path.stat().st_size
+            with path.open("rb") as file:
+                self.first_bytes = file.read(4096)
+        except OSError as error:
+            raise UnreadableFile(f"The file cannot be opened: {error.strerror}.") from None
+
+    @cached_property
+    def binary_kind(self) -> str | None:
+        """What the file is, if it is not text."""
+        for signature, kind in _SIGNATURES:
+            if self.first_bytes.startswith(signature):
+                return kind
+        # A chat can hold a few control characters, but not both many of them and a line without words.
+        controls = len(re.findall(rb"[\0-\x08\x0e-\x1a]", self.first_bytes))
+        has_words = re.search(rb"[ -~]{24}", self.first_bytes[:256])
+        if controls * 20 > len(self.first_bytes) and not has_words and not declared_codec(self.first_bytes):
+            return "binary data"
+        return None
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        if self.binary_kind:
+            raise UnreadableFile(f"The file looks like {self.binary_kind}, not text.")
+        return find_encoding(self.path)
+
+    def encoding_notes(self) -> list[Note]:
+        return [self.encoding.note] if self.encoding.note else []
+
+    @cached_property
+    def head(self) -> str:
+        """The start of the text, line ends untouched; empty for a binary file."""
+        if self.binary_kind:
+            return ""
+        with self._open(newline="") as file:
+            return file.read(HEAD_LENGTH)
+
+    def lines(self, *, newline: str | None = None) -> Iterator[str]:
+        """`newline` is as for `open`: by default CRLF and CR arrive as LF."""
+        with self._open(newline=newline) as file:
+            while lines := file.readlines(STEP_LENGTH):
+                yield from lines
+                self._report(file)
+
+    def chunks(self) -> Iterator[str]:
+        """For text that may be one endless line."""
+        with self._open(newline=None) as file:
+            while chunk := file.read(STEP_LENGTH):
+                yield chunk
+                self._report(file)
+
+    def describe(self) -> str:
+        """Finishes "The file ..." for a file that no reader knows, without quoting it."""
+        if self.binary_kind:
+            return f"looks like {self.binary_kind}"
+        text = self.head.lstrip()
+        if not text:
+            return "is empty"
+        if text.startswith("{\\rtf"):
+            return "looks like rich text (RTF)"
+        if text.startswith(("{", "[")):
+            return "looks like JSON, but its records have no “turns”"
+        if text.startswith("<"):
+            return "looks like HTML or XML"
+        lines = text.splitlines()[:5]
+        if any(all(separator in line for line in lines if line) for separator in ",;\t|"):
+            return "looks like a table, but no header row has the columns of a known format"
+        return "looks like plain text"
+
+    def _open(self, *, newline: str | None) -> TextIO:
+        return self.path.open(encoding=self.encoding.codec, errors=self.encoding.errors, newline=newline)
+
+    def _report(self, file: TextIO) -> None:
+        if self.on_progress:
+            self.on_progress(file.buffer.tell(), self.size)

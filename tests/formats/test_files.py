@@ -1,0 +1,132 @@
+import gzip
+import json
+
+import pytest
+
+from datasets.formats import detect, read
+from datasets.formats.records import UnreadableFile
+
+
+def chat(text):
+    return json.dumps({"id": "c", "turns": [{"role": "user", "text": text}]}, ensure_ascii=False) + "\n"
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_unicode_is_read_with_or_without_a_mark(load, codec, mark):
+    result = load((mark + chat("café 好 😀")).encode(codec))
+    assert (result.records[0]["id"], result.texts, result.notes) == ("c", ["café 好 😀"], [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["café", "It’s “fine” – £5…", "Grüße aus Köln", "Où est la crème brûlée ?", "¿Mañana?", "Você não é"],
+)
+def test_western_text_is_read_as_windows_1252_with_a_note(load, text):
+    result = load((chat("plain") + chat(text)).encode("cp1252"))
+    assert (result.texts, result.places) == (["plain", text], [(2, "kept")])
+    assert "Windows-1252" in result.notes[0].message
+
+
+@pytest.mark.parametrize(
+    ("text", "codec"),
+    [
+        ("Привет, как дела?", "cp1251"),
+        ("да", "cp1251"),
+        ("Dziękuję, miłego dnia", "cp1250"),
+        ("Děkuji, čau", "cp1250"),
+        ("Első találkozás, köszönöm", "cp1250"),
+        ("Nasılsın?", "cp1254"),
+        ("café", "mac_roman"),
+        ("It’s fine", "mac_roman"),
+        ("mañana está", "mac_roman"),
+        ("café", "cp850"),
+        ("こんにちは", "shift_jis"),
+        ("你好，世界", "gbk"),
+    ],
+)
+def test_other_encodings_are_refused_and_not_garbled(load, text, codec):
+    with pytest.raises(UnreadableFile, match=r"line 2: .*encoding"):
+        load((chat("plain") + chat(text)).encode(codec))
+
+
+def test_a_bad_byte_far_into_utf8_stops_the_file_before_any_record(save):
+    path = save(chat("café " * 100).encode() * 5000 + chat("café").encode("latin-1"))
+    with pytest.raises(UnreadableFile, match=r"line 5001: The file's encoding is UTF-8, but"):
+        next(read(path))
+
+
+def test_utf16_cut_short_is_refused(load):
+    with pytest.raises(UnreadableFile, match=r"line 2: The file's encoding is UTF-16, but"):
+        load((chat("a") * 2).encode("utf-16")[:-1])
+
+
+def test_half_an_emoji_in_utf16_is_replaced(load):
+    result = load(chat("a\ud83d").encode("utf-16", "surrogatepass"))
+    assert (result.texts, result.places) == (["a\ufffd"], [(1, "altered")])
+
+
+def test_a_raw_zero_byte_is_reported_by_its_line(load):
+    result = load(chat("a") + chat("X").replace("X", "\0") + chat("c"))
+    assert (result.texts, result.places) == (["a", "c"], [(2, "skipped")])
+
+
+def test_content_decides_the_format_and_the_name_does_not(save):
+    assert detect(save(chat("a")), name="a.csv") == "jsonl"
+    assert (
+        detect(
+            save(f'User ID,Conversation,User Motive\n1,"H:\n{chat("a")}",\n'.replace('"turns"', '""turns""'))
+        )
+        == "crd"
+    )
+    assert detect(save(json.dumps({"meta": {"a": "x" * 200_000}, "turns": []})), name="a") == "jsonl"
+
+
+@pytest.mark.parametrize(
+    ("content", "looks"),
+    [
+        (b"", "is empty"),
+        (b"\xef\xbb\xbf \n", "is empty"),
+        (gzip.compress(b"Zelda", mtime=0), "gzip"),
+        (b"PK\x03\x04Zelda", "Excel"),
+        (bytes(range(32)) * 9, "binary"),
+        (b'{"Zelda": {"turns": []}}', "JSON"),
+        (b"Zelda,b\n1,2\n", "table"),
+        (b"<html>Zelda", "HTML"),
+        (b"Dear Zelda", "plain text"),
+    ],
+)
+def test_an_unknown_file_is_described_and_the_known_formats_are_listed(save, content, looks):
+    with pytest.raises(UnreadableFile, match=rf"^mine\.dat: .*{looks}.*\(jsonl\).*\(crd\)") as error:
+        detect(save(content), name="mine.dat")
+    assert "Zelda" not in str(error.value)
+
+
+def test_a_missing_file_a_folder_and_an_unknown_format_are_refused(tmp_path, load):
+    with pytest.raises(UnreadableFile, match="cannot be opened"):
+        detect(tmp_path / "none", name="none")
+    with pytest.raises(UnreadableFile, match="folder"):
+        detect(tmp_path, name="folder")
+    with pytest.raises(UnreadableFile, match="no format called “xml”"):
+        load(chat("a"), format="xml")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        chat("é" * 500) * 2000,
+        "[" + ",".join([chat("é" * 500).strip()] * 2000) + "]",
+        "User ID,Conversation,User Motive\n" + "".join(f"{n},H: {'é' * 500},\n" for n in range(2000)),
+    ],
+    ids=["lines", "array", "table"],
+)
+def test_records_stream_and_progress_rises_to_the_size_of_the_file(save, content):
+    path, steps = save(content), []
+    size = path.stat().st_size
+    items = read(path, on_progress=lambda done, total: steps.append((done, total)))
+    next(items)
+    assert all(done < size / 2 for done, _ in steps)
+    assert len(list(items)) == 1999
+    assert len(steps) > 3
+    assert steps == sorted(steps)
+    assert steps[-1] == (size, size)
