@@ -1,0 +1,3 @@
+from turnmark.cli import main
+
+main(prog_name="turnmark")

@@ -1,0 +1,95 @@
+"""What a command needs before it may touch the database."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from turnmark.bootstrap import data_dir, prepare
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+ADDRESS_FILE = "address"
+MIGRATION_LOCK_KEY = int.from_bytes(b"turnmark")
+
+
+def start_django() -> None:
+    """Loads Django and brings the database up to date. Models may be imported once this returns."""
+    prepare()
+    from django.apps import apps
+
+    # A host that loaded Django itself, such as pytest or manage.py, looks after its own database.
+    if not apps.ready:
+        load_django()
+        migrate()
+
+
+def load_django() -> None:
+    prepare()
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        raise click.ClickException(f"A setting is wrong: {first_line(error)}") from None
+
+
+def migrate() -> None:
+    from django.core.management import call_command
+    from django.db import DatabaseError
+
+    try:
+        # Even the check waits for the lock: SQLite refuses two first connections that both switch to WAL.
+        with _migration_lock():
+            if _needs_migrating():
+                call_command("migrate", interactive=False, verbosity=0)
+    except DatabaseError as error:
+        raise click.ClickException(database_failure(error)) from None
+
+
+def database_failure(error: Exception) -> str:
+    place = "at DATABASE_URL" if os.environ.get("DATABASE_URL") else f"in {data_dir()}"
+    return f"The database {place} cannot be used: {first_line(error)}"
+
+
+def first_line(error: Exception) -> str:
+    """Later lines of a database error may quote a row."""
+    return str(error).strip().partition("\n")[0]
+
+
+def server_url() -> str:
+    """Where links that a command prints should point, without a final slash."""
+    if public := os.environ.get("TURNMARK_URL"):
+        return public.rstrip("/")
+    try:
+        return (data_dir() / ADDRESS_FILE).read_text().strip() or DEFAULT_URL
+    except FileNotFoundError:
+        return DEFAULT_URL
+
+
+def _needs_migrating() -> bool:
+    from django.db import connection
+    from django.db.migrations.executor import MigrationExecutor
+
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+@contextmanager
+def _migration_lock() -> Iterator[None]:
+    from django.db import connection
+
+    if connection.vendor != "postgresql":
+        with (data_dir() / "migrate.lock").open("w") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            yield
+        return
+    # In the database, because the other process may be on another machine.
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK_KEY])
+    try:
+        yield
+    finally:
+        connection.close()
