@@ -1,0 +1,29 @@
+"""Find personal data in a conversation and put tokens in its place. Plain Python, with no database."""
+
+from datasets.masking.conversation import find_masks, mask_conversation
+from datasets.masking.detectors import MODES, NAMES_ARE_MASKED
+from datasets.masking.tokens import (
+    LINK,
+    PROPER_NOUN,
+    TOKENS,
+    URL,
+    USER_CONTENT,
+    WHOLE_CHAT,
+    WHOLE_PROMPT,
+    WHOLE_RESPONSE,
+)
+
+__all__ = [
+    "LINK",
+    "MODES",
+    "NAMES_ARE_MASKED",
+    "PROPER_NOUN",
+    "TOKENS",
+    "URL",
+    "USER_CONTENT",
+    "WHOLE_CHAT",
+    "WHOLE_PROMPT",
+    "WHOLE_RESPONSE",
+    "find_masks",
+    "mask_conversation",
+]

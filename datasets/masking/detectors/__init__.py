@@ -1,0 +1,24 @@
+"""A detector takes folded text and yields spans, which may overlap. Each starts with a cheap check."""
+
+from collections.abc import Callable, Iterable
+
+from datasets.masking.detectors.emails import find_emails
+from datasets.masking.detectors.ip_addresses import find_ip_addresses
+from datasets.masking.detectors.numbers import find_numbers
+from datasets.masking.detectors.urls import find_urls
+from datasets.masking.spans import Span
+
+Detector = Callable[[str], Iterable[Span]]
+
+MODES = ("full", "patterns", "off")
+# Pages read this to say plainly that no mode finds names.
+NAMES_ARE_MASKED = False
+
+# Where two find the same stretch, the earlier names it.
+PATTERNS: tuple[Detector, ...] = (find_emails, find_urls, find_ip_addresses, find_numbers)
+
+
+def detectors_for(mode: str) -> tuple[Detector, ...]:
+    if mode not in MODES:
+        raise ValueError(f"Unknown masking mode {mode!r}: choose from {', '.join(MODES)}.")
+    return () if mode == "off" else PATTERNS
