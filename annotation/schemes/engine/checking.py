@@ -1,0 +1,178 @@
+"""Checks a set of answers against a scheme and a conversation, and puts it in its stored form."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from annotation.schemes.engine.definition import Question, Scheme
+from annotation.schemes.engine.values import FITTERS, Place, Unfit, is_blank, storable, whole_number
+from datasets.formats.records import AnswerRecord
+
+MAX_GROUP_ENTRIES = 20
+
+
+@dataclass(frozen=True)
+class Problem:
+    turn: int | None
+    question: str
+    message: str
+    kind: Literal["missing", "unknown", "invalid"] = "invalid"
+
+    def __str__(self) -> str:
+        where = "" if self.turn is None else f" on turn {self.turn}"
+        return f"`{self.question}`{where} {self.message}." if self.question else f"{self.message}."
+
+
+@dataclass
+class Checked:
+    # By turn and then in the scheme's order, with derived values and unpicked scores filled in.
+    answers: list[AnswerRecord] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def questions_at(scheme: Scheme, place: Place) -> list[Question]:
+    """The questions that belong to a turn or to the conversation, before conditions and options."""
+    if place.index is None:
+        return [question for question in scheme.questions if not question.is_about_turns]
+    role = place.turns[place.index]["role"]
+    subjects = (role, "turn") if role in ("user", "assistant") else ()
+    return [question for question in scheme.questions if question.about in subjects]
+
+
+def is_on(question: Question, options: Collection[str]) -> bool:
+    return question.option is None or question.option in options
+
+
+def check_answers(
+    scheme: Scheme,
+    turns: Sequence[Mapping[str, Any]],
+    answers: Any,
+    *,
+    options: Collection[str] = (),
+    partial: bool = False,
+) -> Checked:
+    """With `partial`, as for an import, what is missing is no problem.
+
+    A question whose option is off is not asked for, but a fitting answer to it is kept.
+    """
+    checked = Checked()
+    given = _by_turn(answers, len(turns), checked.problems)
+    for index in [*range(len(turns)), None]:
+        if partial and index not in given:
+            continue
+        place = Place(turns, index)
+        check = _Check(place, options, partial, checked.problems)
+        kept = check.questions(questions_at(scheme, place), given.get(index, {}), scheme.leaves)
+        checked.answers += [{"turn": index, "question": key, "value": value} for key, value in kept.items()]
+    return checked
+
+
+def _by_turn(answers: Any, turn_count: int, problems: list[Problem]) -> dict[int | None, dict[str, Any]]:
+    given: dict[int | None, dict[str, Any]] = defaultdict(dict)
+    if not isinstance(answers, list):
+        problems.append(Problem(None, "", "`answers` must be a list"))
+        return given
+    for number, answer in enumerate(answers):
+        if (
+            not isinstance(answer, dict)
+            or not isinstance(answer.get("question"), str)
+            or "value" not in answer
+        ):
+            problems.append(Problem(None, "", f"answers[{number}] must have `turn`, `question` and `value`"))
+            continue
+        key, index = storable(answer["question"][:60]), whole_number(answer.get("turn"))
+        if answer.get("turn") is not None and (index is None or not 0 <= index < turn_count):
+            problems.append(
+                Problem(None, key, f"needs a `turn` from 0 to {turn_count - 1}, or null", "unknown")
+            )
+        elif key in given[index]:
+            problems.append(Problem(index, key, "is answered twice"))
+        else:
+            given[index][key] = answer["value"]
+    return given
+
+
+@dataclass
+class _Check:
+    place: Place
+    options: Collection[str]
+    partial: bool
+    problems: list[Problem]
+
+    def questions(
+        self, questions: Sequence[Question], given: dict[str, Any], known: Collection[str]
+    ) -> dict[str, Any]:
+        left = dict(given)
+        kept: dict[str, Any] = {}
+        for question in questions:
+            if question.when and not question.when.holds(kept):
+                continue
+            if question.type == "scores":
+                kept |= self._scores(question, left)
+                continue
+            value = left.pop(question.key, None)
+            if question.type == "derived":
+                value = self._derived(question, value, kept)
+            elif is_blank(value):
+                value = None
+                self._miss(question, "needs an answer")
+            else:
+                value = self._fitted(question, value)
+            if value is not None:
+                kept[question.key] = value
+        conditions = {q.key: question.when for question in questions for q in [question, *question.questions]}
+        for key, value in left.items():
+            if key not in known:
+                self._report(storable(key[:60]), "is not a question of this scheme", "unknown")
+            elif not is_blank(value):
+                reason = f", given the answer to `{when.question}`" if (when := conditions.get(key)) else ""
+                self._report(key, f"is not asked here{reason}", "unknown")
+        return kept
+
+    def _fitted(self, question: Question, value: Any) -> Any:
+        try:
+            if question.type == "group":
+                return self._group(question, value)
+            return FITTERS[question.type](question, value, self.place)
+        except Unfit as unfit:
+            self._report(question.key, str(unfit))
+            return None
+
+    def _scores(self, question: Question, left: dict[str, Any]) -> dict[str, Any]:
+        given = {
+            part.key: value for part in question.questions if (value := left.pop(part.key, None)) is not None
+        }
+        scores = {part.key: self._fitted(part, given.get(part.key, 0)) for part in question.questions}
+        if all(score == 0 for score in scores.values()):
+            self._miss(question, f"needs a score above 0 for at least one of {', '.join(scores)}")
+        return scores if given else {}
+
+    def _group(self, question: Question, entries: Any) -> list[dict[str, Any]]:
+        if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+            raise Unfit("must be a list of objects")
+        if len(entries) > MAX_GROUP_ENTRIES:
+            raise Unfit(f"may have at most {MAX_GROUP_ENTRIES} entries")
+        fields = [part.key for part in question.questions]
+        kept = []
+        for number, entry in enumerate(entries, 1):
+            inner = _Check(self.place, self.options, self.partial, [])
+            kept.append(inner.questions(question.questions, entry, fields))
+            for problem in inner.problems:
+                self._report(
+                    question.key, f"entry {number}: `{problem.question}` {problem.message}", problem.kind
+                )
+        return kept
+
+    def _derived(self, question: Question, given: Any, kept: dict[str, Any]) -> str | None:
+        value = question.mapping.get(kept.get(question.source or "", ""), question.otherwise)
+        if given is not None and given != value:
+            self._report(question.key, f"follows from `{question.source}`, and would be {value}")
+        return value
+
+    def _miss(self, question: Question, message: str) -> None:
+        if question.required and not self.partial and is_on(question, self.options):
+            self._report(question.key, message, "missing")
+
+    def _report(self, key: str, message: str, kind: Any = "invalid") -> None:
+        self.problems.append(Problem(self.place.index, key, message, kind))

@@ -1,0 +1,215 @@
+"""What a scheme file may say. docs/schemes.md is the reference."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+
+Key = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=60)]
+Words = Annotated[str, StringConstraints(strip_whitespace=True, max_length=5000)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+
+QuestionType = Literal["choice", "boolean", "scale", "text", "turn", "group", "scores", "derived"]
+About = Literal["user", "assistant", "turn", "conversation"]
+
+# The fields that belong to some types only, and which of them each type must have.
+OWN_FIELDS: dict[str, dict[str, bool]] = {
+    "choice": {"choices": True},
+    "scale": {"min": False, "max": False, "points": False},
+    "turn": {"points_to": False, "later_only": False},
+    "group": {"questions": True},
+    "scores": {"questions": True},
+    "derived": {"source": True, "mapping": True, "otherwise": False},
+}
+TYPED_FIELDS = {name for fields in OWN_FIELDS.values() for name in fields}
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Choice(Part):
+    key: Key
+    name: Name
+    definition: Words = ""
+    example: Words = ""
+    near_miss: Words = ""
+    shortcut: Annotated[str, StringConstraints(pattern=r"^[a-z0-9]?$")] = ""
+
+
+class Condition(Part):
+    """Holds when an earlier question's answer is one of `is`, or is given and none of `is_not`."""
+
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    question: Key
+    is_: list[bool | int | str] = Field(default=[], alias="is")
+    is_not: list[bool | int | str] = []
+
+    @model_validator(mode="after")
+    def _has_one_list(self) -> Self:
+        if bool(self.is_) == bool(self.is_not):
+            raise ValueError("give either `is` or `is_not`")
+        return self
+
+    def holds(self, answers: dict[str, Any]) -> bool:
+        if self.question not in answers:
+            return False
+        value = answers[self.question]
+        return value in self.is_ if self.is_ else value not in self.is_not
+
+
+class Option(Part):
+    title: Name
+    help: Words = ""
+
+
+class Question(Part):
+    key: Key
+    type: QuestionType
+    title: Name
+    prompt: Words = ""
+    help: Words = ""
+    example: Words = ""
+    near_miss: Words = ""
+    about: About = "assistant"
+    required: bool = True
+    when: Condition | None = None
+    option: Key | None = None
+
+    choices: list[Choice] = Field(default=[], max_length=100)
+    min: int = 1
+    max: int = 5
+    points: dict[int, Name] = {}
+    points_to: Literal["user", "assistant", "turn"] = "turn"
+    later_only: bool = False
+    questions: list["Question"] = Field(default=[], max_length=50)
+    source: Key | None = None
+    mapping: dict[Key, Key] = {}
+    otherwise: Key | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_type(self) -> Self:
+        own = OWN_FIELDS.get(self.type, {})
+        for name in sorted(self.model_fields_set & TYPED_FIELDS - own.keys()):
+            raise ValueError(f"`{name}` does not belong to a {self.type} question")
+        for name in (name for name, needed in own.items() if needed and not getattr(self, name)):
+            raise ValueError(f"a {self.type} question needs `{name}`")
+        _refuse_repeats("choice key", [choice.key for choice in self.choices])
+        _refuse_repeats("shortcut", [choice.shortcut for choice in self.choices if choice.shortcut])
+        if not 0 < self.max - self.min <= 10:
+            raise ValueError("a scale has 2 to 11 points, with `min` below `max`")
+        if any(not self.min <= point <= self.max for point in self.points):
+            raise ValueError("`points` describes a point that is not on the scale")
+        if self.type == "scores" and any(q.type != "scale" or q.min != 0 or q.when for q in self.questions):
+            raise ValueError("the parts of a scores question are scales that start at 0, with no condition")
+        if self.type == "group":
+            if any(field.questions for field in self.questions):
+                raise ValueError("a group cannot hold another group or scores")
+            _check_references(self.questions, same_subject=False)
+        return self
+
+    @cached_property
+    def values(self) -> tuple[Any, ...]:
+        """Every possible answer, in order, where they can be listed."""
+        match self.type:
+            case "boolean":
+                return (True, False)
+            case "scale":
+                return tuple(range(self.min, self.max + 1))
+            case "derived":
+                return tuple(dict.fromkeys(filter(None, [*self.mapping.values(), self.otherwise])))
+        return tuple(choice.key for choice in self.choices)
+
+    @property
+    def is_countable(self) -> bool:
+        return bool(self.values)
+
+    @property
+    def is_about_turns(self) -> bool:
+        return self.about != "conversation"
+
+    def describe(self, value: Any) -> str:
+        """An answer in plain words. Imported answers need not fit, so this takes anything."""
+        if isinstance(value, bool):
+            return "Yes" if value else "No"
+        if self.type == "turn" and isinstance(value, int):
+            return f"Turn {value + 1}"
+        if isinstance(value, list):
+            return "; ".join(map(self.describe, value))
+        if isinstance(value, dict) and self.type == "group":
+            return ", ".join(
+                f"{q.title}: {q.describe(value[q.key])}" for q in self.questions if q.key in value
+            )
+        return next((choice.name for choice in self.choices if choice.key == value), str(value))
+
+
+class Scheme(Part):
+    key: Key
+    version: int = Field(default=1, ge=1)
+    title: Name
+    summary: Words = ""
+    citation: Words = ""
+    options: dict[Key, Option] = {}
+    questions: list[Question] = Field(min_length=1, max_length=200)
+
+    @model_validator(mode="after")
+    def _hangs_together(self) -> Self:
+        _check_references(self.questions, same_subject=True)
+        _refuse_repeats("question key", [question.key for question in self.walk()])
+        for question in self.walk():
+            if question.option and question.option not in self.options:
+                raise ValueError(
+                    f"`{question.key}` names the option `{question.option}`, which is not in `options`"
+                )
+        return self
+
+    def walk(self) -> Iterator[Question]:
+        for question in self.questions:
+            yield question
+            yield from question.questions
+
+    @cached_property
+    def leaves(self) -> dict[str, Question]:
+        """The questions that answers name. A scores question is not one, but each of its parts is."""
+        leaves = {}
+        for question in self.questions:
+            if question.type == "scores":
+                leaves |= {q.key: q.model_copy(update={"about": question.about}) for q in question.questions}
+            else:
+                leaves[question.key] = question
+        return leaves
+
+    def as_data(self) -> dict[str, Any]:
+        return {"key": self.key, "version": self.version} | self.model_dump(
+            mode="json", exclude_defaults=True
+        )
+
+
+def _refuse_repeats(what: str, names: Sequence[str]) -> None:
+    for index, name in enumerate(names):
+        if name in names[:index]:
+            raise ValueError(f"the {what} `{name}` is used twice")
+
+
+def _check_references(questions: Sequence[Question], *, same_subject: bool) -> None:
+    earlier: dict[str, Question] = {}
+    for question in questions:
+        references: list[tuple[str, list[Any]]] = []
+        if question.when:
+            references.append((question.when.question, question.when.is_ or question.when.is_not))
+        if question.source:
+            references.append((question.source, list(question.mapping)))
+        for key, values in references:
+            target = earlier.get(key)
+            if target is None or (same_subject and target.about != question.about):
+                raise ValueError(
+                    f"`{question.key}` depends on `{key}`, which must come earlier and be about the same thing"
+                )
+            possible = {(type(value), value) for value in target.values}
+            for value in (value for value in values if (type(value), value) not in possible):
+                raise ValueError(
+                    f"`{question.key}` depends on the answer `{value}`, which `{key}` does not have"
+                )
+        earlier[question.key] = question
