@@ -13,6 +13,13 @@ class MaskingMode(models.TextChoices):
     OFF = "off", _("Off")
 
 
+class NoteKind(models.TextChoices):
+    SKIPPED = "skipped", _("Skipped")
+    ALTERED = "altered", _("Altered")
+    KEPT = "kept", _("Kept")
+    DUPLICATE = "duplicate", _("Duplicate")
+
+
 class Dataset(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="datasets")
     name = models.CharField(_("name"), max_length=200)
@@ -29,7 +36,7 @@ class Dataset(models.Model):
 
 
 class Upload(models.Model):
-    """One file's import. The file itself is deleted when the job ends."""
+    """One file's import. The file itself is deleted once it is read, or when the job stops short."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="uploads")
     job = models.OneToOneField(Job, models.CASCADE, null=True, related_name="upload")
@@ -41,7 +48,16 @@ class Upload(models.Model):
     turn_count = models.PositiveIntegerField(default=0)
     mask_count = models.PositiveIntegerField(default=0)
     duplicate_count = models.PositiveIntegerField(default=0)
+    # Where a job that died takes up again.
+    is_read = models.BooleanField(default=False)
+    masked_through = models.BigIntegerField(default=0, help_text="The pk of the last conversation masked.")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("datasets:upload", args=[self.pk])
 
 
 class UploadNote(models.Model):
@@ -49,7 +65,7 @@ class UploadNote(models.Model):
 
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="notes")
     line = models.PositiveIntegerField()
-    kind = models.CharField(max_length=20)
+    kind = models.CharField(max_length=20, choices=NoteKind)
     message = models.TextField()
 
 
@@ -61,10 +77,13 @@ class ConversationQuerySet(models.QuerySet["Conversation"]):
 class Conversation(models.Model):
     """Holds masked text only. Nobody may see it until `is_ready`."""
 
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="conversations")
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="conversations", db_index=False)
     upload = models.ForeignKey(Upload, models.CASCADE, null=True, related_name="conversations")
     name = models.CharField(max_length=255, help_text="The `id` of files and exports.")
+    has_own_id = models.BooleanField(db_default=True, help_text="False where its file gave it no id.")
+    line = models.PositiveIntegerField(null=True, help_text="Where it starts in its file.")
     fingerprint = models.CharField(max_length=64)
+    labels_fingerprint = models.CharField(max_length=64, db_default="", help_text="Of its file's labels.")
     is_ready = models.BooleanField(default=False)
     meta = models.JSONField(default=dict)
     personas = models.JSONField(default=list)
@@ -75,9 +94,11 @@ class Conversation(models.Model):
     objects = ConversationQuerySet.as_manager()
 
     class Meta:
+        indexes = [models.Index(fields=["dataset", "id"], name="conversations_in_order")]
+        # The dataset comes second, so that an import's look-ups cannot be planned as a walk through it.
         constraints = [
-            models.UniqueConstraint(fields=["dataset", "name"], name="one_conversation_a_name"),
-            models.UniqueConstraint(fields=["dataset", "fingerprint"], name="no_conversation_twice"),
+            models.UniqueConstraint(fields=["name", "dataset"], name="one_conversation_a_name"),
+            models.UniqueConstraint(fields=["fingerprint", "dataset"], name="no_conversation_twice"),
         ]
 
     def get_absolute_url(self) -> str:

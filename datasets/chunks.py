@@ -1,0 +1,22 @@
+"""How much is held or written at a time. A long write on SQLite would block every autosave."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+T = TypeVar("T")
+
+CHUNK_CONVERSATIONS = 500
+CHUNK_TURNS = 4000
+
+
+def in_chunks(conversations: Iterable[T], *, turns: Callable[[T], int]) -> Iterator[list[T]]:
+    chunk: list[T] = []
+    total = 0
+    for conversation in conversations:
+        chunk.append(conversation)
+        total += turns(conversation)
+        if len(chunk) >= CHUNK_CONVERSATIONS or total >= CHUNK_TURNS:
+            yield chunk
+            chunk, total = [], 0
+    if chunk:
+        yield chunk

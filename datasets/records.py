@@ -1,0 +1,66 @@
+"""Stored conversations as masked records, in the shape of Turnmark JSONL."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
+
+from datasets.chunks import CHUNK_CONVERSATIONS, in_chunks
+from datasets.formats.records import ConversationRecord, TurnRecord
+from datasets.models import Conversation, Turn
+
+
+def json_text(field: str) -> Cast:
+    """A JSON column left as text: orjson parses it several times faster than Django would."""
+    return Cast(field, TextField())
+
+
+def load_records(conversations: QuerySet[Conversation]) -> Iterator[tuple[int, ConversationRecord]]:
+    """Each ready conversation's pk and record, in pk order, a chunk in memory at a time. No annotations."""
+    rows = (
+        conversations.filter(is_ready=True)
+        .order_by("pk")
+        .values_list("pk", "turn_count", "name", *map(json_text, ("meta", "personas", "contributor")))
+    )
+    last = 0
+    while page := list(rows.filter(pk__gt=last)[:CHUNK_CONVERSATIONS]):
+        for chunk in in_chunks(page, turns=lambda row: row[1]):
+            yield from _with_turns(chunk).items()
+        if len(page) < CHUNK_CONVERSATIONS:
+            return
+        last = page[-1][0]
+
+
+def _with_turns(rows: list[Any]) -> dict[int, ConversationRecord]:
+    records: dict[int, ConversationRecord] = {}
+    for pk, _turn_count, name, meta, personas, contributor in rows:
+        records[pk] = {
+            "id": name,
+            "meta": orjson.loads(meta),
+            "personas": orjson.loads(personas),
+            "turns": [],
+            "annotations": [],
+        }
+        if contributor not in (None, "null"):
+            records[pk]["contributor"] = orjson.loads(contributor)
+    turns = (
+        Turn.objects.filter(conversation__in=list(records))
+        .order_by("conversation", "index")
+        .values_list(
+            "conversation", "role", "text", "speaker", *map(json_text, ("alternatives", "meta", "masks"))
+        )
+    )
+    for pk, role, text, speaker, alternatives, meta, masks in turns:
+        turn: TurnRecord = {
+            "role": role,
+            "text": text,
+            "speaker": speaker,
+            "alternatives": orjson.loads(alternatives),
+            "meta": orjson.loads(meta),
+        }
+        if masks != "[]":
+            turn["masks"] = orjson.loads(masks)
+        records[pk]["turns"].append(turn)
+    return records

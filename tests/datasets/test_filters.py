@@ -1,0 +1,114 @@
+import pytest
+
+from accounts.refusal import Refusal
+from datasets.filters import describe_filters, filter_conversations, meta_keys
+from datasets.models import Conversation, Turn, Upload
+from datasets.records import load_records
+from datasets.search import excerpt
+from tests.factories import make_dataset
+
+
+def names(dataset, **params):
+    return sorted(filter_conversations(dataset, params).values_list("name", flat=True))
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "is_found"),
+    [
+        ("Un CAFÉ noir", "café", True),
+        ("привет мир", "ПРИВЕТ", True),
+        ("οδός", "ΟΔΌΣ", True),
+        ("Refund SENT", "refund sent", True),
+        ("好的 😀", "好的 😀", True),
+        ("é (a+b) [c] \\d ^$ -", "É (A+B) [c] \\d ^$ -", True),
+        ("100% of_it", "0% OF_", True),
+        ("100 of it", "0%of_", False),
+        ("cafe", "café", False),
+        ("abc", "a.c", False),
+    ],
+)
+def test_search_ignores_case_in_any_script_and_has_no_wildcards(project, text, words, is_found):
+    dataset = make_dataset(project, 1, [{"role": "user", "text": text}] * 3)
+    assert names(dataset, q=words) == (["c0"] if is_found else [])
+    assert ("<mark>" in excerpt(text, words)) == is_found
+
+
+def test_search_covers_ids_and_only_this_datasets_ready_conversations(project):
+    dataset, _other = make_dataset(project), make_dataset(project)
+    Conversation.objects.filter(name="c2").update(is_ready=False)
+    assert names(dataset, q="C1") == ["c1"]
+    assert names(dataset, q="turn") == names(dataset) == ["c0", "c1"]
+
+
+VALUES = [5, 5.0, "5", 1, True, "true", None, "é", [5], 0.1]
+
+
+@pytest.mark.parametrize("key", ["n", "0", 'a__b "c".é', "contains"])
+def test_metadata_matches_text_numbers_and_booleans_under_any_key(project, key):
+    dataset = make_dataset(project, 11, meta=lambda n: {key: VALUES[n]} if n < 10 else {"other": 5})
+    wanted = {"5": "012", "5.0": "01", "1": "3", "true": "45", "null": "6", "é": "7", "0.1": "9", "1e999": ""}
+    for value, numbers in wanted.items():
+        assert names(dataset, meta_key=key, meta_value=value) == [f"c{n}" for n in numbers], value
+    assert len(names(dataset, meta_key=key)) == 10
+    assert meta_keys(dataset) == sorted([key, "other"])
+
+
+def test_filters_combine_and_are_described(project):
+    dataset = make_dataset(project, 4)
+    upload = Upload.objects.create(dataset=dataset, name="a.csv")
+    dataset.conversations.exclude(name="c0").update(upload=upload)
+    dataset.conversations.filter(name="c1").update(turn_count=9)
+    dataset.conversations.filter(name="c2").update(mask_count=1)
+    params = {"upload": upload.pk, "max_turns": 2, "masked": False}
+    assert names(dataset, **params) == ["c3"]
+    assert names(dataset, min_turns="3") == ["c1"]
+    assert names(dataset, masked="yes") == ["c2"]
+    assert describe_filters(dataset, params) == "from a.csv, with 2 or fewer turns, without masks"
+    assert describe_filters(dataset, {"q": ""}) == ""
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"search": "x"},
+        {"q": "a\0"},
+        {"q": "a\ud800"},
+        {"q": ["a"]},
+        {"min_turns": "many"},
+        {"min_turns": 3, "max_turns": 2},
+        {"meta_value": "x"},
+        {"upload": "9" * 30},
+        {"upload": "\0"},
+        {"masked": "perhaps"},
+    ],
+)
+def test_a_bad_or_unknown_filter_is_refused(project, params):
+    with pytest.raises(Refusal, match="filter"):
+        filter_conversations(make_dataset(project), params)
+
+
+def test_an_excerpt_shows_a_late_match_and_escapes_the_rest():
+    shown = excerpt("x" * 900 + " <b>Refund</b> & " + "y" * 900, "refund")
+    assert "&lt;b&gt;<mark>Refund</mark>&lt;/b&gt; &amp; " in shown
+    assert shown[0] == shown[-1] == "…"
+
+
+def test_records_load_in_order_with_two_queries_a_chunk(project, monkeypatch, django_assert_num_queries):
+    monkeypatch.setattr("datasets.records.CHUNK_CONVERSATIONS", 3)
+    dataset = make_dataset(project, 7, meta=lambda number: {"n": number})
+    masks = [{"start": 0, "end": 4, "token": "Turn"}]
+    Turn.objects.filter(conversation__name="c6", index=1).update(masks=masks)
+    with django_assert_num_queries(6):
+        records = [record for _pk, record in load_records(dataset.conversations.order_by("-pk"))]
+    assert [record["id"] for record in records] == [f"c{number}" for number in range(7)]
+    plain = {"speaker": None, "alternatives": [], "meta": {}}
+    assert records[6] == {
+        "id": "c6",
+        "meta": {"n": 6},
+        "personas": [],
+        "annotations": [],
+        "turns": [
+            {"role": "user", "text": "Turn 0 of chat 6.", **plain},
+            {"role": "assistant", "text": "Turn 1 of chat 6.", **plain, "masks": masks},
+        ],
+    }
