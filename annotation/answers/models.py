@@ -70,3 +70,4 @@ class Resolution(models.Model):
     value = models.TextField(help_text="JSON, as in a label.")
     method = models.CharField(max_length=200, blank=True)
     confidence = models.FloatField(null=True)
+    extra = models.TextField(default="{}", help_text="JSON: what a file gave that fits no other column.")

@@ -1,0 +1,114 @@
+"""How often each answer was given."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import orjson
+from django.db.models import Case, Count, F, Min, QuerySet, TextField, Value, When
+from django.db.models.functions import Length
+from django.db.models.lookups import LessThanOrEqual
+from django.utils.translation import gettext as _
+
+from annotation.answers.models import Annotation, Label
+from annotation.answers.wording import canonical, in_words
+
+if TYPE_CHECKING:
+    from annotation.schemes.engine import Question, Scheme
+
+# With no scheme to say so, a question is taken for free text if its answers are longer or more varied.
+MAX_LABEL_LENGTH = 60
+MAX_LABELS = 30
+# Longer answers are counted together, so that no essay is fetched. They are not valid JSON.
+MAX_FETCHED_LENGTH = 1000
+_TOO_LONG = ""
+
+
+@dataclass(frozen=True)
+class ValueCount:
+    value: Any
+    name: str
+    count: int
+    share: float
+
+    @property
+    def percent(self) -> float:
+        return self.share * 100
+
+
+@dataclass(frozen=True)
+class QuestionCounts:
+    """`total` is the denominator of every share: the answers given, `unfit` ones included."""
+
+    key: str
+    title: str
+    type: str
+    total: int
+    values: list[ValueCount]
+    # Answers with a value that the scheme does not have. Only a file can bring those.
+    unfit: int = 0
+
+    @property
+    def highest(self) -> int:
+        return max((value.count for value in self.values), default=0)
+
+    @property
+    def is_row(self) -> bool:
+        return self.type == "scale" and len(self.values) <= 11
+
+
+def count_labels(annotations: QuerySet[Annotation], scheme: "Scheme | None") -> list[QuestionCounts]:
+    """One query. With no scheme, counts the questions whose answers look like labels."""
+    labels = Label.objects.filter(annotation__in=annotations.values("pk"))
+    if scheme is None:
+        found = (_count_unknown(key, tally) for key, tally in _tally(labels).items())
+        return [counts for counts in found if counts]
+    questions = [question for question in scheme.leaves.values() if question.is_countable]
+    tallies = _tally(labels.filter(question__in=[question.key for question in questions]))
+    return [_count_known(question, tallies[question.key]) for question in questions]
+
+
+def _tally(labels: QuerySet[Label]) -> dict[str, Counter[str]]:
+    """By question, in the order first answered, then by the value's JSON."""
+    is_short = LessThanOrEqual(Length("value"), MAX_FETCHED_LENGTH)
+    text = Case(When(is_short, then=F("value")), default=Value(_TOO_LONG), output_field=TextField())
+    groups = labels.annotate(text=text).values_list("question", "text").annotate(Count("pk"), first=Min("pk"))
+    tallies: dict[str, Counter[str]] = defaultdict(Counter)
+    for question, value, count, _first in groups.order_by("first"):
+        tallies[question][value and canonical(orjson.loads(value))] += count
+    return tallies
+
+
+def _count_known(question: "Question", tally: Counter[str]) -> QuestionCounts:
+    values = {canonical(value): value for value in question.values}
+    counts: Counter[str] = Counter()
+    unfit = 0
+    for text, count in tally.items():
+        # A choice of several holds a list of keys.
+        chosen = set(map(canonical, orjson.loads(text))) if text.startswith("[") else {text}
+        if chosen <= values.keys():
+            counts.update(dict.fromkeys(chosen, count))
+        else:
+            unfit += count
+    total = tally.total()
+    rows = [
+        ValueCount(value, in_words(question, value), counts[text], counts[text] / total if total else 0)
+        for text, value in values.items()
+    ]
+    return QuestionCounts(question.key, question.title, question.type, total, rows, unfit)
+
+
+def _count_unknown(key: str, tally: Counter[str]) -> QuestionCounts | None:
+    if len(tally) > MAX_LABELS or any(
+        not 0 < len(text) <= MAX_LABEL_LENGTH or text[0] in "[{" for text in tally
+    ):
+        return None
+    counted = [(orjson.loads(text), count) for text, count in sorted(tally.items())]
+    is_numeric = all(type(value) in (int, float) for value, _count in counted)
+    counted.sort(key=lambda pair: pair[0] if is_numeric else -pair[1])
+    total = tally.total()
+    rows = [
+        ValueCount(value, in_words(None, value) or _("(blank)"), count, count / total)
+        for value, count in counted
+    ]
+    return QuestionCounts(key, key, "scale" if is_numeric else "choice", total, rows)
