@@ -1,0 +1,140 @@
+"""Making a batch."""
+
+import secrets
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.models import User
+from accounts.refusal import Refusal
+from annotation.batches.limits import MAX_SEED, check_settings, check_size
+from annotation.batches.models import Batch, JoinLink
+from annotation.batches.sampling import draw
+from annotation.batches.slots import add_items, add_slots
+from annotation.schemes.catalogue import freeze_scheme, scheme_of
+from datasets.bulk import as_json
+from datasets.models import Conversation, Dataset
+from jobs.models import UNFINISHED
+
+if TYPE_CHECKING:
+    from datasets.filters import ConversationFilter
+
+# As `stratify_by`, the file that a conversation came in. Any other value is a metadata key.
+BY_FILE = "@file"
+
+
+def create_batch(
+    *,
+    dataset: Dataset,
+    name: str,
+    scheme: str,
+    raters: int = 3,
+    actor: User | None,
+    cap: int | None = None,
+    lease_minutes: int = 30,
+    options: Iterable[str] = (),
+    visible_meta: Iterable[str] = (),
+    instructions: str = "",
+    filters: "ConversationFilter | None" = None,
+    sample_size: int | None = None,
+    stratify_by: str = "",
+    seed: int | None = None,
+) -> Batch:
+    """Makes a draft batch, with a slot for each wanted rating and a first join link."""
+    check_settings(name=name, raters=raters, cap=cap, lease_minutes=lease_minutes)
+    if seed is None:
+        seed = secrets.randbelow(10**9)
+    elif not 0 <= seed <= MAX_SEED:
+        raise Refusal(_("The seed must be from 0 to %(most)d.") % {"most": MAX_SEED})
+    # Chosen before the transaction starts, since on SQLite it holds up every autosave.
+    chosen = choose_conversations(dataset, filters, size=sample_size, stratify_by=stratify_by, seed=seed)
+    check_size(len(chosen), raters)
+    with transaction.atomic():
+        version = freeze_scheme(dataset.project, scheme)
+        batch = Batch.objects.create(
+            project=dataset.project,
+            dataset=dataset,
+            scheme=version,
+            name=name.strip(),
+            raters=raters,
+            cap=cap,
+            lease_minutes=lease_minutes,
+            options=_known_options(list(options), list(scheme_of(version).options)),
+            visible_meta=list(dict.fromkeys(visible_meta)),
+            instructions=instructions,
+            seed=seed,
+            selection={"sample_size": sample_size, "stratify_by": stratify_by},
+        )
+        add_items(batch, chosen)
+        add_slots(batch, raters)
+        JoinLink.objects.create(batch=batch)
+        audit.record(
+            "batch.created",
+            project=dataset.project,
+            actor=actor,
+            target=batch,
+            batch=batch.pk,
+            conversations=len(chosen),
+            raters=raters,
+        )
+    return batch
+
+
+def _known_options(wanted: list[str], known: list[str]) -> list[str]:
+    if unknown := [option for option in wanted if option not in known]:
+        raise Refusal(
+            _("This scheme has no option “%(option)s”. Its options are: %(known)s.")
+            % {"option": unknown[0][:60], "known": ", ".join(known) or _("none")}
+        )
+    return [option for option in known if option in wanted]
+
+
+def pool_of(dataset: Dataset, filters: "ConversationFilter | None") -> QuerySet[Conversation]:
+    ready = Conversation.objects.ready().filter(dataset=dataset)
+    if not filters:
+        return ready
+    from datasets.filters import filter_conversations
+
+    return filter_conversations(ready, filters)
+
+
+def check_pool(dataset: Dataset, available: int, sample_size: int | None) -> None:
+    if dataset.uploads.filter(job__state__in=UNFINISHED).exists():
+        raise Refusal(_("An import is still running in this dataset. Make the batch once it is done."))
+    if not available:
+        if dataset.conversations.filter(is_ready=True).exists():
+            raise Refusal(_("No conversation matches these filters. Loosen or clear them."))
+        raise Refusal(_("This dataset has no conversations. Import a file into it first."))
+    if sample_size is not None and not 1 <= sample_size <= available:
+        raise Refusal(
+            _("The sample must be from 1 to %(available)s, the number of conversations to draw from.")
+            % {"available": f"{available:,}"}
+        )
+
+
+def choose_conversations(
+    dataset: Dataset, filters: "ConversationFilter | None", *, size: int | None, stratify_by: str, seed: int
+) -> list[int]:
+    """Their ids, in the order that workers get them."""
+    if stratify_by and size is None:
+        raise Refusal(_("Only a sample can be stratified. Give a sample size too."))
+    # In the order of import: the databases sort names differently.
+    conversations = pool_of(dataset, filters).order_by("pk")
+    if not stratify_by:
+        pool = [(pk, "") for pk in conversations.values_list("pk", flat=True)]
+    elif stratify_by == BY_FILE:
+        pool = [(pk, str(upload)) for pk, upload in conversations.values_list("pk", "upload")]
+    else:
+        rows = conversations.values_list("pk", "meta").iterator()
+        pool = [(pk, as_json(meta[stratify_by]) if stratify_by in meta else "") for pk, meta in rows]
+    check_pool(dataset, len(pool), size)
+    if stratify_by and not any(stratum for _pk, stratum in pool):
+        raise Refusal(
+            _("None of these conversations has the metadata key “%(key)s” to stratify by.")
+            % {"key": stratify_by[:60]}
+        )
+    return draw(pool, seed=seed, size=size)

@@ -1,0 +1,46 @@
+"""What a lead hands to an annotator: a script's token, or a crowdworker's new private link."""
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.annotators import create_annotator, issue_key
+from accounts.models import User
+from accounts.refusal import Refusal
+from accounts.tokens import issue_token, revoke_token
+from annotation.batches.models import Batch, Enrolment
+
+
+@transaction.atomic
+def add_script(batch: Batch, *, name: str, actor: User | None) -> tuple[Enrolment, str]:
+    """Enrols a new annotator and gives its token, which is not stored and cannot be shown again."""
+    annotator = create_annotator(batch.project_id, name=name)
+    enrolment = Enrolment.objects.create(batch=batch, annotator=annotator)
+    audit.record("script.added", project=batch.project, actor=actor, target=annotator, batch=batch.pk)
+    return enrolment, issue_token(annotator, name=name)
+
+
+@transaction.atomic
+def revoke_script(enrolment: Enrolment, *, actor: User) -> None:
+    """Its answers stay, and a conversation that it holds is freed when the lease ends."""
+    tokens = list(enrolment.annotator.tokens.all())
+    if not tokens:
+        raise Refusal(_("%(who)s is not a script, so it has no token.") % {"who": enrolment.annotator})
+    for token in tokens:
+        revoke_token(token, actor=actor)
+
+
+@transaction.atomic
+def reissue_private_key(enrolment: Enrolment, *, actor: User | None) -> str:
+    annotator = enrolment.annotator
+    # A key for a member would let the lead label under that member's pseudonym.
+    if annotator.key_hash is None or annotator.user_id is not None:
+        raise Refusal(_("%(who)s is not a crowdworker, and so has no private link.") % {"who": annotator})
+    audit.record(
+        "worker.link_reissued",
+        project=annotator.project,
+        actor=actor,
+        target=annotator,
+        batch=enrolment.batch_id,
+    )
+    return issue_key(annotator)

@@ -1,0 +1,58 @@
+"""The path from an empty project to its first export."""
+
+from dataclasses import dataclass
+
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from accounts.models import Project
+from annotation.answers.models import Annotation
+from annotation.batches.models import BatchState
+from datasets.models import Conversation
+from jobs.models import JobState
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    text: str
+    action: str
+    url: str
+    is_done: bool
+
+
+def first_steps(project: Project) -> list[Step]:
+    """Empty once every step has been taken."""
+    batch = project.batches.filter(state=BatchState.OPEN).last() or project.batches.last()
+    has_labels = Annotation.objects.filter(batch__project=project).exists()
+    steps = [
+        Step(
+            _("Import chats"),
+            _("Upload a file of conversations. Personal data is masked on the way in."),
+            _("Import chats"),
+            reverse("datasets:new", args=[project.pk]),
+            Conversation.objects.ready().filter(dataset__project=project).exists(),
+        ),
+        Step(
+            _("Make a batch"),
+            _("Choose the conversations, the questions and how many people label each."),
+            _("Make a batch"),
+            reverse("batches:new", args=[project.pk]),
+            batch is not None,
+        ),
+        Step(
+            _("Share the link"),
+            _("Open the batch and send its join link to your workers. They need no account."),
+            _("Go to the batch"),
+            batch.get_absolute_url() if batch else "",
+            has_labels,
+        ),
+        Step(
+            _("Export"),
+            _("Download the conversations with their labels, at any time."),
+            _("Export the labels"),
+            reverse("exports:list", args=[project.pk], query={"batch": batch.pk} if batch else None),
+            has_labels and project.exports.filter(job__state=JobState.DONE).exists(),
+        ),
+    ]
+    return [] if all(step.is_done for step in steps) else steps

@@ -1,0 +1,113 @@
+"""Opening, pausing, closing, changing and deleting a batch."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.models import User
+from accounts.refusal import Refusal
+from annotation.batches.limits import check_settings, check_size
+from annotation.batches.models import Batch, BatchState
+from annotation.batches.slots import add_slots
+from annotation.workbench.models import Assignment, AssignmentState
+
+CHANGEABLE = ("name", "raters", "cap", "lease_minutes", "instructions", "visible_meta")
+
+
+def lock_batch(batch: Batch) -> None:
+    """Re-reads the batch under a lock that holds up other changes to it, but no worker's submit."""
+    try:
+        batch.refresh_from_db(from_queryset=Batch.objects.select_for_update(no_key=True))
+    except Batch.DoesNotExist:
+        raise Refusal(_("This batch has been deleted.")) from None
+
+
+@transaction.atomic
+def open_batch(batch: Batch, *, actor: User | None) -> None:
+    """Starts handing out work. A paused or closed batch carries on where it stopped."""
+    lock_batch(batch)
+    _move(batch, BatchState.OPEN, "batch.opened", actor)
+
+
+@transaction.atomic
+def pause_batch(batch: Batch, *, actor: User | None) -> None:
+    lock_batch(batch)
+    if batch.state not in (BatchState.OPEN, BatchState.PAUSED):
+        raise Refusal(_("This batch is not open, so there is nothing to pause."))
+    _move(batch, BatchState.PAUSED, "batch.paused", actor)
+
+
+@transaction.atomic
+def close_batch(batch: Batch, *, actor: User | None) -> None:
+    lock_batch(batch)
+    _move(batch, BatchState.CLOSED, "batch.closed", actor)
+
+
+def _move(batch: Batch, state: BatchState, action: str, actor: User | None) -> None:
+    if batch.state != state:
+        batch.state = state
+        batch.save(update_fields=["state"])
+        audit.record(action, project=batch.project, actor=actor, target=batch, batch=batch.pk)
+
+
+@transaction.atomic
+def update_batch(batch: Batch, *, actor: User | None, **settings: Any) -> None:
+    """Changes any of CHANGEABLE. The scheme, its options and the conversations are fixed."""
+    if fixed := sorted(set(settings) - set(CHANGEABLE)):
+        raise Refusal(_("These settings cannot be changed: %(names)s.") % {"names": ", ".join(fixed)})
+    lock_batch(batch)
+    if "visible_meta" in settings:
+        settings["visible_meta"] = list(dict.fromkeys(settings["visible_meta"]))
+    changes = {name: value for name, value in settings.items() if value != getattr(batch, name)}
+    if not changes:
+        return
+    bounded = ("name", "raters", "cap", "lease_minutes")
+    check_settings(**{name: changes.get(name, getattr(batch, name)) for name in bounded})
+    if "raters" in changes:
+        _resize(batch, changes["raters"])
+    for name, value in changes.items():
+        setattr(batch, name, value)
+    batch.save(update_fields=list(changes))
+    if "instructions" in changes:
+        # Instructions may quote a chat as an example.
+        changes["instructions"] = "changed"
+    audit.record("batch.changed", project=batch.project, actor=actor, target=batch, batch=batch.pk, **changes)
+
+
+def _resize(batch: Batch, raters: int) -> None:
+    check_size(batch.items.count(), raters)
+    if raters > batch.raters:
+        add_slots(batch, raters - batch.raters)
+        return
+    if batch.state != BatchState.DRAFT or Assignment.objects.filter(enrolment__batch=batch).exists():
+        raise Refusal(
+            _("The number of raters cannot go below %(raters)d once the batch has been opened.")
+            % {"raters": batch.raters}
+        )
+    batch.slots.all().delete()
+    add_slots(batch, raters)
+
+
+def holds_work(batch: Batch) -> bool:
+    assignments = Assignment.objects.filter(enrolment__batch=batch)
+    return (
+        batch.annotations.exists()
+        or assignments.filter(state=AssignmentState.SUBMITTED).exists()
+        or assignments.exclude(draft=[]).exists()
+    )
+
+
+@transaction.atomic
+def delete_batch(batch: Batch, *, actor: User | None) -> None:
+    lock_batch(batch)
+    # Wait for any autosave or submit under way, or its work would slip past the check.
+    list(batch.enrolments.select_for_update().values_list("pk"))
+    unfinished = Assignment.objects.filter(enrolment__batch=batch).exclude(state=AssignmentState.SUBMITTED)
+    list(unfinished.select_for_update(of=["self"]).values_list("pk"))
+    if holds_work(batch):
+        raise Refusal(_("Workers have answers in this batch, so it cannot be deleted. Close it instead."))
+    audit.record("batch.deleted", project=batch.project, actor=actor, target=batch, batch=batch.pk)
+    batch.slots.all().delete()
+    batch.delete()

@@ -1,0 +1,80 @@
+"""How far batches have got. Slots are read through the index of the unfilled ones, never in full."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Count, F, Q, QuerySet
+from django.utils import timezone
+
+from annotation.batches.models import Batch, Item, Slot
+from annotation.workbench.models import Assignment, AssignmentState, Flag
+
+
+@dataclass(frozen=True)
+class Ratings:
+    wanted: int
+    filled: int
+    conversations: int
+
+    @property
+    def percent(self) -> int:
+        return 100 * self.filled // self.wanted if self.wanted else 0
+
+    @property
+    def is_complete(self) -> bool:
+        return self.filled == self.wanted
+
+
+@dataclass(frozen=True)
+class Progress(Ratings):
+    complete: int
+    held: int
+    skips: int
+    surplus: int
+    flags: int
+    workers: int
+
+
+def ratings_of(batches: Sequence[Batch]) -> list[tuple[Batch, Ratings]]:
+    """For a list of batches, in two queries."""
+    items = _per_batch(Item.objects.filter(batch__in=batches))
+    unfilled = _per_batch(Slot.objects.filter(batch__in=batches, is_filled=False))
+    rows = []
+    for batch in batches:
+        conversations = items.get(batch.pk, 0)
+        wanted = conversations * batch.raters
+        rows.append((batch, Ratings(wanted, max(0, wanted - unfilled.get(batch.pk, 0)), conversations)))
+    return rows
+
+
+def _per_batch(rows: QuerySet[Item] | QuerySet[Slot]) -> dict[int, int]:
+    return dict(rows.values_list("batch").annotate(count=Count("*")))
+
+
+def progress_of(batch: Batch) -> Progress:
+    conversations = batch.items.count()
+    wanted = conversations * batch.raters
+    unfilled = batch.slots.filter(is_filled=False).aggregate(
+        slots=Count("*"), items=Count("position", distinct=True)
+    )
+    assignments = Assignment.objects.filter(enrolment__batch=batch)
+    # From the few active assignments to their slots, since no index leads to the held slots.
+    held = assignments.filter(
+        state=AssignmentState.ACTIVE,
+        item__slots__holder=F("enrolment"),
+        item__slots__expires_at__gt=timezone.now(),
+    )
+    skipped, surplus = Q(state=AssignmentState.SKIPPED), Q(is_surplus=True)
+    set_aside = assignments.filter(skipped | surplus).aggregate(
+        skips=Count("pk", filter=skipped), surplus=Count("pk", filter=surplus)
+    )
+    return Progress(
+        wanted=wanted,
+        filled=max(0, wanted - unfilled["slots"]),
+        conversations=conversations,
+        complete=conversations - unfilled["items"],
+        held=held.count(),
+        flags=Flag.objects.filter(assignment__enrolment__batch=batch).count(),
+        workers=batch.enrolments.count(),
+        **set_aside,
+    )

@@ -1,0 +1,24 @@
+"""What workers have told the lead about conversations: flags and skips."""
+
+from django.db.models import QuerySet
+
+from annotation.batches.models import Batch
+from annotation.workbench.models import Assignment, AssignmentState, Flag
+
+
+def flags_of(batch: Batch) -> QuerySet[Flag]:
+    return (
+        Flag.objects.filter(assignment__enrolment__batch=batch)
+        .select_related("assignment__enrolment__annotator", "assignment__item__conversation")
+        .defer("assignment__draft")
+        .order_by("-pk")
+    )
+
+
+def skips_of(batch: Batch) -> QuerySet[Assignment]:
+    return (
+        Assignment.objects.filter(enrolment__batch=batch, state=AssignmentState.SKIPPED)
+        .select_related("enrolment__annotator", "item__conversation")
+        .defer("draft")
+        .order_by("-finished_at", "pk")
+    )

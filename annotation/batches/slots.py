@@ -1,0 +1,25 @@
+"""Writes a batch's items and slots in bulk."""
+
+import uuid
+from collections.abc import Sequence
+
+from annotation.batches.models import Batch, Item, Slot
+from datasets.bulk import insert_rows
+
+
+def add_items(batch: Batch, conversation_ids: Sequence[int]) -> None:
+    insert_rows(
+        Item,
+        ["batch_id", "conversation_id", "position", "alias"],
+        ((batch.pk, pk, position, uuid.uuid4().hex) for position, pk in enumerate(conversation_ids)),
+    )
+
+
+def add_slots(batch: Batch, each: int) -> None:
+    """Gives every item `each` more free slots."""
+    items = list(batch.items.order_by("position").values_list("pk", "position"))
+    insert_rows(
+        Slot,
+        ["batch_id", "item_id", "position", "is_filled"],
+        ((batch.pk, pk, position, False) for pk, position in items for _ in range(each)),
+    )

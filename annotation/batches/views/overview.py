@@ -1,0 +1,62 @@
+"""A project's front page and its list of batches."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import Count, Exists, OuterRef, Sum
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from accounts.access import LABELLERS, MEMBERS, STAFF, membership_or_404, project_context
+from accounts.models import Membership, Project
+from annotation.batches.first_steps import first_steps
+from annotation.batches.models import BatchState, Enrolment
+from annotation.batches.progress import ratings_of
+from datasets.models import Conversation, Upload
+from jobs.models import UNFINISHED
+
+LATEST = 6
+
+
+@require_safe
+def overview(request: HttpRequest, project_id: int) -> HttpResponse:
+    membership = membership_or_404(request, project_id, MEMBERS)
+    context = project_context(membership, "overview")
+    if membership.role in STAFF:
+        return render(request, "batches/overview.html", context | _for_staff(membership.project))
+    if membership.role in LABELLERS:
+        return render(request, "batches/overview_annotator.html", context | _for_annotator(membership))
+    return render(request, "batches/overview_reader.html", context)
+
+
+def _for_staff(project: Project) -> dict[str, Any]:
+    running = Upload.objects.filter(dataset=OuterRef("pk"), job__state__in=UNFINISHED)
+    datasets = list(project.datasets.annotate(is_importing=Exists(running)).order_by("-pk")[:LATEST])
+    totals = Conversation.objects.ready().filter(dataset__in=datasets).values_list("dataset")
+    sizes = {pk: size for pk, *size in totals.annotate(count=Count("*"), turns=Sum("turn_count"))}
+    batches = list(project.batches.select_related("dataset", "scheme").order_by("-pk")[:LATEST])
+    steps = first_steps(project)
+    return {
+        "steps": steps,
+        "next_step": next((step for step in steps if not step.is_done), None),
+        "datasets": [(dataset, *sizes.get(dataset.pk, (0, 0))) for dataset in datasets],
+        "dataset_count": project.datasets.count(),
+        "batches": ratings_of(batches),
+        "batch_count": project.batches.count(),
+    }
+
+
+def _for_annotator(membership: Membership) -> dict[str, Any]:
+    own = Enrolment.objects.filter(batch=OuterRef("pk"), annotator__user=membership.user_id)
+    batches = membership.project.batches.filter(state=BatchState.OPEN).order_by("-pk")
+    return {"batches": batches.annotate(submitted=own.values("submitted")[:1])}
+
+
+@require_safe
+def batch_list(request: HttpRequest, project_id: int) -> HttpResponse:
+    membership = membership_or_404(request, project_id, STAFF)
+    batches = membership.project.batches.select_related("dataset", "scheme").order_by("-pk")
+    page = Paginator(batches, 25).get_page(request.GET.get("page"))
+    context = {"page": page, "batches": ratings_of(list(page))}
+    return render(request, "batches/list.html", project_context(membership, "batches") | context)
