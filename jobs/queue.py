@@ -1,7 +1,7 @@
 """Starting, cancelling and re-queueing jobs."""
 
 import logging
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,7 @@ from django.utils import timezone
 from accounts.access import visible
 from accounts.models import Project, User
 from jobs.kinds import KINDS
-from jobs.models import UNFINISHED, Job
+from jobs.models import UNFINISHED, Job, JobState
 
 logger = logging.getLogger(__name__)
 
@@ -31,24 +31,33 @@ def start_job(
 
 
 def ring_for(job: Job) -> None:
+    # Cancelling a job that waits must not itself wait behind an hour of masking.
+    queue = "quick" if job.cancel_requested else KINDS[job.kind].queue
     try:
-        current_app.tasks["jobs.run"].apply_async([job.pk], queue=KINDS[job.kind].queue)
+        current_app.tasks["jobs.run"].apply_async([job.pk], queue=queue)
     except Exception as error:
         # The row is stored, so the sweeper will ring again once the broker is back.
         logger.warning("Job %s waits: the broker cannot be reached (%s).", job.pk, type(error).__name__)
+        Job.objects.filter(pk=job.pk, state=JobState.QUEUED).update(heartbeat_at=overdue())
+
+
+def overdue() -> datetime:
+    """A heartbeat so old that the next sweep rings for the job."""
+    return timezone.now() - SILENCE_LIMIT
 
 
 def cancel_job(job: Job) -> None:
     if Job.objects.filter(pk=job.pk, state__in=UNFINISHED).update(cancel_requested=True):
+        job.cancel_requested = True
         transaction.on_commit(partial(ring_for, job))
 
 
 def sweep() -> int:
     """Rings again for jobs whose message was lost or whose worker went silent."""
-    silent = list(Job.objects.filter(state__in=UNFINISHED, heartbeat_at__lt=timezone.now() - SILENCE_LIMIT))
+    silent = list(Job.objects.filter(state__in=UNFINISHED, heartbeat_at__lte=overdue()).order_by("pk"))
     for job in silent:
+        Job.objects.filter(pk=job.pk, state=JobState.QUEUED).update(heartbeat_at=timezone.now())
         ring_for(job)
-    Job.objects.filter(pk__in=[job.pk for job in silent], state="queued").update(heartbeat_at=timezone.now())
     return len(silent)
 
 

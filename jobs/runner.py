@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from accounts.refusal import Refusal
 from jobs.kinds import KINDS
 from jobs.models import UNFINISHED, Job, JobState
-from jobs.queue import SILENCE_LIMIT, ring_for
+from jobs.queue import overdue, ring_for
 
 logger = logging.getLogger(__name__)
 
@@ -96,6 +96,9 @@ def run_job(job_id: int, *, watcher: Watcher | None = None) -> None:
         except KeyboardInterrupt:
             _abandon(run, JobState.CANCELLED, "")
             raise
+        except SystemExit:
+            _hand_back(run)
+            raise
         except Cancelled:
             _abandon(run, JobState.CANCELLED, "")
         except Exception as error:
@@ -131,13 +134,19 @@ def _earlier_in_lane(job: Job) -> QuerySet[Job]:
 def _take(job_id: int) -> Job | None:
     now = timezone.now()
     job = Job.objects.select_for_update().filter(pk=job_id, state__in=UNFINISHED).first()
-    if job is None or (job.state == JobState.RUNNING and job.heartbeat_at > now - SILENCE_LIMIT):
+    if job is None or (job.state == JobState.RUNNING and job.heartbeat_at > overdue()):
         return None
     if job.lane and not job.cancel_requested and _earlier_in_lane(job).exists():
         return None
     job.state, job.attempt, job.heartbeat_at = JobState.RUNNING, job.attempt + 1, now
     job.save(update_fields=["state", "attempt", "heartbeat_at"])
     return job
+
+
+def _hand_back(run: Run) -> None:
+    """The worker is stopping. That is no fault of the job's, so it does not count as an attempt."""
+    with suppress(DatabaseError):
+        run.row().update(state=JobState.QUEUED, attempt=run.job.attempt - 1, stage="", heartbeat_at=overdue())
 
 
 def _abandon(run: Run, state: JobState, error: str) -> None:

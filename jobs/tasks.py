@@ -1,13 +1,30 @@
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from celery import shared_task
 
 from jobs import queue, runner
 
+logger = logging.getLogger(__name__)
+
 
 @shared_task(name="jobs.run")
 def run(job_id: int) -> None:
-    runner.run_job(job_id)
+    with _logged_privately(f"Job {job_id}"):
+        runner.run_job(job_id)
 
 
 @shared_task(name="jobs.sweep")
 def sweep() -> None:
-    queue.sweep()
+    with _logged_privately("The sweep"):
+        queue.sweep()
+
+
+@contextmanager
+def _logged_privately(subject: str) -> Iterator[None]:
+    """Celery's own report of a failure quotes the exception, which may quote a chat."""
+    try:
+        yield
+    except Exception:
+        logger.exception("%s broke off, and will be tried again.", subject)

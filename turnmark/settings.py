@@ -1,10 +1,13 @@
 """Settings, all taken from the environment. docs/operations.md lists the variables."""
 
+import os
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
 import environ
 from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
 
 from turnmark import __version__
 from turnmark.bootstrap import APPS_ROOT, data_dir
@@ -12,9 +15,18 @@ from turnmark.secret import stored_secret_key
 
 env = environ.Env()
 
+
+def whole_number(name: str, default: int, *, least: int = 1) -> int:
+    value = os.environ.get(name, "").strip() or str(default)
+    if not value.isdecimal() or int(value) < least:
+        raise ImproperlyConfigured(f"{name} must be a whole number, {least} or more.")
+    return int(value)
+
+
 DATA_DIR = data_dir()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-SECRET_KEY = env.str("SECRET_KEY", "") or stored_secret_key(DATA_DIR)
+# Not through `env`, which takes a value that starts with $ for the name of another variable.
+SECRET_KEY = os.environ.get("SECRET_KEY") or stored_secret_key(DATA_DIR)
 DEBUG = env.bool("TURNMARK_DEBUG", False)
 
 # Address
@@ -22,6 +34,8 @@ DEBUG = env.bool("TURNMARK_DEBUG", False)
 PUBLIC_URL: str = env.str("TURNMARK_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *env.list("TURNMARK_HOSTS", default=[])]
 if PUBLIC_URL:
+    if not re.fullmatch(r"https?://[^/?#\s]+", PUBLIC_URL):
+        raise ImproperlyConfigured("TURNMARK_URL must be like https://turnmark.example.org, with no path.")
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
@@ -92,7 +106,7 @@ TEMPLATES = [
 ]
 FORM_RENDERER = "turnmark.form_renderer.FormRenderer"
 LANGUAGE_CODE = "en"
-TIME_ZONE = env.str("TURNMARK_TIME_ZONE", "UTC")
+TIME_ZONE = env.str("TURNMARK_TIME_ZONE", "") or "UTC"
 USE_TZ = True
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -111,6 +125,8 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "turnmark.sqlite3"}
 if database_url := env.str("DATABASE_URL", ""):
+    if not re.match(r"postgres(ql)?://|sqlite://", database_url):
+        raise ImproperlyConfigured("DATABASE_URL must be like postgres://USER:PASSWORD@HOST/NAME.")
     database = env.db_url_config(database_url)
 if "sqlite" in database["ENGINE"]:
     database["CONN_MAX_AGE"] = None
@@ -123,8 +139,8 @@ if "sqlite" in database["ENGINE"]:
 else:
     database["CONN_HEALTH_CHECKS"] = True
     database["OPTIONS"] = {"connect_timeout": 5, **database.get("OPTIONS", {})}
-    # Only web processes pool: a pool's threads do not survive the fork of a Celery worker.
-    if pool_size := env.int("TURNMARK_DB_POOL", 0):
+    # `turnmark serve` sets this for web processes only: a worker needs one connection at a time.
+    if pool_size := whole_number("TURNMARK_DB_POOL", 0, least=0):
         database["OPTIONS"]["pool"] = {"min_size": 1, "max_size": pool_size, "timeout": 10}
 DATABASES = {"default": database}
 
@@ -140,7 +156,7 @@ WHITENOISE_USE_FINDERS = WHITENOISE_AUTOREFRESH = not STATIC_ROOT
 STORAGES = {
     "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
     "staticfiles": {
-        "BACKEND": "turnmark.static_storage.HashedStaticStorage"
+        "BACKEND": "turnmark.server.static_files.QuicklyCompressedStorage"
         if STATIC_ROOT
         else "django.contrib.staticfiles.storage.StaticFilesStorage"
     },
@@ -167,13 +183,13 @@ AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
 AXES_VERBOSE = False
 
 EMAIL_HOST = env.str("EMAIL_HOST", "")
-EMAIL_PORT = env.int("EMAIL_PORT", 587)
+EMAIL_PORT = whole_number("EMAIL_PORT", 587)
 EMAIL_HOST_USER = env.str("EMAIL_HOST_USER", "")
-EMAIL_HOST_PASSWORD = env.str("EMAIL_HOST_PASSWORD", "")
+EMAIL_HOST_PASSWORD = os.environ.get("EMAIL_HOST_PASSWORD", "")
 EMAIL_USE_SSL = env.bool("EMAIL_USE_SSL", EMAIL_PORT == 465)
 EMAIL_USE_TLS = env.bool("EMAIL_USE_TLS", not EMAIL_USE_SSL)
 EMAIL_TIMEOUT = 10
-DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "Turnmark <turnmark@localhost>")
+DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "") or "Turnmark <turnmark@localhost>"
 
 # REST
 
@@ -203,12 +219,21 @@ SPECTACULAR_SETTINGS = {
     },
 }
 
+# Processes
+
+WEB_WORKERS = whole_number("TURNMARK_WEB_WORKERS", min(os.cpu_count() or 1, 4))
+WEB_THREADS = whole_number("TURNMARK_WEB_THREADS", 8)
+JOB_WORKERS = whole_number("TURNMARK_JOB_WORKERS", 1)
+
 # Jobs
 
 REDIS_URL: str = env.str("REDIS_URL", "")
 # The embedded broker has a file of its own, so that its polling never waits behind an import.
-CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{DATA_DIR / 'broker.sqlite3'}"
+BROKER_FILE = DATA_DIR / "broker.sqlite3"
+CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{BROKER_FILE}"
 if REDIS_URL:
+    if not re.match(r"rediss?://|redis\+socket://", REDIS_URL):
+        raise ImproperlyConfigured("REDIS_URL must be like redis://HOST:6379/0.")
     CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 2, "socket_connect_timeout": 1, "max_retries": 0}
 CELERY_BROKER_CONNECTION_TIMEOUT = 1
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
@@ -219,9 +244,15 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_DEFAULT_QUEUE = "quick"
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-CELERY_BEAT_SCHEDULE_FILENAME = str(DATA_DIR / "beat-schedule")
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
+# In memory: there is nothing to remember, and a schedule file can be left broken by a crash.
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 CELERY_BEAT_SCHEDULE = {"sweep": {"task": "jobs.sweep", "schedule": 15, "options": {"expires": 15}}}
 
+LOG_LEVEL = (env.str("TURNMARK_LOG_LEVEL", "") or "WARNING").upper()
+if LOG_LEVEL not in ("DEBUG", "INFO", "WARNING", "ERROR"):
+    raise ImproperlyConfigured("TURNMARK_LOG_LEVEL must be DEBUG, INFO, WARNING or ERROR.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -232,6 +263,6 @@ LOGGING = {
         }
     },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "private"}},
-    "root": {"handlers": ["stderr"], "level": env.str("TURNMARK_LOG_LEVEL", "WARNING")},
+    "root": {"handlers": ["stderr"], "level": LOG_LEVEL},
     "loggers": {"django": {"handlers": []}, "django.request": {"level": "ERROR"}},
 }

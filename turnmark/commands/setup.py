@@ -2,8 +2,9 @@
 
 import fcntl
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import click
 
@@ -11,7 +12,7 @@ from turnmark.bootstrap import data_dir, prepare
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 ADDRESS_FILE = "address"
-MIGRATION_LOCK_KEY = int.from_bytes(b"turnmark")
+SETUP_LOCK_KEY = int.from_bytes(b"turnmark")
 
 
 def start_django() -> None:
@@ -30,10 +31,13 @@ def load_django() -> None:
     import django
     from django.core.exceptions import ImproperlyConfigured
 
+    path = sys.path.copy()
     try:
         django.setup()
     except ImproperlyConfigured as error:
         raise click.ClickException(f"A setting is wrong: {first_line(error)}") from None
+    # Celery puts the working directory first, where a user's own jobs.py or yaml.py would shadow ours.
+    sys.path[:] = path
 
 
 def migrate() -> None:
@@ -42,7 +46,7 @@ def migrate() -> None:
 
     try:
         # Even the check waits for the lock: SQLite refuses two first connections that both switch to WAL.
-        with _migration_lock():
+        with setup_lock():
             if _needs_migrating():
                 call_command("migrate", interactive=False, verbosity=0)
     except DatabaseError as error:
@@ -78,18 +82,21 @@ def _needs_migrating() -> bool:
 
 
 @contextmanager
-def _migration_lock() -> Iterator[None]:
-    from django.db import connection
+def setup_lock() -> Iterator[None]:
+    """Held for work that must be done once, however many processes start together. Not re-entrant."""
+    from django.db import Error, connection
 
     if connection.vendor != "postgresql":
-        with (data_dir() / "migrate.lock").open("w") as file:
+        with (data_dir() / "setup.lock").open("w") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             yield
         return
     # In the database, because the other process may be on another machine.
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK_KEY])
+        cursor.execute("SELECT pg_advisory_lock(%s)", [SETUP_LOCK_KEY])
     try:
         yield
     finally:
-        connection.close()
+        # A connection that broke has let go of the lock already.
+        with suppress(Error), connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [SETUP_LOCK_KEY])

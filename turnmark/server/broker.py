@@ -1,0 +1,37 @@
+"""Care of the embedded broker, a SQLite file that stands in for Redis."""
+
+import sqlite3
+from contextlib import closing
+
+from django.conf import settings
+
+from turnmark.celery import app
+from turnmark.commands.setup import setup_lock
+
+QUEUES = ("quick", "bulk")
+POLL_SECONDS = 0.25
+# Kombu only hides a message that it has delivered, so the table would grow by one row each sweep.
+DELETE_DELIVERED = """
+    CREATE TRIGGER IF NOT EXISTS delete_delivered AFTER UPDATE OF visible ON kombu_message
+    WHEN NOT new.visible BEGIN DELETE FROM kombu_message WHERE id = new.id; END
+"""
+
+
+def prepare() -> None:
+    """Makes the tables and queues first: Kombu fails when two processes make them at once."""
+    if settings.REDIS_URL:
+        return
+    with setup_lock():
+        with app.connection_for_write() as connection:
+            for queue in QUEUES:
+                app.amqp.queues[queue].declare(channel=connection.default_channel)
+        with closing(sqlite3.connect(settings.BROKER_FILE, timeout=30)) as database:
+            database.execute(DELETE_DELIVERED)
+
+
+def poll_often() -> None:
+    if not settings.REDIS_URL:
+        from kombu.transport.sqlalchemy import Transport
+
+        # Not as a transport option: Kombu would hand that on to SQLAlchemy, which refuses it.
+        Transport.polling_interval = POLL_SECONDS
