@@ -12,6 +12,8 @@ from jobs.models import Job
 from jobs.runner import run_job
 from tests.needs import missing
 
+pytest_plugins = ["tests.stack.fixtures"]
+
 
 @pytest.fixture(scope="session")
 def shared():

@@ -1,0 +1,87 @@
+"""Session fixtures for real servers and a real browser, and the choice of tests for each pass."""
+
+import os
+import shutil
+
+import pytest
+
+from tests.needs import missing
+from tests.stack import Postgres, Redis, Server
+
+CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+CHROMIUM_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+STACK_FIXTURES = {"embedded_server", "production_server", "postgres", "redis"}
+DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "django_db_setup"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker("browser")
+        if STACK_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("stack")
+    # scripts/test sets this for its second pass, which repeats only what the database could change.
+    if os.environ.get("TEST_DATABASE_ONLY"):
+        config.hook.pytest_deselected(items=[item for item in items if not depends_on_database(item)])
+        items[:] = filter(depends_on_database, items)
+
+
+def depends_on_database(item):
+    markers = {marker.name for marker in item.iter_markers()}
+    uses_database = "django_db" in markers or bool(DATABASE_FIXTURES.intersection(item.fixturenames))
+    return uses_database and not markers & {"stack", "browser"}
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not Postgres.find():
+        missing("Postgres")
+    with Postgres() as service:
+        yield service
+
+
+@pytest.fixture
+def redis():
+    """A Redis of the test's own, which it may stop."""
+    if not Redis.find():
+        missing("Redis")
+    with Redis() as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
+def embedded_server():
+    with Server() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def production_server(postgres):
+    if not Redis.find():
+        missing("Redis")
+    database_url = postgres.new_database("production")
+    with Redis() as broker, Server(DATABASE_URL=database_url, REDIS_URL=broker.url) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = next(filter(None, map(shutil.which, CHROMIUM_NAMES)), None)
+    if not chromium:
+        missing("Chromium")
+    from playwright.sync_api import sync_playwright
+
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        # Playwright leaves an event loop running in this thread, and Django would take that for async code.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+        launched = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        yield launched
+        launched.close()
