@@ -11,12 +11,12 @@ from annotation.schemes.models import SchemeVersion
 
 
 @lru_cache(maxsize=128)
-def _parse(source: str) -> Scheme:
+def parse_source(source: str) -> Scheme:
     return Scheme.model_validate_json(source)
 
 
 def scheme_of(row: SchemeVersion) -> Scheme:
-    return _parse(row.source)
+    return parse_source(row.source)
 
 
 def available_schemes(project: Project) -> list[Scheme]:

@@ -1,2 +1,9 @@
+from django.urls import path
+
+from annotation.schemes import views
+
 app_name = "schemes"
-urlpatterns: list = []
+urlpatterns = [
+    path("projects/<int:project_id>/schemes/", views.scheme_list, name="list"),
+    path("projects/<int:project_id>/schemes/<slug:key>/", views.codebook, name="codebook"),
+]

@@ -1,1 +1,150 @@
-urlpatterns: list = []
+"""Labelling over REST, with an annotator's token or a member's own."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.permissions import BasePermission
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from accounts.access import LABELLERS, visible
+from accounts.api.problems import problem_response
+from accounts.models import User
+from accounts.refusal import Refusal
+from annotation.batches.models import Batch, BatchState, Enrolment
+from annotation.workbench import joining, leases, submitting
+from annotation.workbench.access import assignments_of, enrolments_of
+from annotation.workbench.forms import MAX_REASON
+from annotation.workbench.models import FlagKind
+from annotation.workbench.sheet import Sheet
+
+
+class HasToken(BasePermission):
+    def has_permission(self, request: Request, view: APIView) -> bool:
+        return request.auth is not None
+
+
+class ClaimSerializer(serializers.Serializer):
+    id = serializers.UUIDField(help_text="The assignment.")
+    scheme = serializers.CharField(help_text="The scheme's key.")
+    scheme_version = serializers.IntegerField()
+    questions = serializers.ListField(child=serializers.DictField(), help_text="As in a scheme file.")
+    options = serializers.ListField(
+        child=serializers.CharField(), help_text="The scheme's options that are on."
+    )
+    instructions = serializers.CharField(allow_blank=True)
+    conversation = serializers.DictField(help_text="As in Turnmark JSONL, cut to what a worker may see.")
+
+
+class AnswerSerializer(serializers.Serializer):
+    turn = serializers.IntegerField(allow_null=True, required=False, help_text="From 0. Null for the whole.")
+    question = serializers.CharField()
+    value = serializers.JSONField(allow_null=True)
+
+
+class SubmissionSerializer(serializers.Serializer):
+    answers = AnswerSerializer(many=True)
+
+
+class OutcomeSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    state = serializers.CharField()
+    is_surplus = serializers.BooleanField(help_text="Kept, but beyond the ratings that the batch wanted.")
+
+
+class SkipSerializer(serializers.Serializer):
+    reason = serializers.CharField(max_length=MAX_REASON)
+
+
+class RaiseFlagSerializer(SkipSerializer):
+    kind = serializers.ChoiceField(FlagKind.choices, default=FlagKind.OTHER)
+
+
+def _valid(serializer: type[serializers.Serializer], request: Request) -> dict[str, Any]:
+    bound = serializer(data=request.data)
+    bound.is_valid(raise_exception=True)
+    return bound.validated_data
+
+
+def _enrolment(request: Request, batch_id: int) -> Enrolment:
+    if isinstance(request.user, User):
+        batch = get_object_or_404(visible(Batch.objects.all(), request.user, LABELLERS), pk=batch_id)
+        return joining.enrol_member(batch, request.user)
+    return get_object_or_404(enrolments_of(request), batch=batch_id)
+
+
+class WorkView(APIView):
+    permission_classes = [HasToken]
+
+
+class Claim(WorkView):
+    @extend_schema(request=None, responses={200: ClaimSerializer, 204: None})
+    def post(self, request: Request, pk: int) -> Response:
+        """Take the next item, or get the one already held. 204: nothing is left. 409: not open yet, or paused."""
+        enrolment = _enrolment(request, pk)
+        batch = enrolment.batch
+        assignment = leases.claim(enrolment)
+        if assignment is None:
+            if batch.state in (BatchState.DRAFT, BatchState.PAUSED):
+                raise Refusal(joining.why_shut(batch))
+            return Response(status=204)
+        sheet = Sheet.of(assignment)
+        return Response(
+            {
+                "id": assignment.pk,
+                "scheme": sheet.scheme.key,
+                "scheme_version": sheet.scheme.version,
+                "questions": sheet.scheme.outline,
+                "options": batch.options,
+                "instructions": batch.instructions,
+                "conversation": sheet.conversation,
+            }
+        )
+
+
+class Submit(WorkView):
+    @extend_schema(request=SubmissionSerializer, responses=OutcomeSerializer)
+    def post(self, request: Request, pk: UUID) -> HttpResponseBase:
+        """Store the answers. Safe to repeat; changed answers are a revision. It claims nothing."""
+        assignment = get_object_or_404(assignments_of(request), pk=pk)
+        try:
+            submitting.submit(
+                assignment, request.data.get("answers") if isinstance(request.data, dict) else None
+            )
+        except submitting.AnswersRefused as refused:
+            errors = [{"turn": p.turn, "question": p.question, "detail": str(p)} for p in refused.problems]
+            return problem_response(422, " ".join(map(str, refused.problems[:5])), errors=errors)
+        assignment.refresh_from_db(fields=["state"])
+        return Response(OutcomeSerializer(assignment).data)
+
+
+class Skip(WorkView):
+    @extend_schema(request=SkipSerializer, responses=OutcomeSerializer)
+    def post(self, request: Request, pk: UUID) -> Response:
+        """Give the item back. It is not offered to this annotator again."""
+        assignment = get_object_or_404(assignments_of(request), pk=pk)
+        submitting.skip(assignment, **_valid(SkipSerializer, request))
+        return Response(OutcomeSerializer(assignment).data)
+
+
+class RaiseFlag(WorkView):
+    @extend_schema(request=RaiseFlagSerializer, responses={204: None})
+    def post(self, request: Request, pk: UUID) -> Response:
+        """Tell the lead that something is wrong with the item."""
+        assignment = get_object_or_404(assignments_of(request), pk=pk)
+        submitting.flag(assignment, **_valid(RaiseFlagSerializer, request))
+        return Response(status=204)
+
+
+urlpatterns = [
+    path("batches/<int:pk>/claim/", Claim.as_view(), name="claim"),
+    path("assignments/<uuid:pk>/submit/", Submit.as_view(), name="submit"),
+    path("assignments/<uuid:pk>/skip/", Skip.as_view(), name="skip"),
+    path("assignments/<uuid:pk>/flag/", RaiseFlag.as_view(), name="flag"),
+]

@@ -13,6 +13,9 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 QuestionType = Literal["choice", "boolean", "scale", "text", "turn", "group", "scores", "derived"]
 About = Literal["user", "assistant", "turn", "conversation"]
 
+# In the order that they are handed out. The labelling page keeps the other letters for itself.
+ANSWER_KEYS = "1234567890qwetyuipaghlxcvbnm"
+
 # The fields that belong to some types only, and which of them each type must have.
 OWN_FIELDS: dict[str, dict[str, bool]] = {
     "choice": {"choices": True},
@@ -35,7 +38,13 @@ class Choice(Part):
     definition: Words = ""
     example: Words = ""
     near_miss: Words = ""
-    shortcut: Annotated[str, StringConstraints(pattern=r"^[a-z0-9]?$")] = ""
+    shortcut: str = ""
+
+    @model_validator(mode="after")
+    def _has_a_free_key(self) -> Self:
+        if self.shortcut and self.shortcut not in list(ANSWER_KEYS):
+            raise ValueError(f"`shortcut` must be one of the characters {ANSWER_KEYS}")
+        return self
 
 
 class Condition(Part):
@@ -84,7 +93,7 @@ class Question(Part):
     points: dict[int, Name] = {}
     points_to: Literal["user", "assistant", "turn"] = "turn"
     later_only: bool = False
-    questions: list["Question"] = Field(default=[], max_length=50)
+    questions: list["Question"] = Field(default=[], max_length=len(ANSWER_KEYS))
     source: Key | None = None
     mapping: dict[Key, Key] = {}
     otherwise: Key | None = None
@@ -110,7 +119,7 @@ class Question(Part):
             _check_references(self.questions, same_subject=False)
         return self
 
-    @cached_property
+    @property
     def values(self) -> tuple[Any, ...]:
         """Every possible answer, in order, where they can be listed."""
         match self.type:
@@ -129,6 +138,12 @@ class Question(Part):
     @property
     def is_about_turns(self) -> bool:
         return self.about != "conversation"
+
+    def spelt_out(self) -> dict[str, Any]:
+        data = self.model_dump(mode="json", exclude=TYPED_FIELDS - OWN_FIELDS.get(self.type, {}).keys())
+        if self.questions:
+            data["questions"] = [part.spelt_out() for part in self.questions]
+        return data
 
     def describe(self, value: Any) -> str:
         """An answer in plain words. Imported answers need not fit, so this takes anything."""
@@ -180,6 +195,11 @@ class Scheme(Part):
             else:
                 leaves[question.key] = question
         return leaves
+
+    @cached_property
+    def outline(self) -> list[dict[str, Any]]:
+        """The questions for a program to read, with no default left for it to know."""
+        return [question.spelt_out() for question in self.questions]
 
     def as_data(self) -> dict[str, Any]:
         return {"key": self.key, "version": self.version} | self.model_dump(

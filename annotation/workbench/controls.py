@@ -1,0 +1,97 @@
+"""A scheme's questions as the page's controls. They are sent once, and the page copies them to each turn."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
+
+from annotation.batches.models import Batch
+from annotation.schemes.catalogue import parse_source
+from annotation.schemes.engine import Question, Scheme
+from annotation.schemes.engine.checking import is_on
+from annotation.schemes.engine.definition import ANSWER_KEYS
+
+
+@dataclass(frozen=True)
+class Chip:
+    value: Any
+    name: str
+    key: str
+    meaning: str = ""
+
+
+@dataclass(frozen=True)
+class Control:
+    question: Question
+    chips: list[Chip]
+    parts: list["Control"] = field(default_factory=list)
+
+    @property
+    def template(self) -> str:
+        kind = {"boolean": "choice"}.get(self.question.type, self.question.type)
+        return f"work/controls/{kind}.html"
+
+    def as_data(self) -> dict[str, Any]:
+        data = self.question.model_dump(
+            include={"key", "type", "required", "when", "points_to", "later_only"}
+        )
+        chips = [{"value": chip.value, "key": chip.key} for chip in self.chips]
+        return data | {"chips": chips, "parts": [part.as_data() for part in self.parts]}
+
+
+def chips_of(question: Question) -> list[Chip]:
+    if question.type == "boolean":
+        return [Chip(True, _("Yes"), "y"), Chip(False, _("No"), "n")]
+    if question.type == "scale":
+        return [
+            Chip(point, str(point), _scale_key(question, point), question.points.get(point, ""))
+            for point in question.values
+        ]
+    taken = {choice.shortcut for choice in question.choices}
+    spare = (key for key in ANSWER_KEYS if key not in taken)
+    return [
+        Chip(choice.key, choice.name, choice.shortcut or next(spare, ""), choice.definition)
+        for choice in question.choices
+    ]
+
+
+def _scale_key(question: Question, point: int) -> str:
+    if question.min < 0 or question.max > 10:
+        return ANSWER_KEYS[point - question.min]
+    # 10 sits on the 0 key, as on the keyboard's top row, unless the scale needs that for 0.
+    return str(point) if point < 10 else "t" if question.min == 0 else "0"
+
+
+def controls_of(questions: list[Question], options: tuple[str, ...]) -> list[Control]:
+    controls = []
+    for question in questions:
+        if question.type == "scores":
+            # An unpicked part is the 0, so the page offers only the points above it.
+            parts = [part.model_copy(update={"min": 1}) for part in question.questions]
+            picks = [Chip(part.key, part.title, key) for part, key in zip(parts, ANSWER_KEYS, strict=False)]
+            control = Control(question, picks, [Control(part, chips_of(part)) for part in parts])
+        else:
+            control = Control(question, chips_of(question), controls_of(question.questions, options))
+        if question.type != "derived" and is_on(question, options):
+            controls.append(control)
+    return controls
+
+
+def render_controls(scheme: Scheme, options: tuple[str, ...]) -> SafeString:
+    controls = controls_of(scheme.questions, options)
+    fields = [part for control in controls if control.question.type == "group" for part in control.parts]
+    context = {"controls": controls + fields, "data": [control.as_data() for control in controls]}
+    return render_to_string("work/_controls.html", context)
+
+
+@lru_cache(maxsize=64)
+def _cached(source: str, options: tuple[str, ...], language: str) -> SafeString:
+    return render_controls(parse_source(source), options)
+
+
+def controls_for(batch: Batch) -> SafeString:
+    return _cached(batch.scheme.source, tuple(batch.options), get_language())

@@ -1,0 +1,72 @@
+"""Autosave. A draft is whatever the page holds, unchecked: only a submission has to fit the scheme."""
+
+import json
+import math
+from typing import Annotated, Any, Self
+
+from django.db.models import Q
+from django.utils import timezone
+from pydantic import BaseModel, Field, field_validator
+
+from annotation.schemes.engine.values import storable
+from annotation.workbench.leases import renew_lease
+from annotation.workbench.models import Assignment, AssignmentState
+
+Revision = Annotated[int, Field(ge=0, lt=2**31 - 2)]
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class Draft(BaseModel):
+    """What a tab sends. `revision` rises with each request, and `base` is the last one it knows was stored."""
+
+    answers: list[dict[str, Any]]
+    writer: str = Field(pattern=r"^[a-z0-9]{1,40}$")
+    revision: Revision
+    base: Revision
+    seconds: dict[Annotated[str, Field(pattern=r"^([0-9]{1,6}|all)$")], Seconds] = {}
+
+    @classmethod
+    def parse(cls, text: str | bytes) -> Self:
+        """Raises ValueError."""
+        try:
+            return cls.model_validate(json.loads(text))
+        except RecursionError:
+            raise ValueError("nested too deeply") from None
+
+    @field_validator("answers")
+    @classmethod
+    def _can_be_stored(cls, answers: list[dict[str, Any]]) -> Any:
+        return _storable(answers)
+
+    def follows(self) -> Q:
+        """Rows that this draft may replace: not those from a later request, nor another tab's unseen work."""
+        return Q(revision__lt=self.revision) & (Q(writer=self.writer) | Q(revision=self.base))
+
+    def columns(self, assignment: Assignment) -> dict[str, Any]:
+        elapsed = (timezone.now() - assignment.claimed_at).total_seconds()
+        return {
+            "revision": self.revision,
+            "writer": self.writer,
+            "turn_seconds": self.seconds,
+            "active_seconds": min(sum(self.seconds.values()), elapsed),
+        }
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, str):
+        return storable(value)
+    if isinstance(value, list):
+        return [_storable(inner) for inner in value]
+    if isinstance(value, dict):
+        return {storable(key): _storable(inner) for key, inner in value.items()}
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def save_draft(assignment: Assignment, draft: Draft) -> bool:
+    """False when newer work is stored, which the page then merges with its own."""
+    row = Assignment.objects.filter(draft.follows(), pk=assignment.pk)
+    if not row.update(draft=draft.answers, **draft.columns(assignment)):
+        return False
+    if assignment.state == AssignmentState.ACTIVE:
+        renew_lease(assignment)
+    return True

@@ -1,0 +1,111 @@
+"""The pages before and between items: joining, coming back, and a worker's own overview."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from accounts import annotators
+from accounts.access import LABELLERS, projects_for, signed_in, visible
+from accounts.models import Annotator, Role, User
+from accounts.refusal import Refusal
+from accounts.secrets import hash_secret
+from annotation.batches.models import Batch, BatchState, Enrolment, JoinLink
+from annotation.schemes.catalogue import scheme_of
+from annotation.workbench import joining, leases
+from annotation.workbench.access import enrolments_of, has_identity
+from annotation.workbench.models import AssignmentState
+from annotation.workbench.page import private_link
+
+
+def signed_out(request: HttpRequest) -> HttpResponse:
+    return render(request, "work/signed_out.html", status=401)
+
+
+def _turned_away(request: HttpRequest, reason: str, status: int) -> HttpResponse:
+    return render(request, "work/turned_away.html", {"reason": reason}, status=status)
+
+
+def _start(enrolment: Enrolment) -> HttpResponse:
+    assignment = leases.claim(enrolment)
+    return redirect(assignment) if assignment else redirect("work:home", enrolment.pk)
+
+
+def _known_annotator(request: HttpRequest, project_id: int) -> Annotator | None:
+    # One identity a project, or the same person could rate an item twice.
+    user = request.user
+    if isinstance(user, User) and projects_for(user, [Role.ANNOTATOR]).filter(pk=project_id).exists():
+        return annotators.annotator_of_member(user, project_id)
+    key = annotators.key_in_browser(request, project_id) or ""
+    return Annotator.objects.filter(project=project_id, key_hash=hash_secret(key)).first()
+
+
+@login_not_required
+@require_http_methods(["GET", "HEAD", "POST"])
+def join(request: HttpRequest, secret: str) -> HttpResponse:
+    link = JoinLink.objects.select_related("batch__scheme").filter(secret=secret).first()
+    if link is None:
+        return _turned_away(request, _("This link is not known. Check that you copied all of it."), 404)
+    batch = link.batch
+    known = _known_annotator(request, batch.project_id)
+    if known and (enrolment := known.enrolments.filter(batch=batch).first()):
+        return _start(enrolment) if request.method == "POST" else redirect("work:home", enrolment.pk)
+    if reason := joining.why_not_admitted(link):
+        return _turned_away(request, reason, 409 if link.admits else 410)
+    # Only a POST makes a worker, so that a link preview in a mail or chat program uses nothing up.
+    if request.method != "POST":
+        return render(request, "work/welcome.html", {"batch": batch, "scheme": scheme_of(batch.scheme)})
+    try:
+        enrolment = joining.join(link, known)
+    except Refusal as refusal:
+        return _turned_away(request, str(refusal), 410)
+    response = _start(enrolment)
+    if known is None:
+        annotators.remember_key(response, batch.project_id, annotators.issue_key(enrolment.annotator))
+    return response
+
+
+@login_not_required
+@require_safe
+def resume(request: HttpRequest, key: str) -> HttpResponse:
+    enrolment = Enrolment.objects.filter(annotator__key_hash=hash_secret(key)).order_by("pk").last()
+    if enrolment is None:
+        reason = _("This private link is not known. Check that you copied all of it, or ask for a new one.")
+        return _turned_away(request, reason, 404)
+    response = redirect("work:home", enrolment.pk)
+    annotators.remember_key(response, enrolment.batch.project_id, key)
+    return response
+
+
+@require_POST
+def enter(request: HttpRequest, pk: int) -> HttpResponse:
+    batches = visible(Batch.objects.exclude(state=BatchState.DRAFT), signed_in(request), LABELLERS)
+    return _start(joining.enrol_member(get_object_or_404(batches, pk=pk), signed_in(request)))
+
+
+@login_not_required
+@require_http_methods(["GET", "HEAD", "POST"])
+def home(request: HttpRequest, pk: int) -> HttpResponse:
+    enrolment = enrolments_of(request).filter(pk=pk).first()
+    if enrolment is None:
+        if has_identity(request):
+            raise Http404
+        return signed_out(request)
+    if request.method == "POST":
+        return _start(enrolment)
+    batch = enrolment.batch
+    submitted = enrolment.assignments.filter(state=AssignmentState.SUBMITTED)
+    context = {
+        "enrolment": enrolment,
+        "batch": batch,
+        "scheme": scheme_of(batch.scheme),
+        "prospect": leases.prospect(enrolment),
+        "why_shut": joining.why_shut(batch),
+        "private_link": private_link(request, enrolment),
+        "recent": submitted.select_related("item__conversation").order_by("-finished_at")[:10]
+        if batch.state != BatchState.CLOSED
+        else [],
+        "others": enrolment.annotator.enrolments.exclude(pk=pk).select_related("batch").order_by("-pk"),
+    }
+    return render(request, "work/home.html", context)

@@ -1,0 +1,137 @@
+"""Ending work on an item: submit, skip and flag. Each can be repeated safely."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.refusal import Refusal
+from annotation.answers.models import Annotation, Label, Source
+from annotation.batches.models import BatchState, Enrolment
+from annotation.schemes.engine import Problem
+from annotation.workbench import leases
+from annotation.workbench.drafts import Draft
+from annotation.workbench.models import Assignment, AssignmentState, Flag
+from annotation.workbench.sheet import Sheet
+from datasets.bulk import as_json, insert_rows
+from datasets.formats.records import AnswerRecord
+
+LabelRow = tuple[int | None, str, str]
+
+
+class AnswersRefused(Exception):
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        super().__init__(f"{len(problems)} answers are missing or do not fit")
+        self.problems = problems
+
+
+class NewerWorkExists(Refusal):
+    pass
+
+
+def submit(assignment: Assignment, answers: Any) -> None:
+    """For scripts. It claims nothing."""
+    checked = _checked(assignment, answers)
+    with transaction.atomic():
+        _store(assignment, checked, None)
+
+
+def submit_and_claim(assignment: Assignment, draft: Draft) -> Assignment | None:
+    """For the page: one transaction stores this item and takes the next."""
+    checked = _checked(assignment, draft.answers)
+    with transaction.atomic():
+        was_held = _store(assignment, checked, draft) == AssignmentState.ACTIVE
+        return (leases.take_next if was_held else leases.held_or_next)(assignment.enrolment)
+
+
+@transaction.atomic
+def skip(assignment: Assignment, reason: str) -> None:
+    """Gives the item back for others. It is not offered to this worker again."""
+    leases.lock_worker(assignment.enrolment)
+    assignment.refresh_from_db(fields=["state"])
+    if assignment.state == AssignmentState.SUBMITTED:
+        raise Refusal(_("This conversation has been submitted, so it cannot be skipped."))
+    if assignment.state != AssignmentState.SKIPPED:
+        leases.release_slot(assignment)
+        assignment.state, assignment.skip_reason = AssignmentState.SKIPPED, reason
+        assignment.finished_at = timezone.now()
+        assignment.save(update_fields=["state", "skip_reason", "finished_at"])
+
+
+def flag(assignment: Assignment, *, kind: str, reason: str) -> None:
+    Flag.objects.update_or_create(assignment=assignment, kind=kind, defaults={"reason": reason})
+
+
+def _checked(assignment: Assignment, answers: Any) -> list[AnswerRecord]:
+    checked = Sheet.of(assignment).check(answers)
+    if checked.problems:
+        raise AnswersRefused(checked.problems)
+    return checked.answers
+
+
+def _store(assignment: Assignment, answers: list[AnswerRecord], draft: Draft | None) -> str:
+    """Gives the state that the assignment was in."""
+    enrolment = assignment.enrolment
+    leases.lock_worker(enrolment)
+    # Read again under the lock, or both halves of a double click would see unsubmitted work.
+    row = Assignment.objects.filter(pk=assignment.pk)
+    before, assignment.is_surplus = row.values_list("state", "is_surplus")[0]
+    if before == AssignmentState.SKIPPED:
+        raise Refusal(_("This conversation has been skipped, so it cannot be submitted."))
+
+    labels = [(answer["turn"], answer["question"], as_json(answer["value"])) for answer in answers]
+    columns: dict[str, Any] = {"draft": answers, "state": AssignmentState.SUBMITTED}
+    if before == AssignmentState.SUBMITTED:
+        if _current_labels(assignment) == labels:
+            return before
+        if enrolment.batch.state == BatchState.CLOSED:
+            raise Refusal(_("This batch has closed, so its answers can no longer be changed."))
+        Annotation.objects.filter(assignment=assignment).update(is_current=False)
+    else:
+        assignment.is_surplus = not _fill_slot(assignment, was_held=before == AssignmentState.ACTIVE)
+        columns |= {"is_surplus": assignment.is_surplus, "finished_at": timezone.now()}
+        enrolment.submitted += 1
+        Enrolment.objects.filter(pk=enrolment.pk).update(submitted=enrolment.submitted)
+
+    if draft is None:
+        row.update(**columns, revision=F("revision") + 1, writer="")
+    elif not row.filter(draft.follows()).update(**columns, **draft.columns(assignment)):
+        raise NewerWorkExists(
+            _("This conversation was changed in another tab. Check the answers and submit again.")
+        )
+    assignment.state = AssignmentState.SUBMITTED
+    _write_annotation(assignment, labels)
+    return before
+
+
+def _fill_slot(assignment: Assignment, *, was_held: bool) -> bool:
+    enrolment = assignment.enrolment
+    if enrolment.batch.state == BatchState.CLOSED or (not was_held and leases.has_reached_cap(enrolment)):
+        leases.release_slot(assignment)
+        return False
+    return leases.occupy_slot(assignment, is_filled=True, expires_at=None)
+
+
+def _current_labels(assignment: Assignment) -> list[LabelRow]:
+    labels = Label.objects.filter(annotation__assignment=assignment, annotation__is_current=True)
+    return list(labels.order_by("pk").values_list("turn", "question", "value"))
+
+
+def _write_annotation(assignment: Assignment, labels: list[LabelRow]) -> None:
+    batch = assignment.enrolment.batch
+    annotation = Annotation.objects.create(
+        conversation_id=assignment.item.conversation_id,
+        scheme=batch.scheme.key,
+        scheme_version=batch.scheme.version,
+        annotator=assignment.enrolment.annotator.pseudonym,
+        source=Source.WORKER,
+        batch=batch,
+        assignment=assignment,
+        is_surplus=assignment.is_surplus,
+    )
+    insert_rows(
+        Label, ["annotation_id", "turn", "question", "value"], [(annotation.pk, *row) for row in labels]
+    )

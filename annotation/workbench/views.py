@@ -1,0 +1,118 @@
+"""The labelling page and the requests that it sends."""
+
+from collections.abc import Callable
+from functools import wraps
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.csrf import ensure_csrf_cookie
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRedirect, push_url
+
+from accounts.refusal import Refusal
+from annotation.batches.models import BatchState
+from annotation.workbench import leases, submitting
+from annotation.workbench.access import assignments_of, has_identity
+from annotation.workbench.drafts import Draft, save_draft
+from annotation.workbench.entry_views import signed_out
+from annotation.workbench.forms import FlagForm, SkipForm
+from annotation.workbench.models import Assignment, AssignmentState
+from annotation.workbench.page import render_assignment, render_problems, render_refusal
+from annotation.workbench.sheet import Sheet
+
+
+def own_assignment(view: Callable[[HttpRequest, Assignment], HttpResponse]) -> Callable[..., HttpResponse]:
+    @login_not_required
+    @wraps(view)
+    def fetch(request: HttpRequest, pk: UUID) -> HttpResponse:
+        try:
+            assignment = assignments_of(request).get(pk=pk)
+        except Assignment.DoesNotExist:
+            if has_identity(request):
+                raise Http404 from None
+            # No redirect: the page keeps the answers on screen and sends them again later.
+            return signed_out(request)
+        try:
+            return view(request, assignment)
+        except Refusal as refusal:
+            return render_refusal(request, str(refusal))
+
+    return fetch
+
+
+def _go_on(request: HttpRequest, done: Assignment, following: Assignment | None) -> HttpResponse:
+    if following is None:
+        return HttpResponseClientRedirect(reverse("work:home", args=[done.enrolment_id]))
+    return push_url(render_assignment(request, following, whole=False), following.get_absolute_url())
+
+
+@require_safe
+@ensure_csrf_cookie
+@own_assignment
+def label(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    is_unfinished = assignment.state != AssignmentState.SUBMITTED and bool(assignment.draft)
+    is_closed = assignment.enrolment.batch.state == BatchState.CLOSED
+    if assignment.state == AssignmentState.SKIPPED or (is_closed and not is_unfinished):
+        return redirect("work:home", assignment.enrolment_id)
+    if assignment.state != AssignmentState.SUBMITTED and not assignment.draft:
+        # Nothing is begun, so if the slot has gone, spare the worker an item that nobody needs.
+        held = leases.claim(assignment.enrolment)
+        if held != assignment:
+            return redirect(held) if held else redirect("work:home", assignment.enrolment_id)
+    return render_assignment(request, assignment, whole=True)
+
+
+@require_POST
+@own_assignment
+def autosave(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    try:
+        draft = Draft.parse(request.body)
+    except ValueError:
+        return JsonResponse({"detail": "The draft could not be read."}, status=400)
+    if save_draft(assignment, draft):
+        return HttpResponse(status=204)
+    assignment.refresh_from_db(fields=["draft", "revision", "turn_seconds"])
+    stored = {
+        "answers": assignment.draft,
+        "revision": assignment.revision,
+        "seconds": assignment.turn_seconds,
+    }
+    return JsonResponse(stored, status=409)
+
+
+@require_POST
+@own_assignment
+def submit(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    try:
+        draft = Draft.parse(request.POST.get("draft", ""))
+    except ValueError:
+        return render_refusal(request, _("The answers could not be read. Reload the page."), status=422)
+    try:
+        following = submitting.submit_and_claim(assignment, draft)
+    except submitting.AnswersRefused as refused:
+        return render_problems(request, Sheet.of(assignment).scheme, refused.problems)
+    return _go_on(request, assignment, following)
+
+
+@require_POST
+@own_assignment
+def skip(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    form = SkipForm(request.POST)
+    if not form.is_valid():
+        return render_refusal(request, _("Give a reason for skipping."), status=422)
+    submitting.skip(assignment, form.cleaned_data["reason"])
+    return _go_on(request, assignment, leases.claim(assignment.enrolment))
+
+
+@require_POST
+@own_assignment
+def flag(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    form = FlagForm(request.POST)
+    if not form.is_valid():
+        return render_refusal(request, _("Say what is wrong, and give a reason for the flag."), status=422)
+    submitting.flag(assignment, **form.cleaned_data)
+    return HttpResponse(status=204)
