@@ -2,17 +2,14 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
 
 import orjson
 
 from annotation.answers.models import Annotation, Label
 from annotation.answers.named_schemes import scheme_finder
 from annotation.answers.wording import canonical, in_words
+from annotation.schemes.engine import Scheme
 from datasets.models import Conversation
-
-if TYPE_CHECKING:
-    from annotation.schemes.engine import Question
 
 
 @dataclass
@@ -42,7 +39,7 @@ def answers_by_turn(conversation: Conversation) -> dict[int | None, list[Questio
         annotation, value = annotations[pk], orjson.loads(text)
         scheme = find(annotation.scheme, annotation.scheme_version)
         question = scheme.leaves.get(key) if scheme else None
-        if _is_unpicked_score(question, value):
+        if scheme and canonical(value) == "0" and _is_score(scheme, key):
             continue
         title = question.title if question else key
         # Not by scheme: a file's `crd` motive belongs beside a batch's `conversation` motive.
@@ -52,5 +49,6 @@ def answers_by_turn(conversation: Conversation) -> dict[int | None, list[Questio
     return {turn: list(groups.values()) for turn, groups in turns.items()}
 
 
-def _is_unpicked_score(question: "Question | None", value: Any) -> bool:
-    return question is not None and question.type == "scale" and canonical(value) == "0"
+def _is_score(scheme: Scheme, key: str) -> bool:
+    """A score is 0 when its category was not picked. On any other scale, 0 is an answer."""
+    return any(part.key == key for q in scheme.questions if q.type == "scores" for part in q.questions)

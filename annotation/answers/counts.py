@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import orjson
 from django.db.models import Case, Count, F, Min, QuerySet, TextField, Value, When
@@ -12,9 +12,7 @@ from django.utils.translation import gettext as _
 
 from annotation.answers.models import Annotation, Label
 from annotation.answers.wording import canonical, in_words
-
-if TYPE_CHECKING:
-    from annotation.schemes.engine import Question, Scheme
+from annotation.schemes.engine import Question, Scheme
 
 # With no scheme to say so, a question is taken for free text if its answers are longer or more varied.
 MAX_LABEL_LENGTH = 60
@@ -57,7 +55,7 @@ class QuestionCounts:
         return self.type == "scale" and len(self.values) <= 11
 
 
-def count_labels(annotations: QuerySet[Annotation], scheme: "Scheme | None") -> list[QuestionCounts]:
+def count_labels(annotations: QuerySet[Annotation], scheme: Scheme | None) -> list[QuestionCounts]:
     """One query. With no scheme, counts the questions whose answers look like labels."""
     labels = Label.objects.filter(annotation__in=annotations.values("pk"))
     if scheme is None:
@@ -79,20 +77,12 @@ def _tally(labels: QuerySet[Label]) -> dict[str, Counter[str]]:
     return tallies
 
 
-def _count_known(question: "Question", tally: Counter[str]) -> QuestionCounts:
+def _count_known(question: Question, tally: Counter[str]) -> QuestionCounts:
     values = {canonical(value): value for value in question.values}
-    counts: Counter[str] = Counter()
-    unfit = 0
-    for text, count in tally.items():
-        # A choice of several holds a list of keys.
-        chosen = set(map(canonical, orjson.loads(text))) if text.startswith("[") else {text}
-        if chosen <= values.keys():
-            counts.update(dict.fromkeys(chosen, count))
-        else:
-            unfit += count
+    unfit = sum(count for text, count in tally.items() if text not in values)
     total = tally.total()
     rows = [
-        ValueCount(value, in_words(question, value), counts[text], counts[text] / total if total else 0)
+        ValueCount(value, in_words(question, value), tally[text], tally[text] / total if total else 0)
         for text, value in values.items()
     ]
     return QuestionCounts(question.key, question.title, question.type, total, rows, unfit)

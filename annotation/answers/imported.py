@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from annotation.answers.models import Annotation, Label, Resolution
 from annotation.answers.named_schemes import SchemeFinder, scheme_finder
+from annotation.schemes.engine import check_answers
 from datasets.bulk import as_json, insert_rows
 from datasets.formats.records import MAX_NAME_LENGTH, AnnotationRecord, ConversationRecord
 from datasets.label_store import Imported
@@ -93,8 +94,6 @@ def _fit(name: str) -> str:
 
 def _remarks(record: ConversationRecord, find: SchemeFinder) -> Iterator[str]:
     """Names places by number, and questions only by the scheme's own keys: the rest could be anything."""
-    from annotation.schemes.engine import check_answers
-
     for index, item in enumerate(record["annotations"]):
         names = (item["scheme"], item["annotator"], *(answer["question"] for answer in item["answers"]))
         if max(map(len, names)) > MAX_NAME_LENGTH:
@@ -107,9 +106,7 @@ def _remarks(record: ConversationRecord, find: SchemeFinder) -> Iterator[str]:
         scheme = find(item["scheme"], item.get("scheme_version"))
         if scheme is None:
             continue
-        checked = check_answers(
-            scheme, record["turns"], item["answers"], options=scheme.options, partial=True
-        )
+        checked = check_answers(scheme, record["turns"], item["answers"], partial=True)
         places = list(
             dict.fromkeys(
                 _place(problem.turn, problem.question if problem.question in scheme.leaves else None)

@@ -1,13 +1,11 @@
 """A stored answer in plain words, also where it fits no scheme."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.utils.translation import gettext as _
 
+from annotation.schemes.engine import Question
 from datasets.bulk import as_json
-
-if TYPE_CHECKING:
-    from annotation.schemes.engine import Question
 
 
 def canonical(value: Any) -> str:
@@ -17,12 +15,9 @@ def canonical(value: Any) -> str:
     )
 
 
-def in_words(question: "Question | None", value: Any) -> str:
+def in_words(question: Question | None, value: Any) -> str:
     if question is not None:
-        try:
-            return question.describe(value)
-        except (AttributeError, LookupError, TypeError, ValueError):
-            pass  # An imported answer may have any shape.
+        return question.describe(value)
     if isinstance(value, bool):
         return _("Yes") if value else _("No")
     return value if isinstance(value, str) else canonical(value)

@@ -1,17 +1,20 @@
 from django.db import models
+from django.utils.text import slugify
 
 from accounts.models import Project
 from annotation.batches.models import Batch
+from annotation.exports.storage import cascade_with_files
+from datasets.formats import WRITERS
 from datasets.models import Dataset
-from jobs.models import Job
+from jobs.models import Job, JobState
 
 
 class Export(models.Model):
     """A file that a job wrote, of one batch or, with no batch, of a whole dataset."""
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="exports")
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="exports")
-    batch = models.ForeignKey(Batch, models.CASCADE, null=True, related_name="exports")
+    project = models.ForeignKey(Project, cascade_with_files, related_name="exports")
+    dataset = models.ForeignKey(Dataset, cascade_with_files, related_name="exports")
+    batch = models.ForeignKey(Batch, cascade_with_files, null=True, related_name="exports")
     job = models.OneToOneField(Job, models.CASCADE, null=True, related_name="export")
     format = models.CharField(max_length=40)
     options = models.JSONField(default=dict)
@@ -22,3 +25,30 @@ class Export(models.Model):
     annotation_count = models.PositiveIntegerField(default=0)
     answer_count = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"{self.subject} ({self.format})"
+
+    @property
+    def subject(self) -> Batch | Dataset:
+        return self.batch or self.dataset
+
+    @property
+    def state(self) -> str:
+        if self.job:
+            return self.job.state
+        return JobState.DONE if self.file else JobState.CANCELLED
+
+    @property
+    def error(self) -> str | None:
+        return (self.job and self.job.error) or None
+
+    @property
+    def etag(self) -> str:
+        return f'"{self.sha256}"'
+
+    @property
+    def file_name(self) -> str:
+        """Safe in a shell and on any file system, where a name may have 255 bytes."""
+        stem = slugify(self.subject.name, allow_unicode=True)[:50].strip("-_")
+        return f"{stem}-export-{self.pk}.{WRITERS[self.format].extension}".lstrip("-")

@@ -1,0 +1,117 @@
+"""An export's conversations with their labels, read a chunk at a time so that memory stays flat."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+from django.db import connection
+from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet
+from django.db.models.lookups import Exact
+
+from annotation.answers.models import Annotation, Resolution
+from annotation.batches.models import Item
+from annotation.exports.models import Export
+from datasets.chunks import in_chunks
+from datasets.formats.records import AnnotationRecord, AnswerRecord, ConversationRecord
+from datasets.models import Conversation
+from datasets.records import json_text, load_records
+
+
+class Contents:
+    """Iterate once for the records. The counts say how much has been handed out so far."""
+
+    def __init__(self, export: Export) -> None:
+        self._export = export
+        conversations = Conversation.objects.ready().filter(dataset=export.dataset_id)
+        if export.batch_id:
+            items = Item.objects.filter(_in_batch(export.batch_id))
+            conversations = conversations.filter(Exists(items.filter(conversation=OuterRef("pk"))))
+        extent = conversations.aggregate(count=Count("pk"), last=Max("pk"))
+        # An import that ends while this runs is left out whole.
+        self._conversations = conversations.filter(pk__lte=extent["last"] or 0)
+        self.expected_count: int = extent["count"]
+        self.conversation_count = self.annotation_count = self.answer_count = 0
+
+    def __iter__(self) -> Iterator[ConversationRecord]:
+        for records in in_chunks(load_records(self._conversations), turns=lambda row: len(row[1]["turns"])):
+            ids = [pk for pk, _record in records]
+            annotations = self._annotations(ids)
+            resolutions = {} if self._export.batch_id else _resolutions(ids)
+            for pk, record in records:
+                record["annotations"] = annotations.get(pk, [])
+                if pk in resolutions:
+                    record["resolutions"] = resolutions[pk]
+                self.conversation_count += 1
+                self.annotation_count += len(record["annotations"])
+                self.answer_count += sum(len(item["answers"]) for item in record["annotations"])
+                yield record
+
+    def _annotations(self, ids: list[int]) -> dict[int, list[AnnotationRecord]]:
+        export = self._export
+        every = Annotation.objects.filter(conversation__in=ids)
+        if export.batch_id:
+            every = every.filter(_in_batch(export.batch_id))
+        answers = _answers(every.current() if export.options.get("include_surplus") else every.counted())
+        # Not filtered again: a revision may by now have replaced what `answers` holds.
+        headings = every.order_by("pk").values_list(
+            "pk",
+            "conversation",
+            "scheme",
+            "scheme_version",
+            "annotator",
+            "source",
+            "is_surplus",
+            "batch__name",
+            json_text("meta"),
+        )
+        found = defaultdict(list)
+        for pk, conversation, scheme, version, annotator, source, is_surplus, batch, meta_text in headings:
+            if pk not in answers:
+                continue
+            item = AnnotationRecord(scheme=scheme, annotator=annotator, source=source, answers=answers[pk])
+            if version is not None:
+                item["scheme_version"] = version
+            meta = orjson.loads(meta_text)
+            if is_surplus:
+                meta["surplus"] = True
+            if batch is not None and not export.batch_id:
+                # One worker can rate a conversation in two batches.
+                meta["batch"] = batch
+            if meta:
+                item["meta"] = meta
+            found[conversation].append(item)
+        return found
+
+
+def _in_batch(batch_id: int) -> Q | Exact:
+    """The sum hides the batch's index, through which SQLite would read the whole batch for each chunk."""
+    return Exact(F("batch_id") + 0, batch_id) if connection.vendor == "sqlite" else Q(batch=batch_id)
+
+
+def _answers(annotations: QuerySet[Annotation]) -> dict[int, list[AnswerRecord]]:
+    """One statement sees one moment, so each worker appears once and whole, even one who is revising."""
+    rows = annotations.order_by("pk", "labels__pk").values_list(
+        "pk", "labels__turn", "labels__question", "labels__value"
+    )
+    answers: dict[int, list[AnswerRecord]] = defaultdict(list)
+    for pk, turn, question, value in rows:
+        given = answers[pk]
+        if value is not None:
+            given.append({"turn": turn, "question": question, "value": orjson.loads(value)})
+    return answers
+
+
+def _resolutions(ids: list[int]) -> dict[int, list[dict[str, Any]]]:
+    rows = Resolution.objects.filter(conversation__in=ids).order_by("pk")
+    found = defaultdict(list)
+    for conversation, turn, question, value, scheme, method, confidence, extra in rows.values_list(
+        "conversation", "turn", "question", "value", "scheme", "method", "confidence", "extra"
+    ):
+        optional = {"scheme": scheme or None, "method": method or None, "confidence": confidence}
+        found[conversation].append(
+            {"turn": turn, "question": question, "value": orjson.loads(value)}
+            | {key: given for key, given in optional.items() if given is not None}
+            | orjson.loads(extra)
+        )
+    return found

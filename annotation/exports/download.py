@@ -1,0 +1,99 @@
+"""Hands out an export's file, to a page, a REST client or the command."""
+
+from contextlib import suppress
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
+from django.utils.cache import get_conditional_response
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.access import signed_in
+from accounts.api.problems import problem_response
+from accounts.models import User
+from accounts.refusal import Refusal
+from annotation.exports.models import Export
+from annotation.exports.ranges import FileSlice, parse_range
+from datasets.formats import WRITERS
+from jobs.models import JobState
+
+
+class FileGone(Refusal):
+    """The export was finished, but its file is no longer there. REST answers 410."""
+
+
+def open_export(export: Export) -> File:
+    if not export.file.name:
+        raise Refusal(_why_no_file(export))
+    with suppress(FileNotFoundError):
+        # A file cut short by a crash must not pass for a whole one.
+        if default_storage.size(export.file.name) == export.size:
+            return default_storage.open(export.file.name)
+    raise FileGone(_("This export's file is missing or damaged. Start a new export."))
+
+
+def record_download(export: Export, actor: User | None, **details: object) -> None:
+    audit.record(
+        "export.downloaded", project=export.project, actor=actor, target=export, export=export.pk, **details
+    )
+
+
+def download_response(request: HttpRequest, export: Export) -> HttpResponseBase:
+    file = open_export(export)
+    try:
+        response = _respond(request, export, file)
+    except BaseException:
+        file.close()
+        raise
+    if not response.streaming:
+        file.close()
+    response["ETag"] = export.etag
+    response["Accept-Ranges"] = "bytes"
+    return response
+
+
+def _respond(request: HttpRequest, export: Export, file: File) -> HttpResponseBase:
+    if conditional := get_conditional_response(request, etag=export.etag):
+        if conditional.status_code == 412:
+            return problem_response(412, _("The file does not meet the request's conditions."))
+        return conditional
+    span = None
+    # Pieces of two different files must never be joined, so only the exact ETag resumes a download.
+    if request.method == "GET" and request.headers.get("If-Range", export.etag).strip() == export.etag:
+        span = parse_range(request.headers.get("Range", ""), export.size)
+    if span is not None and not span:
+        refusal = problem_response(416, _("The file has %(size)d bytes.") % {"size": export.size})
+        refusal["Content-Range"] = f"bytes */{export.size}"
+        return refusal
+
+    content_type = WRITERS[export.format].content_type
+    response: HttpResponseBase
+    if request.method == "HEAD":
+        response = HttpResponse(content_type=content_type)
+    elif span is None:
+        record_download(export, signed_in(request))
+        response = _stream(file, content_type)
+    else:
+        record_download(export, signed_in(request), bytes=f"{span[0]}-{span[-1]}")
+        response = _stream(FileSlice(file, span), content_type)
+        response.status_code = 206
+        response["Content-Range"] = f"bytes {span[0]}-{span[-1]}/{export.size}"
+    response["Content-Length"] = export.size if span is None else len(span)
+    response["Content-Disposition"] = content_disposition_header(True, export.file_name) or ""
+    return response
+
+
+def _stream(file: File | FileSlice, content_type: str) -> FileResponse:
+    response = FileResponse(file, content_type=content_type)
+    response.block_size = 2**16
+    return response
+
+
+def _why_no_file(export: Export) -> str:
+    if export.state == JobState.FAILED:
+        return _("This export failed, so it has no file. %(error)s") % {"error": export.error}
+    if export.state == JobState.CANCELLED:
+        return _("This export was cancelled, so it has no file.")
+    return _("This export is still being written. Try again when its job is done.")

@@ -1,0 +1,16 @@
+"""What the exports page says of each writer, and what each can hold."""
+
+from django.utils.translation import gettext_lazy as _
+
+from datasets.formats import WRITERS
+
+DEFAULT_FORMAT = "jsonl"
+FORMAT_CHOICES = [(key, writer.title) for key, writer in WRITERS.items()]
+
+SUMMARIES = {
+    "jsonl": _("One conversation a line, with its turns, metadata and labels. Turnmark can import it again."),
+    "csv": _("For R, pandas and spreadsheets. It leaves out metadata, resolutions and turns with no answer."),
+}
+
+# Anywhere else, a surplus rating would pass for a counted one.
+HOLDS_ANNOTATION_META = frozenset({"jsonl"})

@@ -1,0 +1,21 @@
+"""What a user may export, download and delete."""
+
+from django.db.models import QuerySet
+
+from accounts.access import EXPORT_READERS, Roles, visible
+from accounts.models import User
+from annotation.batches.models import Batch
+from annotation.exports.models import Export
+from datasets.models import Dataset
+
+
+def exports_for(user: User, roles: Roles = EXPORT_READERS) -> QuerySet[Export]:
+    return visible(Export.objects.select_related("job", "project", "dataset", "batch"), user, roles)
+
+
+def exportable_batches(user: User) -> QuerySet[Batch]:
+    return visible(Batch.objects.select_related("dataset"), user, EXPORT_READERS)
+
+
+def exportable_datasets(user: User) -> QuerySet[Dataset]:
+    return visible(Dataset.objects.all(), user, EXPORT_READERS)

@@ -1,0 +1,82 @@
+from typing import Any
+
+from django.urls import reverse
+from rest_framework import serializers
+
+from accounts.links import absolute_url
+from accounts.refusal import Refusal
+from annotation.exports.creation import check_format
+from annotation.exports.formats import DEFAULT_FORMAT, FORMAT_CHOICES
+from annotation.exports.models import Export
+from jobs.models import JobState
+
+
+def _id_field(help_text: str) -> serializers.IntegerField:
+    return serializers.IntegerField(
+        required=False, allow_null=True, min_value=0, max_value=2**63 - 1, help_text=help_text
+    )
+
+
+class NewExportSerializer(serializers.Serializer):
+    batch = _id_field("Export this batch's conversations and annotations. Give this or `dataset`.")
+    dataset = _id_field("Export this dataset with all its annotations and resolutions.")
+    format = serializers.ChoiceField(
+        FORMAT_CHOICES,
+        default=DEFAULT_FORMAT,
+        error_messages={"invalid_choice": f"Choose one of: {', '.join(dict(FORMAT_CHOICES))}."},
+    )
+    include_surplus = serializers.BooleanField(
+        default=False, help_text="Add the ratings that came in when no slot was left, marked in their `meta`."
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if (attrs.get("batch") is None) == (attrs.get("dataset") is None):
+            raise serializers.ValidationError("Give either `batch` or `dataset`.")
+        try:
+            check_format(attrs["format"], include_surplus=attrs["include_surplus"])
+        except Refusal as refusal:
+            raise serializers.ValidationError({"format": str(refusal)}) from None
+        return attrs
+
+
+class ExportFilterSerializer(serializers.Serializer):
+    project = _id_field("Only this project's exports.")
+    dataset = _id_field("Only the exports of this dataset and of its batches.")
+    batch = _id_field("Only this batch's exports.")
+
+
+class ExportSerializer(serializers.ModelSerializer):
+    state = serializers.ChoiceField(JobState.choices, read_only=True)
+    error = serializers.CharField(read_only=True, allow_null=True)
+    include_surplus = serializers.SerializerMethodField()
+    file_name = serializers.CharField(read_only=True)
+    file_url = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Export
+        fields = [
+            "id",
+            "job",
+            "project",
+            "dataset",
+            "batch",
+            "format",
+            "include_surplus",
+            "state",
+            "error",
+            "conversation_count",
+            "annotation_count",
+            "answer_count",
+            "size",
+            "sha256",
+            "file_name",
+            "file_url",
+            "created_at",
+        ]
+        read_only_fields = fields
+
+    def get_include_surplus(self, export: Export) -> bool:
+        return bool(export.options.get("include_surplus"))
+
+    def get_file_url(self, export: Export) -> str:
+        return absolute_url(self.context["request"], reverse("api:export_file", args=[export.pk]))

@@ -1,0 +1,70 @@
+"""The job that writes an export."""
+
+import hashlib
+from collections.abc import Iterator
+from tempfile import TemporaryFile
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.utils.translation import gettext as _
+
+from accounts.access import EXPORT_READERS
+from accounts.refusal import Refusal
+from annotation.exports.contents import Contents
+from annotation.exports.models import Export
+from annotation.exports.storage import delete_attempts, stored_name
+from datasets.formats import WRITERS
+from datasets.formats.records import ConversationRecord
+from jobs.kinds import JobKind
+from jobs.models import Job
+from jobs.runner import Run
+
+
+def write_export(run: Run) -> None:
+    export = Export.objects.filter(job=run.job).first()
+    if export is None:
+        raise _deleted()
+    delete_attempts(run.job.pk, run.job.attempt - 1)
+    contents = Contents(export)
+    # It has no name, so a killed worker leaves nothing. It is not in /tmp, which may be memory.
+    with TemporaryFile(dir=settings.DATA_DIR, buffering=2**18) as draft:
+        WRITERS[export.format].write(_reporting(contents, run), draft)
+        draft.seek(0)
+        sha256 = hashlib.file_digest(draft, "sha256").hexdigest()
+        size = draft.tell()
+        # Copied before the transaction, which on SQLite holds up every autosave. No row names it yet.
+        name = default_storage.save(stored_name(run.job.pk, run.job.attempt), File(draft))
+    try:
+        with run.last_step():
+            published = Export.objects.filter(pk=export.pk).update(
+                file=name,
+                size=size,
+                sha256=sha256,
+                conversation_count=contents.conversation_count,
+                annotation_count=contents.annotation_count,
+                answer_count=contents.answer_count,
+            )
+            if not published:
+                raise _deleted()
+    except Exception:
+        default_storage.delete(name)
+        raise
+
+
+def _reporting(contents: Contents, run: Run) -> Iterator[ConversationRecord]:
+    stage = _("Writing the file")
+    for record in contents:
+        run.report(contents.conversation_count / max(contents.expected_count, 1), stage)
+        yield record
+
+
+def _deleted() -> Refusal:
+    return Refusal(_("The export was deleted before its file was written."))
+
+
+def _clean_up(job: Job) -> None:
+    delete_attempts(job.pk, job.attempt)
+
+
+EXPORT_JOB = JobKind("export", write_export, "quick", clean_up=_clean_up, watchers=EXPORT_READERS)

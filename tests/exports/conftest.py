@@ -1,0 +1,38 @@
+import pytest
+
+from annotation.exports.creation import start_export
+from annotation.models import Export
+from jobs.runner import run_job
+from tests.answers.rows import annotate, make_batch
+from tests.factories import make_dataset
+
+
+@pytest.fixture(autouse=True)
+def stored_files(settings, tmp_path):
+    """Lists what is in the storage."""
+    settings.MEDIA_ROOT = tmp_path / "files"
+    return lambda: sorted(path for path in settings.MEDIA_ROOT.rglob("*") if path.is_file())
+
+
+@pytest.fixture
+def batch(project):
+    """Two conversations with three ratings each, in a dataset of three."""
+    dataset = make_dataset(project)
+    chosen = list(dataset.conversations.order_by("pk")[:2])
+    batch = make_batch(dataset, chosen)
+    for conversation in chosen:
+        for annotator in ("a-1", "a-2", "a-3"):
+            annotate(conversation, annotator, batch=batch)
+    return batch
+
+
+@pytest.fixture
+def exported(db):
+    """Runs an export to its end."""
+
+    def run(format="jsonl", **arguments):
+        export = start_export(format=format, actor=None, ring=False, **arguments)
+        run_job(export.job_id)
+        return Export.objects.get(pk=export.pk)
+
+    return run

@@ -1,0 +1,79 @@
+"""`turnmark export`: the exports page's work, with the file handed straight to the caller."""
+
+import shutil
+
+import click
+
+from datasets.formats import WRITERS
+from turnmark.commands.convert import _destination, _format_for
+from turnmark.commands.progress import follow_job
+from turnmark.commands.setup import start_django
+
+
+@click.command()
+@click.option("--batch", "batch_id", type=int, metavar="ID", help="Export this batch's ratings.")
+@click.option(
+    "--dataset", "dataset_id", type=int, metavar="ID", help="Export this dataset and all its labels."
+)
+@click.option(
+    "--format",
+    type=click.Choice(list(WRITERS), case_sensitive=False),
+    help="The format to write. By default it follows the extension of --output, or is jsonl.",
+)
+@click.option("--include-surplus", is_flag=True, help="Add the ratings that came in when no slot was left.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, allow_dash=True),
+    default="-",
+    help="Write to this file instead of standard output.",
+)
+def export(
+    batch_id: int | None, dataset_id: int | None, format: str | None, include_surplus: bool, output: str
+) -> None:
+    """Write a batch or a dataset, with its labels, to a file."""
+    if (batch_id is None) == (dataset_id is None):
+        raise click.UsageError("Give either --batch ID or --dataset ID.")
+    start_django()
+    from accounts.refusal import Refusal
+    from annotation.batches.models import Batch
+    from annotation.exports.creation import start_export
+    from annotation.exports.download import open_export, record_download
+    from datasets.models import Dataset
+
+    batch = None if batch_id is None else Batch.objects.filter(pk=batch_id).first()
+    dataset = None if dataset_id is None else Dataset.objects.filter(pk=dataset_id).first()
+    if batch is None and dataset is None:
+        missing = f"dataset {dataset_id}" if batch_id is None else f"batch {batch_id}"
+        raise click.ClickException(f"There is no {missing}. The id is the number in its page's address.")
+    try:
+        # Opened first, so that a path that cannot be written costs no export.
+        with _destination(output) as destination:
+            started = start_export(
+                dataset=dataset,
+                batch=batch,
+                format=format or _format_for(output),
+                include_surplus=include_surplus,
+                actor=None,
+                ring=False,
+            )
+            assert started.job is not None
+            follow_job(started.job, "Exporting")
+            done = started.project.exports.filter(pk=started.pk).first()
+            if done is None:
+                raise Refusal("The export was deleted before it could be copied.")
+            with open_export(done) as file:
+                record_download(done, None)
+                shutil.copyfileobj(file, destination)
+    except Refusal as refusal:
+        raise click.ClickException(str(refusal)) from None
+    except BrokenPipeError:
+        raise  # click ends quietly, as `| head` expects.
+    except OSError as error:
+        target = "standard output" if output == "-" else output
+        raise click.ClickException(f"Could not export to {target}: {error.strerror}.") from None
+    click.echo(
+        f"Exported: conversations {done.conversation_count:,}, annotations {done.annotation_count:,}, "
+        f"answers {done.answer_count:,}, SHA-256 {done.sha256}",
+        err=True,
+    )
