@@ -1,14 +1,12 @@
 """Session fixtures for real servers and a real browser, and the choice of tests for each pass."""
 
 import os
-import shutil
 
 import pytest
 
 from tests.needs import missing
-from tests.stack import Postgres, Redis, Server
+from tests.stack import Postgres, Redis, Server, find_chromium
 
-CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -74,7 +72,7 @@ def production_server(postgres):
 
 @pytest.fixture(scope="session")
 def browser():
-    chromium = next(filter(None, map(shutil.which, CHROMIUM_NAMES)), None)
+    chromium = find_chromium()
     if not chromium:
         missing("Chromium")
     from playwright.sync_api import sync_playwright
