@@ -4,6 +4,7 @@ from django.contrib.auth.models import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 
@@ -26,6 +27,9 @@ class User(AbstractBaseUser):
     name = models.CharField(_("name"), max_length=100, blank=True)
     is_lead = models.BooleanField(_("may create projects"), default=False)
     is_active = models.BooleanField(default=True)
+    address_confirmed = models.BooleanField(
+        default=True, help_text="False while whoever holds the account got in by a link that a lead saw."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     USERNAME_FIELD = EMAIL_FIELD = "email"
@@ -110,6 +114,9 @@ class SignInLink(models.Model):
     """Signs a user in once: the first visit, or a forgotten password."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="sign_in_links")
+    issued_by = models.ForeignKey(
+        User, models.CASCADE, null=True, related_name="+", help_text="A lead, if it came from one."
+    )
     secret_hash = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField()
@@ -126,6 +133,18 @@ class Invitation(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField()
     accepted_at = models.DateTimeField(null=True)
+    mailed = models.BooleanField(default=False, help_text="The link went by mail, so no lead has seen it.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "email"], condition=Q(accepted_at=None), name="one_open_invitation_each"
+            )
+        ]
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at <= timezone.now()
 
 
 class AuditEvent(models.Model):

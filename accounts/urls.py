@@ -1,26 +1,28 @@
-from django.contrib.auth.views import LoginView, LogoutView
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from accounts.access import LEADS, membership_or_404, project_context
-
-
-def account_frame(request: HttpRequest) -> HttpResponse:
-    return render(request, "base.html")
-
-
-def project_frame(request: HttpRequest, project_id: int, section: str) -> HttpResponse:
-    membership = membership_or_404(request, project_id, LEADS)
-    return render(request, "project_base.html", project_context(membership, section))
-
+from accounts.views import account, joining, people, projects, signing_in
 
 app_name = "accounts"
 urlpatterns = [
-    path("", account_frame, name="home"),
-    path("sign-in/", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign_in"),
-    path("sign-out/", LogoutView.as_view(), name="sign_out"),
-    path("account/", account_frame, name="profile"),
-    path("projects/<int:project_id>/people/", project_frame, {"section": "people"}, name="people"),
-    path("projects/<int:project_id>/audit/", project_frame, {"section": "audit"}, name="audit"),
+    path("", projects.home, name="home"),
+    path("sign-in/", signing_in.SignIn.as_view(), name="sign_in"),
+    path("sign-in/reset/", signing_in.reset_password, name="reset"),
+    path("sign-in/link/<str:secret>/", signing_in.sign_in_link, name="sign_in_link"),
+    # Open to all, or a lapsed session would be sent to sign in and then back here.
+    path("sign-out/", login_not_required(LogoutView.as_view()), name="sign_out"),
+    path("invited/<str:secret>/", joining.invitation, name="invitation"),
+    path("account/", account.profile, name="profile"),
+    path("account/password/", account.password, name="password"),
+    path("account/tokens/", account.create_token, name="create_token"),
+    path("account/tokens/<int:pk>/revoke/", account.revoke_token, name="revoke_token"),
+    path("projects/<int:project_id>/rename/", projects.rename, name="rename"),
+    path("projects/<int:project_id>/audit/", projects.audit_log, name="audit"),
+    path("projects/<int:project_id>/people/", people.people, name="people"),
+    path("members/<int:pk>/", people.member, name="member"),
+    path("members/<int:pk>/remove/", people.remove_member, name="remove_member"),
+    path("members/<int:pk>/sign-in-link/", people.member_link, name="member_link"),
+    path("invitations/<int:pk>/resend/", people.resend_invitation, name="resend_invitation"),
+    path("invitations/<int:pk>/revoke/", people.revoke_invitation, name="revoke_invitation"),
 ]

@@ -1,0 +1,114 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+
+from accounts.audit import action_in_words
+from accounts.members import ROLE_MEANINGS
+from accounts.models import Project, Role, User
+from accounts.projects import LONGEST_NAME
+from accounts.users import LONGEST_ADDRESS
+
+
+class AddressField(forms.EmailField):
+    def __init__(self, autocomplete: str = "username") -> None:
+        widget = forms.EmailInput({"autocomplete": autocomplete})
+        super().__init__(label=_("E-mail address"), max_length=LONGEST_ADDRESS, widget=widget)
+
+    def to_python(self, value: Any) -> str:
+        # Before the lock-out sees it, or each spelling of an address would get its own tries.
+        return (super().to_python(value) or "").lower()
+
+
+class SignInForm(AuthenticationForm):
+    username = AddressField()  # type: ignore[assignment]
+    error_messages = {
+        **AuthenticationForm.error_messages,
+        "invalid_login": _("The e-mail address or the password is wrong."),
+    }
+
+
+class ResetForm(forms.Form):
+    email = AddressField()
+
+
+class NewPasswordForm(SetPasswordForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["new_password1"].help_text = _(
+            "At least 10 characters. Not a common password, only digits, or close to your name or address."
+        )
+        self.fields["new_password2"].label = _("New password again")
+        self.fields["new_password2"].help_text = ""
+
+
+class ChangePasswordForm(NewPasswordForm, PasswordChangeForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["old_password"].label = _("Current password")
+        # The error summary takes the focus.
+        self.fields["old_password"].widget.attrs.pop("autofocus", None)
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(
+        label=_("Your name"),
+        max_length=100,
+        required=False,
+        help_text=_("Shown to the people in your projects."),
+        widget=forms.TextInput({"autocomplete": "name"}),
+    )
+
+
+class NewAccountForm(NameForm, NewPasswordForm):
+    field_order = ["name"]
+
+
+class TokenForm(forms.Form):
+    purpose = forms.CharField(label=_("What the token is for"), max_length=200)
+
+
+class ProjectForm(forms.Form):
+    name = forms.CharField(label=_("Project name"), max_length=LONGEST_NAME)
+
+
+def _explained_roles() -> list[tuple[str, str]]:
+    label = '<span><strong>{}</strong> <span class="muted">{}</span></span>'
+    return [(role, format_html(label, role.label, meaning)) for role, meaning in ROLE_MEANINGS.items()]
+
+
+class AccessForm(forms.Form):
+    role = forms.ChoiceField(
+        label=_("Role"), choices=_explained_roles, widget=forms.RadioSelect, initial=Role.ANNOTATOR
+    )
+    privacy = forms.BooleanField(
+        label=_("Privacy grant"),
+        required=False,
+        help_text=_("Lets them read text as it was before masking. Only a lead who has it can give it."),
+    )
+
+
+class InvitationForm(AccessForm):
+    email = AddressField(autocomplete="off")
+    field_order = ["email"]
+
+
+class AuditFilterForm(forms.Form):
+    search = forms.CharField(label=_("Subject"), required=False, max_length=300, widget=forms.SearchInput)
+    action = forms.ChoiceField(label=_("Action"), required=False)
+    actor = forms.TypedChoiceField(label=_("Person"), required=False, coerce=int, empty_value=None)
+    since = forms.DateField(label=_("From"), required=False, widget=forms.DateInput({"type": "date"}))
+    until = forms.DateField(label=_("To"), required=False, widget=forms.DateInput({"type": "date"}))
+
+    def __init__(self, data: Any, *, project: Project) -> None:
+        super().__init__(data)
+        actions = project.audit_events.order_by("action").values_list("action", flat=True).distinct()
+        actors = User.objects.filter(pk__in=project.audit_events.values("actor")).order_by("email")
+        self._offer("action", [("", _("Any action")), *((name, action_in_words(name)) for name in actions)])
+        self._offer("actor", [("", _("Anyone")), *((actor.pk, actor.email) for actor in actors)])
+
+    def _offer(self, name: str, choices: list[tuple[Any, Any]]) -> None:
+        field: Any = self.fields[name]
+        field.choices = choices

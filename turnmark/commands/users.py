@@ -1,0 +1,69 @@
+"""`turnmark user` and `turnmark token`: accounts, for whoever runs the server."""
+
+import click
+
+from turnmark.commands import setup
+
+
+@click.group()
+def user() -> None:
+    """Add users and help them sign in."""
+
+
+@user.command()
+@click.argument("email")
+@click.option("--lead", is_flag=True, help="Let them create projects.")
+def add(email: str, lead: bool) -> None:
+    """Make an account for EMAIL, unless it has one, and print a one-time sign-in link."""
+    setup.start_django()
+    from accounts.users import add_user
+
+    account, created = add_user(email, lead=lead)
+    outcome = f"Added {account.email}." if created else f"{account.email} has an account already."
+    click.echo(outcome + (" They may create projects." if account.is_lead else ""), err=True)
+    _print_link(email)
+
+
+@user.command()
+@click.argument("email")
+def link(email: str) -> None:
+    """Print a one-time sign-in link for EMAIL, who can then choose a new password."""
+    setup.start_django()
+    _print_link(email)
+
+
+@user.command()
+@click.argument("email")
+@click.option(
+    "--project", type=click.IntRange(1, 2**63 - 1), required=True, metavar="ID", help="The project's id."
+)
+def privacy(email: str, project: int) -> None:
+    """Give EMAIL the privacy grant in a project where no lead is left who can."""
+    setup.start_django()
+    from accounts.members import restore_privacy
+    from accounts.users import find_user
+
+    account = find_user(email)
+    click.echo(f"{account.email} has the privacy grant in {restore_privacy(account, project)}.")
+
+
+@click.command()
+@click.argument("email")
+def token(email: str) -> None:
+    """Print a new API token for EMAIL."""
+    setup.start_django()
+    from accounts.tokens import issue_token
+    from accounts.users import find_user
+
+    click.echo(issue_token(find_user(email), name="Command line"))
+
+
+def _print_link(email: str) -> None:
+    from accounts.sign_in_links import LIFETIME, issue_sign_in_link
+    from accounts.users import find_user
+
+    account = find_user(email)
+    click.echo(f"This link signs {account.email} in once, within {LIFETIME.days} days.", err=True)
+    if not account.address_confirmed:
+        click.echo("A lead let them in, so using it also ends their password and API tokens.", err=True)
+    click.echo(setup.server_url().rstrip("/") + issue_sign_in_link(account))
