@@ -23,7 +23,7 @@ class AddressField(forms.EmailField):
 
 
 class SignInForm(AuthenticationForm):
-    username = AddressField()  # type: ignore[assignment]
+    username = AddressField()
     error_messages = {
         **AuthenticationForm.error_messages,
         "invalid_login": _("The e-mail address or the password is wrong."),

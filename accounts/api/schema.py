@@ -8,7 +8,7 @@ from rest_framework import serializers
 
 class ProblemEntrySerializer(serializers.Serializer):
     detail = serializers.CharField()
-    field = serializers.CharField(required=False, allow_blank=True)  # type: ignore[assignment]
+    field = serializers.CharField(required=False, allow_blank=True)
     turn = serializers.IntegerField(required=False, allow_null=True)
     question = serializers.CharField(required=False, allow_blank=True)
 

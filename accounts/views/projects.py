@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
 from accounts.forms import AuditFilterForm, ProjectForm
+from accounts.models import AuditEvent
 from accounts.projects import create_project, rename_project
 from accounts.views.forms import posted, render_form
 
@@ -37,7 +38,9 @@ def rename(request: HttpRequest, project_id: int) -> HttpResponse:
 def audit_log(request: HttpRequest, project_id: int) -> HttpResponse:
     own = membership_or_404(request, project_id, LEADS)
     form = AuditFilterForm(request.GET, project=own.project)
-    events = audit.find_events(own.project, **form.cleaned_data) if form.is_valid() else []
+    events = (
+        audit.find_events(own.project, **form.cleaned_data) if form.is_valid() else AuditEvent.objects.none()
+    )
     page = Paginator(events, EVENTS_A_PAGE).get_page(request.GET.get("page"))
     rows = [(each, audit.action_in_words(each.action), audit.details_in_words(each.details)) for each in page]
     return render_form(
