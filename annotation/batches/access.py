@@ -2,9 +2,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
-from accounts.access import Roles, membership_or_404, signed_in, visible
+from accounts.access import LEADS, Roles, membership_or_404, signed_in, visible
 from accounts.models import Membership, User
-from annotation.batches.models import Batch
+from annotation.batches.models import Batch, Enrolment, JoinLink
 
 
 def batches_for(user: User, roles: Roles) -> QuerySet[Batch]:
@@ -14,3 +14,11 @@ def batches_for(user: User, roles: Roles) -> QuerySet[Batch]:
 def batch_or_404(request: HttpRequest, pk: int, roles: Roles) -> tuple[Batch, Membership]:
     batch = get_object_or_404(batches_for(signed_in(request), roles), pk=pk)
     return batch, membership_or_404(request, batch.project_id, roles)
+
+
+def links_led_by(user: User) -> QuerySet[JoinLink]:
+    return visible(JoinLink.objects.select_related("batch"), user, LEADS, via="batch__project")
+
+
+def enrolments_led_by(user: User) -> QuerySet[Enrolment]:
+    return visible(Enrolment.objects.select_related("batch", "annotator"), user, LEADS, via="batch__project")

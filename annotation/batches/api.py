@@ -1,1 +1,266 @@
-urlpatterns: list = []
+"""REST for a batch's lead and reviewers. Claiming and submitting are in annotation.workbench."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.urls import path, reverse
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import generics
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+from rest_framework.views import APIView
+
+from accounts.access import LEADS, STAFF, Roles, signed_in, visible
+from accounts.api.pagination import Cursor
+from accounts.links import absolute_url
+from annotation.batches import credentials, join_links, lifecycle
+from annotation.batches import serializers as shapes
+from annotation.batches.access import batches_for, enrolments_led_by, links_led_by
+from annotation.batches.creation import BadSetting, create_batch
+from annotation.batches.label_counts import label_counts_of
+from annotation.batches.models import Batch, Enrolment, JoinLink
+from annotation.batches.progress import progress_of, ratings_of
+from annotation.batches.remarks import flags_of, skips_of
+from annotation.batches.workers import describe_workers, enrolments_of
+from annotation.workbench.models import Assignment, Flag
+from datasets.bulk import as_json
+from datasets.models import Dataset
+
+
+def _batch(request: Request, pk: int, roles: Roles) -> Batch:
+    return get_object_or_404(batches_for(signed_in(request), roles), pk=pk)
+
+
+def _valid(serializer: Serializer) -> dict[str, Any]:
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
+
+
+def _context(request: Request, batches: Sequence[Batch], progress: dict[int, Any]) -> dict[str, Any]:
+    shared = links_led_by(signed_in(request)).filter(batch__in=batches, is_single_use=False, revoked_at=None)
+    links = {link.batch_id: link for link in shared.order_by("pk")}
+    return {"request": request, "links": links, "progress": progress}
+
+
+def _batch_response(request: Request, batch: Batch, **options: Any) -> Response:
+    context = _context(request, [batch], {batch.pk: progress_of(batch)})
+    return Response(shapes.BatchSerializer(batch, context=context).data, **options)
+
+
+@extend_schema_view(get=extend_schema(parameters=[shapes.BatchFilterSerializer]))
+class BatchList(generics.ListAPIView):
+    """The batches of the projects where you are a lead or a reviewer."""
+
+    queryset = Batch.objects.none()
+    serializer_class = shapes.BatchSummarySerializer
+
+    def list(self, request: Request) -> Response:  # type: ignore[override]
+        wanted = _valid(shapes.BatchFilterSerializer(data=request.query_params))
+        page = self.paginate_queryset(batches_for(signed_in(request), STAFF).filter(**wanted)) or []
+        context = _context(request, page, {batch.pk: ratings for batch, ratings in ratings_of(page)})
+        return self.get_paginated_response(self.get_serializer(page, many=True, context=context).data)
+
+    @extend_schema(request=shapes.NewBatchSerializer, responses={201: shapes.BatchSerializer})
+    def post(self, request: Request) -> Response:
+        """Make a draft batch. It hands out nothing until you open it."""
+        user, asked = signed_in(request), _valid(shapes.NewBatchSerializer(data=request.data))
+        dataset = get_object_or_404(visible(Dataset.objects.all(), user, LEADS), pk=asked.pop("dataset"))
+        try:
+            batch = create_batch(dataset=dataset, actor=user, **asked)
+        except BadSetting as refusal:
+            raise ValidationError({refusal.setting: str(refusal)}) from None
+        location = reverse("api:batch", args=[batch.pk])
+        return _batch_response(request, batch, status=201, headers={"Location": location})
+
+
+class BatchDetail(APIView):
+    @extend_schema(responses=shapes.BatchSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """One batch, with its progress."""
+        return _batch_response(request, _batch(request, pk, STAFF))
+
+    @extend_schema(request=shapes.BatchSettingsSerializer, responses=shapes.BatchSerializer)
+    def patch(self, request: Request, pk: int) -> Response:
+        """Change settings. `raters` cannot go down once the batch has been opened."""
+        batch = _batch(request, pk, LEADS)
+        changes = _valid(shapes.BatchSettingsSerializer(data=request.data, partial=True))
+        lifecycle.update_batch(batch, actor=signed_in(request), **changes)
+        return _batch_response(request, batch)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        """Delete a batch and its exports. 409 once it has a submission or a draft."""
+        lifecycle.delete_batch(_batch(request, pk, LEADS), actor=signed_in(request))
+        return Response(status=204)
+
+
+class StateChange(APIView):
+    verb: Callable[..., None]
+
+    @extend_schema(request=None, responses=shapes.BatchSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        batch = _batch(request, pk, LEADS)
+        self.verb(batch, actor=signed_in(request))
+        return _batch_response(request, batch)
+
+
+class BatchOpen(StateChange):
+    """Start handing out work, or carry on after a pause or a close."""
+
+    verb = staticmethod(lifecycle.open_batch)
+
+
+class BatchPause(StateChange):
+    """Hand out nothing new. Work that is held can still be submitted."""
+
+    verb = staticmethod(lifecycle.pause_batch)
+
+
+class BatchClose(StateChange):
+    """End the batch. Work that comes in late is stored as surplus."""
+
+    verb = staticmethod(lifecycle.close_batch)
+
+
+class BatchLabels(APIView):
+    @extend_schema(responses=shapes.BatchLabelsSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """How often each choice and score was given, without earlier revisions and surplus."""
+        questions = label_counts_of(_batch(request, pk, STAFF))
+        labels = {
+            question.key: {
+                row.value if isinstance(row.value, str) else as_json(row.value): row.count
+                for row in question.values
+            }
+            for question in questions
+        }
+        return Response(shapes.BatchLabelsSerializer({"labels": labels, "questions": questions}).data)
+
+
+class BatchWorkers(generics.ListAPIView):
+    """Everyone who has joined the batch, with their count and pace."""
+
+    queryset = Enrolment.objects.none()
+    serializer_class = shapes.WorkerSerializer
+
+    def list(self, request: Request, pk: int) -> Response:  # type: ignore[override]
+        batch = _batch(request, pk, STAFF)
+        workers = describe_workers(batch, self.paginate_queryset(enrolments_of(batch)) or [])
+        return self.get_paginated_response(self.get_serializer(workers, many=True).data)
+
+
+class BatchFlags(generics.ListAPIView):
+    """What workers have flagged, oldest first."""
+
+    queryset = Flag.objects.none()
+    serializer_class = shapes.BatchFlagSerializer
+
+    def get_queryset(self) -> QuerySet[Flag]:
+        return flags_of(_batch(self.request, self.kwargs["pk"], STAFF))
+
+
+class ByTimeOfSkip(Cursor):
+    ordering = ("finished_at", "pk")  # type: ignore[assignment]
+
+
+class BatchSkips(generics.ListAPIView):
+    """What workers have skipped and why, oldest first."""
+
+    queryset = Assignment.objects.none()
+    serializer_class = shapes.BatchSkipSerializer
+    pagination_class = ByTimeOfSkip
+
+    def get_queryset(self) -> QuerySet[Assignment]:
+        return skips_of(_batch(self.request, self.kwargs["pk"], STAFF))
+
+
+class BatchAnnotators(APIView):
+    @extend_schema(request=shapes.NewScriptSerializer, responses={201: shapes.ScriptSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Add a script that labels. It claims and submits with the `token`."""
+        batch = _batch(request, pk, LEADS)
+        name = _valid(shapes.NewScriptSerializer(data=request.data))["name"]
+        enrolment, token = credentials.add_script(batch, name=name, actor=signed_in(request))
+        script = {
+            "id": enrolment.pk,
+            "name": name,
+            "pseudonym": enrolment.annotator.pseudonym,
+            "token": token,
+        }
+        return Response(shapes.ScriptSerializer(script).data, status=201)
+
+
+class WorkerToken(APIView):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        """Revoke a script's token. Its answers stay."""
+        user = signed_in(request)
+        credentials.revoke_script(get_object_or_404(enrolments_led_by(user), pk=pk), actor=user)
+        return Response(status=204)
+
+
+class WorkerPrivateLink(APIView):
+    @extend_schema(request=None, responses={201: shapes.PrivateLinkSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Give a crowdworker a new private link. Their old link and browser stop working."""
+        user = signed_in(request)
+        key = credentials.reissue_private_key(get_object_or_404(enrolments_led_by(user), pk=pk), actor=user)
+        return Response({"url": absolute_url(request._request, reverse("work:resume", args=[key]))}, 201)
+
+
+class BatchJoinLinks(generics.ListAPIView):
+    """A batch's join links, the used and the revoked too. For leads."""
+
+    queryset = JoinLink.objects.none()
+    serializer_class = shapes.JoinLinkSerializer
+
+    def get_queryset(self) -> QuerySet[JoinLink]:
+        return _batch(self.request, self.kwargs["pk"], LEADS).join_links.all()
+
+    @extend_schema(request=shapes.NewJoinLinksSerializer, responses={201: shapes.MadeJoinLinksSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Make links that each admit one worker."""
+        batch = _batch(request, pk, LEADS)
+        count = _valid(shapes.NewJoinLinksSerializer(data=request.data))["count"]
+        links = join_links.make_single_use_links(batch, count, actor=signed_in(request))
+        return Response({"results": self.get_serializer(links, many=True).data}, status=201)
+
+
+class ReplaceJoinLink(APIView):
+    @extend_schema(request=None, responses={201: shapes.JoinLinkSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Revoke the shared link, if there is one, and make another."""
+        link = join_links.replace_shared_link(_batch(request, pk, LEADS), actor=signed_in(request))
+        return Response(shapes.JoinLinkSerializer(link, context={"request": request}).data, status=201)
+
+
+class JoinLinkDetail(APIView):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        """Revoke a link. Workers who have joined by it can carry on."""
+        user = signed_in(request)
+        join_links.revoke_link(get_object_or_404(links_led_by(user), pk=pk), actor=user)
+        return Response(status=204)
+
+
+urlpatterns = [
+    path("batches/", BatchList.as_view(), name="batches"),
+    path("batches/<int:pk>/", BatchDetail.as_view(), name="batch"),
+    path("batches/<int:pk>/open/", BatchOpen.as_view(), name="batch_open"),
+    path("batches/<int:pk>/pause/", BatchPause.as_view(), name="batch_pause"),
+    path("batches/<int:pk>/close/", BatchClose.as_view(), name="batch_close"),
+    path("batches/<int:pk>/labels/", BatchLabels.as_view(), name="batch_labels"),
+    path("batches/<int:pk>/workers/", BatchWorkers.as_view(), name="batch_workers"),
+    path("batches/<int:pk>/flags/", BatchFlags.as_view(), name="batch_flags"),
+    path("batches/<int:pk>/skips/", BatchSkips.as_view(), name="batch_skips"),
+    path("batches/<int:pk>/annotators/", BatchAnnotators.as_view(), name="batch_annotators"),
+    path("batches/<int:pk>/join-links/", BatchJoinLinks.as_view(), name="batch_join_links"),
+    path("batches/<int:pk>/join-links/replace/", ReplaceJoinLink.as_view(), name="batch_replace_join_link"),
+    path("join-links/<int:pk>/", JoinLinkDetail.as_view(), name="join_link"),
+    path("workers/<int:pk>/token/", WorkerToken.as_view(), name="worker_token"),
+    path("workers/<int:pk>/private-link/", WorkerPrivateLink.as_view(), name="worker_private_link"),
+]

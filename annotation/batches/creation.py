@@ -1,11 +1,11 @@
 """Making a batch."""
 
 import secrets
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from accounts import audit
@@ -17,14 +17,28 @@ from annotation.batches.sampling import draw
 from annotation.batches.slots import add_items, add_slots
 from annotation.schemes.catalogue import freeze_scheme, scheme_of
 from datasets.bulk import as_json
-from datasets.models import Conversation, Dataset
+from datasets.filters import chosen_filters, describe_filters, filter_conversations
+from datasets.models import Dataset
 from jobs.models import UNFINISHED
-
-if TYPE_CHECKING:
-    from datasets.filters import ConversationFilter
 
 # As `stratify_by`, the file that a conversation came in. Any other value is a metadata key.
 BY_FILE = "@file"
+
+
+class BadSetting(Refusal):
+    """One setting is wrong in itself, so trying again later would not help."""
+
+    def __init__(self, setting: str, message: str) -> None:
+        super().__init__(message)
+        self.setting = setting
+
+
+@contextmanager
+def _blaming(setting: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise BadSetting(setting, str(refusal)) from None
 
 
 def create_batch(
@@ -39,22 +53,27 @@ def create_batch(
     options: Iterable[str] = (),
     visible_meta: Iterable[str] = (),
     instructions: str = "",
-    filters: "ConversationFilter | None" = None,
+    filters: Mapping[str, Any] | None = None,
     sample_size: int | None = None,
     stratify_by: str = "",
     seed: int | None = None,
 ) -> Batch:
-    """Makes a draft batch, with a slot for each wanted rating and a first join link."""
+    """Makes a draft batch, with a slot for each wanted rating and a first join link.
+
+    `filters` holds the parameters of the dataset's page, such as {"q": "refund", "min_turns": 4}.
+    """
+    filters = filters or {}
     check_settings(name=name, raters=raters, cap=cap, lease_minutes=lease_minutes)
     if seed is None:
         seed = secrets.randbelow(10**9)
     elif not 0 <= seed <= MAX_SEED:
-        raise Refusal(_("The seed must be from 0 to %(most)d.") % {"most": MAX_SEED})
+        raise BadSetting("seed", _("The seed must be from 0 to %(most)d.") % {"most": MAX_SEED})
     # Chosen before the transaction starts, since on SQLite it holds up every autosave.
     chosen = choose_conversations(dataset, filters, size=sample_size, stratify_by=stratify_by, seed=seed)
     check_size(len(chosen), raters)
     with transaction.atomic():
-        version = freeze_scheme(dataset.project, scheme)
+        with _blaming("scheme"):
+            version = freeze_scheme(dataset.project, scheme)
         batch = Batch.objects.create(
             project=dataset.project,
             dataset=dataset,
@@ -67,7 +86,12 @@ def create_batch(
             visible_meta=list(dict.fromkeys(visible_meta)),
             instructions=instructions,
             seed=seed,
-            selection={"sample_size": sample_size, "stratify_by": stratify_by},
+            selection={
+                "filters": chosen_filters(filters),
+                "described": describe_filters(dataset, filters),
+                "sample_size": sample_size,
+                "stratify_by": stratify_by,
+            },
         )
         add_items(batch, chosen)
         add_slots(batch, raters)
@@ -86,20 +110,12 @@ def create_batch(
 
 def _known_options(wanted: list[str], known: list[str]) -> list[str]:
     if unknown := [option for option in wanted if option not in known]:
-        raise Refusal(
+        raise BadSetting(
+            "options",
             _("This scheme has no option “%(option)s”. Its options are: %(known)s.")
-            % {"option": unknown[0][:60], "known": ", ".join(known) or _("none")}
+            % {"option": unknown[0][:60], "known": ", ".join(known) or _("none")},
         )
     return [option for option in known if option in wanted]
-
-
-def pool_of(dataset: Dataset, filters: "ConversationFilter | None") -> QuerySet[Conversation]:
-    ready = Conversation.objects.ready().filter(dataset=dataset)
-    if not filters:
-        return ready
-    from datasets.filters import filter_conversations
-
-    return filter_conversations(ready, filters)
 
 
 def check_pool(dataset: Dataset, available: int, sample_size: int | None) -> None:
@@ -110,20 +126,22 @@ def check_pool(dataset: Dataset, available: int, sample_size: int | None) -> Non
             raise Refusal(_("No conversation matches these filters. Loosen or clear them."))
         raise Refusal(_("This dataset has no conversations. Import a file into it first."))
     if sample_size is not None and not 1 <= sample_size <= available:
-        raise Refusal(
+        raise BadSetting(
+            "sample_size",
             _("The sample must be from 1 to %(available)s, the number of conversations to draw from.")
-            % {"available": f"{available:,}"}
+            % {"available": f"{available:,}"},
         )
 
 
 def choose_conversations(
-    dataset: Dataset, filters: "ConversationFilter | None", *, size: int | None, stratify_by: str, seed: int
+    dataset: Dataset, filters: Mapping[str, Any], *, size: int | None, stratify_by: str, seed: int
 ) -> list[int]:
     """Their ids, in the order that workers get them."""
     if stratify_by and size is None:
-        raise Refusal(_("Only a sample can be stratified. Give a sample size too."))
-    # In the order of import: the databases sort names differently.
-    conversations = pool_of(dataset, filters).order_by("pk")
+        raise BadSetting("stratify_by", _("Only a sample can be stratified. Give a sample size too."))
+    with _blaming("filters"):
+        # In the order of import: the databases sort names differently.
+        conversations = filter_conversations(dataset, filters).order_by("pk")
     if not stratify_by:
         pool = [(pk, "") for pk in conversations.values_list("pk", flat=True)]
     elif stratify_by == BY_FILE:
@@ -133,8 +151,9 @@ def choose_conversations(
         pool = [(pk, as_json(meta[stratify_by]) if stratify_by in meta else "") for pk, meta in rows]
     check_pool(dataset, len(pool), size)
     if stratify_by and not any(stratum for _pk, stratum in pool):
-        raise Refusal(
+        raise BadSetting(
+            "stratify_by",
             _("None of these conversations has the metadata key “%(key)s” to stratify by.")
-            % {"key": stratify_by[:60]}
+            % {"key": stratify_by[:60]},
         )
     return draw(pool, seed=seed, size=size)

@@ -3,14 +3,16 @@
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.models import User
+from accounts.models import ApiToken, User
 from accounts.refusal import Refusal
 from annotation.batches.limits import check_settings, check_size
-from annotation.batches.models import Batch, BatchState
+from annotation.batches.models import Batch, BatchState, Enrolment
 from annotation.batches.slots import add_slots
+from annotation.exports.deletion import delete_exports
 from annotation.workbench.models import Assignment, AssignmentState
 
 CHANGEABLE = ("name", "raters", "cap", "lease_minutes", "instructions", "visible_meta")
@@ -109,5 +111,14 @@ def delete_batch(batch: Batch, *, actor: User | None) -> None:
     if holds_work(batch):
         raise Refusal(_("Workers have answers in this batch, so it cannot be deleted. Close it instead."))
     audit.record("batch.deleted", project=batch.project, actor=actor, target=batch, batch=batch.pk)
+    delete_exports(batch.exports.all())
+    _revoke_script_tokens(batch)
     batch.slots.all().delete()
     batch.delete()
+
+
+def _revoke_script_tokens(batch: Batch) -> None:
+    """The batch's page is the only place where a lead could have done it."""
+    elsewhere = Enrolment.objects.filter(batch__project=batch.project_id).exclude(batch=batch)
+    tokens = ApiToken.objects.filter(annotator__enrolments__batch=batch, revoked_at=None)
+    tokens.exclude(annotator__in=elsewhere.values("annotator")).update(revoked_at=timezone.now())

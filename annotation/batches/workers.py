@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from statistics import median
 
 from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Window
 from django.db.models.functions import Coalesce, RowNumber
+from django.utils import timezone
 
 from accounts.models import ApiToken
 from annotation.batches.models import Batch, Enrolment, Item
@@ -39,7 +40,7 @@ def enrolments_of(batch: Batch) -> QuerySet[Enrolment]:
     )
 
 
-def describe_workers(enrolments: Sequence[Enrolment]) -> list[Worker]:
+def describe_workers(batch: Batch, enrolments: Sequence[Enrolment]) -> list[Worker]:
     """Takes one page of `enrolments_of`."""
     assignments = Assignment.objects.filter(enrolment__in=[enrolment.pk for enrolment in enrolments])
     totals = assignments.values_list("enrolment").annotate(
@@ -48,6 +49,7 @@ def describe_workers(enrolments: Sequence[Enrolment]) -> list[Worker]:
     )
     activity = {pk: (skips, last) for pk, skips, last in totals}
     timings = _timings(assignments)
+    renewals = _renewals(batch, assignments)
     workers = []
     for enrolment in enrolments:
         annotator, timed = enrolment.annotator, timings[enrolment.pk]
@@ -65,10 +67,21 @@ def describe_workers(enrolments: Sequence[Enrolment]) -> list[Worker]:
                 seconds_per_conversation=_median([seconds for seconds, _turns in timed]),
                 seconds_per_turn=_median([seconds / turns for seconds, turns in timed if turns]),
                 joined_at=enrolment.created_at,
-                last_active_at=last,
+                last_active_at=max(filter(None, [last, renewals.get(enrolment.pk)]), default=None),
             )
         )
     return workers
+
+
+def _renewals(batch: Batch, assignments: QuerySet[Assignment]) -> dict[int, datetime]:
+    """An autosave leaves no time of its own, but it renews the lease."""
+    held = assignments.filter(
+        state=AssignmentState.ACTIVE,
+        item__slots__holder=F("enrolment"),
+        item__slots__expires_at__isnull=False,
+    )
+    lease, now = timedelta(minutes=batch.lease_minutes), timezone.now()
+    return {pk: min(end - lease, now) for pk, end in held.values_list("enrolment", "item__slots__expires_at")}
 
 
 def _timings(assignments: QuerySet[Assignment]) -> dict[int, list[tuple[float, int]]]:

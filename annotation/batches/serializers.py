@@ -1,0 +1,208 @@
+from collections.abc import Mapping
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from accounts.links import absolute_url
+from annotation.batches import limits
+from annotation.batches.creation import BY_FILE
+from annotation.batches.models import Batch, JoinLink
+from annotation.workbench.models import Assignment, Flag
+from datasets.filters import FILTER_NAMES
+
+MAX_ID = 2**63 - 1
+
+
+def _number(most: int, help_text: str, *, least: int = 1, nullable: bool = False) -> serializers.IntegerField:
+    return serializers.IntegerField(
+        min_value=least, max_value=most, required=False, allow_null=nullable, help_text=help_text
+    )
+
+
+def _keys(help_text: str) -> serializers.ListField:
+    key = serializers.CharField(max_length=1000, trim_whitespace=False)
+    return serializers.ListField(child=key, max_length=1000, required=False, help_text=help_text)
+
+
+class BatchSettingsSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=limits.MAX_NAME)
+    raters = _number(limits.MAX_RATERS, "Different annotators for each conversation. 3 by default.")
+    cap = _number(limits.MAX_CAP, "The most conversations for one annotator.", nullable=True)
+    lease_minutes = _number(limits.MAX_LEASE_MINUTES, "How long an idle claim is held. 30 by default.")
+    visible_meta = _keys("The metadata keys that annotators see. None by default.")
+    instructions = serializers.CharField(max_length=limits.MAX_INSTRUCTIONS, required=False, allow_blank=True)
+
+    def to_internal_value(self, data: Any) -> Any:
+        # A misspelt `sample_size` that was ignored would put the whole dataset before workers.
+        if isinstance(data, Mapping) and (unknown := [name for name in data if name not in self.fields]):
+            message = f"This cannot be set here. The settings are: {', '.join(self.fields)}."
+            raise serializers.ValidationError({name[:60]: [message] for name in unknown[:10]})
+        return super().to_internal_value(data)
+
+
+class NewBatchSerializer(BatchSettingsSerializer):
+    dataset = serializers.IntegerField(min_value=0, max_value=MAX_ID)
+    scheme = serializers.CharField(max_length=60, help_text="A scheme's key, such as `conversation`.")
+    options = _keys("The scheme's options to turn on.")
+    filters = serializers.DictField(required=False, help_text=f"Any of: {', '.join(FILTER_NAMES)}.")
+    sample_size = _number(limits.MAX_SLOTS, "Draw this many conversations at random.", nullable=True)
+    stratify_by = serializers.CharField(
+        max_length=1000,
+        required=False,
+        allow_blank=True,
+        trim_whitespace=False,
+        help_text=f"A metadata key, or `{BY_FILE}`. The sample keeps each group's share.",
+    )
+    seed = _number(limits.MAX_SEED, "Fixes the sample and the order.", least=0, nullable=True)
+
+
+class BatchFilterSerializer(serializers.Serializer):
+    project = _number(MAX_ID, "Only this project's batches.", least=0)
+    dataset = _number(MAX_ID, "Only this dataset's batches.", least=0)
+
+
+class RatingsSerializer(serializers.Serializer):
+    conversations = serializers.IntegerField()
+    wanted = serializers.IntegerField(help_text="Conversations times raters.")
+    filled = serializers.IntegerField(help_text="Wanted ratings that have been submitted.")
+
+
+class BatchProgressSerializer(RatingsSerializer):
+    complete = serializers.IntegerField(help_text="Conversations that have all their ratings.")
+    held = serializers.IntegerField(help_text="Ratings that someone holds a live lease on.")
+    skips = serializers.IntegerField()
+    surplus = serializers.IntegerField(help_text="Submissions that came when no slot was left.")
+    flags = serializers.IntegerField()
+    workers = serializers.IntegerField()
+
+
+class BatchSummarySerializer(serializers.ModelSerializer):
+    """A batch in a list."""
+
+    scheme = serializers.CharField(source="scheme.key")
+    scheme_version = serializers.IntegerField(source="scheme.version")
+    options = serializers.ListField(child=serializers.CharField())
+    visible_meta = serializers.ListField(child=serializers.CharField())
+    join_url = serializers.SerializerMethodField(help_text="Null if it was revoked, or you are not a lead.")
+    progress = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Batch
+        fields = [
+            *("id", "project", "dataset", "name", "state", "scheme", "scheme_version", "options"),
+            *("raters", "cap", "lease_minutes", "visible_meta", "instructions", "seed", "selection"),
+            *("join_url", "progress", "created_at"),
+        ]
+        read_only_fields = fields
+
+    def get_join_url(self, batch: Batch) -> str | None:
+        link = self.context["links"].get(batch.pk)
+        return absolute_url(self.context["request"], link.get_absolute_url()) if link else None
+
+    @extend_schema_field(RatingsSerializer)
+    def get_progress(self, batch: Batch) -> Any:
+        return RatingsSerializer(self.context["progress"][batch.pk]).data
+
+
+class BatchSerializer(BatchSummarySerializer):
+    """A batch with its progress in full."""
+
+    @extend_schema_field(BatchProgressSerializer)
+    def get_progress(self, batch: Batch) -> Any:
+        return BatchProgressSerializer(self.context["progress"][batch.pk]).data
+
+
+class WorkerSerializer(serializers.Serializer):
+    id = serializers.IntegerField(help_text="The worker's id in this batch.")
+    pseudonym = serializers.CharField()
+    name = serializers.CharField()
+    kind = serializers.CharField(help_text="`crowdworker`, `member` or `script`.")
+    is_revoked = serializers.BooleanField()
+    submitted = serializers.IntegerField()
+    skips = serializers.IntegerField()
+    seconds_per_conversation = serializers.FloatField(allow_null=True, help_text="The median.")
+    seconds_per_turn = serializers.FloatField(allow_null=True, help_text="The median.")
+    joined_at = serializers.DateTimeField()
+    last_active_at = serializers.DateTimeField(allow_null=True)
+
+
+class NewScriptSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=limits.MAX_NAME)
+
+
+class ScriptSerializer(NewScriptSerializer):
+    id = serializers.IntegerField(help_text="The worker's id in this batch.")
+    pseudonym = serializers.CharField(help_text="What exports give as `annotator`.")
+    token = serializers.CharField(help_text="Shown only once.")
+
+
+class PrivateLinkSerializer(serializers.Serializer):
+    url = serializers.URLField(help_text="Shown only once.")
+
+
+class NewJoinLinksSerializer(serializers.Serializer):
+    count = serializers.IntegerField(min_value=1, max_value=limits.MAX_LINKS_AT_ONCE, default=1)
+
+
+class JoinLinkSerializer(serializers.ModelSerializer):
+    url = serializers.SerializerMethodField()
+    admits = serializers.BooleanField(read_only=True)
+
+    class Meta:
+        model = JoinLink
+        fields = ["id", "url", "is_single_use", "uses", "admits", "created_at", "revoked_at"]
+        read_only_fields = fields
+
+    def get_url(self, link: JoinLink) -> str:
+        return absolute_url(self.context["request"], link.get_absolute_url())
+
+
+class MadeJoinLinksSerializer(serializers.Serializer):
+    results = JoinLinkSerializer(many=True)
+
+
+class BatchFlagSerializer(serializers.ModelSerializer):
+    annotator = serializers.CharField(source="assignment.enrolment.annotator.pseudonym")
+    conversation = serializers.IntegerField(source="assignment.item.conversation_id")
+    conversation_name = serializers.CharField(source="assignment.item.conversation.name")
+    kind = serializers.CharField(help_text="`personal_data`, `harmful`, `broken` or `other`.")
+
+    class Meta:
+        model = Flag
+        fields = ["id", "annotator", "conversation", "conversation_name", "kind", "reason", "created_at"]
+
+
+class BatchSkipSerializer(serializers.ModelSerializer):
+    annotator = serializers.CharField(source="enrolment.annotator.pseudonym")
+    conversation = serializers.IntegerField(source="item.conversation_id")
+    conversation_name = serializers.CharField(source="item.conversation.name")
+    reason = serializers.CharField(source="skip_reason")
+    created_at = serializers.DateTimeField(source="finished_at")
+
+    class Meta:
+        model = Assignment
+        fields = ["annotator", "conversation", "conversation_name", "reason", "created_at"]
+
+
+class BatchValueCountSerializer(serializers.Serializer):
+    value = serializers.JSONField()
+    name = serializers.CharField()
+    count = serializers.IntegerField()
+    share = serializers.FloatField(help_text="Of the question's `total`, from 0 to 1.")
+
+
+class BatchQuestionCountsSerializer(serializers.Serializer):
+    key = serializers.CharField()
+    title = serializers.CharField()
+    type = serializers.CharField()
+    total = serializers.IntegerField()
+    values = BatchValueCountSerializer(many=True)
+
+
+class BatchLabelsSerializer(serializers.Serializer):
+    labels = serializers.DictField(
+        child=serializers.DictField(child=serializers.IntegerField()),
+        help_text="By question, then by value, the count.",
+    )
+    questions = BatchQuestionCountsSerializer(many=True)

@@ -1,0 +1,54 @@
+"""What a lead does to a batch: its state, its settings and its removal."""
+
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods, require_POST
+
+from accounts.access import LEADS, project_context, signed_in
+from accounts.refusal import Refusal
+from annotation.batches import lifecycle
+from annotation.batches.access import batch_or_404
+from annotation.batches.forms import ChangeBatchForm
+
+
+@require_POST
+def change_state(request: HttpRequest, pk: int, verb: Callable[..., None]) -> HttpResponse:
+    batch, _membership = batch_or_404(request, pk, LEADS)
+    try:
+        verb(batch, actor=signed_in(request))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect(batch)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def change_settings(request: HttpRequest, pk: int) -> HttpResponse:
+    batch, membership = batch_or_404(request, pk, LEADS)
+    form = ChangeBatchForm(request.POST if request.method == "POST" else None, batch=batch)
+    if form.is_valid():
+        try:
+            lifecycle.update_batch(batch, actor=signed_in(request), **form.cleaned_data)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, _("The settings are saved."))
+            return redirect(batch)
+    context = project_context(membership, "batches")
+    context |= {"batch": batch, "form": form, "holds_work": lifecycle.holds_work(batch)}
+    return render(request, "batches/settings.html", context, status=422 if form.errors else 200)
+
+
+@require_POST
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    batch, _membership = batch_or_404(request, pk, LEADS)
+    try:
+        lifecycle.delete_batch(batch, actor=signed_in(request))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect(batch)
+    messages.success(request, _("“%(name)s” is deleted.") % {"name": batch.name})
+    return redirect("batches:list", batch.project_id)
