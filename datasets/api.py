@@ -1,1 +1,192 @@
-urlpatterns: list = []
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import generics
+from rest_framework.exceptions import ValidationError
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from accounts.access import LEADS, projects_for, signed_in
+from accounts.api.pagination import Cursor
+from accounts.refusal import Refusal
+from datasets.access import conversations_for, datasets_for, uploads_for
+from datasets.figures import with_figures, with_note_counts
+from datasets.filters import filter_conversations
+from datasets.importing import add_file, create_dataset
+from datasets.lifecycle import delete_dataset, rename_dataset
+from datasets.models import Conversation, Dataset, Upload, UploadNote
+from datasets.records import load_records
+from datasets.serializers import (
+    DatasetFileSerializer,
+    DatasetQuerySerializer,
+    DatasetSerializer,
+    ImportStartedSerializer,
+    NewDatasetSerializer,
+    StoredConversationSerializer,
+    UploadNoteSerializer,
+    UploadSerializer,
+)
+
+_FILTERS = [
+    OpenApiParameter("q", description="Text in a masked turn or in the id, in any letter case."),
+    OpenApiParameter("upload", int, description="Only conversations from this file."),
+    OpenApiParameter("meta_key", description="Only conversations whose metadata has this key."),
+    OpenApiParameter(
+        "meta_value", description="The text, number, `true`, `false` or `null` under `meta_key`."
+    ),
+    OpenApiParameter("min_turns", int),
+    OpenApiParameter("max_turns", int),
+    OpenApiParameter("masked", bool, description="Whether any turn has a mask."),
+]
+
+
+class DatasetList(generics.ListAPIView):
+    serializer_class = DatasetSerializer
+    parser_classes = [MultiPartParser]
+
+    def get_queryset(self) -> QuerySet[Dataset]:
+        query = DatasetQuerySerializer(data=self.request.query_params)
+        query.is_valid(raise_exception=True)
+        datasets = datasets_for(signed_in(self.request))
+        if "project" in query.validated_data:
+            datasets = datasets.filter(project=query.validated_data["project"])
+        return with_figures(datasets)
+
+    @extend_schema(parameters=[DatasetQuerySerializer])
+    def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        """The datasets of the projects that you lead or review."""
+        return self.list(request)
+
+    @extend_schema(request=NewDatasetSerializer, responses={201: ImportStartedSerializer})
+    def post(self, request: Request) -> Response:
+        """Make a dataset from a file. Its conversations appear, masked, when the job is done."""
+        user, given = signed_in(request), NewDatasetSerializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        fields = given.validated_data
+        project = get_object_or_404(projects_for(user, LEADS), pk=fields["project"])
+        dataset = create_dataset(project=project, name=fields["name"], masking=fields["masking"], actor=user)
+        try:
+            upload = add_file(dataset, fields["file"], actor=user)
+        except Refusal:
+            # The caller never learns its id.
+            delete_dataset(dataset, actor=user)
+            raise
+        return Response(ImportStartedSerializer(upload).data, status=201)
+
+
+class DatasetDetail(generics.RetrieveAPIView):
+    """A dataset and its figures."""
+
+    serializer_class = DatasetSerializer
+
+    def get_queryset(self) -> QuerySet[Dataset]:
+        return with_figures(datasets_for(signed_in(self.request)))
+
+    def patch(self, request: Request, pk: int) -> Response:
+        """Rename a dataset."""
+        user = signed_in(request)
+        dataset = get_object_or_404(with_figures(datasets_for(user, LEADS)), pk=pk)
+        given = DatasetSerializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        rename_dataset(dataset, name=given.validated_data["name"], actor=user)
+        return Response(DatasetSerializer(dataset).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        """Delete a dataset with its labels and exports. 409 while it has batches or an unfinished job."""
+        user = signed_in(request)
+        delete_dataset(get_object_or_404(datasets_for(user, LEADS), pk=pk), actor=user)
+        return Response(status=204)
+
+
+class DatasetFiles(generics.ListAPIView):
+    """The files that a dataset was given, and what became of each."""
+
+    serializer_class = UploadSerializer
+    parser_classes = [MultiPartParser]
+    queryset = Upload.objects.none()
+
+    def filter_queryset(self, queryset: QuerySet[Upload]) -> QuerySet[Upload]:
+        dataset = get_object_or_404(datasets_for(signed_in(self.request)), pk=self.kwargs["pk"])
+        return with_note_counts(dataset.uploads.select_related("job"))
+
+    @extend_schema(request=DatasetFileSerializer, responses={201: ImportStartedSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Add a file. Conversations that the dataset already has are not added again."""
+        user = signed_in(request)
+        dataset = get_object_or_404(datasets_for(user, LEADS), pk=pk)
+        given = DatasetFileSerializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        upload = add_file(dataset, given.validated_data["file"], actor=user)
+        return Response(ImportStartedSerializer(upload).data, status=201)
+
+
+class UploadDetail(generics.RetrieveAPIView):
+    """One file's import."""
+
+    serializer_class = UploadSerializer
+
+    def get_queryset(self) -> QuerySet[Upload]:
+        return with_note_counts(uploads_for(signed_in(self.request)))
+
+
+class _ByLine(Cursor):
+    ordering = ("line", "pk")  # type: ignore[assignment]
+
+
+class UploadReport(generics.ListAPIView):
+    """Each row of a file that was skipped or altered, with its line and the reason."""
+
+    serializer_class = UploadNoteSerializer
+    pagination_class = _ByLine
+    queryset = UploadNote.objects.none()
+
+    def filter_queryset(self, queryset: QuerySet[UploadNote]) -> QuerySet[UploadNote]:
+        return get_object_or_404(uploads_for(signed_in(self.request)), pk=self.kwargs["pk"]).notes.all()
+
+
+class DatasetConversations(generics.GenericAPIView):
+    queryset = Conversation.objects.none()
+
+    @extend_schema(parameters=_FILTERS, responses=StoredConversationSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """A dataset's masked conversations, in the order they were imported."""
+        dataset = get_object_or_404(datasets_for(signed_in(request)), pk=pk)
+        params = {key: value for key, value in request.query_params.items() if key not in ("cursor", "limit")}
+        try:
+            conversations = filter_conversations(dataset, params)
+        except Refusal as refusal:
+            raise ValidationError(str(refusal)) from None
+        page = self.paginate_queryset(conversations.only("pk")) or []
+        return self.get_paginated_response(_records([conversation.pk for conversation in page]))
+
+
+class ConversationDetail(APIView):
+    @extend_schema(responses=StoredConversationSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """One masked conversation."""
+        conversation = get_object_or_404(conversations_for(signed_in(request)).only("pk"), pk=pk)
+        return Response(_records([conversation.pk])[0])
+
+
+def _records(pks: list[int]) -> list[dict[str, Any]]:
+    return [
+        {"pk": pk} | {key: value for key, value in record.items() if key != "annotations"}
+        for pk, record in load_records(Conversation.objects.filter(pk__in=pks))
+    ]
+
+
+urlpatterns = [
+    path("datasets/", DatasetList.as_view(), name="datasets"),
+    path("datasets/<int:pk>/", DatasetDetail.as_view(), name="dataset"),
+    path("datasets/<int:pk>/files/", DatasetFiles.as_view(), name="dataset_files"),
+    path("datasets/<int:pk>/conversations/", DatasetConversations.as_view(), name="dataset_conversations"),
+    path("uploads/<int:pk>/", UploadDetail.as_view(), name="upload"),
+    path("uploads/<int:pk>/report/", UploadReport.as_view(), name="upload_report"),
+    path("conversations/<int:pk>/", ConversationDetail.as_view(), name="conversation"),
+]

@@ -1,0 +1,19 @@
+"""Leads write; leads and reviewers read."""
+
+from django.db.models import QuerySet
+
+from accounts.access import STAFF, Roles, visible
+from accounts.models import User
+from datasets.models import Conversation, Dataset, Upload
+
+
+def datasets_for(user: User, roles: Roles = STAFF) -> QuerySet[Dataset]:
+    return visible(Dataset.objects.all(), user, roles)
+
+
+def uploads_for(user: User) -> QuerySet[Upload]:
+    return visible(Upload.objects.select_related("job"), user, STAFF, via="dataset__project")
+
+
+def conversations_for(user: User) -> QuerySet[Conversation]:
+    return visible(Conversation.objects.ready(), user, STAFF, via="dataset__project")

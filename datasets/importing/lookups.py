@@ -1,0 +1,26 @@
+"""An import's queries, written so that their cost follows the file's size and not the dataset's."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from django.db import connection
+from django.db.models import F, QuerySet
+
+from datasets.models import Conversation, Dataset
+from jobs.runner import Run
+
+
+@contextmanager
+def indexed_step(run: Run) -> Iterator[None]:
+    with run.step():
+        if connection.vendor == "postgresql":
+            # Its statistics lag behind an import, and by them it would scan whole tables for every chunk.
+            with connection.cursor() as cursor:
+                cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+        yield
+
+
+def conversations_with(dataset: Dataset, field: str, values: Collection[str]) -> QuerySet[Conversation]:
+    """By `name` or `fingerprint`, ready or not. Adding 0 keeps the planner off the dataset's own index."""
+    found = Conversation.objects.alias(owner=F("dataset_id") + 0)
+    return found.filter(**{f"{field}__in": values, "owner": dataset.pk})

@@ -1,0 +1,146 @@
+"""The first half of an import: the file becomes hidden conversations that hold nothing but an Original."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.utils.translation import gettext as _
+
+from accounts.refusal import Refusal
+from datasets import formats
+from datasets.bulk import as_json, insert_rows
+from datasets.chunks import in_chunks
+from datasets.formats import Found, Note, UnreadableFile
+from datasets.importing.fingerprints import Fingerprinter, content
+from datasets.importing.lookups import conversations_with, indexed_step
+from datasets.importing.report import ReportLine, first_reasons, write_report
+from datasets.models import Conversation, NoteKind, Original, Upload
+from datasets.records import load_records
+from jobs.runner import Run
+
+_COLUMNS = (
+    *("dataset_id", "upload_id", "name", "has_own_id", "line", "fingerprint", "labels_fingerprint"),
+    *("turn_count", "mask_count", "is_ready", "meta", "personas"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Arrival:
+    found: Found
+    fingerprint: str
+    labels: str
+
+
+def read_upload(upload: Upload, run: Run, on_progress: Callable[[float], None]) -> None:
+    if not upload.file:
+        raise Refusal(_("%(name)s is no longer on the server. Add it again.") % {"name": upload.name})
+    path = Path(upload.file.path)
+    on_progress(0)
+    try:
+        upload.format = formats.detect(path, name=upload.name)
+    except UnreadableFile as error:
+        raise Refusal(str(error)) from None
+    upload.save(update_fields=["format"])
+    items = formats.read(
+        path,
+        name=upload.name,
+        format=upload.format,
+        on_progress=lambda done, size: on_progress(done / (size or 1)),
+    )
+    fingerprinter = Fingerprinter(upload.dataset.salt, upload.format)
+    faults: list[UnreadableFile] = []
+    readable = new = 0
+    for chunk in in_chunks(_until_fault(items, faults), turns=_turn_count):
+        arrivals = [
+            _Arrival(item, fingerprinter.conversation(item), fingerprinter.labels(item.record))
+            for item in chunk
+            if isinstance(item, Found)
+        ]
+        with indexed_step(run):
+            fresh, duplicates = _set_duplicates_apart(upload, arrivals)
+            _stage(upload, fresh)
+            notes = [(item.line, item.kind, item.message) for item in chunk if isinstance(item, Note)]
+            write_report(upload, [*notes, *duplicates])
+        readable, new = readable + len(arrivals), new + len(fresh)
+    if faults:
+        raise Refusal(str(faults[0]))
+    if not readable:
+        message = _("%(name)s: No conversation could be read.") % {"name": upload.name}
+        raise Refusal(" ".join([message, *first_reasons(upload)]))
+    upload.is_read, upload.duplicate_count = True, readable - new
+    with run.step():
+        upload.save(update_fields=["is_read", "duplicate_count"])
+
+
+def _until_fault(items: Iterable[Found | Note], faults: list[UnreadableFile]) -> Iterator[Found | Note]:
+    """Ends quietly, so that the notes made before the fault still reach the report."""
+    try:
+        yield from items
+    except UnreadableFile as error:
+        faults.append(error)
+
+
+def _turn_count(item: Found | Note) -> int:
+    return len(item.record["turns"]) if isinstance(item, Found) else 0
+
+
+def _set_duplicates_apart(
+    upload: Upload, arrivals: list[_Arrival]
+) -> tuple[list[_Arrival], list[ReportLine]]:
+    same = conversations_with(upload.dataset, "fingerprint", [item.fingerprint for item in arrivals])
+    labels = dict(same.values_list("fingerprint", "labels_fingerprint"))
+    labels |= _exported_copies(upload, [item for item in arrivals if item.fingerprint not in labels])
+    fresh: list[_Arrival] = []
+    report: list[ReportLine] = []
+    for item in arrivals:
+        if item.fingerprint not in labels:
+            labels[item.fingerprint] = item.labels
+            fresh.append(item)
+        elif item.labels in ("", labels[item.fingerprint]):
+            report.append(
+                (item.found.line, NoteKind.DUPLICATE, _("The conversation is already in the dataset."))
+            )
+        else:
+            message = _(
+                "The conversation is already in the dataset, but this copy has different labels, which were "
+                "not imported. To keep them, import it into another dataset or give it another id."
+            )
+            report.append((item.found.line, NoteKind.SKIPPED, message))
+    return fresh, report
+
+
+def _exported_copies(upload: Upload, arrivals: list[_Arrival]) -> dict[str, str]:
+    """The stored labels' fingerprint for each arrival that equals a conversation as it is after masking."""
+    by_id: defaultdict[str, list[_Arrival]] = defaultdict(list)
+    for item in arrivals:
+        if item.found.has_own_id:
+            by_id[item.found.record["id"]].append(item)
+    labels = dict(
+        conversations_with(upload.dataset, "name", list(by_id)).values_list("pk", "labels_fingerprint")
+    )
+    return {
+        item.fingerprint: labels[pk]
+        for pk, stored in load_records(Conversation.objects.filter(pk__in=list(labels)))
+        for item in by_id[stored["id"]]
+        if content(item.found.record) == content(stored)
+    }
+
+
+def _stage(upload: Upload, arrivals: list[_Arrival]) -> None:
+    """Even the id waits for masking, so the fingerprint stands in for it."""
+    insert_rows(
+        Conversation,
+        _COLUMNS,
+        (
+            (
+                *(upload.dataset_id, upload.pk, item.fingerprint, item.found.has_own_id, item.found.line),
+                *(item.fingerprint, item.labels, len(item.found.record["turns"]), 0, False, "{}", "[]"),
+            )
+            for item in arrivals
+        ),
+    )
+    staged = conversations_with(upload.dataset, "fingerprint", [item.fingerprint for item in arrivals])
+    pks = dict(staged.values_list("fingerprint", "pk"))
+    rows = ((pks[item.fingerprint], as_json(item.found.record)) for item in arrivals)
+    insert_rows(Original, ("conversation_id", "record"), rows)

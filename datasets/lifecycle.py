@@ -1,0 +1,85 @@
+"""Renaming and deleting a dataset."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from django.db import models, transaction
+from django.db.models import QuerySet
+from django.db.models.fields.files import FieldFile
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.models import User
+from accounts.refusal import Refusal
+from datasets.chunks import in_chunks
+from datasets.models import Conversation, Dataset
+from jobs.models import UNFINISHED, Job
+
+MAX_NAME_LENGTH = 200
+
+
+def checked_name(name: str) -> str:
+    name = name.strip()
+    if not 0 < len(name) <= MAX_NAME_LENGTH or re.search("[\0\ud800-\udfff]", name):
+        raise Refusal(
+            _("A dataset's name must be text of 1 to %(most)s characters.") % {"most": MAX_NAME_LENGTH}
+        )
+    return name
+
+
+def lock_dataset(dataset: Dataset) -> Dataset:
+    """Keeps it from being deleted, or given a file, until the transaction ends."""
+    if not Dataset.objects.select_for_update(no_key=True).filter(pk=dataset.pk).values_list("pk"):
+        raise Refusal(_("The dataset has been deleted."))
+    return dataset
+
+
+def conversation_chunks(conversations: QuerySet[Conversation]) -> Iterator[list[int]]:
+    """Their pks, in order. All are read first, so the caller may change or delete the rows as it goes."""
+    rows = list(conversations.order_by("pk").values_list("pk", "turn_count"))
+    for chunk in in_chunks(rows, turns=lambda row: row[1]):
+        yield [pk for pk, _turn_count in chunk]
+
+
+@transaction.atomic
+def rename_dataset(dataset: Dataset, *, name: str, actor: User | None) -> None:
+    old_name, dataset.name = dataset.name, checked_name(name)
+    lock_dataset(dataset).save(update_fields=["name"])
+    audit.record("dataset.renamed", project=dataset.project, actor=actor, target=dataset, was=old_name)
+
+
+@transaction.atomic
+def delete_dataset(dataset: Dataset, *, actor: User | None) -> None:
+    """Deletes its conversations, their labels and originals, and the files of its exports."""
+    lock_dataset(dataset)
+    has_batches = Refusal(_("The dataset has batches, and their work would be lost. Delete them first."))
+    files: list[FieldFile] = []
+    # Batches and exports belong to the app above this one, so they are known here only by their fields.
+    for relation in Dataset._meta.related_objects:
+        rows = relation.related_model._default_manager.filter(**{relation.field.name: dataset})
+        if relation.on_delete is models.RESTRICT and rows.exists():
+            raise has_batches
+        _refuse_while_jobs_run(rows)
+        files += _files_of(rows)
+    audit.record("dataset.deleted", project=dataset.project, actor=actor, target=dataset)
+    try:
+        for chunk in conversation_chunks(dataset.conversations.all()):
+            Conversation.objects.filter(pk__in=chunk).only("pk").delete()
+        dataset.delete()
+    except models.RestrictedError:
+        raise has_batches from None
+    for file in files:
+        transaction.on_commit(partial(file.delete, save=False), robust=True)
+
+
+def _refuse_while_jobs_run(rows: QuerySet) -> None:
+    """A job that went on would write a file or rows that nothing points to."""
+    for field in rows.model._meta.fields:
+        if field.related_model is Job and rows.filter(**{f"{field.name}__state__in": UNFINISHED}).exists():
+            raise Refusal(_("An import or export of the dataset is not finished. Wait for it, or cancel it."))
+
+
+def _files_of(rows: QuerySet) -> list[FieldFile]:
+    names = [field.name for field in rows.model._meta.fields if isinstance(field, models.FileField)]
+    return [file for name in names for row in rows if (file := getattr(row, name))]

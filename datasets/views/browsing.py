@@ -1,0 +1,102 @@
+"""A project's datasets, and one dataset with its files and conversations."""
+
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import urlencode
+
+from django import forms
+from django.core.paginator import Paginator
+from django.db.models import OuterRef, Q, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_safe
+
+from accounts.access import STAFF, membership_or_404, project_context, signed_in
+from datasets.access import datasets_for
+from datasets.figures import with_figures, with_note_counts
+from datasets.filters import ConversationFilter, chosen_filters, meta_keys
+from datasets.importing import summarise
+from datasets.masking import NAMES_ARE_MASKED
+from datasets.models import Conversation, Dataset, Turn
+from datasets.search import contains, excerpt
+from datasets.views.frame import dataset_context
+
+PAGE_SIZE = 25
+# Older files that have finished fold away, so that the conversations stay within reach.
+FILES_SHOWN = 5
+
+
+@require_safe
+def dataset_list(request: HttpRequest, project_id: int) -> HttpResponse:
+    membership = membership_or_404(request, project_id, STAFF)
+    datasets = with_figures(membership.project.datasets.all()).order_by("-pk")
+    page = Paginator(datasets, PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "datasets/list.html", project_context(membership, "datasets") | {"page": page})
+
+
+@require_safe
+def dataset_detail(request: HttpRequest, pk: int) -> HttpResponse:
+    dataset = get_object_or_404(with_figures(datasets_for(signed_in(request))), pk=pk)
+    filters = chosen_filters(request.GET)
+    form = _filter_form(dataset, filters)
+    context = dataset_context(request, dataset) | _files(dataset)
+    context |= {"form": form, "names_are_masked": NAMES_ARE_MASKED}
+    if not form.is_valid():
+        return render(request, "datasets/detail.html", context, status=422)
+    conversations = form.conversations().order_by("pk").only("name", "turn_count", "mask_count", "meta")
+    page = Paginator(conversations, PAGE_SIZE).get_page(request.GET.get("page"))
+    context |= {
+        "page": page,
+        "rows": _rows(list(page), form.cleaned_data["q"]),
+        "filters": urlencode(filters),
+        "description": form.describe(),
+    }
+    return render(request, "datasets/detail.html", context)
+
+
+def _filter_form(dataset: Dataset, filters: dict[str, Any]) -> ConversationFilter:
+    form = ConversationFilter(filters, dataset=dataset)
+    keys = dict.fromkeys(["", *meta_keys(dataset), filters.get("meta_key", "")])
+    form.fields["meta_key"].widget = forms.Select(choices=[(key, key or _("Any")) for key in keys])
+    return form
+
+
+def _files(dataset: Dataset) -> dict[str, Any]:
+    shown: list[dict[str, Any]] = []
+    folded: list[dict[str, Any]] = []
+    for upload in with_note_counts(dataset.uploads.select_related("job")).order_by("-pk"):
+        is_busy = upload.job is not None and not upload.job.is_finished
+        row = {"upload": upload, "summary": summarise(upload), "is_busy": is_busy}
+        (shown if is_busy or len(shown) < FILES_SHOWN else folded).append(row)
+    files = [*shown, *folded]
+    # Files are imported in turn, so only the oldest unfinished one has progress to poll for.
+    current = next((row["upload"] for row in reversed(files) if row["is_busy"]), None)
+    has_failed = any(row["upload"].job and row["upload"].job.error for row in folded)
+    return {"files": shown, "earlier_files": folded, "current_upload": current, "earlier_failed": has_failed}
+
+
+def _rows(conversations: Sequence[Conversation], words: str) -> list[dict[str, Any]]:
+    """Each conversation with its first matching turn or, failing that, its opening."""
+    pks = [conversation.pk for conversation in conversations]
+    openings = _first_turns(pks, ~Q(role="system"))
+    matches = _first_turns(pks, contains("text", words)) if words else {}
+    rows = []
+    for conversation in conversations:
+        turn = matches.get(conversation.pk) or openings.get(conversation.pk)
+        rows.append(
+            {
+                "conversation": conversation,
+                "name": excerpt(conversation.name, words, length=60),
+                "excerpt": excerpt(turn.text, words) if turn else "",
+                "match": turn.index + 1 if turn and conversation.pk in matches else None,
+            }
+        )
+    return rows
+
+
+def _first_turns(pks: list[int], condition: Q) -> dict[int, Turn]:
+    first = Turn.objects.filter(condition, conversation=OuterRef("pk")).order_by("index").values("pk")[:1]
+    wanted = Conversation.objects.filter(pk__in=pks).annotate(turn=Subquery(first)).values("turn")
+    turns = Turn.objects.filter(pk__in=wanted).only("conversation", "index", "text")
+    return {turn.conversation_id: turn for turn in turns}

@@ -1,0 +1,69 @@
+"""One conversation, as it is after masking."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlencode
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+
+from accounts.access import signed_in
+from accounts.refusal import Refusal
+from datasets.access import conversations_for
+from datasets.filters import chosen_filters, describe_filters, filter_conversations
+from datasets.models import Turn
+from datasets.rendering import render_text, role_name
+from datasets.views.frame import dataset_context
+
+
+@require_safe
+def conversation(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = get_object_or_404(
+        conversations_for(signed_in(request)).select_related("dataset", "upload"), pk=pk
+    )
+    dataset, filters = shown.dataset, chosen_filters(request.GET)
+    try:
+        description = describe_filters(dataset, filters)
+    except Refusal:
+        # The filters only steer Previous and Next, so a stale link still opens its conversation.
+        description, filters = "", {}
+    neighbours = filter_conversations(dataset, filters).values_list("pk", flat=True)
+    contributor = shown.contributor or {}
+    context = {
+        "conversation": shown,
+        "turns": [_turn(turn) for turn in shown.turns.order_by("index")],
+        "meta": _facts(shown.meta),
+        "personas": [
+            persona | {"facts": _facts(persona.get("attributes") or {})} for persona in shown.personas
+        ],
+        "contributor_answers": [
+            (answer["question"], _text(answer.get("value"))) for answer in contributor.get("answers") or ()
+        ],
+        "previous": neighbours.filter(pk__lt=pk).order_by("-pk").first(),
+        "next": neighbours.filter(pk__gt=pk).order_by("pk").first(),
+        "query": f"?{urlencode(filters)}" if filters else "",
+        "description": description,
+    }
+    return render(request, "datasets/conversation.html", dataset_context(request, dataset) | context)
+
+
+def _turn(turn: Turn) -> dict[str, Any]:
+    return {
+        "index": turn.index,
+        "role": turn.role,
+        "role_name": role_name(turn.role),
+        "speaker": turn.speaker,
+        "html": render_text(turn.text, turn.masks),
+        "meta": _facts(turn.meta),
+        "alternatives": [render_text(other["text"], other.get("masks", ())) for other in turn.alternatives],
+    }
+
+
+def _facts(values: Mapping[str, Any]) -> list[tuple[str, str]]:
+    return [(key, _text(values[key])) for key in sorted(values)]
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)

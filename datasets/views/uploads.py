@@ -1,0 +1,106 @@
+"""Sending files, and reading what became of them."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_http_methods, require_safe
+
+from accounts.access import LEADS, membership_or_404, project_context, signed_in
+from accounts.refusal import Refusal
+from datasets.access import datasets_for, uploads_for
+from datasets.formats import READERS
+from datasets.forms import FilesForm, NewDatasetForm
+from datasets.importing import add_file, create_dataset, summarise
+from datasets.importing.report import report_of
+from datasets.models import Dataset, NoteKind, Upload
+from datasets.views.frame import dataset_context
+
+REPORT_PAGE_SIZE = 100
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def new_dataset(request: HttpRequest, project_id: int) -> HttpResponse:
+    membership = membership_or_404(request, project_id, LEADS)
+    form = NewDatasetForm(request.POST, request.FILES) if request.method == "POST" else NewDatasetForm()
+    if not form.is_valid():
+        return _form_page(request, form, project_context(membership, "datasets"))
+    name, masking = form.cleaned_data["name"], form.cleaned_data["masking"]
+    dataset = create_dataset(project=membership.project, name=name, masking=masking, actor=signed_in(request))
+    return _add_all(request, dataset, form)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def add_files(request: HttpRequest, pk: int) -> HttpResponse:
+    dataset = get_object_or_404(datasets_for(signed_in(request), LEADS), pk=pk)
+    form = FilesForm(request.POST, request.FILES) if request.method == "POST" else FilesForm()
+    if not form.is_valid():
+        return _form_page(request, form, dataset_context(request, dataset))
+    return _add_all(request, dataset, form)
+
+
+def _is_from_script(request: HttpRequest) -> bool:
+    """upload.js keeps the page, and so the chosen files, and asks for the outcome as JSON."""
+    return request.method == "POST" and request.headers.get("Accept") == "application/json"
+
+
+def _form_page(request: HttpRequest, form: FilesForm, context: dict[str, Any]) -> HttpResponse:
+    if _is_from_script(request):
+        errors = [f"{field.label}: {error}" for field in form for error in field.errors]
+        return JsonResponse({"errors": errors}, status=422)
+    context |= {"form": form, "formats": [reader.title for reader in READERS.values()]}
+    return render(request, "datasets/upload_form.html", context, status=422 if form.errors else 200)
+
+
+def _add_all(request: HttpRequest, dataset: Dataset, form: FilesForm) -> HttpResponse:
+    for file in form.cleaned_data["files"]:
+        try:
+            add_file(dataset, file, actor=signed_in(request))
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+    return (
+        JsonResponse({"next": dataset.get_absolute_url()}) if _is_from_script(request) else redirect(dataset)
+    )
+
+
+@require_safe
+def report(request: HttpRequest, pk: int) -> HttpResponse:
+    upload = get_object_or_404(uploads_for(signed_in(request)).select_related("dataset"), pk=pk)
+    counts = dict(upload.notes.values_list("kind").annotate(Count("pk")))
+    kind = request.GET.get("kind") if request.GET.get("kind") in counts else None
+    notes = report_of(upload).filter(kind=kind) if kind else report_of(upload)
+    context = {
+        "upload": upload,
+        "summary": summarise(upload),
+        "format": READERS[upload.format].title if upload.format in READERS else "",
+        "kind": kind,
+        "kinds": [(key, label, counts[key]) for key, label in NoteKind.choices if key in counts],
+        "page": Paginator(notes, REPORT_PAGE_SIZE).get_page(request.GET.get("page")),
+    }
+    return render(request, "datasets/report.html", dataset_context(request, upload.dataset) | context)
+
+
+@require_safe
+def report_file(request: HttpRequest, pk: int) -> StreamingHttpResponse:
+    upload = get_object_or_404(uploads_for(signed_in(request)), pk=pk)
+    response = StreamingHttpResponse(_report_as_csv(upload), content_type="text/csv; charset=utf-8")
+    response["Content-Disposition"] = content_disposition_header(True, f"{upload.name}.report.csv") or ""
+    return response
+
+
+def _report_as_csv(upload: Upload) -> Iterator[str]:
+    # Without the byte-order mark, Excel garbles the quotation marks.
+    yield "\ufeff"
+    rows = report_of(upload).values_list("line", "kind", "message").iterator()
+    for row in chain([("line", "kind", "message")], rows):
+        line = io.StringIO()
+        csv.writer(line).writerow(row)
+        yield line.getvalue()

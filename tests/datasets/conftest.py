@@ -1,0 +1,18 @@
+import pytest
+
+from datasets.importing import create_dataset
+
+
+@pytest.fixture(autouse=True)
+def _own_storage(settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path / "stored"
+
+
+@pytest.fixture
+def dataset(project):
+    return create_dataset(project=project, name="Chats", masking="full", actor=None)
+
+
+@pytest.fixture
+def small_chunks(monkeypatch):
+    monkeypatch.setattr("datasets.chunks.CHUNK_CONVERSATIONS", 2)
