@@ -35,6 +35,10 @@ class Control:
         kind = {"boolean": "choice"}.get(self.question.type, self.question.type)
         return f"work/controls/{kind}.html"
 
+    @property
+    def rows(self) -> list[tuple["Control", Chip]]:
+        return list(zip(self.parts, self.chips, strict=True))
+
     def as_data(self) -> dict[str, Any]:
         data = self.question.model_dump(
             include={"key", "type", "required", "when", "points_to", "later_only"}

@@ -1,0 +1,94 @@
+// Autosave: sends the draft soon after each change, and keeps trying until the server has it.
+import { csrfToken } from "../site.js";
+
+const PAUSE_MS = 500;
+const HEARTBEAT_MS = 25_000;
+const KEEPALIVE_LIMIT = 30_000;
+const WRITER = crypto.getRandomValues(new Uint32Array(2)).join("x");
+
+export const retryDelay = (failures) => Math.min(500 * 2 ** failures, 5000);
+export const troubleOf = (status) => ([401, 403, 404].includes(status) ? "signed-out" : "offline");
+
+export class Saver {
+  #timer;
+  #failures = 0;
+  #sentAt = Date.now();
+  #isPaused = false;
+
+  // `report(state, trouble)` hears "saving", "saved" or "unsaved".
+  constructor({ draft, clock, address, report }) {
+    Object.assign(this, { draft, clock, address, report });
+    draft.addEventListener("change", () => this.#saveSoon());
+    if (draft.unsaved.length) this.#saveSoon();
+  }
+
+  payload(answers) {
+    const { draft } = this;
+    return { answers, writer: WRITER, revision: ++draft.revision, base: draft.base, seconds: this.clock.read() };
+  }
+
+  // Reading is work too, so any sign of life renews the lease now and then.
+  heartbeat() {
+    if (Date.now() - this.#sentAt > HEARTBEAT_MS) this.save();
+  }
+
+  flush() {
+    if (this.draft.unsaved.length || this.#failures) this.save();
+  }
+
+  pause() {
+    this.#isPaused = true;
+    clearTimeout(this.#timer);
+  }
+
+  resume() {
+    this.#isPaused = false;
+    return this.save();
+  }
+
+  async save() {
+    if (this.#isPaused || !this.address) return;
+    clearTimeout(this.#timer);
+    this.#sentAt = Date.now();
+    const changes = this.draft.unsaved;
+    const payload = this.payload(this.draft.answers);
+    const { status, newer } = await this.#send(JSON.stringify(payload));
+    if (status === 204) this.draft.confirm(changes, payload.revision);
+    // A later request is on its way, and its answer is the one that counts.
+    if (this.#isPaused || payload.revision !== this.draft.revision) return;
+    if (status === 204) {
+      this.#failures = 0;
+      this.report(this.draft.unsaved.length ? "saving" : "saved");
+    } else if (newer) {
+      this.clock.merge(newer.seconds);
+      this.draft.rebase(newer);
+      await this.save();
+    } else {
+      this.report("unsaved", troubleOf(status));
+      this.#timer = setTimeout(() => this.save(), retryDelay(++this.#failures));
+    }
+  }
+
+  async #send(body) {
+    try {
+      const response = await fetch(`${this.address}draft/`, {
+        method: "POST",
+        body,
+        headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
+        // Outlives a closing tab, but browsers allow that only for small bodies.
+        keepalive: document.hidden && body.length < KEEPALIVE_LIMIT,
+        signal: AbortSignal.timeout(15_000),
+      });
+      return { status: response.status, newer: response.status === 409 ? await response.json() : null };
+    } catch {
+      return { status: 0 };
+    }
+  }
+
+  #saveSoon() {
+    if (!this.address) return;
+    if (!this.#failures) this.report("saving");
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.save(), PAUSE_MS);
+  }
+}

@@ -1,0 +1,134 @@
+// The plain types of answer.
+import { Widget, wireRadios } from "./widget.js";
+
+export class ChoiceWidget extends Widget {
+  constructor(control, panel) {
+    super(control, panel);
+    this.chips = this.makeChips();
+    this.inputs = wireRadios(this.element, (index, isPointer) => this.answer(this.chips[index].value, { moveOn: isPointer }));
+  }
+
+  makeChips() {
+    return this.control.chips;
+  }
+
+  draw() {
+    this.inputs.forEach((input, index) => (input.checked = this.chips[index].value === this.value));
+  }
+
+  press(key) {
+    const chip = this.chips.find((chip) => chip.key === key) ?? (this.control.type === "boolean" && this.chips[key - 1]);
+    if (chip) this.answer(chip.value);
+    return Boolean(chip);
+  }
+}
+
+const NEAR_TURNS = 9;
+
+export class TurnWidget extends ChoiceWidget {
+  makeChips() {
+    const { later_only: laterOnly, points_to: role } = this.control;
+    const here = this.panel.place === "all" ? -1 : Number(this.panel.place);
+    const turns = this.panel.item.turns
+      .filter((turn) => (role === "turn" || turn.role === role) && (!laterOnly || turn.index > here))
+      .sort((a, b) => Math.abs(a.index - here) - Math.abs(b.index - here));
+    const chips = turns.slice(0, NEAR_TURNS).map((turn, number) => ({ value: turn.index, key: String(number + 1), turn }));
+
+    const model = this.element.querySelector(".chip");
+    model.replaceWith(
+      ...chips.map(({ key, turn }) => {
+        const chip = model.cloneNode(true);
+        chip.querySelector("kbd").textContent = key;
+        chip.querySelector("span").textContent = turn.describe();
+        return chip;
+      }),
+    );
+    this.select = this.element.querySelector("select");
+    this.select.append(...turns.slice(NEAR_TURNS).map((turn) => new Option(turn.describe(), turn.index)));
+    this.select.hidden = turns.length <= NEAR_TURNS;
+    this.select.addEventListener("change", () => this.set(this.select.value ? Number(this.select.value) : undefined));
+    this.element.querySelector(".hint").hidden = turns.length > 0;
+    return chips;
+  }
+
+  draw() {
+    super.draw();
+    this.select.value = this.inputs.some((input) => input.checked) ? "" : (this.value ?? "");
+  }
+}
+
+export class TextWidget extends Widget {
+  isTyped = true;
+  takesEnter = true;
+
+  constructor(control, panel) {
+    super(control, panel);
+    this.box = this.element.querySelector("textarea, input");
+    this.box.addEventListener("input", () => this.set(this.read()));
+  }
+
+  read() {
+    return this.box.value || undefined;
+  }
+
+  draw() {
+    if (this.read() !== this.value) this.box.value = this.value ?? "";
+  }
+
+  focus() {
+    this.box.focus({ preventScroll: true });
+  }
+}
+
+// Several scales of which the worker scores only those that apply: a row's key, then its score.
+export class ScoresWidget extends Widget {
+  takesEnter = true;
+  armed = null;
+
+  constructor(control, panel) {
+    super(control, panel);
+    this.rows = [...this.element.querySelectorAll(".score")].map((element, index) => {
+      const { key, chips } = control.parts[index];
+      const inputs = wireRadios(element, (point) => {
+        this.armed = null;
+        this.set(panel.values[key] === chips[point].value ? undefined : chips[point].value, key);
+      });
+      return { element, inputs, key, chips, shortcut: control.chips[index].key };
+    });
+    this.element.addEventListener("focusout", () => this.#arm(null));
+  }
+
+  get isOpen() {
+    return !this.rows.some(({ key }) => this.panel.values[key] > 0);
+  }
+
+  draw() {
+    for (const row of this.rows) {
+      row.inputs.forEach((input, point) => (input.checked = row.chips[point].value === this.panel.values[row.key]));
+      row.element.classList.toggle("armed", row === this.armed);
+    }
+  }
+
+  press(key) {
+    if (!this.armed) {
+      this.#arm(this.rows.find(({ shortcut }) => shortcut === key) ?? null);
+      return Boolean(this.armed);
+    }
+    const row = this.armed;
+    const chip = row.chips.find((chip) => chip.key === key);
+    if (chip || key === "Escape") this.#arm(null);
+    if (chip) this.set(chip.value, row.key);
+    return !this.armed;
+  }
+
+  clear() {
+    const rows = this.armed ? [this.armed] : this.rows;
+    this.#arm(null);
+    for (const { key } of rows) if (this.panel.values[key]) this.set(undefined, key);
+  }
+
+  #arm(row) {
+    this.armed = row;
+    for (const other of this.rows) other.element.classList.toggle("armed", other === row);
+  }
+}
