@@ -1,0 +1,47 @@
+import pytest
+
+from accounts.models import Project, User
+from annotation.batches.join_links import revoke_link
+from annotation.batches.models import Batch, JoinLink
+from datasets.models import Turn
+from turnmark import demo
+
+pytestmark = pytest.mark.django_db
+
+
+def test_the_demo_is_an_open_batch_of_masked_chats_and_a_lead_with_no_password():
+    demo.load_demo()
+    batch, lead = Batch.objects.get(), User.objects.get()
+    assert (batch.project.name, batch.state, batch.raters) == ("Demo", "open", 3)
+    assert batch.items.count() == len(demo.CHATS.read_bytes().splitlines())
+    assert Turn.objects.filter(text__contains="[MASKED").exists()
+    assert (lead.email, lead.is_lead, lead.has_usable_password()) == ("lead@example.org", True, False)
+
+
+def test_a_later_start_leaves_the_project_alone_and_has_a_new_sign_in_link():
+    demo.load_demo()
+    before = [path for _, path in demo.demo_links()]
+    Project.objects.update(name="Renamed")
+    demo.load_demo()
+    sign_in, join = (path for _, path in demo.demo_links())
+    assert Project.objects.get().name == "Renamed"
+    assert sign_in != before[0]
+    assert join == before[1]
+
+
+def test_a_start_that_was_cut_short_heals():
+    def interrupt(*arguments, **options):
+        raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(demo, "open_batch", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            demo.load_demo()
+    demo.load_demo()
+    assert (Project.objects.count(), Batch.objects.get().state) == (1, "open")
+
+
+def test_a_revoked_join_link_is_not_brought_back():
+    demo.load_demo()
+    revoke_link(JoinLink.objects.get(), actor=None)
+    assert len(demo.demo_links()) == 1
