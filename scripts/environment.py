@@ -74,7 +74,7 @@ def create() -> None:
 def install(pins: str) -> None:
     print(f"Installing {pins} into .venv. This takes about a minute the first time.", flush=True)
     UNFINISHED.touch()
-    options = ["--quiet", "--no-input", "--no-deps", "--no-compile", "--disable-pip-version-check"]
+    options = ["-qq", "--no-input", "--no-deps", "--no-compile", "--disable-pip-version-check"]
     failure = subprocess.run([PYTHON, "-I", "-m", "pip", "install", *options, "-r", ROOT / pins]).returncode
     if failure >= 0:
         UNFINISHED.unlink()

@@ -15,7 +15,7 @@ CHROMIUM_FLAGS = [
     "--disable-sync",
     "--no-first-run",
 ]
-STACK_FIXTURES = {"embedded_server", "production_server", "postgres", "redis"}
+STACK_FIXTURES = {"embedded_server", "production_server", "postgres"}
 DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "django_db_setup"}
 
 
@@ -43,15 +43,6 @@ def postgres():
     if not Postgres.find():
         missing("Postgres")
     with Postgres() as service:
-        yield service
-
-
-@pytest.fixture
-def redis():
-    """A Redis of the test's own, which it may stop."""
-    if not Redis.find():
-        missing("Redis")
-    with Redis() as service:
         yield service
 
 
