@@ -1,18 +1,18 @@
 """An export's conversations with their labels, read a chunk at a time so that memory stays flat."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 import orjson
-from django.db import connection
-from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.db.models.lookups import Exact
 
 from annotation.answers.models import Annotation, Resolution
 from annotation.batches.models import Item
 from annotation.exports.models import Export
-from datasets.chunks import in_chunks
+from datasets.chunks import CHUNK_CONVERSATIONS, in_chunks
 from datasets.formats.records import AnnotationRecord, AnswerRecord, ConversationRecord
 from datasets.models import Conversation
 from datasets.records import json_text, load_records
@@ -23,18 +23,13 @@ class Contents:
 
     def __init__(self, export: Export) -> None:
         self._export = export
-        conversations = Conversation.objects.ready().filter(dataset=export.dataset_id)
-        if export.batch_id:
-            items = Item.objects.filter(_in_batch(export.batch_id))
-            conversations = conversations.filter(Exists(items.filter(conversation=OuterRef("pk"))))
-        extent = conversations.aggregate(count=Count("pk"), last=Max("pk"))
-        # An import that ends while this runs is left out whole.
-        self._conversations = conversations.filter(pk__lte=extent["last"] or 0)
-        self.expected_count: int = extent["count"]
+        # Fixed now, at 8 bytes each, so that an import that ends meanwhile is left out whole.
+        self._ids = array("q", _conversation_ids(export))
+        self.expected_count = len(self._ids)
         self.conversation_count = self.annotation_count = self.answer_count = 0
 
     def __iter__(self) -> Iterator[ConversationRecord]:
-        for records in in_chunks(load_records(self._conversations), turns=lambda row: len(row[1]["turns"])):
+        for records in in_chunks(self._unlabelled(), turns=lambda row: len(row[1]["turns"])):
             ids = [pk for pk, _record in records]
             annotations = self._annotations(ids)
             resolutions = {} if self._export.batch_id else _resolutions(ids)
@@ -47,11 +42,18 @@ class Contents:
                 self.answer_count += sum(len(item["answers"]) for item in record["annotations"])
                 yield record
 
+    def _unlabelled(self) -> Iterator[tuple[int, ConversationRecord]]:
+        for start in range(0, len(self._ids), CHUNK_CONVERSATIONS):
+            ids = self._ids[start : start + CHUNK_CONVERSATIONS].tolist()
+            yield from load_records(Conversation.objects.filter(pk__in=ids))
+
     def _annotations(self, ids: list[int]) -> dict[int, list[AnnotationRecord]]:
         export = self._export
         every = Annotation.objects.filter(conversation__in=ids)
         if export.batch_id:
-            every = every.filter(_in_batch(export.batch_id))
+            # The sum hides the batch's index, through which a planner with no statistics would read
+            # the whole batch for each chunk.
+            every = every.filter(Exact(F("batch_id") + 0, export.batch_id))
         answers = _answers(every.current() if export.options.get("include_surplus") else every.counted())
         # Not filtered again: a revision may by now have replaced what `answers` holds.
         headings = every.order_by("pk").values_list(
@@ -84,9 +86,12 @@ class Contents:
         return found
 
 
-def _in_batch(batch_id: int) -> Q | Exact:
-    """The sum hides the batch's index, through which SQLite would read the whole batch for each chunk."""
-    return Exact(F("batch_id") + 0, batch_id) if connection.vendor == "sqlite" else Q(batch=batch_id)
+def _conversation_ids(export: Export) -> Iterator[int]:
+    if export.batch_id:
+        items = Item.objects.filter(batch=export.batch_id)
+        return items.order_by("conversation_id").values_list("conversation_id", flat=True).iterator()
+    conversations = Conversation.objects.ready().filter(dataset=export.dataset_id)
+    return conversations.order_by("pk").values_list("pk", flat=True).iterator()
 
 
 def _answers(annotations: QuerySet[Annotation]) -> dict[int, list[AnswerRecord]]:

@@ -20,7 +20,7 @@ def _described_formats() -> list[tuple[str, str]]:
 class ExportForm(forms.Form):
     subject = forms.ChoiceField(
         label=_("Batch or dataset"),
-        help_text=_("A batch gives its own ratings. A dataset gives all its batches' and its files' labels."),
+        help_text=_("A batch holds its own ratings. A dataset holds every batch's, and imported labels."),
         error_messages={
             "required": _("Choose a batch or a dataset."),
             "invalid_choice": _("That batch or dataset is no longer here. Choose another."),

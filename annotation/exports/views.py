@@ -42,7 +42,7 @@ def export_list(request: HttpRequest, project_id: int) -> HttpResponse:
 
 def _curl_line(request: HttpRequest, export: Export) -> str:
     url = shlex.quote(absolute_url(request, reverse("api:export_file", args=[export.pk])))
-    return f'curl -f -C - -H "Authorization: Bearer $TURNMARK_TOKEN" -o {shlex.quote(export.file_name)} {url}'
+    return f'curl -f -H "Authorization: Bearer $TURNMARK_TOKEN" -o {shlex.quote(export.file_name)} {url}'
 
 
 @require_safe

@@ -28,7 +28,7 @@ def write_export(run: Run) -> None:
     delete_attempts(run.job.pk, run.job.attempt - 1)
     contents = Contents(export)
     # It has no name, so a killed worker leaves nothing. It is not in /tmp, which may be memory.
-    with TemporaryFile(dir=settings.DATA_DIR, buffering=2**18) as draft:
+    with TemporaryFile("w+b", dir=settings.DATA_DIR) as draft:
         WRITERS[export.format].write(_reporting(contents, run), draft)
         draft.seek(0)
         sha256 = hashlib.file_digest(draft, "sha256").hexdigest()

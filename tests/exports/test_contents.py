@@ -104,7 +104,7 @@ def test_surplus_ratings_come_only_when_asked_for_and_are_marked(batch, first, e
         exported("csv", batch=batch, include_surplus=True)
 
 
-@pytest.mark.parametrize("before_query", range(1, 7))
+@pytest.mark.parametrize("before_query", range(1, 6))
 def test_a_revision_between_any_two_queries_leaves_each_rater_once_and_whole(batch, first, before_query):
     seen = 0
 
@@ -118,6 +118,7 @@ def test_a_revision_between_any_two_queries_leaves_each_rater_once_and_whole(bat
 
     with connection.execute_wrapper(revise_meanwhile):
         record, _ = Contents(Export(dataset=batch.dataset, batch=batch))
+    assert Annotation.objects.filter(is_current=False).count() == 1
     assert sorted(annotators(record)) == ["a-1", "a-2", "a-3"]
     for item in record["annotations"]:
         assert [answer["value"] for answer in item["answers"]] in (["convo", "nat"], ["joke", "ai"])

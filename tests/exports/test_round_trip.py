@@ -1,0 +1,90 @@
+import json
+from collections import Counter
+
+import pytest
+from django.core.files.base import ContentFile
+
+from annotation.answers.counts import count_labels
+from annotation.models import Annotation
+from annotation.schemes.catalogue import find_scheme
+from datasets.importing import add_file, create_dataset
+from jobs.runner import run_to_end
+from tests.answers.rows import annotate, make_batch
+from tests.exports.reading import content, records
+
+EVERYTHING = {
+    "id": "c-1",
+    "meta": {"model": "m", "scores": [1, 2.0, None]},
+    "contributor": {"id": "p-4", "answers": [{"question": "knowledge_level", "value": 3}]},
+    "personas": [{"speaker": "Ferryman", "kind": "character", "explicit": True, "lines": ["I row."]}],
+    "turns": [
+        {"role": "user", "text": "Write to oar@example.org\u2028now 😀", "meta": {"at": 3}},
+        {"role": "assistant", "text": "=1+1", "speaker": "Ferryman", "alternatives": [{"text": "No."}]},
+    ],
+    "annotations": [
+        {
+            "scheme": "crd",
+            "scheme_version": 1,
+            "annotator": "j-2",
+            "source": "expert",
+            "meta": {"round": 2},
+            "answers": [
+                {"turn": 1, "question": "naturalness", "value": "not one of the scheme's"},
+                {"turn": None, "question": "spans", "value": [{"start": 0, "end": 4}]},
+            ],
+        }
+    ],
+    "resolutions": [
+        {
+            "scheme": "crd",
+            "turn": 0,
+            "question": "motive",
+            "value": "convo",
+            "method": "vote",
+            "confidence": 0.5,
+        }
+    ],
+}
+
+
+def imported(project, files, masking="full"):
+    dataset = create_dataset(project=project, name="Chats", masking=masking, actor=None)
+    for name, data in files.items():
+        job = run_to_end(add_file(dataset, ContentFile(data, name), actor=None, ring=False).job)
+        assert (job.state, job.error) == ("done", "")
+    return dataset
+
+
+@pytest.mark.parametrize("masking", ["full", "off"])
+def test_export_then_import_then_export_loses_nothing(project, exported, masking):
+    dataset = imported(project, {"chats.jsonl": json.dumps(EVERYTHING).encode()}, masking)
+    batch, conversation = make_batch(dataset), dataset.conversations.get()
+    annotate(conversation, "a-234567", batch=batch)
+    annotate(conversation, "a-late", batch=batch, is_surplus=True)
+
+    first = exported(dataset=dataset, include_surplus=True)
+    [record] = records(first)
+    for key in ("id", "meta", "contributor", "personas", "resolutions"):
+        assert record[key] == EVERYTHING[key]
+    assert record["annotations"][:-2] == EVERYTHING["annotations"]
+    assert (b"oar@example.org" in content(first)) == (masking == "off")
+
+    again = imported(project, {first.file_name: content(first)}, masking)
+    assert content(exported(dataset=again)) == content(first)
+
+
+def test_crd_survives_the_trip_with_every_label(project, exported, shared):
+    files = {path.name: path.read_bytes() for path in sorted((shared / "data" / "crd").glob("*.csv"))}
+    first = exported(dataset=imported(project, files))
+    again = imported(project, {first.file_name: content(first)})
+    assert first.conversation_count == 85
+    assert content(exported(dataset=again)) == content(first)
+
+    in_file = Counter(
+        (answer["question"], answer["value"])
+        for record in records(first)
+        for annotation in record["annotations"]
+        for answer in annotation["answers"]
+    )
+    counts = count_labels(Annotation.objects.filter(conversation__dataset=again), find_scheme(project, "crd"))
+    assert Counter({(q.key, row.value): row.count for q in counts for row in q.values}) == in_file
