@@ -111,7 +111,7 @@ class DatasetFiles(generics.ListAPIView):
     parser_classes = [MultiPartParser]
     queryset = Upload.objects.none()
 
-    def filter_queryset(self, queryset: QuerySet[Upload]) -> QuerySet[Upload]:
+    def filter_queryset(self, queryset: QuerySet[Any, Any]) -> QuerySet[Any, Any]:
         dataset = get_object_or_404(datasets_for(signed_in(self.request)), pk=self.kwargs["pk"])
         return with_note_counts(dataset.uploads.select_related("job"))
 
@@ -146,7 +146,7 @@ class UploadReport(generics.ListAPIView):
     pagination_class = _ByLine
     queryset = UploadNote.objects.none()
 
-    def filter_queryset(self, queryset: QuerySet[UploadNote]) -> QuerySet[UploadNote]:
+    def filter_queryset(self, queryset: QuerySet[Any, Any]) -> QuerySet[Any, Any]:
         return get_object_or_404(uploads_for(signed_in(self.request)), pk=self.kwargs["pk"]).notes.all()
 
 

@@ -31,7 +31,7 @@ class _FilesField(forms.FileField):
 
 
 class FilesForm(forms.Form):
-    files = _FilesField(
+    files = _FilesField(  # type: ignore[assignment]
         label=_("Files"),
         widget=_FilesInput(attrs={"data-most": settings.DATA_UPLOAD_MAX_NUMBER_FILES}),
     )

@@ -30,7 +30,7 @@ def checked_name(name: str) -> str:
 
 def lock_dataset(dataset: Dataset) -> Dataset:
     """Keeps it from being deleted, or given a file, until the transaction ends."""
-    if not Dataset.objects.select_for_update(no_key=True).filter(pk=dataset.pk).values_list("pk"):
+    if not Dataset.objects.select_for_update().filter(pk=dataset.pk).values_list("pk"):
         raise Refusal(_("The dataset has been deleted."))
     return dataset
 

@@ -36,7 +36,7 @@ class Fingerprinter:
         labels = [
             _bytes([item["scheme"], item["annotator"], item["source"], item.get("meta") or {}, answer])
             for item in record["annotations"]
-            for answer in item["answers"] or [None]
+            for answer in (None, *item["answers"])
         ]
         labels += map(_bytes, record.get("resolutions", ()))
         return hmac.digest(self._key, b"".join(sorted(labels)), "sha256").hex() if labels else ""
