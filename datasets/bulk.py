@@ -23,4 +23,6 @@ def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Seque
                 for row in rows:
                     copy.write_row(row)
         else:
-            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", rows)
+            cursor.executemany(
+                f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", list(rows)
+            )

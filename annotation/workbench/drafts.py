@@ -62,6 +62,10 @@ def _storable(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def stored_draft(assignment: Assignment) -> dict[str, Any]:
+    return {"answers": assignment.draft, "revision": assignment.revision, "seconds": assignment.turn_seconds}
+
+
 def save_draft(assignment: Assignment, draft: Draft) -> bool:
     """False when newer work is stored, which the page then merges with its own."""
     row = Assignment.objects.filter(draft.follows(), pk=assignment.pk)

@@ -1,5 +1,6 @@
 """Draws the labelling page, whole or as the part that changes from one item to the next."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from accounts.secrets import hash_secret
 from annotation.batches.models import Enrolment
 from annotation.schemes.engine import Problem, Scheme
 from annotation.workbench.controls import controls_for
+from annotation.workbench.drafts import stored_draft
 from annotation.workbench.models import Assignment, AssignmentState, FlagKind
 from annotation.workbench.sheet import Sheet
 from datasets.rendering import render_text, role_name
@@ -56,12 +58,7 @@ def render_assignment(request: HttpRequest, assignment: Assignment, *, whole: bo
         "enrolment": enrolment,
         "is_revision": assignment.state == AssignmentState.SUBMITTED,
         "address": assignment.get_absolute_url(),
-        "work": {
-            "id": str(assignment.pk),
-            "answers": assignment.draft,
-            "revision": assignment.revision,
-            "seconds": assignment.turn_seconds,
-        },
+        "work": json.dumps({"id": str(assignment.pk), **stored_draft(assignment)}),
     }
     if not whole:
         return render(request, "work/_item.html", context)

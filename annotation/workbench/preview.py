@@ -1,5 +1,7 @@
 """The labelling page for a project's staff. It checks answers as usual and stores nothing."""
 
+import json
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
@@ -9,7 +11,8 @@ from django.views.decorators.http import require_http_methods
 from accounts.access import STAFF, signed_in, visible
 from annotation.batches.models import Batch
 from annotation.workbench.controls import controls_for
-from annotation.workbench.drafts import Draft
+from annotation.workbench.drafts import Draft, stored_draft
+from annotation.workbench.models import Assignment
 from annotation.workbench.page import render_problems, render_refusal, sheet_context
 from annotation.workbench.sheet import Sheet
 
@@ -38,7 +41,7 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     context = sheet_context(sheet) | {
         "is_preview": True,
         "position": sheet.item.position,
-        "work": {"answers": [], "revision": 0, "seconds": {}},
+        "work": json.dumps(stored_draft(Assignment())),
         "controls": controls_for(batch),
     }
     return render(request, "work/_item.html" if request.method == "POST" else "work/label.html", context)

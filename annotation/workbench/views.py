@@ -17,7 +17,7 @@ from accounts.refusal import Refusal
 from annotation.batches.models import BatchState
 from annotation.workbench import leases, submitting
 from annotation.workbench.access import assignments_of, has_identity
-from annotation.workbench.drafts import Draft, save_draft
+from annotation.workbench.drafts import Draft, save_draft, stored_draft
 from annotation.workbench.entry_views import signed_out
 from annotation.workbench.forms import FlagForm, SkipForm
 from annotation.workbench.models import Assignment, AssignmentState
@@ -76,12 +76,7 @@ def autosave(request: HttpRequest, assignment: Assignment) -> HttpResponse:
     if save_draft(assignment, draft):
         return HttpResponse(status=204)
     assignment.refresh_from_db(fields=["draft", "revision", "turn_seconds"])
-    stored = {
-        "answers": assignment.draft,
-        "revision": assignment.revision,
-        "seconds": assignment.turn_seconds,
-    }
-    return JsonResponse(stored, status=409)
+    return JsonResponse(stored_draft(assignment), status=409)
 
 
 @require_POST

@@ -11,7 +11,7 @@ const controls = new Map(JSON.parse(byId("controls").textContent).map((control) 
 
 export class Item {
   constructor(element, report) {
-    const work = JSON.parse(byId("work").textContent);
+    const work = JSON.parse(element.dataset.work);
     this.element = element;
     this.address = element.dataset.address;
     this.draft = new Draft(work);

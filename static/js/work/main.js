@@ -46,7 +46,7 @@ document.addEventListener("keydown", (event) => {
 });
 document.addEventListener("focusin", ({ target }) => {
   const widget = widgetAt(target);
-  if (widget?.stops.includes(widget)) item.cursor.mark(widget);
+  if (widget?.stops.includes(widget)) widget.panel.item.cursor.mark(widget);
 });
 document.addEventListener("click", ({ target }) => {
   byId(target.closest("[data-opens]")?.dataset.opens)?.showModal();
