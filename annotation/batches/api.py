@@ -58,7 +58,7 @@ class BatchList(generics.ListAPIView):
     queryset = Batch.objects.none()
     serializer_class = shapes.BatchSummarySerializer
 
-    def list(self, request: Request) -> Response:  # type: ignore[override]
+    def list(self, request: Request) -> Response:
         wanted = _valid(shapes.BatchFilterSerializer(data=request.query_params))
         page = self.paginate_queryset(batches_for(signed_in(request), STAFF).filter(**wanted)) or []
         context = _context(request, page, {batch.pk: ratings for batch, ratings in ratings_of(page)})
@@ -147,7 +147,7 @@ class BatchWorkers(generics.ListAPIView):
     queryset = Enrolment.objects.none()
     serializer_class = shapes.WorkerSerializer
 
-    def list(self, request: Request, pk: int) -> Response:  # type: ignore[override]
+    def list(self, request: Request, pk: int) -> Response:
         batch = _batch(request, pk, STAFF)
         workers = describe_workers(batch, self.paginate_queryset(enrolments_of(batch)) or [])
         return self.get_paginated_response(self.get_serializer(workers, many=True).data)

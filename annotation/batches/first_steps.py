@@ -28,7 +28,7 @@ def first_steps(project: Project) -> list[Step]:
     steps = [
         Step(
             _("Import chats"),
-            _("Upload a file of conversations. Personal data is masked on the way in."),
+            _("Upload a file of conversations. Masking runs as they come in."),
             _("Import chats"),
             reverse("datasets:new", args=[project.pk]),
             Conversation.objects.ready().filter(dataset__project=project).exists(),

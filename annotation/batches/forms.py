@@ -21,7 +21,7 @@ class SettingsForm(forms.Form):
     """What can be set on a new batch and changed on an old one."""
 
     name = forms.CharField(label=_("Name"), max_length=limits.MAX_NAME, help_text=_("Workers see it."))
-    raters = forms.IntegerField(
+    raters: forms.Field = forms.IntegerField(
         label=_("Raters for each conversation"),
         initial=3,
         min_value=1,
@@ -40,9 +40,7 @@ class SettingsForm(forms.Form):
         initial=30,
         min_value=1,
         max_value=limits.MAX_LEASE_MINUTES,
-        help_text=_(
-            "After this long idle, it can go to someone else. The worker's draft is kept."
-        ),
+        help_text=_("After this long idle, it can go to someone else. The worker's draft is kept."),
     )
     visible_meta = forms.MultipleChoiceField(
         label=_("Metadata that workers see"),
@@ -134,9 +132,7 @@ class NewBatchForm(SettingsForm, SizeForm):
         required=False,
         min_value=0,
         max_value=limits.MAX_SEED,
-        help_text=_(
-            "The same seed gives the same sample and order. Left empty, one is picked for you."
-        ),
+        help_text=_("The same seed gives the same sample and order. Left empty, one is picked for you."),
     )
 
     def __init__(

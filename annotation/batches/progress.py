@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, F, QuerySet
 from django.utils import timezone
 
 from annotation.batches.models import Batch, Item, Slot
-from annotation.workbench.models import Assignment, AssignmentState, Flag
+from annotation.batches.remarks import flags_of, skips_of
+from annotation.workbench.models import Assignment, AssignmentState
 
 
 @dataclass(frozen=True)
@@ -64,17 +65,14 @@ def progress_of(batch: Batch) -> Progress:
         item__slots__holder=F("enrolment"),
         item__slots__expires_at__gt=timezone.now(),
     )
-    skipped, surplus = Q(state=AssignmentState.SKIPPED), Q(is_surplus=True)
-    set_aside = assignments.filter(skipped | surplus).aggregate(
-        skips=Count("pk", filter=skipped), surplus=Count("pk", filter=surplus)
-    )
     return Progress(
         wanted=wanted,
         filled=max(0, wanted - unfilled["slots"]),
         conversations=conversations,
         complete=conversations - unfilled["items"],
         held=held.count(),
-        flags=Flag.objects.filter(assignment__enrolment__batch=batch).count(),
+        flags=flags_of(batch).count(),
         workers=batch.enrolments.count(),
-        **set_aside,
+        skips=skips_of(batch).count(),
+        surplus=assignments.filter(is_surplus=True).count(),
     )

@@ -3,8 +3,13 @@
 import uuid
 from collections.abc import Sequence
 
+from django.db import connection, transaction
+
 from annotation.batches.models import Batch, Item, Slot
 from datasets.bulk import insert_rows
+from datasets.models import Conversation
+
+MANY_SLOTS = 2000
 
 
 def add_items(batch: Batch, conversation_ids: Sequence[int]) -> None:
@@ -23,3 +28,12 @@ def add_slots(batch: Batch, each: int) -> None:
         ["batch_id", "item_id", "position", "is_filled"],
         ((batch.pk, pk, position, False) for pk, position in items for _ in range(each)),
     )
+    if connection.vendor == "postgresql" and len(items) * each >= MANY_SLOTS:
+        transaction.on_commit(_refresh_statistics, robust=True)
+
+
+def _refresh_statistics() -> None:
+    """Until autovacuum comes by, Postgres takes a new batch for tiny and sorts all of it for each claim."""
+    tables = ", ".join(model._meta.db_table for model in (Slot, Item, Conversation))
+    with connection.cursor() as cursor:
+        cursor.execute(f"ANALYZE {tables}")

@@ -75,19 +75,16 @@ def describe_workers(batch: Batch, enrolments: Sequence[Enrolment]) -> list[Work
 
 def _renewals(batch: Batch, assignments: QuerySet[Assignment]) -> dict[int, datetime]:
     """An autosave leaves no time of its own, but it renews the lease."""
-    held = assignments.filter(
-        state=AssignmentState.ACTIVE,
-        item__slots__holder=F("enrolment"),
-        item__slots__expires_at__isnull=False,
-    )
+    held = assignments.filter(state=AssignmentState.ACTIVE, item__slots__holder=F("enrolment"))
+    ends = held.values_list("enrolment", "item__slots__expires_at")
     lease, now = timedelta(minutes=batch.lease_minutes), timezone.now()
-    return {pk: min(end - lease, now) for pk, end in held.values_list("enrolment", "item__slots__expires_at")}
+    return {pk: min(end - lease, now) for pk, end in ends if end}
 
 
 def _timings(assignments: QuerySet[Assignment]) -> dict[int, list[tuple[float, int]]]:
     """By enrolment, the seconds and the turns of each recent submission."""
     recent = (
-        assignments.filter(state=AssignmentState.SUBMITTED, finished_at__isnull=False)
+        assignments.filter(state=AssignmentState.SUBMITTED)
         .annotate(age=Window(RowNumber(), partition_by="enrolment", order_by=F("finished_at").desc()))
         .filter(age__lte=PACE_WINDOW)
     )
@@ -98,7 +95,8 @@ def _timings(assignments: QuerySet[Assignment]) -> dict[int, list[tuple[float, i
     timings = defaultdict(list)
     for enrolment, item, active, claimed_at, finished_at in rows:
         # Only a browser measures active time. A script has the time from claim to submit.
-        timings[enrolment].append((active or (finished_at - claimed_at).total_seconds(), turns.get(item, 0)))
+        elapsed = (finished_at or claimed_at) - claimed_at
+        timings[enrolment].append((active or elapsed.total_seconds(), turns.get(item, 0)))
     return timings
 
 

@@ -34,7 +34,7 @@ def _for_staff(project: Project) -> dict[str, Any]:
     running = Upload.objects.filter(dataset=OuterRef("pk"), job__state__in=UNFINISHED)
     datasets = list(project.datasets.annotate(is_importing=Exists(running)).order_by("-pk")[:LATEST])
     totals = Conversation.objects.ready().filter(dataset__in=datasets).values_list("dataset")
-    sizes = {pk: size for pk, *size in totals.annotate(count=Count("*"), turns=Sum("turn_count"))}
+    sizes = {pk: size for pk, *size in totals.annotate(count=Count("*"), total=Sum("turn_count"))}
     batches = list(project.batches.select_related("dataset", "scheme").order_by("-pk")[:LATEST])
     steps = first_steps(project)
     return {
