@@ -3,6 +3,7 @@ from collections import Counter
 
 import pytest
 from django.core.files.base import ContentFile
+from django.db import connection
 
 from annotation.answers.counts import count_labels
 from annotation.models import Annotation
@@ -86,5 +87,8 @@ def test_crd_survives_the_trip_with_every_label(project, exported, shared):
         for annotation in record["annotations"]
         for answer in annotation["answers"]
     )
+    with connection.cursor() as cursor:
+        # Autovacuum cannot see a test's rows, and Postgres plans badly for tables that it thinks empty.
+        cursor.execute("ANALYZE")
     counts = count_labels(Annotation.objects.filter(conversation__dataset=again), find_scheme(project, "crd"))
     assert Counter({(q.key, row.value): row.count for q in counts for row in q.values}) == in_file
