@@ -1,5 +1,6 @@
 """`turnmark serve`: the site and its background jobs."""
 
+import gc
 import os
 import signal
 from collections.abc import Collection
@@ -38,6 +39,7 @@ def serve(port: int, host: str, demo: bool, only: str | None) -> None:
         listener = Port(host, port) if "web" in parts else None
         try:
             _start(supervisor, parts, listener, demo)
+            gc.freeze()  # Or the last collection would hold up the exit.
             heartbeat_file = os.environ.get("TURNMARK_HEARTBEAT_FILE")
             supervisor.watch(Path(heartbeat_file) if heartbeat_file else None)
         finally:

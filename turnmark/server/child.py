@@ -1,5 +1,6 @@
 """The start of each supervised process. Its standard input is a socket, the line to the supervisor."""
 
+import gc
 import os
 import signal
 import sys
@@ -17,6 +18,8 @@ def main() -> None:
     threading.Thread(target=_listen, args=[released], daemon=True).start()
     load_django()
     module = import_module(f"turnmark.server.{part}")
+    # The collector need never walk the loaded code again: forks keep sharing it, and exit is quick.
+    gc.freeze()
     released.wait()
     module.run(*arguments, ready=lambda: os.write(LINE, b"."))
 

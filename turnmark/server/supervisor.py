@@ -39,7 +39,7 @@ class Child:
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", LAUNCH, *self.arguments],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=sys.stderr,
                 env=os.environ | self.env,
                 pass_fds=self.pass_fds,
