@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from typing import Any, TypeVar, cast
 
-from django.db.models import BigIntegerField, Model, QuerySet
-from django.http import Http404, HttpRequest
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
 from accounts.models import Membership, Project, Role, User
@@ -36,9 +36,6 @@ def projects_for(user: User, roles: Roles = MEMBERS) -> QuerySet[Project]:
 
 def membership_or_404(request: HttpRequest, project_id: int, roles: Roles) -> Membership:
     memberships = Membership.objects.select_related("project").filter(user=request.user.pk, role__in=roles)
-    # SQLite would overflow: Django guards a primary key against this, but not a foreign key.
-    if int(project_id) > BigIntegerField.MAX_BIGINT:
-        raise Http404
     return get_object_or_404(memberships, project=project_id)
 
 

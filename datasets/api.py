@@ -183,10 +183,10 @@ def _records(pks: list[int]) -> list[dict[str, Any]]:
 
 urlpatterns = [
     path("datasets/", DatasetList.as_view(), name="datasets"),
-    path("datasets/<int:pk>/", DatasetDetail.as_view(), name="dataset"),
-    path("datasets/<int:pk>/files/", DatasetFiles.as_view(), name="dataset_files"),
-    path("datasets/<int:pk>/conversations/", DatasetConversations.as_view(), name="dataset_conversations"),
-    path("uploads/<int:pk>/", UploadDetail.as_view(), name="upload"),
-    path("uploads/<int:pk>/report/", UploadReport.as_view(), name="upload_report"),
-    path("conversations/<int:pk>/", ConversationDetail.as_view(), name="conversation"),
+    path("datasets/<id:pk>/", DatasetDetail.as_view(), name="dataset"),
+    path("datasets/<id:pk>/files/", DatasetFiles.as_view(), name="dataset_files"),
+    path("datasets/<id:pk>/conversations/", DatasetConversations.as_view(), name="dataset_conversations"),
+    path("uploads/<id:pk>/", UploadDetail.as_view(), name="upload"),
+    path("uploads/<id:pk>/report/", UploadReport.as_view(), name="upload_report"),
+    path("conversations/<id:pk>/", ConversationDetail.as_view(), name="conversation"),
 ]

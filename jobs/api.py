@@ -43,6 +43,6 @@ class JobCancel(APIView):
 
 
 urlpatterns = [
-    path("jobs/<int:pk>/", JobDetail.as_view(), name="job"),
-    path("jobs/<int:pk>/cancel/", JobCancel.as_view(), name="job_cancel"),
+    path("jobs/<id:pk>/", JobDetail.as_view(), name="job"),
+    path("jobs/<id:pk>/cancel/", JobCancel.as_view(), name="job_cancel"),
 ]

@@ -4,6 +4,6 @@ from jobs import views
 
 app_name = "jobs"
 urlpatterns = [
-    path("jobs/<int:pk>/", views.progress, name="progress"),
-    path("jobs/<int:pk>/cancel/", views.cancel, name="cancel"),
+    path("jobs/<id:pk>/", views.progress, name="progress"),
+    path("jobs/<id:pk>/cancel/", views.cancel, name="cancel"),
 ]

@@ -108,6 +108,6 @@ class ExportFile(APIView):
 
 urlpatterns = [
     path("exports/", ExportList.as_view(), name="exports"),
-    path("exports/<int:pk>/", ExportDetail.as_view(), name="export"),
-    path("exports/<int:pk>/file/", ExportFile.as_view(), name="export_file"),
+    path("exports/<id:pk>/", ExportDetail.as_view(), name="export"),
+    path("exports/<id:pk>/file/", ExportFile.as_view(), name="export_file"),
 ]

@@ -4,7 +4,7 @@ from annotation.exports import views
 
 app_name = "exports"
 urlpatterns = [
-    path("projects/<int:project_id>/exports/", views.export_list, name="list"),
-    path("exports/<int:pk>/file/", views.download, name="download"),
-    path("exports/<int:pk>/delete/", views.delete, name="delete"),
+    path("projects/<id:project_id>/exports/", views.export_list, name="list"),
+    path("exports/<id:pk>/file/", views.download, name="download"),
+    path("exports/<id:pk>/delete/", views.delete, name="delete"),
 ]

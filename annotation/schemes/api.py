@@ -52,6 +52,6 @@ class SchemeDetail(APIView):
 
 
 urlpatterns = [
-    path("projects/<int:project_id>/schemes/", SchemeList.as_view(), name="schemes"),
-    path("projects/<int:project_id>/schemes/<slug:key>/", SchemeDetail.as_view(), name="scheme"),
+    path("projects/<id:project_id>/schemes/", SchemeList.as_view(), name="schemes"),
+    path("projects/<id:project_id>/schemes/<slug:key>/", SchemeDetail.as_view(), name="scheme"),
 ]

@@ -4,6 +4,6 @@ from annotation.schemes import views
 
 app_name = "schemes"
 urlpatterns = [
-    path("projects/<int:project_id>/schemes/", views.scheme_list, name="list"),
-    path("projects/<int:project_id>/schemes/<slug:key>/", views.codebook, name="codebook"),
+    path("projects/<id:project_id>/schemes/", views.scheme_list, name="list"),
+    path("projects/<id:project_id>/schemes/<slug:key>/", views.codebook, name="codebook"),
 ]

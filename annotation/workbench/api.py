@@ -86,7 +86,7 @@ class WorkView(APIView):
 class Claim(WorkView):
     @extend_schema(request=None, responses={200: ClaimSerializer, 204: None})
     def post(self, request: Request, pk: int) -> Response:
-        """Take the next item, or get the one already held. 204: nothing is left. 409: not open yet, or paused."""
+        """Take the next item, or the one already held. 204: nothing is left. 409: a draft, or paused."""
         enrolment = _enrolment(request, pk)
         batch = enrolment.batch
         assignment = leases.claim(enrolment)
@@ -143,7 +143,7 @@ class RaiseFlag(WorkView):
 
 
 urlpatterns = [
-    path("batches/<int:pk>/claim/", Claim.as_view(), name="claim"),
+    path("batches/<id:pk>/claim/", Claim.as_view(), name="claim"),
     path("assignments/<uuid:pk>/submit/", Submit.as_view(), name="submit"),
     path("assignments/<uuid:pk>/skip/", Skip.as_view(), name="skip"),
     path("assignments/<uuid:pk>/flag/", RaiseFlag.as_view(), name="flag"),

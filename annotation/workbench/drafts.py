@@ -17,7 +17,7 @@ Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Draft(BaseModel):
-    """What a tab sends. `revision` rises with each request, and `base` is the last one it knows was stored."""
+    """What a tab sends. `revision` rises with each request; `base` is the last that it knows is stored."""
 
     answers: list[dict[str, Any]]
     writer: str = Field(pattern=r"^[a-z0-9]{1,40}$")

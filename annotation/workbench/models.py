@@ -41,6 +41,11 @@ class Assignment(models.Model):
                 fields=["enrolment"], condition=Q(state="active"), name="one_item_at_a_time"
             ),
         ]
+        # The batch page counts these at every poll.
+        indexes = [
+            models.Index(fields=["enrolment"], condition=Q(state="skipped"), name="skips"),
+            models.Index(fields=["enrolment"], condition=Q(is_surplus=True), name="surplus"),
+        ]
 
     def get_absolute_url(self) -> str:
         return reverse("work:assignment", args=[self.pk])

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from annotation.batches.models import Batch, Item
 from annotation.schemes.catalogue import scheme_of
@@ -76,8 +76,5 @@ class Sheet:
 
 
 def _bare(masks: list[MaskRecord]) -> list[MaskRecord]:
-    return [
-        {"start": mask["start"], "end": mask["end"], "token": mask["token"]}
-        | ({"entity": mask["entity"]} if "entity" in mask else {})
-        for mask in masks
-    ]
+    shown = ("start", "end", "token", "entity")
+    return [cast(MaskRecord, {key: value for key, value in mask.items() if key in shown}) for mask in masks]

@@ -9,9 +9,9 @@ urlpatterns = [
     path("work/<uuid:pk>/submit/", views.submit, name="submit"),
     path("work/<uuid:pk>/skip/", views.skip, name="skip"),
     path("work/<uuid:pk>/flag/", views.flag, name="flag"),
-    path("work/<int:pk>/", entry_views.home, name="home"),
+    path("work/<id:pk>/", entry_views.home, name="home"),
     path("join/<slug:secret>/", entry_views.join, name="join"),
     path("resume/<slug:key>/", entry_views.resume, name="resume"),
-    path("batches/<int:pk>/enter/", entry_views.enter, name="enter"),
-    path("batches/<int:pk>/preview/", preview.preview, name="preview"),
+    path("batches/<id:pk>/enter/", entry_views.enter, name="enter"),
+    path("batches/<id:pk>/preview/", preview.preview, name="preview"),
 ]

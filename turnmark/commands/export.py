@@ -5,7 +5,7 @@ import shutil
 import click
 
 from datasets.formats import WRITERS
-from turnmark.commands.convert import _destination, _format_for
+from turnmark.commands.files import format_for, open_output
 from turnmark.commands.progress import follow_job
 from turnmark.commands.setup import start_django
 
@@ -48,11 +48,11 @@ def export(
         raise click.ClickException(f"There is no {missing}. The id is the number in its page's address.")
     try:
         # Opened first, so that a path that cannot be written costs no export.
-        with _destination(output) as destination:
+        with open_output(output) as destination:
             started = start_export(
                 dataset=dataset,
                 batch=batch,
-                format=format or _format_for(output),
+                format=format or format_for(output),
                 include_surplus=include_surplus,
                 actor=None,
                 ring=False,

@@ -9,7 +9,7 @@ import click
 from datasets.formats import WRITERS
 from datasets.formats.records import UnreadableFile
 from datasets.masking import MODES, NAMES_ARE_MASKED, find_masks, mask_conversation
-from turnmark.commands.convert import _destination, _records, _regular_file
+from turnmark.commands.files import open_output, read_records, regular_file
 
 
 @click.command()
@@ -33,8 +33,8 @@ def mask(file: str, spans: bool, mode: str, output: str) -> None:
     """Mask the personal data in FILE (- for standard input) and write Turnmark JSONL."""
     secret = os.environ.get("TURNMARK_MASK_SECRET") or secrets.token_hex()
     try:
-        with _regular_file(file) as path:
-            records = _records(path, "stdin" if file == "-" else file, None)
+        with regular_file(file) as path:
+            records = read_records(path, "stdin" if file == "-" else file, None)
             first = next(records, None)
             if first is None:
                 raise click.ClickException(f"{file}: No conversation could be read.")
@@ -44,7 +44,7 @@ def mask(file: str, spans: bool, mode: str, output: str) -> None:
                 else mask_conversation(record, mode=mode, secret=secret)
                 for record in chain([first], records)
             )
-            with _destination(output) as destination:
+            with open_output(output) as destination:
                 WRITERS["jsonl"].write(results, destination)
     except UnreadableFile as error:
         raise click.ClickException(str(error)) from None

@@ -188,7 +188,7 @@ class Scheme(Part):
     @cached_property
     def leaves(self) -> dict[str, Question]:
         """The questions that answers name. A scores question is not one, but each of its parts is."""
-        leaves = {}
+        leaves: dict[str, Question] = {}
         for question in self.questions:
             if question.type == "scores":
                 leaves |= {q.key: q.model_copy(update={"about": question.about}) for q in question.questions}
@@ -225,7 +225,7 @@ def _check_references(questions: Sequence[Question], *, same_subject: bool) -> N
             target = earlier.get(key)
             if target is None or (same_subject and target.about != question.about):
                 raise ValueError(
-                    f"`{question.key}` depends on `{key}`, which must come earlier and be about the same thing"
+                    f"`{question.key}` depends on `{key}`, which must come earlier, about the same thing"
                 )
             possible = {(type(value), value) for value in target.values}
             for value in (value for value in values if (type(value), value) not in possible):

@@ -1,0 +1,10 @@
+from django.apps import AppConfig
+from django.urls import register_converter
+
+from accounts.converters import IdConverter
+
+register_converter(IdConverter, "id")
+
+
+class AccountsConfig(AppConfig):
+    name = "accounts"

@@ -1,0 +1,80 @@
+"""Every route of the site, with a real object of one project behind each address."""
+
+import json
+from itertools import pairwise
+
+from django.core.files.base import ContentFile
+from django.urls import get_resolver, reverse
+
+from accounts.invitations import invite
+from accounts.models import ApiToken
+from accounts.sign_in_links import issue_sign_in_link
+from accounts.tokens import issue_token
+from annotation.batches.creation import create_batch
+from annotation.batches.lifecycle import open_batch
+from annotation.exports.creation import start_export
+from datasets.importing import add_file, create_dataset
+from jobs.runner import run_job
+from tests.workbench.cast import Tab, crd_answers
+
+CHAT_TEXT = "the heron stood in the weir"
+
+
+def all_routes(patterns=None, path="", namespace=""):
+    """Pairs of a route's name and its path."""
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
+        whole = path + str(pattern.pattern)
+        if hasattr(pattern, "url_patterns"):
+            yield from all_routes(pattern.url_patterns, whole, pattern.namespace or namespace)
+        else:
+            yield f"{namespace}:{pattern.name}".lstrip(":"), whole
+
+
+class World:
+    def __init__(self, project, lead):
+        turns = [{"role": role, "text": f"{CHAT_TEXT}, ring 415-555-0134"} for role in ("user", "assistant")]
+        lines = "".join(json.dumps({"id": f"c{number}", "turns": turns}) + "\n" for number in range(3))
+        dataset = create_dataset(project=project, name="Chats", masking="patterns", actor=lead)
+        upload = add_file(dataset, ContentFile(lines.encode(), name="chats.jsonl"), actor=lead, ring=False)
+        run_job(upload.job_id)
+        self.batch = batch = create_batch(dataset=dataset, name="Pilot", scheme="crd", actor=lead)
+        open_batch(batch, actor=lead)
+        tab = Tab.join(batch)
+        tab.submit(crd_answers())
+        self.export = start_export(batch=batch, format="jsonl", actor=lead, ring=False)
+        run_job(self.export.job_id)
+        issue_token(lead, name="Laptop")
+        invited = invite(project, email="new@example.org", role="reviewer", actor=lead)
+
+        # By the path segment that comes before the parameter.
+        self.ids = {
+            "projects": project.pk,
+            "members": lead.memberships.get().pk,
+            "invitations": invited.invitation.pk,
+            "invited": invited.path.split("/")[-2],
+            "link": issue_sign_in_link(lead).split("/")[-2],
+            "tokens": ApiToken.objects.get(user=lead).pk,
+            "jobs": upload.job_id,
+            "datasets": dataset.pk,
+            "uploads": upload.pk,
+            "conversations": dataset.conversations.first().pk,
+            "schemes": "crd",
+            "batches": batch.pk,
+            "join-links": batch.join_links.get().pk,
+            "join": batch.join_links.get().secret,
+            "resume": "unknown",
+            "workers": tab.assignment.enrolment_id,
+            "work": tab.assignment.enrolment_id,
+            "exports": self.export.pk,
+        }
+        self.assignment = tab.assignment
+
+    def address(self, name, path):
+        arguments = {}
+        segments = path.split("/")
+        for before, segment in pairwise(segments):
+            if segment.startswith("<"):
+                kind, parameter = segment.strip("<>").split(":")
+                arguments[parameter] = self.assignment.pk if kind == "uuid" else self.ids[before]
+        query = {"dataset": self.ids["datasets"]} if name == "batches:size" else None
+        return reverse(name, kwargs=arguments, query=query)

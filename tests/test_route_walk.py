@@ -1,0 +1,144 @@
+"""Tries every route with every method as people who should not get in. A new route is closed to all of them
+until it is listed here, and one whose parameter `World` does not know fails the walk."""
+
+import pytest
+from django.apps import apps
+from django.core.management import call_command
+from django.test import Client
+
+from annotation.batches.credentials import add_script
+from tests.routes import CHAT_TEXT, World, all_routes
+from tests.workbench.cast import Tab, crd_answers
+
+METHODS = ("get", "post", "put", "patch", "delete")
+# These need no sign-in, or take a secret that is its own permission.
+PUBLIC = {
+    "healthz",
+    "api:schema",
+    "api:docs",
+    "accounts:sign_in",
+    "accounts:sign_out",
+    "accounts:reset",
+    "accounts:sign_in_link",
+    "accounts:invitation",
+    "work:join",
+    "work:resume",
+}
+# Anyone with an account may use these, and sees only what is theirs.
+PERSONAL = {
+    "accounts:home",
+    "accounts:profile",
+    "accounts:password",
+    "accounts:create_token",
+    "api:me",
+    "api:tokens",
+    "api:projects",
+    "api:datasets",
+    "api:batches",
+    "api:exports",
+}
+MEMBER_READS = {"batches:overview", "api:project", "api:schemes", "api:scheme"}
+READER_READS = MEMBER_READS | {"exports:list", "exports:download", "api:export", "api:export_file"}
+PROJECT_APPS = ("accounts", "jobs", "datasets", "annotation")
+
+
+@pytest.fixture
+def world(project, lead):
+    return World(project, lead)
+
+
+def rows():
+    """All stored state but what merely looking changes."""
+    models = [model for app in PROJECT_APPS for model in apps.get_app_config(app).get_models()]
+    return {
+        model.__name__: [
+            {key: value for key, value in row.items() if key != "last_used_at"}
+            for row in model.objects.order_by("pk").values()
+        ]
+        for model in models
+        if model.__name__ != "AuditEvent"
+    }
+
+
+def is_refused(response):
+    to_sign_in = response.status_code == 302 and response.url.startswith("/sign-in/")
+    return to_sign_in or response.status_code in (401, 403, 404, 405)
+
+
+def walk(world, page, api, *, reads=(), posts=(), has_account=False):
+    before = rows()
+    # Bodies that name the project's objects, so that routes with no id in the path are tried too.
+    body = {"project": world.ids["projects"], "dataset": world.ids["datasets"], "answers": crd_answers()}
+    let_in = set()
+    for name, path in all_routes():
+        address = world.address(name, path)
+        for method in METHODS:
+            if name in PUBLIC or (method == "post" and name in posts):
+                continue
+            if has_account and name in PERSONAL and method != "get":
+                continue
+            client = api if name.startswith("api:") else page
+            response = (
+                client.get(address)
+                if method == "get"
+                else getattr(client, method)(address, body if client is api else {})
+            )
+            if has_account and name in PERSONAL:
+                assert not any(word in response.text for word in ("Laptop", CHAT_TEXT)), name
+            elif not is_refused(response):
+                let_in.add(name if method == "get" else f"{method} {name}")
+    assert let_in == set(reads)
+    assert rows() == before
+
+
+def test_a_stranger_gets_nowhere(world, api_as):
+    walk(world, Client(), api_as("no-such-token"))
+
+
+def test_s20_another_projects_lead_gets_nowhere(world, outsider, page_as, api_as):
+    api = api_as(outsider)
+    walk(world, page_as(outsider), api, has_account=True)
+    for listing in ("datasets", "batches", "exports"):
+        assert api.get(f"/api/v1/{listing}/").json()["results"] == []
+    for path, fields in [
+        ("batches", {"name": "Mine", "scheme": "crd", "raters": 1}),
+        ("exports", {"format": "jsonl"}),
+    ]:
+        theirs, missing = (
+            api.post(f"/api/v1/{path}/", {"dataset": pk, **fields}) for pk in (world.ids["datasets"], 0)
+        )
+        assert (theirs.status_code, theirs.json()) == (404, missing.json())
+
+
+def test_a_worker_of_the_batch_reaches_no_one_elses_work(world, lead, api_as):
+    _, token = add_script(world.batch, name="Script", actor=lead)
+    walk(world, Tab.join(world.batch).client, api_as(token), posts={"api:claim"})
+
+
+def test_an_annotator_member_can_only_label(world, annotator_member, page_as, api_as):
+    clients = page_as(annotator_member), api_as(annotator_member)
+    walk(world, *clients, reads=MEMBER_READS, posts={"api:claim", "work:enter"}, has_account=True)
+
+
+def test_a_reader_reaches_only_exports(world, reader, page_as, api_as):
+    walk(world, page_as(reader), api_as(reader), reads=READER_READS, posts={"exports:list"}, has_account=True)
+
+
+def test_the_walks_addresses_are_real(world, lead, page_as, api_as):
+    """Or every 404 above would prove nothing."""
+    page, api = page_as(lead), api_as(lead)
+    for name, path in all_routes():
+        if name not in PUBLIC and not path.startswith("work/"):
+            response = (api if name.startswith("api:") else page).get(world.address(name, path))
+            assert response.status_code in (200, 302, 405), name
+
+
+def test_an_id_too_large_for_the_database_is_not_found(lead, page_as):
+    assert page_as(lead).get(f"/projects/{10**30}/").status_code == 404
+
+
+def test_the_openapi_schema_is_valid_and_its_reader_is_served_locally(client, db):
+    call_command("spectacular", "--validate", "--fail-on-warn", "--file", "/dev/null")
+    page = client.get("/api/v1/docs/").text
+    assert "/static/drf_spectacular_sidecar/" in page
+    assert "https://" not in page
