@@ -30,6 +30,10 @@ class Batch(models.Model):
     options = models.JSONField(default=list, blank=True, help_text="The scheme's options that are on.")
     visible_meta = models.JSONField(default=list, blank=True, help_text="Metadata keys that workers see.")
     instructions = models.TextField(_("instructions"), blank=True)
+    content_warning = models.CharField(_("content warning"), max_length=300, blank=True)
+    reveal = models.BooleanField(_("reveal turn by turn"), default=False)
+    window = models.PositiveIntegerField(_("most turns in one item"), null=True, blank=True)
+    is_self_report = models.BooleanField(_("the workers had these chats themselves"), default=False)
     seed = models.BigIntegerField(default=0)
     selection = models.JSONField(default=dict, blank=True, help_text="How the conversations were chosen.")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -42,11 +46,14 @@ class Batch(models.Model):
 
 
 class Item(models.Model):
-    """A conversation's place in a batch."""
+    """A conversation, or a window of one, with its place in a batch."""
 
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="items", db_index=False)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="items")
     position = models.PositiveIntegerField()
+    # A window's turns. `end` is exclusive, and null where the item runs to the conversation's end.
+    start = models.PositiveIntegerField(db_default=0, default=0)
+    end = models.PositiveIntegerField(null=True)
     # What a worker sees as the conversation's id: the real one may give away the condition.
     alias = models.UUIDField(default=uuid.uuid4)
 

@@ -31,13 +31,20 @@ class Checked:
     problems: list[Problem] = field(default_factory=list)
 
 
+def can_be_asked(question: Question, place: Place) -> bool:
+    if question.type == "spans" and not place.turn["text"].strip():
+        return False
+    return all(place.has(need) for need in question.all_needs)
+
+
 def questions_at(scheme: Scheme, place: Place) -> list[Question]:
     """The questions that belong to a turn or to the conversation, before conditions and options."""
     if place.index is None:
-        return [question for question in scheme.questions if not question.is_about_turns]
-    role = place.turns[place.index]["role"]
-    subjects = (role, "turn") if role in ("user", "assistant") else ()
-    return [question for question in scheme.questions if question.about in subjects]
+        subjects: tuple[str, ...] = ("conversation", "person")
+    else:
+        role = place.turn["role"]
+        subjects = (role, "turn") if role in ("user", "assistant") else ()
+    return [q for q in scheme.questions if q.about in subjects and can_be_asked(q, place)]
 
 
 def is_on(question: Question, options: Collection[str]) -> bool:
@@ -49,21 +56,27 @@ def check_answers(
     turns: Sequence[Mapping[str, Any]],
     answers: Any,
     *,
+    personas: Sequence[Mapping[str, Any]] = (),
     options: Collection[str] = (),
+    places: Collection[int | None] | None = None,
+    excused: Collection[str] = (),
     partial: bool = False,
 ) -> Checked:
-    """With `partial`, as for an import, what is missing is no problem.
+    """`places` limits the questions to some turns, with None for the whole conversation.
 
-    A question whose option is off is not asked for, but a fitting answer to it is kept.
+    With `partial`, as for an import, what is missing is no problem. Nor is it for a question that is
+    `excused` or whose option is off, but a fitting answer to one is kept.
     """
     checked = Checked()
     given = _by_turn(answers, len(turns), checked.problems)
     for index in [*range(len(turns)), None]:
-        if partial and index not in given:
+        is_asked = places is None or index in places
+        if (partial or not is_asked) and index not in given:
             continue
-        place = Place(turns, index)
-        check = _Check(place, options, partial, checked.problems)
-        kept = check.questions(questions_at(scheme, place), given.get(index, {}), scheme.leaves)
+        place = Place(turns, index, personas)
+        check = _Check(place, options, excused, partial, checked.problems)
+        questions = questions_at(scheme, place) if is_asked else []
+        kept = check.questions(questions, given.get(index, {}), scheme.leaves)
         checked.answers += [{"turn": index, "question": key, "value": value} for key, value in kept.items()]
     return checked
 
@@ -97,6 +110,7 @@ def _by_turn(answers: Any, turn_count: int, problems: list[Problem]) -> dict[int
 class _Check:
     place: Place
     options: Collection[str]
+    excused: Collection[str]
     partial: bool
     problems: list[Problem]
 
@@ -121,11 +135,11 @@ class _Check:
                 value = self._fitted(question, value)
             if value is not None:
                 kept[question.key] = value
-        conditions = {q.key: question.when for question in questions for q in [question, *question.questions]}
         for key, value in left.items():
             if key not in known:
                 self._report(storable(key[:60]), "is not a question of this scheme", "unknown")
             elif not is_blank(value):
+                conditions = {q.key: each.when for each in questions for q in [each, *each.questions]}
                 reason = f", given the answer to `{when.question}`" if (when := conditions.get(key)) else ""
                 self._report(key, f"is not asked here{reason}", "unknown")
         return kept
@@ -154,10 +168,11 @@ class _Check:
         if len(entries) > MAX_GROUP_ENTRIES:
             raise Unfit(f"may have at most {MAX_GROUP_ENTRIES} entries")
         fields = [part.key for part in question.questions]
+        asked = [part for part in question.questions if can_be_asked(part, self.place)]
         kept = []
         for number, entry in enumerate(entries, 1):
-            inner = _Check(self.place, self.options, self.partial, [])
-            kept.append(inner.questions(question.questions, entry, fields))
+            inner = _Check(self.place, self.options, (), self.partial, [])
+            kept.append(inner.questions(asked, entry, fields))
             for problem in inner.problems:
                 self._report(
                     question.key, f"entry {number}: `{problem.question}` {problem.message}", problem.kind
@@ -171,7 +186,8 @@ class _Check:
         return value
 
     def _miss(self, question: Question, message: str) -> None:
-        if question.required and not self.partial and is_on(question, self.options):
+        is_wanted = is_on(question, self.options) and question.key not in self.excused
+        if question.required and is_wanted and not self.partial:
             self._report(question.key, message, "missing")
 
     def _report(self, key: str, message: str, kind: Any = "invalid") -> None:

@@ -10,8 +10,27 @@ Key = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", m
 Words = Annotated[str, StringConstraints(strip_whitespace=True, max_length=5000)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
-QuestionType = Literal["choice", "boolean", "scale", "text", "turn", "group", "scores", "derived"]
-About = Literal["user", "assistant", "turn", "conversation"]
+QuestionType = Literal[
+    "choice",
+    "multi",
+    "boolean",
+    "scale",
+    "scores",
+    "number",
+    "date",
+    "text",
+    "spans",
+    "turn",
+    "persona_line",
+    "alternative",
+    "group",
+    "derived",
+]
+About = Literal["user", "assistant", "turn", "conversation", "person"]
+# What the data must have for a question to be asked.
+Need = Literal["alternatives", "persona_lines", "implicit_persona"]
+NEEDED_BY_TYPE: dict[str, Need] = {"alternative": "alternatives", "persona_line": "persona_lines"}
+TIE = "tie"
 
 # In the order that they are handed out. The labelling page keeps the other letters for itself.
 ANSWER_KEYS = "1234567890qwetyuipaghlxcvbnm"
@@ -19,6 +38,8 @@ ANSWER_KEYS = "1234567890qwetyuipaghlxcvbnm"
 # The fields that belong to some types only, and which of them each type must have.
 OWN_FIELDS: dict[str, dict[str, bool]] = {
     "choice": {"choices": True},
+    "multi": {"choices": True},
+    "number": {"min": False, "max": False},
     "scale": {"min": False, "max": False, "points": False},
     "turn": {"points_to": False, "later_only": False},
     "group": {"questions": True},
@@ -66,7 +87,8 @@ class Condition(Part):
         if self.question not in answers:
             return False
         value = answers[self.question]
-        return value in self.is_ if self.is_ else value not in self.is_not
+        given = value if isinstance(value, list) else [value]
+        return any(each in self.is_ if self.is_ else each not in self.is_not for each in given)
 
 
 class Option(Part):
@@ -86,10 +108,11 @@ class Question(Part):
     required: bool = True
     when: Condition | None = None
     option: Key | None = None
+    needs: Need | None = None
 
     choices: list[Choice] = Field(default=[], max_length=100)
-    min: int = 1
-    max: int = 5
+    min: int = Field(default=1, ge=-(10**9), le=10**9)
+    max: int = Field(default=5, ge=-(10**9), le=10**9)
     points: dict[int, Name] = {}
     points_to: Literal["user", "assistant", "turn"] = "turn"
     later_only: bool = False
@@ -107,7 +130,9 @@ class Question(Part):
             raise ValueError(f"a {self.type} question needs `{name}`")
         _refuse_repeats("choice key", [choice.key for choice in self.choices])
         _refuse_repeats("shortcut", [choice.shortcut for choice in self.choices if choice.shortcut])
-        if not 0 < self.max - self.min <= 10:
+        if self.type == "number" and self.min >= self.max:
+            raise ValueError("`min` must be below `max`")
+        if self.type == "scale" and not 0 < self.max - self.min <= 10:
             raise ValueError("a scale has 2 to 11 points, with `min` below `max`")
         if any(not self.min <= point <= self.max for point in self.points):
             raise ValueError("`points` describes a point that is not on the scale")
@@ -117,6 +142,11 @@ class Question(Part):
             if any(field.questions for field in self.questions):
                 raise ValueError("a group cannot hold another group or scores")
             _check_references(self.questions, same_subject=False)
+        on_a_turn = [
+            q for q in [self, *self.questions] if q.type in ("spans", *NEEDED_BY_TYPE) or q.later_only
+        ]
+        if on_a_turn and not self.is_about_turns:
+            raise ValueError(f"`{on_a_turn[0].key}` can only be asked about a turn")
         return self
 
     @property
@@ -137,7 +167,11 @@ class Question(Part):
 
     @property
     def is_about_turns(self) -> bool:
-        return self.about != "conversation"
+        return self.about not in ("conversation", "person")
+
+    @property
+    def all_needs(self) -> list[Need]:
+        return [need for need in (self.needs, NEEDED_BY_TYPE.get(self.type)) if need]
 
     def spelt_out(self) -> dict[str, Any]:
         data = self.model_dump(mode="json", exclude=TYPED_FIELDS - OWN_FIELDS.get(self.type, {}).keys())
@@ -151,6 +185,14 @@ class Question(Part):
             return "Yes" if value else "No"
         if self.type == "turn" and isinstance(value, int):
             return f"Turn {value + 1}"
+        if self.type == "persona_line" and isinstance(value, int):
+            return f"Line {value + 1}"
+        if self.type == "alternative" and (value == TIE or isinstance(value, int)):
+            return (
+                "A tie" if value == TIE else f"Alternative {value}" if value else "The reply that was shown"
+            )
+        if self.type == "spans" and isinstance(value, dict):
+            return f"Characters {value.get('start')} to {value.get('end')}"
         if isinstance(value, list):
             return "; ".join(map(self.describe, value))
         if isinstance(value, dict) and self.type == "group":
@@ -166,6 +208,8 @@ class Scheme(Part):
     title: Name
     summary: Words = ""
     citation: Words = ""
+    # Where judging takes several replies, the page says so on a turn that has only one.
+    compares_replies: bool = False
     options: dict[Key, Option] = {}
     questions: list[Question] = Field(min_length=1, max_length=200)
 
@@ -195,6 +239,16 @@ class Scheme(Part):
             else:
                 leaves[question.key] = question
         return leaves
+
+    @cached_property
+    def forward_looking(self) -> frozenset[str]:
+        """Keys of the questions that cannot be answered without seeing later turns."""
+        keys: set[str] = set()
+        for question in self.questions:
+            depends_on = {question.when and question.when.question, question.source}
+            if keys & depends_on or any(q.later_only for q in [question, *question.questions]):
+                keys |= {question.key, *(part.key for part in question.questions)}
+        return frozenset(keys)
 
     @cached_property
     def outline(self) -> list[dict[str, Any]]:
