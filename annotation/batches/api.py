@@ -25,7 +25,7 @@ from annotation.batches.label_counts import label_counts_of
 from annotation.batches.models import Batch, Enrolment, JoinLink
 from annotation.batches.progress import progress_of, ratings_of
 from annotation.batches.remarks import flags_of, skips_of
-from annotation.batches.workers import describe_workers, enrolments_of
+from annotation.batches.workers import describe_workers, enrolments_of, submissions_of
 from annotation.workbench.models import Assignment, Flag
 from datasets.bulk import as_json
 from datasets.models import Dataset
@@ -163,19 +163,30 @@ class BatchFlags(generics.ListAPIView):
         return flags_of(_batch(self.request, self.kwargs["pk"], STAFF))
 
 
-class ByTimeOfSkip(Cursor):
+class ByTimeFinished(Cursor):
     ordering = ("finished_at", "pk")  # type: ignore[assignment]
 
 
 class BatchSkips(generics.ListAPIView):
-    """What workers have skipped and why, oldest first."""
+    """What workers have skipped and why, oldest first, with the content warnings that they declined."""
 
     queryset = Assignment.objects.none()
     serializer_class = shapes.BatchSkipSerializer
-    pagination_class = ByTimeOfSkip
+    pagination_class = ByTimeFinished
 
     def get_queryset(self) -> QuerySet[Assignment]:
         return skips_of(_batch(self.request, self.kwargs["pk"], STAFF))
+
+
+class BatchTimings(generics.ListAPIView):
+    """The active time that each submission took, in all and turn by turn, oldest first."""
+
+    queryset = Assignment.objects.none()
+    serializer_class = shapes.BatchTimingSerializer
+    pagination_class = ByTimeFinished
+
+    def get_queryset(self) -> QuerySet[Assignment]:
+        return submissions_of(_batch(self.request, self.kwargs["pk"], STAFF))
 
 
 class BatchAnnotators(APIView):
@@ -257,6 +268,7 @@ urlpatterns = [
     path("batches/<id:pk>/workers/", BatchWorkers.as_view(), name="batch_workers"),
     path("batches/<id:pk>/flags/", BatchFlags.as_view(), name="batch_flags"),
     path("batches/<id:pk>/skips/", BatchSkips.as_view(), name="batch_skips"),
+    path("batches/<id:pk>/timings/", BatchTimings.as_view(), name="batch_timings"),
     path("batches/<id:pk>/annotators/", BatchAnnotators.as_view(), name="batch_annotators"),
     path("batches/<id:pk>/join-links/", BatchJoinLinks.as_view(), name="batch_join_links"),
     path("batches/<id:pk>/join-links/replace/", ReplaceJoinLink.as_view(), name="batch_replace_join_link"),

@@ -3,6 +3,8 @@
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from django.db import transaction
@@ -11,14 +13,16 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.models import User
 from accounts.refusal import Refusal
-from annotation.batches.limits import MAX_SEED, check_settings, check_size
+from annotation.batches.limits import MAX_SEED, MAX_WINDOW, MIN_WINDOW, check_settings, check_size
 from annotation.batches.models import Batch, JoinLink
 from annotation.batches.sampling import draw
 from annotation.batches.slots import add_items, add_slots
+from annotation.batches.windows import WHOLE, Window, cut
 from annotation.schemes.catalogue import freeze_scheme, scheme_of
 from datasets.bulk import as_json
+from datasets.chunks import CHUNK_CONVERSATIONS
 from datasets.filters import chosen_filters, describe_filters, filter_conversations
-from datasets.models import Dataset
+from datasets.models import Dataset, Turn
 from jobs.models import UNFINISHED
 
 # As `stratify_by`, the file that a conversation came in. Any other value is a metadata key.
@@ -53,6 +57,10 @@ def create_batch(
     options: Iterable[str] = (),
     visible_meta: Iterable[str] = (),
     instructions: str = "",
+    content_warning: str = "",
+    reveal: bool = False,
+    window: int | None = None,
+    is_self_report: bool = False,
     filters: Mapping[str, Any] | None = None,
     sample_size: int | None = None,
     stratify_by: str = "",
@@ -63,14 +71,23 @@ def create_batch(
     `filters` holds the parameters of the dataset's page, such as {"q": "refund", "min_turns": 4}.
     """
     filters = filters or {}
-    check_settings(name=name, raters=raters, cap=cap, lease_minutes=lease_minutes)
+    check_settings(
+        name=name, raters=raters, cap=cap, lease_minutes=lease_minutes, content_warning=content_warning
+    )
+    if window is not None and not MIN_WINDOW <= window <= MAX_WINDOW:
+        raise BadSetting(
+            "window",
+            _("A window must have from %(least)d to %(most)s turns.")
+            % {"least": MIN_WINDOW, "most": f"{MAX_WINDOW:,}"},
+        )
     if seed is None:
         seed = secrets.randbelow(10**9)
     elif not 0 <= seed <= MAX_SEED:
         raise BadSetting("seed", _("The seed must be from 0 to %(most)d.") % {"most": MAX_SEED})
     # Chosen before the transaction starts, since on SQLite it holds up every autosave.
     chosen = choose_conversations(dataset, filters, size=sample_size, stratify_by=stratify_by, seed=seed)
-    check_size(len(chosen), raters)
+    items = _items(dataset, chosen, window)
+    check_size(len(items), raters)
     with transaction.atomic():
         with _blaming("scheme"):
             version = freeze_scheme(dataset.project, scheme)
@@ -85,6 +102,10 @@ def create_batch(
             options=_known_options(list(options), list(scheme_of(version).options)),
             visible_meta=list(dict.fromkeys(visible_meta)),
             instructions=instructions,
+            content_warning=content_warning.strip(),
+            reveal=reveal,
+            window=window,
+            is_self_report=is_self_report,
             seed=seed,
             selection={
                 "filters": chosen_filters(filters),
@@ -93,7 +114,7 @@ def create_batch(
                 "stratify_by": stratify_by,
             },
         )
-        add_items(batch, chosen)
+        add_items(batch, items)
         add_slots(batch, raters)
         JoinLink.objects.create(batch=batch)
         audit.record(
@@ -106,6 +127,21 @@ def create_batch(
             raters=raters,
         )
     return batch
+
+
+def _items(dataset: Dataset, chosen: list[int], most: int | None) -> list[tuple[int, Window]]:
+    """Cut after the shuffle, so that a conversation's windows stay together and in order."""
+    windows: dict[int, list[Window]] = {}
+    if most:
+        wanted = set(chosen)
+        long = dataset.conversations.filter(turn_count__gt=most).values_list("pk", flat=True)
+        ids = [pk for pk in long if pk in wanted]
+        for start in range(0, len(ids), CHUNK_CONVERSATIONS):
+            turns = Turn.objects.filter(conversation__in=ids[start : start + CHUNK_CONVERSATIONS])
+            rows = turns.order_by("conversation", "index").values_list("conversation", "role")
+            for pk, group in groupby(rows, key=itemgetter(0)):
+                windows[pk] = cut([role for _pk, role in group], most)
+    return [(pk, window) for pk in chosen for window in windows.get(pk, [WHOLE])]
 
 
 def _known_options(wanted: list[str], known: list[str]) -> list[str]:

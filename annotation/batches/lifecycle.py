@@ -15,7 +15,7 @@ from annotation.batches.slots import add_slots
 from annotation.exports.deletion import delete_exports
 from annotation.workbench.models import Assignment, AssignmentState
 
-CHANGEABLE = ("name", "raters", "cap", "lease_minutes", "instructions", "visible_meta")
+CHANGEABLE = ("name", "raters", "cap", "lease_minutes", "instructions", "visible_meta", "content_warning")
 
 
 def lock_batch(batch: Batch) -> None:
@@ -56,7 +56,7 @@ def _move(batch: Batch, state: BatchState, action: str, actor: User | None) -> N
 
 @transaction.atomic
 def update_batch(batch: Batch, *, actor: User | None, **settings: Any) -> None:
-    """Changes any of CHANGEABLE. The scheme, its options and the conversations are fixed."""
+    """Changes any of CHANGEABLE. The rest shape the items or the answers, and are fixed."""
     if fixed := sorted(set(settings) - set(CHANGEABLE)):
         raise Refusal(_("These settings cannot be changed: %(names)s.") % {"names": ", ".join(fixed)})
     lock_batch(batch)
@@ -65,16 +65,15 @@ def update_batch(batch: Batch, *, actor: User | None, **settings: Any) -> None:
     changes = {name: value for name, value in settings.items() if value != getattr(batch, name)}
     if not changes:
         return
-    bounded = ("name", "raters", "cap", "lease_minutes")
+    bounded = ("name", "raters", "cap", "lease_minutes", "content_warning")
     check_settings(**{name: changes.get(name, getattr(batch, name)) for name in bounded})
     if "raters" in changes:
         _resize(batch, changes["raters"])
     for name, value in changes.items():
         setattr(batch, name, value)
     batch.save(update_fields=list(changes))
-    if "instructions" in changes:
-        # Instructions may quote a chat as an example.
-        changes["instructions"] = "changed"
+    # These may quote a chat.
+    changes |= {name: "changed" for name in ("instructions", "content_warning") if name in changes}
     audit.record("batch.changed", project=batch.project, actor=actor, target=batch, batch=batch.pk, **changes)
 
 

@@ -13,9 +13,16 @@ MAX_INSTRUCTIONS = 20_000
 MAX_SEED = 2**53 - 1
 MAX_SLOTS = 5_000_000
 MAX_LINKS_AT_ONCE = 500
+MIN_WINDOW = 2
+MAX_WINDOW = 10_000
+MAX_WARNING = 300
 
 
-def check_settings(*, name: str, raters: int, cap: int | None, lease_minutes: int) -> None:
+def check_settings(
+    *, name: str, raters: int, cap: int | None, lease_minutes: int, content_warning: str
+) -> None:
+    if len(content_warning) > MAX_WARNING:
+        raise Refusal(_("A content warning may have at most %(most)d characters.") % {"most": MAX_WARNING})
     if not name.strip() or len(name) > MAX_NAME:
         raise Refusal(_("Give the batch a name of 1 to %(most)d characters.") % {"most": MAX_NAME})
     for label, value, most in (
@@ -27,9 +34,9 @@ def check_settings(*, name: str, raters: int, cap: int | None, lease_minutes: in
             raise Refusal(_("%(label)s must be from 1 to %(most)s.") % {"label": label, "most": f"{most:,}"})
 
 
-def check_size(conversations: int, raters: int) -> None:
-    if conversations * raters > MAX_SLOTS:
+def check_size(items: int, raters: int) -> None:
+    if items * raters > MAX_SLOTS:
         raise Refusal(
             _("That makes %(wanted)s ratings, and a batch holds %(most)s. Take a sample, or fewer raters.")
-            % {"wanted": f"{conversations * raters:,}", "most": f"{MAX_SLOTS:,}"}
+            % {"wanted": f"{items * raters:,}", "most": f"{MAX_SLOTS:,}"}
         )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
 
 from annotation.batches.models import Batch, Item, Slot
@@ -16,6 +16,7 @@ class Ratings:
     wanted: int
     filled: int
     conversations: int
+    items: int
 
     @property
     def percent(self) -> int:
@@ -31,20 +32,24 @@ class Progress(Ratings):
     complete: int
     held: int
     skips: int
+    declined: int
     surplus: int
     flags: int
     workers: int
 
 
 def ratings_of(batches: Sequence[Batch]) -> list[tuple[Batch, Ratings]]:
-    """For a list of batches, in two queries."""
+    """For a list of batches, in two queries, and a third if any has windows."""
     items = _per_batch(Item.objects.filter(batch__in=batches))
     unfilled = _per_batch(Slot.objects.filter(batch__in=batches, is_filled=False))
+    windowed = [batch for batch in batches if batch.window]
+    first_windows = _per_batch(Item.objects.filter(batch__in=windowed, start=0))
     rows = []
     for batch in batches:
-        conversations = items.get(batch.pk, 0)
-        wanted = conversations * batch.raters
-        rows.append((batch, Ratings(wanted, max(0, wanted - unfilled.get(batch.pk, 0)), conversations)))
+        count = items.get(batch.pk, 0)
+        wanted = count * batch.raters
+        filled = max(0, wanted - unfilled.get(batch.pk, 0))
+        rows.append((batch, Ratings(wanted, filled, first_windows.get(batch.pk, count), count)))
     return rows
 
 
@@ -53,11 +58,14 @@ def _per_batch(rows: QuerySet[Item] | QuerySet[Slot]) -> dict[int, int]:
 
 
 def progress_of(batch: Batch) -> Progress:
-    conversations = batch.items.count()
-    wanted = conversations * batch.raters
+    items = batch.items.count()
+    conversations = batch.items.filter(start=0).count() if batch.window else items
+    wanted = items * batch.raters
     unfilled = batch.slots.filter(is_filled=False).aggregate(
-        slots=Count("*"), items=Count("position", distinct=True)
+        slots=Count("*"),
+        conversations=Count("item__conversation" if batch.window else "position", distinct=True),
     )
+    skipped = skips_of(batch).aggregate(all=Count("*"), declined=Count("pk", filter=Q(declined_warning=True)))
     assignments = Assignment.objects.filter(enrolment__batch=batch)
     # From the few active assignments to their slots, since no index leads to the held slots.
     held = assignments.filter(
@@ -69,10 +77,12 @@ def progress_of(batch: Batch) -> Progress:
         wanted=wanted,
         filled=max(0, wanted - unfilled["slots"]),
         conversations=conversations,
-        complete=conversations - unfilled["items"],
+        complete=conversations - unfilled["conversations"],
+        items=items,
         held=held.count(),
         flags=flags_of(batch).count(),
         workers=batch.enrolments.count(),
-        skips=skips_of(batch).count(),
+        skips=skipped["all"] - skipped["declined"],
+        declined=skipped["declined"],
         surplus=assignments.filter(is_surplus=True).count(),
     )

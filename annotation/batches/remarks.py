@@ -18,6 +18,7 @@ def flags_of(batch: Batch) -> QuerySet[Flag]:
 
 
 def skips_of(batch: Batch) -> QuerySet[Assignment]:
+    """Includes those with `declined_warning`, which count against nobody."""
     return (
         Assignment.objects.filter(enrolment__batch=batch, state=AssignmentState.SKIPPED)
         .select_related("enrolment__annotator", "item__conversation")

@@ -28,10 +28,16 @@ def _keys(help_text: str) -> serializers.ListField:
 class BatchSettingsSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=limits.MAX_NAME)
     raters = _number(limits.MAX_RATERS, "Different annotators for each conversation. 3 by default.")
-    cap = _number(limits.MAX_CAP, "The most conversations for one annotator.", nullable=True)
+    cap = _number(limits.MAX_CAP, "The most items for one annotator.", nullable=True)
     lease_minutes = _number(limits.MAX_LEASE_MINUTES, "How long an idle claim is held. 30 by default.")
     visible_meta = _keys("The metadata keys that annotators see. None by default.")
     instructions = serializers.CharField(max_length=limits.MAX_INSTRUCTIONS, required=False, allow_blank=True)
+    content_warning = serializers.CharField(
+        max_length=limits.MAX_WARNING,
+        required=False,
+        allow_blank=True,
+        help_text="Shown to workers before the conversations. Declining one does not count as a skip.",
+    )
 
     def to_internal_value(self, data: Any) -> Any:
         # A misspelt `sample_size` that was ignored would put the whole dataset before workers.
@@ -55,6 +61,19 @@ class NewBatchSerializer(BatchSettingsSerializer):
         help_text=f"A metadata key, or `{BY_FILE}`. The sample keeps each group's share.",
     )
     seed = _number(limits.MAX_SEED, "Fixes the sample and the order.", least=0, nullable=True)
+    reveal = serializers.BooleanField(
+        required=False,
+        help_text="Show a turn only once those before it are answered, and lock those answers.",
+    )
+    window = _number(
+        limits.MAX_WINDOW,
+        "The most turns in one item. A longer conversation is cut into several.",
+        least=limits.MIN_WINDOW,
+        nullable=True,
+    )
+    is_self_report = serializers.BooleanField(
+        required=False, help_text="The annotators had these chats. Their source is `self_report`."
+    )
 
 
 class BatchFilterSerializer(serializers.Serializer):
@@ -64,14 +83,16 @@ class BatchFilterSerializer(serializers.Serializer):
 
 class RatingsSerializer(serializers.Serializer):
     conversations = serializers.IntegerField()
-    wanted = serializers.IntegerField(help_text="Conversations times raters.")
+    items = serializers.IntegerField(help_text="More than `conversations` where some are cut into windows.")
+    wanted = serializers.IntegerField(help_text="Items times raters.")
     filled = serializers.IntegerField(help_text="Wanted ratings that have been submitted.")
 
 
 class BatchProgressSerializer(RatingsSerializer):
     complete = serializers.IntegerField(help_text="Conversations that have all their ratings.")
     held = serializers.IntegerField(help_text="Ratings that someone holds a live lease on.")
-    skips = serializers.IntegerField()
+    skips = serializers.IntegerField(help_text="Without those in `declined`.")
+    declined = serializers.IntegerField(help_text="Items passed over because of a content warning.")
     surplus = serializers.IntegerField(help_text="Submissions that came when no slot was left.")
     flags = serializers.IntegerField()
     workers = serializers.IntegerField()
@@ -92,6 +113,7 @@ class BatchSummarySerializer(serializers.ModelSerializer):
         fields = [
             *("id", "project", "dataset", "name", "state", "scheme", "scheme_version", "options"),
             *("raters", "cap", "lease_minutes", "visible_meta", "instructions", "seed", "selection"),
+            *("content_warning", "reveal", "window", "is_self_report"),
             *("join_url", "progress", "created_at"),
         ]
         read_only_fields = fields
@@ -119,9 +141,9 @@ class WorkerSerializer(serializers.Serializer):
     name = serializers.CharField()
     kind = serializers.CharField(help_text="`crowdworker`, `member` or `script`.")
     is_revoked = serializers.BooleanField()
-    submitted = serializers.IntegerField()
-    skips = serializers.IntegerField()
-    seconds_per_conversation = serializers.FloatField(allow_null=True, help_text="The median.")
+    submitted = serializers.IntegerField(help_text="Items.")
+    skips = serializers.IntegerField(help_text="Declining a content warning does not count.")
+    seconds_per_conversation = serializers.FloatField(allow_null=True, help_text="The median for an item.")
     seconds_per_turn = serializers.FloatField(allow_null=True, help_text="The median.")
     joined_at = serializers.DateTimeField()
     last_active_at = serializers.DateTimeField(allow_null=True)
@@ -182,7 +204,34 @@ class BatchSkipSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Assignment
-        fields = ["annotator", "conversation", "conversation_name", "reason", "created_at"]
+        fields = [
+            "annotator",
+            "conversation",
+            "conversation_name",
+            "reason",
+            "declined_warning",
+            "created_at",
+        ]
+
+
+class BatchTimingSerializer(serializers.ModelSerializer):
+    annotator = serializers.CharField(source="enrolment.annotator.pseudonym")
+    conversation = serializers.IntegerField(source="item.conversation_id")
+    conversation_name = serializers.CharField(source="item.conversation.name")
+    start = serializers.IntegerField(source="item.start", help_text="The item's first turn.")
+    end = serializers.IntegerField(
+        source="item.end", allow_null=True, help_text="Exclusive. Null at the conversation's end."
+    )
+    active_seconds = serializers.FloatField(help_text="Without idle time. 0 for a script.")
+    turn_seconds = serializers.DictField(child=serializers.FloatField(), help_text="By turn index.")
+    submitted_at = serializers.DateTimeField(source="finished_at")
+
+    class Meta:
+        model = Assignment
+        fields = [
+            *("annotator", "conversation", "conversation_name", "start", "end"),
+            *("active_seconds", "turn_seconds", "is_surplus", "submitted_at"),
+        ]
 
 
 class BatchValueCountSerializer(serializers.Serializer):
@@ -196,7 +245,9 @@ class BatchQuestionCountsSerializer(serializers.Serializer):
     key = serializers.CharField()
     title = serializers.CharField()
     type = serializers.CharField()
-    total = serializers.IntegerField()
+    total = serializers.IntegerField(
+        help_text="Answers given. One to a `multi` may count for several values."
+    )
     values = BatchValueCountSerializer(many=True)
 
 

@@ -6,17 +6,19 @@ from collections.abc import Sequence
 from django.db import connection, transaction
 
 from annotation.batches.models import Batch, Item, Slot
+from annotation.batches.windows import Window
 from datasets.bulk import insert_rows
 from datasets.models import Conversation
 
 MANY_SLOTS = 2000
 
 
-def add_items(batch: Batch, conversation_ids: Sequence[int]) -> None:
+def add_items(batch: Batch, items: Sequence[tuple[int, Window]]) -> None:
+    """Each is a conversation's id and a window of it."""
     insert_rows(
         Item,
-        ["batch_id", "conversation_id", "position", "alias"],
-        ((batch.pk, pk, position, uuid.uuid4().hex) for position, pk in enumerate(conversation_ids)),
+        ["batch_id", "conversation_id", "start", "end", "position", "alias"],
+        ((batch.pk, pk, *window, position, uuid.uuid4().hex) for position, (pk, window) in enumerate(items)),
     )
 
 

@@ -40,11 +40,19 @@ def enrolments_of(batch: Batch) -> QuerySet[Enrolment]:
     )
 
 
+def submissions_of(batch: Batch) -> QuerySet[Assignment]:
+    return (
+        Assignment.objects.filter(enrolment__batch=batch, state=AssignmentState.SUBMITTED)
+        .select_related("enrolment__annotator", "item__conversation")
+        .defer("draft", "locked_answers")
+    )
+
+
 def describe_workers(batch: Batch, enrolments: Sequence[Enrolment]) -> list[Worker]:
     """Takes one page of `enrolments_of`."""
     assignments = Assignment.objects.filter(enrolment__in=[enrolment.pk for enrolment in enrolments])
     totals = assignments.values_list("enrolment").annotate(
-        skips=Count("pk", filter=Q(state=AssignmentState.SKIPPED)),
+        skips=Count("pk", filter=Q(state=AssignmentState.SKIPPED, declined_warning=False)),
         last=Max(Coalesce("finished_at", "claimed_at")),
     )
     activity = {pk: (skips, last) for pk, skips, last in totals}
@@ -91,7 +99,7 @@ def _timings(assignments: QuerySet[Assignment]) -> dict[int, list[tuple[float, i
     rows = list(recent.values_list("enrolment", "item", "active_seconds", "claimed_at", "finished_at"))
     # Asked apart, since a join would be made for every submission before the window dropped most.
     items = Item.objects.filter(pk__in={row[1] for row in rows})
-    turns = dict(items.values_list("pk", "conversation__turn_count"))
+    turns = dict(items.values_list("pk", Coalesce("end", "conversation__turn_count") - F("start")))
     timings = defaultdict(list)
     for enrolment, item, active, claimed_at, finished_at in rows:
         # Only a browser measures active time. A script has the time from claim to submit.

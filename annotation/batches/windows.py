@@ -1,0 +1,29 @@
+"""Cuts a long conversation into windows, each of which is one item."""
+
+from collections.abc import Sequence
+
+Window = tuple[int, int | None]
+WHOLE: Window = (0, None)
+
+
+def count_windows(turn_count: int, most: int | None) -> int:
+    return max(1, -(-turn_count // most)) if most else 1
+
+
+def cut(roles: Sequence[str], most: int) -> list[Window]:
+    """The fewest windows of at most `most` turns, about equal in length. The last one's end is None.
+
+    A cut moves a little to fall before a user turn, so that a reply stays with the message that it answers.
+    """
+    starts = [0]
+    for left in range(count_windows(len(roles), most), 1, -1):
+        start = starts[-1]
+        size = (len(roles) - start) / left
+        # This window and those after it must each have from 1 to `most` turns.
+        possible = range(
+            max(start + 1, len(roles) - (left - 1) * most), min(start + most, len(roles) - left + 1) + 1
+        )
+        nearest = sorted(possible, key=lambda index: abs(index - start - size))
+        near = (index for index in nearest if abs(index - start - size) <= max(1, size / 4))
+        starts.append(next((index for index in near if roles[index] == "user"), nearest[0]))
+    return list(zip(starts, [*starts[1:], None], strict=True))
