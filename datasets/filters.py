@@ -52,7 +52,7 @@ class ConversationFilter(forms.Form):
     def __init__(self, data: Mapping[str, Any] | None = None, *, dataset: Dataset, **options: Any) -> None:
         super().__init__(data, **options)
         self.dataset = dataset
-        self.fields["upload"].queryset = dataset.uploads.order_by("pk")  # type: ignore[attr-defined]
+        self.fields["upload"].queryset = dataset.uploads.filter(conversation_count__gt=0).order_by("pk")  # type: ignore[attr-defined]
 
     def clean(self) -> None:
         chosen = self.cleaned_data

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain, count
 
 from django.db import models, transaction
 from django.db.models import QuerySet
@@ -10,7 +11,7 @@ from django.db.models.fields.files import FieldFile
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.models import User
+from accounts.models import Project, User
 from accounts.refusal import Refusal
 from datasets.chunks import in_chunks
 from datasets.models import Conversation, Dataset
@@ -26,6 +27,13 @@ def checked_name(name: str) -> str:
             _("A dataset's name must be text of 1 to %(most)s characters.") % {"most": MAX_NAME_LENGTH}
         )
     return name
+
+
+def free_name(project: Project, name: str) -> str:
+    """The name, numbered if the project has it already, so that lists can tell the datasets apart."""
+    name, taken = checked_name(name), set(project.datasets.values_list("name", flat=True))
+    numbered = (f"{name[: MAX_NAME_LENGTH - 10]} ({number})" for number in count(2))
+    return next(each for each in chain([name], numbered) if each not in taken)
 
 
 def lock_dataset(dataset: Dataset) -> Dataset:

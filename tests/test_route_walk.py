@@ -142,3 +142,12 @@ def test_the_openapi_schema_is_valid_and_its_reader_is_served_locally(client, db
     page = client.get("/api/v1/docs/").text
     assert "/static/drf_spectacular_sidecar/" in page
     assert "https://" not in page
+
+
+def test_a_post_without_the_final_slash_is_told_so(lead, api_as):
+    assert "ends in a slash" in api_as(lead).post("/api/v1/projects", {"name": "New"}).json()["detail"]
+
+
+def test_a_misspelt_field_is_refused(world, lead, api_as):
+    response = api_as(lead).post("/api/v1/exports/", {"batch": world.batch.pk, "fromat": "csv"})
+    assert (response.status_code, response.json()["errors"][0]["field"]) == (422, "fromat")

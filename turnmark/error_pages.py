@@ -25,6 +25,8 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     advice = _("Check the address. If it is right, your account may not have access to it.")
+    if request.path.startswith("/api/") and not request.path.endswith("/"):
+        advice = _("Every address ends in a slash.")
     return _error(request, 404, _("Nothing was found here"), advice)
 
 

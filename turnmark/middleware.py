@@ -3,7 +3,14 @@
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponseBase
+from django.middleware.common import CommonMiddleware
 from django.middleware.gzip import GZipMiddleware
+
+
+class SlashMiddleware(CommonMiddleware):
+    def should_redirect_with_slash(self, request: HttpRequest) -> bool:
+        # A redirect would drop the body. The 404 says what is missing.
+        return request.method in ("GET", "HEAD") and super().should_redirect_with_slash(request)
 
 
 class CompressPagesMiddleware(GZipMiddleware):

@@ -1,9 +1,9 @@
-from collections.abc import Mapping
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from accounts.api.strict import StrictSerializer
 from accounts.links import absolute_url
 from annotation.batches import limits
 from annotation.batches.creation import BY_FILE
@@ -25,7 +25,7 @@ def _keys(help_text: str) -> serializers.ListField:
     return serializers.ListField(child=key, max_length=1000, required=False, help_text=help_text)
 
 
-class BatchSettingsSerializer(serializers.Serializer):
+class BatchSettingsSerializer(StrictSerializer):
     name = serializers.CharField(max_length=limits.MAX_NAME)
     raters = _number(limits.MAX_RATERS, "Different annotators for each conversation. 3 by default.")
     cap = _number(limits.MAX_CAP, "The most items for one annotator.", nullable=True)
@@ -38,13 +38,6 @@ class BatchSettingsSerializer(serializers.Serializer):
         allow_blank=True,
         help_text="Shown to workers before the conversations. Declining one does not count as a skip.",
     )
-
-    def to_internal_value(self, data: Any) -> Any:
-        # A misspelt `sample_size` that was ignored would put the whole dataset before workers.
-        if isinstance(data, Mapping) and (unknown := [name for name in data if name not in self.fields]):
-            message = f"This cannot be set here. The settings are: {', '.join(self.fields)}."
-            raise serializers.ValidationError({name[:60]: [message] for name in unknown[:10]})
-        return super().to_internal_value(data)
 
 
 class NewBatchSerializer(BatchSettingsSerializer):

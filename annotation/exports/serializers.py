@@ -3,6 +3,7 @@ from typing import Any
 from django.urls import reverse
 from rest_framework import serializers
 
+from accounts.api.strict import StrictSerializer
 from accounts.links import absolute_url
 from accounts.refusal import Refusal
 from annotation.exports.creation import check_format
@@ -17,7 +18,7 @@ def _id_field(help_text: str) -> serializers.IntegerField:
     )
 
 
-class NewExportSerializer(serializers.Serializer):
+class NewExportSerializer(StrictSerializer):
     batch = _id_field("Export this batch's conversations and annotations. Give this or `dataset`.")
     dataset = _id_field("Export this dataset with all its annotations and resolutions.")
     format = serializers.ChoiceField(

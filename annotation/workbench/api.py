@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema
@@ -21,13 +20,22 @@ from annotation.batches.models import Batch, BatchState, Enrolment
 from annotation.workbench import joining, leases, submitting
 from annotation.workbench.access import assignments_of, enrolments_of
 from annotation.workbench.forms import MAX_REASON
-from annotation.workbench.models import FlagKind
-from annotation.workbench.sheet import Sheet
+from annotation.workbench.models import Assignment, FlagKind
+from annotation.workbench.revealing import reveal_next
+from annotation.workbench.sheet import AnswersRefused, Sheet
 
 
 class HasToken(BasePermission):
     def has_permission(self, request: Request, view: APIView) -> bool:
         return request.auth is not None
+
+
+class AskedSerializer(serializers.Serializer):
+    turn = serializers.IntegerField(allow_null=True)
+    questions = serializers.ListField(child=serializers.CharField())
+    order = serializers.ListField(
+        child=serializers.IntegerField(), required=False, help_text="Show the replies in this order."
+    )
 
 
 class ClaimSerializer(serializers.Serializer):
@@ -39,6 +47,9 @@ class ClaimSerializer(serializers.Serializer):
         child=serializers.CharField(), help_text="The scheme's options that are on."
     )
     instructions = serializers.CharField(allow_blank=True)
+    content_warning = serializers.CharField(allow_blank=True)
+    asked = AskedSerializer(many=True, help_text="Where each question is asked now, before its condition.")
+    has_hidden_turns = serializers.BooleanField(help_text="If so, send the answers to `reveal/` first.")
     conversation = serializers.DictField(help_text="As in Turnmark JSONL, cut to what a worker may see.")
 
 
@@ -79,8 +90,41 @@ def _enrolment(request: Request, batch_id: int) -> Enrolment:
     return get_object_or_404(enrolments_of(request), batch=batch_id)
 
 
+def _answers(request: Request) -> Any:
+    return request.data.get("answers") if isinstance(request.data, dict) else None
+
+
+def _item(assignment: Assignment) -> Response:
+    sheet = Sheet.of(assignment)
+    asked = [
+        {"turn": index, "questions": [question.key for question in questions]}
+        | ({"order": sheet.reply_orders[index]} if index in sheet.reply_orders else {})
+        for index, questions in sheet.questions.items()
+    ]
+    return Response(
+        {
+            "id": assignment.pk,
+            "scheme": sheet.scheme.key,
+            "scheme_version": sheet.scheme.version,
+            "questions": sheet.scheme.outline,
+            "options": sheet.batch.options,
+            "instructions": sheet.batch.instructions,
+            "content_warning": sheet.content_warning,
+            "asked": asked,
+            "has_hidden_turns": sheet.has_hidden_turns,
+            "conversation": sheet.conversation,
+        }
+    )
+
+
 class WorkView(APIView):
     permission_classes = [HasToken]
+
+    def handle_exception(self, exc: Exception) -> Any:
+        if not isinstance(exc, AnswersRefused):
+            return super().handle_exception(exc)
+        errors = [{"turn": p.turn, "question": p.question, "detail": str(p)} for p in exc.problems]
+        return problem_response(422, " ".join(map(str, exc.problems[:5])), errors=errors)
 
 
 class Claim(WorkView):
@@ -94,32 +138,24 @@ class Claim(WorkView):
             if batch.state in (BatchState.DRAFT, BatchState.PAUSED):
                 raise Refusal(joining.why_shut(batch))
             return Response(status=204)
-        sheet = Sheet.of(assignment)
-        return Response(
-            {
-                "id": assignment.pk,
-                "scheme": sheet.scheme.key,
-                "scheme_version": sheet.scheme.version,
-                "questions": sheet.scheme.outline,
-                "options": batch.options,
-                "instructions": batch.instructions,
-                "conversation": sheet.conversation,
-            }
-        )
+        return _item(assignment)
+
+
+class Reveal(WorkView):
+    @extend_schema(request=SubmissionSerializer, responses=ClaimSerializer)
+    def post(self, request: Request, pk: UUID) -> Response:
+        """In a batch that reveals turn by turn: settle the answers so far, and get the next turn."""
+        assignment = get_object_or_404(assignments_of(request), pk=pk)
+        reveal_next(Sheet.of(assignment), _answers(request))
+        return _item(assignment)
 
 
 class Submit(WorkView):
     @extend_schema(request=SubmissionSerializer, responses=OutcomeSerializer)
-    def post(self, request: Request, pk: UUID) -> HttpResponseBase:
+    def post(self, request: Request, pk: UUID) -> Response:
         """Store the answers. Safe to repeat; changed answers are a revision. It claims nothing."""
         assignment = get_object_or_404(assignments_of(request), pk=pk)
-        try:
-            submitting.submit(
-                assignment, request.data.get("answers") if isinstance(request.data, dict) else None
-            )
-        except submitting.AnswersRefused as refused:
-            errors = [{"turn": p.turn, "question": p.question, "detail": str(p)} for p in refused.problems]
-            return problem_response(422, " ".join(map(str, refused.problems[:5])), errors=errors)
+        submitting.submit(assignment, _answers(request))
         assignment.refresh_from_db(fields=["state"])
         return Response(OutcomeSerializer(assignment).data)
 
@@ -144,6 +180,7 @@ class RaiseFlag(WorkView):
 
 urlpatterns = [
     path("batches/<id:pk>/claim/", Claim.as_view(), name="claim"),
+    path("assignments/<uuid:pk>/reveal/", Reveal.as_view(), name="reveal"),
     path("assignments/<uuid:pk>/submit/", Submit.as_view(), name="submit"),
     path("assignments/<uuid:pk>/skip/", Skip.as_view(), name="skip"),
     path("assignments/<uuid:pk>/flag/", RaiseFlag.as_view(), name="flag"),

@@ -32,8 +32,11 @@ class Control:
 
     @property
     def template(self) -> str:
-        kind = {"boolean": "choice"}.get(self.question.type, self.question.type)
-        return f"work/controls/{kind}.html"
+        question = self.question
+        if question.type == "scale" and len(question.points) == len(question.values):
+            return "work/controls/described_scale.html"
+        shared = {"boolean": "choice", "multi": "choice", "persona_line": "list", "turn": "list"}
+        return f"work/controls/{shared.get(question.type, question.type)}.html"
 
     @property
     def rows(self) -> list[tuple["Control", Chip]]:

@@ -6,14 +6,23 @@ from typing import Annotated, Any, Self
 
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field, field_validator
 
+from accounts.refusal import Refusal
 from annotation.schemes.engine.values import storable
 from annotation.workbench.leases import renew_lease
 from annotation.workbench.models import Assignment, AssignmentState
 
 Revision = Annotated[int, Field(ge=0, lt=2**31 - 2)]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class NewerWorkExists(Refusal):
+    def __init__(self) -> None:
+        super().__init__(
+            _("This conversation was changed in another tab. Check the answers and submit again.")
+        )
 
 
 class Draft(BaseModel):
@@ -23,6 +32,8 @@ class Draft(BaseModel):
     writer: str = Field(pattern=r"^[a-z0-9]{1,40}$")
     revision: Revision
     base: Revision
+    # With reveal, how many turns were settled when the tab drew the item.
+    locked_turns: int = 0
     seconds: dict[Annotated[str, Field(pattern=r"^([0-9]{1,6}|all)$")], Seconds] = {}
 
     @classmethod

@@ -54,11 +54,11 @@ def take_next(enrolment: Enrolment) -> Assignment | None:
     if slot is None:
         return None
     Slot.objects.filter(pk=slot.pk).update(holder=enrolment, expires_at=_lease_end(enrolment))
-    assignment = enrolment.assignments.filter(item=slot.item).first()
-    if assignment is None:
-        return Assignment.objects.create(enrolment=enrolment, item=slot.item)
+    assignment = enrolment.assignments.filter(item=slot.item).first() or Assignment(enrolment=enrolment)
     assignment.item, assignment.state = slot.item, AssignmentState.ACTIVE
-    assignment.save(update_fields=["state"])
+    assignment.asks_person = not enrolment.submitted
+    # A lapsed row's other columns are left alone: an old tab may be saving a draft to it.
+    assignment.save(update_fields=None if assignment._state.adding else ["state", "asks_person"])
     return assignment
 
 

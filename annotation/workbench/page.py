@@ -7,19 +7,21 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 from django_htmx.http import reswap, retarget
 
 from accounts.annotators import key_in_browser
 from accounts.links import absolute_url
 from accounts.secrets import hash_secret
-from annotation.batches.models import Enrolment
+from annotation.batches.models import BatchState, Enrolment
 from annotation.schemes.engine import Problem, Scheme
+from annotation.schemes.engine.values import Place
 from annotation.workbench.controls import controls_for
 from annotation.workbench.drafts import stored_draft
 from annotation.workbench.models import Assignment, AssignmentState, FlagKind
 from annotation.workbench.sheet import Sheet
-from datasets.rendering import render_text, role_name
+from datasets import rendering
 
 
 def private_link(request: HttpRequest, enrolment: Enrolment) -> str:
@@ -30,35 +32,59 @@ def private_link(request: HttpRequest, enrolment: Enrolment) -> str:
     return absolute_url(request, reverse("work:resume", args=[key]))
 
 
+def _turn(sheet: Sheet, index: int) -> str:
+    """In Python rather than a template: it runs for every turn of every page."""
+    turn, questions = sheet.turns[index], sheet.questions.get(index, [])
+    order = sheet.reply_orders.get(index)
+    # Keys and numbers only, so nothing here needs escaping.
+    data = {"place": index, "role": turn["role"], "questions": " ".join(q.key for q in questions)}
+    if order:
+        data["order"] = " ".join(map(str, order))
+    if sheet.personas and (persona := Place(sheet.turns, index, sheet.personas).persona_index) is not None:
+        data["persona"] = persona
+    is_context = index not in sheet.asked_turns
+    attributes = "".join(f' data-{name}="{value}"' for name, value in data.items())
+    body = rendering.turn_body(turn, index, order=order, note_missing=sheet.scheme.compares_replies and not is_context)
+    classes = f"turn role-{turn['role']}{' context' if is_context else ''}"
+    return f'<li class="{classes}" id="turn-{index}"{attributes}>{body}<div class="turn-side"></div></li>'
+
+
 def sheet_context(sheet: Sheet) -> dict[str, Any]:
-    turns = [
-        {
-            "index": str(index),
-            "number": str(index + 1),
-            "role": turn["role"],
-            "role_name": role_name(turn["role"]),
-            "speaker": turn["speaker"],
-            "meta": turn["meta"],
-            "html": render_text(turn["text"], turn["masks"]),
-            "questions": " ".join(question.key for question in sheet.questions(index)),
-        }
-        for index, turn in enumerate(sheet.turns)
-    ]
+    assignment, closing = sheet.assignment, sheet.questions.get(None, [])
+    work = stored_draft(assignment) | {
+        "id": None if assignment._state.adding else str(assignment.pk),
+        "answers": sheet.with_locked(assignment.draft),
+        "lockedTurns": assignment.locked_turns,
+        "neverLocked": sorted(sheet.scheme.forward_looking),
+    }
+    # A warning for the whole batch stops the worker once. One for this conversation always does.
+    must_confirm = sheet.own_warning or (sheet.batch.content_warning and assignment.asks_person)
     return {
         "batch": sheet.batch,
-        "conversation": sheet.conversation,
-        "turns": turns,
-        "closing_questions": " ".join(question.key for question in sheet.questions(None)),
+        "sheet": sheet,
+        "work": json.dumps(work),
+        "turns": mark_safe("".join(_turn(sheet, index) for index in range(len(sheet.turns)))),
+        "personas": rendering.persona_sheet(sheet.personas) if sheet.personas else "",
+        "first_number": sheet.asked_turns.start + 1,
+        "is_gated": bool(must_confirm) and not assignment.draft,
+        "closing_questions": " ".join(question.key for question in closing),
+        "closing_subjects": {question.about for question in closing},
     }
+
+
+def caveat(assignment: Assignment) -> str:
+    """Why a saved answer may not count as the worker expects. The page has words for each."""
+    if assignment.enrolment.batch.state == BatchState.CLOSED:
+        return "closed"
+    return "submitted" if assignment.state == AssignmentState.SUBMITTED else ""
 
 
 def render_assignment(request: HttpRequest, assignment: Assignment, *, whole: bool) -> HttpResponse:
     enrolment = assignment.enrolment
     context = sheet_context(Sheet.of(assignment)) | {
         "enrolment": enrolment,
-        "is_revision": assignment.state == AssignmentState.SUBMITTED,
+        "caveat": caveat(assignment),
         "address": assignment.get_absolute_url(),
-        "work": json.dumps({"id": str(assignment.pk), **stored_draft(assignment)}),
     }
     if not whole:
         return render(request, "work/_item.html", context)
@@ -79,6 +105,10 @@ def render_problems(request: HttpRequest, scheme: Scheme, problems: Sequence[Pro
         if question and problem.kind == "missing":
             advice = {
                 "text": _("write an answer"),
+                "number": _("write a number"),
+                "date": _("give a date"),
+                "spans": _("mark some words in the turn"),
+                "multi": _("choose at least one"),
                 "scores": _("score at least one"),
                 "group": _("answer every part"),
             }.get(question.type, _("choose an answer"))

@@ -1,47 +1,94 @@
 """The labelling page for a project's staff. It checks answers as usual and stores nothing."""
 
 import json
+import uuid
+from collections.abc import Iterable
+from typing import Any
 
+from csp.constants import SELF
+from csp.decorators import csp_replace
 from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
-from django.views.decorators.csrf import ensure_csrf_cookie
+from django.views.decorators.clickjacking import xframe_options_sameorigin
 from django.views.decorators.http import require_http_methods
 
 from accounts.access import STAFF, signed_in, visible
-from annotation.batches.models import Batch
+from annotation.batches.models import Batch, Item
+from annotation.schemes.engine import Scheme
+from annotation.schemes.models import SchemeVersion
 from annotation.workbench.controls import controls_for
-from annotation.workbench.drafts import Draft, stored_draft
+from annotation.workbench.drafts import Draft
 from annotation.workbench.models import Assignment
 from annotation.workbench.page import render_problems, render_refusal, sheet_context
-from annotation.workbench.sheet import Sheet
+from annotation.workbench.revealing import settle
+from annotation.workbench.sheet import AnswersRefused, Sheet
+from datasets.formats.records import TurnRecord
+from datasets.models import Conversation
 
 
-def _sheet(batch: Batch, position: int) -> Sheet:
+def _stand_in() -> Assignment:
+    # A fixed id, so that shuffled replies keep their order from one step to the next.
+    return Assignment(id=uuid.UUID(int=0))
+
+
+def _batch_sheet(batch: Batch, position: int) -> Sheet:
     items = batch.items.select_related("conversation").order_by("position")
-    return Sheet(batch, items.filter(position__gte=position).first() or items[0])
+    return Sheet(batch, items.filter(position__gte=position).first() or items[0], _stand_in())
+
+
+def _render(request: HttpRequest, sheet: Sheet, action: str, **context: Any) -> HttpResponse:
+    get_token(request)
+    context |= sheet_context(sheet) | {"preview_action": action, "controls": controls_for(sheet.batch)}
+    return render(request, "work/_item.html" if request.method == "POST" else "work/label.html", context)
+
+
+def _try_answers(request: HttpRequest, sheet: Sheet) -> HttpResponse | Sheet | None:
+    """Gives a refusal, or the item's next step, or None once the item is done."""
+    try:
+        draft = Draft.parse(request.POST.get("draft", ""))
+    except ValueError:
+        return render_refusal(request, _("The answers could not be read. Reload the page."), status=422)
+    # Nothing is stored between steps, so the page's own answers stand for the locked ones.
+    sheet.assignment.locked_turns = draft.locked_turns
+    sheet.assignment.locked_answers = [answer for answer in draft.answers if sheet.is_locked(answer)]
+    try:
+        settle(sheet, draft.answers)
+    except AnswersRefused as refused:
+        return render_problems(request, sheet.scheme, refused.problems)
+    return Sheet(sheet.batch, sheet.item, sheet.assignment) if sheet.has_hidden_turns else None
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
-@ensure_csrf_cookie
 def preview(request: HttpRequest, pk: int) -> HttpResponse:
-    batch = get_object_or_404(
-        visible(Batch.objects.select_related("scheme"), signed_in(request), STAFF), pk=pk
-    )
+    batches = visible(Batch.objects.select_related("scheme"), signed_in(request), STAFF)
+    batch = get_object_or_404(batches, pk=pk)
     wanted = request.GET.get("item", "")
-    sheet = _sheet(batch, int(wanted) if wanted.isdecimal() and len(wanted) < 9 else 0)
+    sheet = _batch_sheet(batch, int(wanted) if wanted.isdecimal() and len(wanted) < 9 else 0)
     if request.method == "POST":
-        try:
-            problems = sheet.check(Draft.parse(request.POST.get("draft", "")).answers).problems
-        except ValueError:
-            return render_refusal(request, _("The answers could not be read. Reload the page."), status=422)
-        if problems:
-            return render_problems(request, sheet.scheme, problems)
-        sheet = _sheet(batch, sheet.item.position + 1)
-    context = sheet_context(sheet) | {
-        "is_preview": True,
-        "position": sheet.item.position,
-        "work": json.dumps(stored_draft(Assignment())),
-        "controls": controls_for(batch),
-    }
-    return render(request, "work/_item.html" if request.method == "POST" else "work/label.html", context)
+        outcome = _try_answers(request, sheet)
+        if isinstance(outcome, HttpResponse):
+            return outcome
+        sheet = outcome or _batch_sheet(batch, sheet.item.position + 1)
+    return _render(request, sheet, f"{request.path}?item={sheet.item.position}")
+
+
+@xframe_options_sameorigin
+@csp_replace({"frame-ancestors": [SELF]})
+def preview_scheme(
+    request: HttpRequest,
+    scheme: Scheme,
+    conversation: Conversation,
+    *,
+    options: Iterable[str],
+    action: str,
+    turns: list[TurnRecord] | None = None,
+) -> HttpResponse:
+    """A scheme that may be unsaved, for a frame in the editor. An unsaved conversation brings `turns`."""
+    batch = Batch(scheme=SchemeVersion(source=json.dumps(scheme.as_data())), options=list(options))
+    sheet = Sheet(batch, Item(conversation=conversation), _stand_in(), turns)
+    if request.method == "POST" and isinstance(refusal := _try_answers(request, sheet), HttpResponse):
+        return refusal
+    fresh = Sheet(batch, sheet.item, _stand_in(), turns)
+    return _render(request, fresh, action, is_framed=True, was_accepted=request.method == "POST")

@@ -1,6 +1,5 @@
 """Ending work on an item: submit, skip and flag. Each can be repeated safely."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
@@ -11,9 +10,8 @@ from django.utils.translation import gettext as _
 from accounts.refusal import Refusal
 from annotation.answers.models import Annotation, Label, Source
 from annotation.batches.models import BatchState, Enrolment
-from annotation.schemes.engine import Problem
 from annotation.workbench import leases
-from annotation.workbench.drafts import Draft
+from annotation.workbench.drafts import Draft, NewerWorkExists
 from annotation.workbench.models import Assignment, AssignmentState, Flag
 from annotation.workbench.sheet import Sheet
 from datasets.bulk import as_json, insert_rows
@@ -22,29 +20,20 @@ from datasets.formats.records import AnswerRecord
 LabelRow = tuple[int | None, str, str]
 
 
-class AnswersRefused(Exception):
-    def __init__(self, problems: Sequence[Problem]) -> None:
-        super().__init__(f"{len(problems)} answers are missing or do not fit")
-        self.problems = problems
-
-
-class NewerWorkExists(Refusal):
-    pass
-
-
 def submit(assignment: Assignment, answers: Any) -> None:
     """For scripts. It claims nothing."""
-    checked = _checked(assignment, answers)
+    sheet = Sheet.of(assignment)
+    checked = _checked(sheet, answers)
     with transaction.atomic():
-        _store(assignment, checked, None)
+        _store(sheet, checked, None)
 
 
-def submit_and_claim(assignment: Assignment, draft: Draft) -> Assignment | None:
+def submit_and_claim(sheet: Sheet, draft: Draft) -> Assignment | None:
     """For the page: one transaction stores this item and takes the next."""
-    checked = _checked(assignment, draft.answers)
+    checked = _checked(sheet, sheet.with_locked(draft.answers))
     with transaction.atomic():
-        was_held = _store(assignment, checked, draft) == AssignmentState.ACTIVE
-        return (leases.take_next if was_held else leases.held_or_next)(assignment.enrolment)
+        was_held = _store(sheet, checked, draft) == AssignmentState.ACTIVE
+        return (leases.take_next if was_held else leases.held_or_next)(sheet.assignment.enrolment)
 
 
 @transaction.atomic
@@ -58,22 +47,23 @@ def skip(assignment: Assignment, reason: str) -> None:
         leases.release_slot(assignment)
         assignment.state, assignment.skip_reason = AssignmentState.SKIPPED, reason
         assignment.finished_at = timezone.now()
-        assignment.save(update_fields=["state", "skip_reason", "finished_at"])
+        assignment.declined_warning = bool(Sheet.of(assignment).content_warning)
+        assignment.save(update_fields=["state", "skip_reason", "finished_at", "declined_warning"])
 
 
 def flag(assignment: Assignment, *, kind: str, reason: str) -> None:
     Flag.objects.update_or_create(assignment=assignment, kind=kind, defaults={"reason": reason})
 
 
-def _checked(assignment: Assignment, answers: Any) -> list[AnswerRecord]:
-    checked = Sheet.of(assignment).check(answers)
-    if checked.problems:
-        raise AnswersRefused(checked.problems)
-    return checked.answers
+def _checked(sheet: Sheet, answers: Any) -> list[AnswerRecord]:
+    if sheet.has_hidden_turns:
+        raise Refusal(_("This conversation has turns that are still to be revealed."))
+    return sheet.accept(answers)
 
 
-def _store(assignment: Assignment, answers: list[AnswerRecord], draft: Draft | None) -> str:
+def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> str:
     """Gives the state that the assignment was in."""
+    assignment = sheet.assignment
     enrolment = assignment.enrolment
     leases.lock_worker(enrolment)
     # Read again under the lock, or both halves of a double click would see unsubmitted work.
@@ -99,11 +89,9 @@ def _store(assignment: Assignment, answers: list[AnswerRecord], draft: Draft | N
     if draft is None:
         row.update(**columns, revision=F("revision") + 1, writer="")
     elif not row.filter(draft.follows()).update(**columns, **draft.columns(assignment)):
-        raise NewerWorkExists(
-            _("This conversation was changed in another tab. Check the answers and submit again.")
-        )
+        raise NewerWorkExists
     assignment.state = AssignmentState.SUBMITTED
-    _write_annotation(assignment, labels)
+    _write_annotation(sheet, labels)
     return before
 
 
@@ -120,14 +108,15 @@ def _current_labels(assignment: Assignment) -> list[LabelRow]:
     return list(labels.order_by("pk").values_list("turn", "question", "value"))
 
 
-def _write_annotation(assignment: Assignment, labels: list[LabelRow]) -> None:
-    batch = assignment.enrolment.batch
+def _write_annotation(sheet: Sheet, labels: list[LabelRow]) -> None:
+    assignment, batch = sheet.assignment, sheet.batch
     annotation = Annotation.objects.create(
         conversation_id=assignment.item.conversation_id,
         scheme=batch.scheme.key,
         scheme_version=batch.scheme.version,
         annotator=assignment.enrolment.annotator.pseudonym,
-        source=Source.WORKER,
+        source=Source.SELF_REPORT if batch.is_self_report else Source.WORKER,
+        meta=sheet.conditions,
         batch=batch,
         assignment=assignment,
         is_surplus=assignment.is_surplus,

@@ -21,8 +21,9 @@ from annotation.workbench.drafts import Draft, save_draft, stored_draft
 from annotation.workbench.entry_views import signed_out
 from annotation.workbench.forms import FlagForm, SkipForm
 from annotation.workbench.models import Assignment, AssignmentState
-from annotation.workbench.page import render_assignment, render_problems, render_refusal
-from annotation.workbench.sheet import Sheet
+from annotation.workbench.page import caveat, render_assignment, render_problems, render_refusal
+from annotation.workbench.revealing import reveal_next
+from annotation.workbench.sheet import AnswersRefused, Sheet
 
 
 def own_assignment(view: Callable[[HttpRequest, Assignment], HttpResponse]) -> Callable[..., HttpResponse]:
@@ -74,7 +75,7 @@ def autosave(request: HttpRequest, assignment: Assignment) -> HttpResponse:
     except ValueError:
         return JsonResponse({"detail": "The draft could not be read."}, status=400)
     if save_draft(assignment, draft):
-        return HttpResponse(status=204)
+        return HttpResponse(status=204, headers={"Turnmark-Caveat": caveat(assignment)})
     assignment.refresh_from_db(fields=["draft", "revision", "turn_seconds"])
     return JsonResponse(stored_draft(assignment), status=409)
 
@@ -86,11 +87,17 @@ def submit(request: HttpRequest, assignment: Assignment) -> HttpResponse:
         draft = Draft.parse(request.POST.get("draft", ""))
     except ValueError:
         return render_refusal(request, _("The answers could not be read. Reload the page."), status=422)
+    sheet = Sheet.of(assignment)
     try:
-        following = submitting.submit_and_claim(assignment, draft)
-    except submitting.AnswersRefused as refused:
-        return render_problems(request, Sheet.of(assignment).scheme, refused.problems)
-    return _go_on(request, assignment, following)
+        if draft.locked_turns != assignment.locked_turns:
+            # A repeat, or a tab that is a step behind: show where the work stands.
+            return render_assignment(request, assignment, whole=False)
+        if sheet.has_hidden_turns:
+            reveal_next(sheet, sheet.with_locked(draft.answers), draft)
+            return render_assignment(request, assignment, whole=False)
+        return _go_on(request, assignment, submitting.submit_and_claim(sheet, draft))
+    except AnswersRefused as refused:
+        return render_problems(request, sheet.scheme, refused.problems)
 
 
 @require_POST

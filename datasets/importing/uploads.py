@@ -12,7 +12,7 @@ from accounts import audit
 from accounts.models import Project, User
 from accounts.refusal import Refusal
 from datasets.importing.job import IMPORT
-from datasets.lifecycle import checked_name, lock_dataset
+from datasets.lifecycle import free_name, lock_dataset
 from datasets.models import Dataset, MaskingMode, Upload
 from jobs.queue import start_job
 
@@ -21,7 +21,7 @@ from jobs.queue import start_job
 def create_dataset(*, project: Project, name: str, masking: str, actor: User | None) -> Dataset:
     if masking not in MaskingMode.values:
         raise Refusal(_("Masking must be one of %(modes)s.") % {"modes": ", ".join(MaskingMode.values)})
-    dataset = Dataset.objects.create(project=project, name=checked_name(name), masking=masking)
+    dataset = Dataset.objects.create(project=project, name=free_name(project, name), masking=masking)
     audit.record("dataset.created", project=project, actor=actor, target=dataset, masking=masking)
     return dataset
 

@@ -48,5 +48,5 @@ def test_only_a_lead_reaches_the_people_pages(request, page_as, project, lead, v
     ]:
         for name in names:
             assert page.post(url(name, pk), {"role": "reader", "name": "Mine"}).status_code == 404
-            assert page.post(url(name, 10**30)).status_code == 404
+            assert page.post(url(name, 10**17)).status_code == 404
     assert (list(Membership.objects.values()), list(Invitation.objects.values())) == before

@@ -105,3 +105,16 @@ def test_back_reopens_the_last_submission_and_a_change_revises_it(study, new_pag
     assert worker.submit()
     worker.expect_chosen("Setting up a role")
     assert study.answers(batch) == [JOKE_TOO_LONG]
+
+
+def test_a_tab_left_open_is_told_that_the_item_was_submitted_and_the_batch_closed(study, batch, worker):
+    page = worker.page.context.new_page()
+    page.goto(worker.page.url)
+    other = Worker(page)
+    worker.press("8", "3")
+    worker.submit()
+    other.press("5")
+    expect(page.get_by_text("A change counts once you submit it again")).to_be_visible()
+    study.post(f"batches/{batch['id']}/close/")
+    other.press("1")
+    expect(page.get_by_text("This batch has closed.")).to_be_visible()

@@ -25,10 +25,11 @@ def test_records_go_to_stdout_in_order_and_notes_to_stderr(run):
     assert result.stderr == "in.csv: line 3: skipped: The row is blank.\n"
 
 
-def test_its_own_output_converts_to_the_same_bytes_even_in_place(run):
+def test_its_own_output_converts_to_the_same_bytes_and_never_replaces_its_input(run):
     run("in.csv", "-o", "out.jsonl")
     before = Path("out.jsonl").read_bytes()
-    assert run("out.jsonl", "-o", "out.jsonl").exit_code == 0
+    assert "would be lost" in run("out.jsonl", "-o", "./out.jsonl").stderr
+    assert "cannot be written" in run("in.csv", "-o", "out.xls").stderr
     assert Path("out.jsonl").read_bytes() == before == run("-", input=before).stdout_bytes
 
 

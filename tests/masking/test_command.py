@@ -46,11 +46,12 @@ def test_a_spans_file_keeps_its_text_and_masks_to_the_same_result(chats):
     assert run("-", input=marked).stdout == run(chats).stdout
 
 
-def test_a_file_can_be_masked_in_place_and_again(chats):
-    expected = run(chats).stdout
-    for _ in range(2):
-        assert run(chats, "-o", chats).exit_code == 0
-        assert chats.read_text() == expected
+def test_the_input_is_never_replaced_and_masking_again_changes_nothing(chats):
+    before, masked = chats.read_text(), run(chats).stdout
+    assert run(chats, "-o", chats).exit_code == 1
+    assert "writes JSONL" in run(chats, "-o", chats.with_suffix(".csv")).stderr
+    assert chats.read_text() == before
+    assert run("-", input=masked).stdout == masked
 
 
 def test_a_bad_line_is_reported_without_its_text(chats):

@@ -6,7 +6,7 @@ import click
 
 from datasets.formats import READERS, WRITERS
 from datasets.formats.records import UnreadableFile
-from turnmark.commands.files import format_for, open_output, read_records, regular_file
+from turnmark.commands.files import format_for, open_output, read_records, refuse_overwriting, regular_file
 
 
 @click.command()
@@ -32,6 +32,7 @@ from turnmark.commands.files import format_for, open_output, read_records, regul
 )
 def convert(file: str, from_format: str | None, to_format: str | None, output: str) -> None:
     """Convert FILE (- for standard input) to Turnmark JSONL or another format. Nothing is masked."""
+    refuse_overwriting(file, output)
     writer = WRITERS[to_format or format_for(output)]
     try:
         with regular_file(file) as path:

@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
@@ -14,10 +14,24 @@ import click
 from datasets.formats import WRITERS, read
 from datasets.formats.records import ConversationRecord, Found
 
+OTHER_FORMATS = ("gz", "parquet", "tsv", "xls", "xlsx", "zip")
+
 
 def format_for(output: str) -> str:
+    """The format that an output's extension names. A known extension is never given other contents."""
     extension = Path(output).suffix.lower().lstrip(".")
-    return next((key for key, writer in WRITERS.items() if writer.extension == extension), "jsonl")
+    key = next((key for key, writer in WRITERS.items() if writer.extension == extension), None)
+    if key is None and extension in OTHER_FORMATS:
+        raise click.ClickException(
+            f"{output}: .{extension} cannot be written. Use one of: {', '.join(WRITERS)}."
+        )
+    return key or "jsonl"
+
+
+def refuse_overwriting(file: str, output: str) -> None:
+    with suppress(OSError):
+        if "-" not in (file, output) and Path(file).samefile(output):
+            raise click.ClickException(f"{output} is the input, which would be lost. Write to another file.")
 
 
 def read_records(path: Path, name: str, format: str | None) -> Iterator[ConversationRecord]:

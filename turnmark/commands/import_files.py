@@ -79,7 +79,7 @@ def _project(name: str, lead: "User | None") -> "Project":
 
     named = list((projects_for(lead, LEADS) if lead else Project.objects).filter(name=name)[:2])
     if len(named) > 1:
-        advice = "Rename one." if lead else "Say whose it is with --lead."
+        advice = "Rename one." if lead else "Rename one or, if their leads differ, pass --lead."
         raise click.ClickException(f"More than one project is called “{name}”. {advice}")
     if named:
         return named[0]
@@ -135,7 +135,11 @@ def _import(path: Path, dataset: "Dataset", actor: "User | None") -> bool:
     job = follow_job(upload.job, upload.name)
     upload.refresh_from_db()
     # The summary counts plain duplicates, which would bury the rest.
+    lines_by_note: dict[str, list[int]] = {}
     for note in report_of(upload).exclude(kind="duplicate").iterator():
-        click.echo(f"{upload.name}:{note.line}: {note.kind}: {note.message}", err=True)
+        lines_by_note.setdefault(f"{note.kind}: {note.message}", []).append(note.line)
+    for words, (first, *others) in lines_by_note.items():
+        also = f" Also on lines {', '.join(map(str, others))}." if others else ""
+        click.echo(f"{upload.name}:{first}: {words}{also}", err=True)
     click.echo(f"{upload.name}: {summarise(upload).removeprefix(f'{upload.name}: ')}", err=True)
     return job.state == "done"

@@ -9,7 +9,7 @@ import click
 from datasets.formats import WRITERS
 from datasets.formats.records import UnreadableFile
 from datasets.masking import MODES, NAMES_ARE_MASKED, find_masks, mask_conversation
-from turnmark.commands.files import open_output, read_records, regular_file
+from turnmark.commands.files import format_for, open_output, read_records, refuse_overwriting, regular_file
 
 
 @click.command()
@@ -31,6 +31,11 @@ from turnmark.commands.files import open_output, read_records, regular_file
 )
 def mask(file: str, spans: bool, mode: str, output: str) -> None:
     """Mask the personal data in FILE (- for standard input) and write Turnmark JSONL."""
+    refuse_overwriting(file, output)
+    if format_for(output) != "jsonl":
+        raise click.ClickException(
+            f"{output}: `mask` writes JSONL. Use `convert` on that for another format."
+        )
     secret = os.environ.get("TURNMARK_MASK_SECRET") or secrets.token_hex()
     try:
         with regular_file(file) as path:

@@ -13,6 +13,7 @@ export class Cursor {
     this.current?.element.classList.remove("current");
     this.current?.element.closest(".turn")?.classList.remove("current");
     this.current?.toggleExplanation(false);
+    this.current?.blur();
     this.current = widget;
     widget?.element.classList.add("current");
     widget?.element.closest(".turn").classList.add("current");
@@ -20,16 +21,22 @@ export class Cursor {
     this.item.clock.place = widget?.panel.place ?? "all";
   }
 
-  moveTo(widget, { smooth = true } = {}) {
+  moveTo(widget, { scroll = "smooth" } = {}) {
     const from = this.current?.panel.place;
     this.mark(widget ?? null);
     if (!widget) return document.querySelector("#submit button").focus({ preventScroll: true });
     widget.focus();
-    reveal(widget.element, { isNewTurn: from !== widget.panel.place, smooth });
+    if (scroll !== "none") bringIntoView(widget.element, { isNewTurn: from !== widget.panel.place, smooth: scroll === "smooth" });
   }
 
   start() {
-    this.moveTo(this.#firstRequired(), { smooth: false });
+    const isFresh = !this.item.draft.answers.length;
+    const first = isFresh ? this.item.panels[0]?.stops[0] : this.#firstRequired();
+    // A preview in a frame must not take the focus from the editor around it.
+    if ("framed" in this.item.element.dataset && !document.hasFocus()) return this.mark(first ?? null);
+    // The turns above a first question are read first, unless they are only a window's context.
+    const staysAtTop = isFresh && !this.item.element.querySelector(".turn.context:first-child");
+    this.moveTo(first, { scroll: staysAtTop ? "none" : "instant" });
   }
 
   // The next question without an answer, then any that was passed over, then the submit button.
@@ -59,18 +66,23 @@ export class Cursor {
   }
 }
 
-function reveal(question, { isNewTurn, smooth }) {
+function bringIntoView(question, { isNewTurn, smooth }) {
   const floor = document.querySelector(".work-bar").getBoundingClientRect().top - 12;
   const turn = question.closest(".turn").getBoundingClientRect();
   const own = question.getBoundingClientRect();
+  // On a narrow screen the persona sheet sticks above the turns.
+  const sheet = document.querySelector(".persona-sheet")?.getBoundingClientRect();
+  const ceiling = 12 + (sheet && sheet.right > turn.left ? sheet.height : 0);
   let distance = 0;
-  if (isNewTurn && (turn.top < 0 || turn.bottom > floor)) {
+  if (isNewTurn && (turn.top < ceiling || turn.bottom > floor)) {
     // A new turn is read from its top, with as much of the turn before it as there is room for.
-    distance = turn.top - Math.max(12, Math.min(floor * 0.3, floor - turn.height));
+    distance = turn.top - Math.max(ceiling, Math.min(floor * 0.3, floor - turn.height));
+    // A long run of questions with no text to read first: go to the question itself.
+    if (question.closest(".closing") && own.bottom - distance > floor) distance = own.top - ceiling;
   } else if (own.bottom > floor) {
-    distance = Math.min(own.bottom - floor, own.top - 12);
-  } else if (own.top < 0) {
-    distance = own.top - 12;
+    distance = Math.min(own.bottom - floor, own.top - ceiling);
+  } else if (own.top < ceiling) {
+    distance = own.top - ceiling;
   }
   const isCalm = !smooth || Math.abs(distance) > 3 * innerHeight || matchMedia("(prefers-reduced-motion)").matches;
   if (distance) scrollBy({ top: distance, behavior: isCalm ? "instant" : "smooth" });

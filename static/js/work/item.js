@@ -12,13 +12,13 @@ const controls = new Map(JSON.parse(byId("controls").textContent).map((control) 
 export class Item {
   constructor(element, report) {
     const work = JSON.parse(element.dataset.work);
+    this.work = work;
     this.element = element;
     this.address = element.dataset.address;
     this.draft = new Draft(work);
     this.clock = new Clock(work.seconds);
     this.cursor = new Cursor(this);
-    this.saver = new Saver({ draft: this.draft, clock: this.clock, address: this.address, report });
-    this.turns = [...element.querySelectorAll(".turn[data-role]")].map(describeTurn);
+    this.saver = new Saver({ draft: this.draft, clock: this.clock, address: this.address, caveat: element.dataset.caveat, report });
     this.panels = [...element.querySelectorAll(".turn[data-questions]:not([data-questions=''])")].map((turn) => this.#panel(turn));
 
     this.draft.addEventListener("change", ({ detail: place }) => {
@@ -29,11 +29,33 @@ export class Item {
       for (const panel of this.panels) if (panel.isDrawn) panel.draw();
       this.#showProgress();
     });
-    byId("tally").textContent = element.dataset.tally;
+    byId("tally")?.replaceChildren(element.dataset.tally);
+    byId("reveal-words").hidden = !("reveals" in element.dataset);
+    byId("submit-words").hidden = "reveals" in element.dataset;
     this.#drawFrom(0);
     this.#showProgress();
     scrollTo(0, 0);
+    if (this.isGated) byId("gate").focus();
+    else this.cursor.start();
+  }
+
+  // Behind a content warning that the worker has not yet accepted.
+  get isGated() {
+    return Boolean(byId("gate"));
+  }
+
+  passGate() {
+    byId("gate").remove();
+    for (const part of this.element.querySelectorAll(":scope > [hidden]")) part.hidden = false;
     this.cursor.start();
+  }
+
+  isLocked(place, key) {
+    return Number(place) < this.work.lockedTurns && !this.work.neverLocked.includes(key);
+  }
+
+  close() {
+    for (const panel of this.panels) panel.hide();
   }
 
   panelAt(place) {
@@ -79,13 +101,4 @@ export class Item {
     byId("progress-text").textContent = byId("progress-text").dataset.format.replace("{done}", done).replace("{total}", total);
     byId("undo").disabled = !this.draft.canUndo;
   }
-}
-
-function describeTurn(element) {
-  const words = (selector) => element.querySelector(selector).textContent;
-  return {
-    index: Number(element.dataset.place),
-    role: element.dataset.role,
-    describe: () => `${words(".turn-number")}: ${[...words(".turn-text").slice(0, 200)].slice(0, 90).join("")}`,
-  };
 }

@@ -40,6 +40,7 @@ export function handleKey(event, item, commands) {
   if (key === "Enter") {
     if (event.repeat) return true;
     if (target.matches("a, button, summary")) return false;
+    if (cursor.current?.press(key, event)) return true;
     if (cursor.current?.takesEnter) cursor.advanceFrom(cursor.current);
     else commands.submit();
     return true;
@@ -48,7 +49,7 @@ export function handleKey(event, item, commands) {
   if (event.repeat && key.length === 1 && !"jk".includes(key)) return key !== " ";
   if (cursor.current?.press(key, event)) return true;
   const direction = { ArrowUp: -1, Backspace: -1, k: -1, ArrowDown: 1, j: 1 }[key];
-  if (direction) cursor.step(direction);
+  if (direction && !item.isGated) cursor.step(direction);
   else if (key === "Delete" || key === "-") cursor.current?.clear();
   else if (key === "d") cursor.current?.toggleExplanation();
   else if (key === "Escape") cursor.current?.toggleExplanation(false);

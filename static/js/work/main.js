@@ -1,7 +1,9 @@
 // The labelling page: joins the item on screen to the keys, the bar, the dialogs and htmx.
 import { say } from "../site.js";
+import { toggleRaw } from "../text/raw.js";
 import { Item } from "./item.js";
 import { handleKey } from "./keys.js";
+import { fillOutline } from "./outline.js";
 import { clearProblems, dropSolvedProblems, showProblems } from "./problems.js";
 import { retryDelay, troubleOf } from "./saver.js";
 import { widgetAt } from "./widget.js";
@@ -18,13 +20,14 @@ function report(state, trouble) {
   const status = byId("save-status");
   status.textContent = status.dataset[state] ?? "";
   status.className = state;
-  for (const kind of ["offline", "signed-out"]) byId(`trouble-${kind}`).hidden = kind !== trouble;
+  for (const note of bar.querySelectorAll(".trouble")) note.hidden = note.id !== `trouble-${trouble}`;
 }
 
 function showItem() {
-  report("");
   clearProblems();
   failures = 0;
+  item?.close();
+  byId("raw")?.setAttribute("aria-pressed", "false");
   item = new Item(byId("item"), report);
   item.draft.addEventListener("change", () => {
     // The worker is changing their mind, so a submit that failed must not go through behind their back.
@@ -33,12 +36,25 @@ function showItem() {
   });
 }
 
+function open(id) {
+  if (id === "outline") {
+    if (item.isGated) return;
+    fillOutline(item);
+  }
+  byId(id)?.showModal();
+}
+
 const commands = {
-  submit: () => submitForm.requestSubmit(),
+  submit: () => (item.isGated ? item.passGate() : submitForm.requestSubmit()),
   z: () => item.undo(),
-  "?": () => byId("help").showModal(),
-  s: () => byId("skip")?.showModal(),
-  f: () => byId("flag")?.showModal(),
+  r: () => {
+    toggleRaw(item.element);
+    byId("raw")?.setAttribute("aria-pressed", byId("raw").ariaPressed !== "true");
+  },
+  "?": () => open("help"),
+  o: () => open("outline"),
+  s: () => (item.isGated ? byId("decline")?.requestSubmit() : open("skip")),
+  f: () => open("flag"),
 };
 
 document.addEventListener("keydown", (event) => {
@@ -49,9 +65,11 @@ document.addEventListener("focusin", ({ target }) => {
   if (widget?.stops.includes(widget)) widget.panel.item.cursor.mark(widget);
 });
 document.addEventListener("click", ({ target }) => {
-  byId(target.closest("[data-opens]")?.dataset.opens)?.showModal();
+  open(target.closest("[data-opens]")?.dataset.opens);
   target.closest("[data-closes]")?.closest("dialog").close();
-  if (target.closest("#undo")) item.undo();
+  if (target.closest("#undo")) commands.z();
+  if (target.closest("#raw")) commands.r();
+  if (target.closest("#pass-gate")) item.passGate();
 });
 
 for (const sign of ["keydown", "pointerdown", "pointermove", "wheel", "scroll"]) {
@@ -69,12 +87,18 @@ function setSending(value) {
   isSending = byId("item").inert = value;
 }
 
+bar.addEventListener("htmx:confirm", (event) => {
+  if (event.target !== submitForm || !item.isGated) return;
+  event.preventDefault();
+  byId("gate").focus();
+});
+
 bar.addEventListener("htmx:configRequest", ({ target, detail }) => {
   detail.path = item.element.dataset.preview ?? item.address + detail.path;
   if (target !== submitForm) return;
   clearTimeout(resubmit);
   item.saver.pause();
-  detail.parameters.draft = JSON.stringify(item.saver.payload(item.answers));
+  detail.parameters.draft = JSON.stringify({ ...item.saver.payload(item.answers), locked_turns: item.work.lockedTurns });
   setSending(true);
 });
 
@@ -99,7 +123,9 @@ document.addEventListener("htmx:afterSwap", ({ target }) => {
 bar.addEventListener("htmx:afterRequest", ({ target, detail: { xhr } }) => {
   const wasAnswered = [200, 204, 409, 422].includes(xhr.status);
   if (target !== submitForm) {
-    target.querySelector(".field-error").hidden = wasAnswered;
+    const failure = target.querySelector(".field-error");
+    if (failure) failure.hidden = wasAnswered;
+    else if (!wasAnswered) report("", troubleOf(xhr.status));
     return;
   }
   if (xhr.status === 200) return;

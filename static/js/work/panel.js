@@ -1,7 +1,9 @@
 // The questions beside one turn, or inside one entry of a repeated group.
+import { AlternativeWidget, PersonaLineWidget, TurnWidget } from "./pointers.js";
 import { resolve } from "./rules.js";
+import { SpansWidget } from "./spans.js";
 import { Widget } from "./widget.js";
-import { ChoiceWidget, ScoresWidget, TextWidget, TurnWidget } from "./widgets.js";
+import { ChoiceWidget, MultiWidget, ScoresWidget, TextWidget } from "./widgets.js";
 
 export class Panel {
   #widgets = new Map();
@@ -26,7 +28,11 @@ export class Panel {
   }
 
   get stops() {
-    return this.widgets.flatMap((widget) => widget.stops);
+    return this.widgets.filter((widget) => !widget.element.disabled).flatMap((widget) => widget.stops);
+  }
+
+  hide() {
+    for (const widget of this.#showing) widget.hide();
   }
 
   draw() {
@@ -35,10 +41,11 @@ export class Panel {
       if (!this.#widgets.has(control)) this.#widgets.set(control, new (WIDGETS[control.type] ?? ChoiceWidget)(control, this));
       return this.#widgets.get(control);
     });
-    for (const widget of this.#showing) if (!showing.includes(widget)) widget.element.remove();
+    for (const widget of this.#showing) if (!showing.includes(widget)) widget.remove();
     showing.forEach((widget, index) => {
       // Moving an element that is already in place would take the focus from it.
       if (this.host.children[index] !== widget.element) this.host.insertBefore(widget.element, this.host.children[index]);
+      widget.element.disabled = this.item.isLocked(this.place, widget.control.key);
       widget.draw();
       if (!widget.isOpen) widget.showProblem("");
     });
@@ -66,7 +73,7 @@ class MoreWidget extends Widget {
   }
 
   clear() {
-    this.group.remove(this.group.entries.length - 1);
+    this.group.removeEntry(this.group.entries.length - 1);
   }
 }
 
@@ -93,14 +100,21 @@ class GroupWidget extends Widget {
     return this.panels.some((panel) => panel.state.open);
   }
 
-  remove(index) {
+  hide() {
+    for (const panel of this.panels) panel.hide();
+  }
+
+  removeEntry(index) {
     this.set(this.entries.filter((_, other) => other !== index));
     this.panel.item.cursor.moveTo(this.more);
   }
 
   draw() {
     const count = this.entries.length;
-    for (const panel of this.panels.splice(count)) panel.host.parentElement.remove();
+    for (const panel of this.panels.splice(count)) {
+      panel.hide();
+      panel.host.parentElement.remove();
+    }
     while (this.panels.length < count) this.panels.push(this.#addPanel(this.panels.length));
     for (const panel of this.panels) {
       panel.draw();
@@ -110,7 +124,7 @@ class GroupWidget extends Widget {
 
   #addPanel(index) {
     const element = this.list.appendChild(this.model.cloneNode(true));
-    element.lastElementChild.addEventListener("click", () => this.remove(index));
+    element.lastElementChild.addEventListener("click", () => this.removeEntry(index));
     return new Panel({
       item: this.panel.item,
       place: this.panel.place,
@@ -125,4 +139,15 @@ class GroupWidget extends Widget {
   }
 }
 
-const WIDGETS = { text: TextWidget, turn: TurnWidget, scores: ScoresWidget, group: GroupWidget };
+const WIDGETS = {
+  alternative: AlternativeWidget,
+  date: TextWidget,
+  group: GroupWidget,
+  multi: MultiWidget,
+  number: TextWidget,
+  persona_line: PersonaLineWidget,
+  scores: ScoresWidget,
+  spans: SpansWidget,
+  text: TextWidget,
+  turn: TurnWidget,
+};

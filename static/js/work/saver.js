@@ -16,8 +16,9 @@ export class Saver {
   #isPaused = false;
 
   // `report(state, trouble)` hears "saving", "saved" or "unsaved".
-  constructor({ draft, clock, address, report }) {
-    Object.assign(this, { draft, clock, address, report });
+  constructor({ draft, clock, address, caveat, report }) {
+    Object.assign(this, { draft, clock, address, caveat, report });
+    report("", caveat);
     draft.addEventListener("change", () => this.#saveSoon());
     if (draft.unsaved.length) this.#saveSoon();
   }
@@ -52,13 +53,14 @@ export class Saver {
     this.#sentAt = Date.now();
     const changes = this.draft.unsaved;
     const payload = this.payload(this.draft.answers);
-    const { status, newer } = await this.#send(JSON.stringify(payload));
+    const { status, newer, caveat } = await this.#send(JSON.stringify(payload));
     if (status === 204) this.draft.confirm(changes, payload.revision);
     // A later request is on its way, and its answer is the one that counts.
     if (this.#isPaused || payload.revision !== this.draft.revision) return;
     if (status === 204) {
       this.#failures = 0;
-      this.report(this.draft.unsaved.length ? "saving" : "saved");
+      this.caveat = caveat;
+      this.report(this.draft.unsaved.length ? "saving" : "saved", caveat);
     } else if (newer) {
       this.clock.merge(newer.seconds);
       this.draft.rebase(newer);
@@ -79,7 +81,8 @@ export class Saver {
         keepalive: document.hidden && body.length < KEEPALIVE_LIMIT,
         signal: AbortSignal.timeout(15_000),
       });
-      return { status: response.status, newer: response.status === 409 ? await response.json() : null };
+      const { status, headers } = response;
+      return { status, newer: status === 409 ? await response.json() : null, caveat: headers.get("Turnmark-Caveat") };
     } catch {
       return { status: 0 };
     }
@@ -87,7 +90,7 @@ export class Saver {
 
   #saveSoon() {
     if (!this.address) return;
-    if (!this.#failures) this.report("saving");
+    if (!this.#failures) this.report("saving", this.caveat);
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.save(), PAUSE_MS);
   }

@@ -8,7 +8,7 @@ export const widgetAt = (element) => byElement.get(element.closest?.(".question"
 export const copyOf = (id) => document.getElementById(id).content.firstElementChild.cloneNode(true);
 
 // `pick(index, isPointer)`. Arrow keys also click a radio, and must not move the focus on.
-export function wireRadios(container, pick) {
+export function wireInputs(container, pick) {
   const name = `radios-${radioGroups++}`;
   const inputs = [...container.querySelectorAll("input")];
   inputs.forEach((input, index) => {
@@ -57,6 +57,16 @@ export class Widget {
   }
 
   draw() {}
+
+  // For what a widget draws outside its own element: when the cursor leaves it, and when it stops showing.
+  blur() {}
+
+  hide() {}
+
+  remove() {
+    this.hide();
+    this.element.remove();
+  }
 
   // Gives true if the key was this question's.
   press() {

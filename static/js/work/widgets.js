@@ -1,11 +1,11 @@
 // The plain types of answer.
-import { Widget, wireRadios } from "./widget.js";
+import { Widget, wireInputs } from "./widget.js";
 
 export class ChoiceWidget extends Widget {
   constructor(control, panel) {
     super(control, panel);
     this.chips = this.makeChips();
-    this.inputs = wireRadios(this.element, (index, isPointer) => this.answer(this.chips[index].value, { moveOn: isPointer }));
+    this.inputs = wireInputs(this.element, (index, isPointer) => this.answer(this.chips[index].value, { moveOn: isPointer }));
   }
 
   makeChips() {
@@ -23,37 +23,27 @@ export class ChoiceWidget extends Widget {
   }
 }
 
-const NEAR_TURNS = 9;
+export class MultiWidget extends Widget {
+  takesEnter = true;
 
-export class TurnWidget extends ChoiceWidget {
-  makeChips() {
-    const { later_only: laterOnly, points_to: role } = this.control;
-    const here = this.panel.place === "all" ? -1 : Number(this.panel.place);
-    const turns = this.panel.item.turns
-      .filter((turn) => (role === "turn" || turn.role === role) && (!laterOnly || turn.index > here))
-      .sort((a, b) => Math.abs(a.index - here) - Math.abs(b.index - here));
-    const chips = turns.slice(0, NEAR_TURNS).map((turn, number) => ({ value: turn.index, key: String(number + 1), turn }));
-
-    const model = this.element.querySelector(".chip");
-    model.replaceWith(
-      ...chips.map(({ key, turn }) => {
-        const chip = model.cloneNode(true);
-        chip.querySelector("kbd").textContent = key;
-        chip.querySelector("span").textContent = turn.describe();
-        return chip;
-      }),
-    );
-    this.select = this.element.querySelector("select");
-    this.select.append(...turns.slice(NEAR_TURNS).map((turn) => new Option(turn.describe(), turn.index)));
-    this.select.hidden = turns.length <= NEAR_TURNS;
-    this.select.addEventListener("change", () => this.set(this.select.value ? Number(this.select.value) : undefined));
-    this.element.querySelector(".hint").hidden = turns.length > 0;
-    return chips;
+  constructor(control, panel) {
+    super(control, panel);
+    this.inputs = wireInputs(this.element, (index) => this.#toggle(control.chips[index].value));
   }
 
   draw() {
-    super.draw();
-    this.select.value = this.inputs.some((input) => input.checked) ? "" : (this.value ?? "");
+    this.inputs.forEach((input, index) => (input.checked = Boolean(this.value?.includes(this.control.chips[index].value))));
+  }
+
+  press(key) {
+    const chip = this.control.chips.find((chip) => chip.key === key);
+    if (chip) this.#toggle(chip.value);
+    return Boolean(chip);
+  }
+
+  #toggle(value) {
+    const chosen = this.value ?? [];
+    this.set(chosen.includes(value) ? chosen.filter((other) => other !== value) : [...chosen, value]);
   }
 }
 
@@ -68,7 +58,8 @@ export class TextWidget extends Widget {
   }
 
   read() {
-    return this.box.value || undefined;
+    if (!this.box.value) return undefined;
+    return this.box.type === "number" ? this.box.valueAsNumber : this.box.value;
   }
 
   draw() {
@@ -89,7 +80,7 @@ export class ScoresWidget extends Widget {
     super(control, panel);
     this.rows = [...this.element.querySelectorAll(".score")].map((element, index) => {
       const { key, chips } = control.parts[index];
-      const inputs = wireRadios(element, (point) => {
+      const inputs = wireInputs(element, (point) => {
         this.armed = null;
         this.set(panel.values[key] === chips[point].value ? undefined : chips[point].value, key);
       });

@@ -1,0 +1,37 @@
+"""Turn-by-turn reveal: the answers so far are settled, and only then is the next turn sent."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from accounts.refusal import Refusal
+from annotation.workbench import leases
+from annotation.workbench.drafts import Draft, NewerWorkExists
+from annotation.workbench.models import Assignment, AssignmentState
+from annotation.workbench.sheet import Sheet
+
+
+def settle(sheet: Sheet, answers: Any) -> None:
+    """Checks the answers on the turns shown, and locks them in the sheet's assignment. Stores nothing."""
+    checked = sheet.accept(answers)
+    sheet.assignment.locked_turns = len(sheet.turns)
+    sheet.assignment.locked_answers = [answer for answer in checked if sheet.is_locked(answer)]
+    sheet.assignment.draft = checked
+
+
+def reveal_next(sheet: Sheet, answers: Any, draft: Draft | None = None) -> None:
+    assignment = sheet.assignment
+    if assignment.state == AssignmentState.SKIPPED:
+        raise Refusal(_("This conversation has been skipped."))
+    if not sheet.has_hidden_turns:
+        return
+    # Only from the step that the worker saw, so that a repeated request cannot move on twice.
+    row = Assignment.objects.filter(pk=assignment.pk, locked_turns=assignment.locked_turns)
+    settle(sheet, answers)
+    columns = {name: getattr(assignment, name) for name in ("locked_turns", "locked_answers", "draft")}
+    if draft is None:
+        row.update(**columns)
+    elif not row.filter(draft.follows()).update(**columns, **draft.columns(assignment)) and row.exists():
+        raise NewerWorkExists
+    leases.renew_lease(assignment)
+    assignment.refresh_from_db(fields=[*columns, "revision", "turn_seconds"])
