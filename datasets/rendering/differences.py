@@ -15,7 +15,7 @@ MIN_SHARED = 0.3
 
 # Scripts without spaces are compared character by character.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
-# What must stay with the character before it: accents, vowel signs, skin tones and the rest of a joined emoji.
+# What must stay with the character before it: accents, vowel signs, skin tones and variation selectors.
 _ATTACHED = (
     "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e31\u0e33-\u0e3a\u0e47-\u0e4e"
     "\u200c\u20e3\u3099\u309a\ufe00-\ufe0f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f"

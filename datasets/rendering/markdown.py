@@ -18,10 +18,12 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 MAX_CELLS = 10_000
+MAX_QUOTE_SCANS = 100_000
 
 _ONLY_MARKS = re.compile(r"(?:[\s*_~`#>|:+=\\\[\]!-]|[0-9]{1,9}[.)])*+")
 _CELL = re.compile(r"(?:\\\||[^|])*+")
-_HEADING_MARK = re.compile(r"#+\s*")
+_QUOTED = re.compile(r"^[ \t0-9.)*+-]*+>", re.MULTILINE)
+_HEADING_MARK = re.compile(r"#+")
 
 
 def lay_out_markdown(source: str) -> list[Piece]:
@@ -52,6 +54,9 @@ class _Layout:
         # The parser fills short rows with empty cells, so a little text can make a huge table.
         if max(line.count("|") for line in self.lines) * len(self.lines) > MAX_CELLS:
             raise Inexact
+        # For each quote, it may read every later line.
+        if len(_QUOTED.findall(self.source)) * len(self.lines) > MAX_QUOTE_SCANS:
+            raise Inexact
         tokens = parser().parse(self.source, {"row_starts": self.row_starts})
         for number, token in enumerate(tokens):
             line = token.map[0] if token.map else 0
@@ -74,7 +79,7 @@ class _Layout:
             anchors = self._in_cell(token.content)
         elif parent.markup.startswith("#"):
             mark = _HEADING_MARK.search(self.source, self.starts[line])
-            anchors = [(0, mark.end() if mark else 0, len(token.content))]
+            anchors = [(0, self.source.find(token.content, mark.end() if mark else 0), len(token.content))]
         else:
             anchors = list(self._in_lines(token.content, line))
         firsts = [first for first, _, _ in anchors]

@@ -13,8 +13,9 @@ from accounts.access import signed_in
 from accounts.refusal import Refusal
 from datasets.access import conversations_for
 from datasets.filters import chosen_filters, describe_filters, filter_conversations
+from datasets.formats.records import TurnRecord
 from datasets.models import Turn
-from datasets.rendering import render_text, role_name
+from datasets.rendering import persona_sheet, turn_body
 from datasets.views.frame import dataset_context
 
 
@@ -35,9 +36,7 @@ def conversation(request: HttpRequest, pk: int) -> HttpResponse:
         "conversation": shown,
         "turns": [_turn(turn) for turn in shown.turns.order_by("index")],
         "meta": _facts(shown.meta),
-        "personas": [
-            persona | {"facts": _facts(persona.get("attributes") or {})} for persona in shown.personas
-        ],
+        "personas": persona_sheet(shown.personas),
         "contributor_answers": [
             (answer["question"], _text(answer.get("value"))) for answer in contributor.get("answers") or ()
         ],
@@ -50,15 +49,17 @@ def conversation(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _turn(turn: Turn) -> dict[str, Any]:
-    return {
-        "index": turn.index,
+    record: TurnRecord = {
         "role": turn.role,
-        "role_name": role_name(turn.role),
+        "text": turn.text,
         "speaker": turn.speaker,
-        "html": render_text(turn.text, turn.masks),
-        "meta": _facts(turn.meta),
-        "alternatives": [render_text(other["text"], other.get("masks", ())) for other in turn.alternatives],
+        "alternatives": turn.alternatives,
+        "masks": turn.masks,
+        # A lead sees all of it, which can be too much for the heading.
+        "meta": {},
     }
+    body = turn_body(record, turn.index)
+    return {"index": turn.index, "role": turn.role, "body": body, "meta": _facts(turn.meta)}
 
 
 def _facts(values: Mapping[str, Any]) -> list[tuple[str, str]]:

@@ -78,8 +78,8 @@ export class SpansWidget extends Widget {
   }
 
   press(key, event) {
-    // Arrows scroll a wide table or block of code, and Enter presses a button.
-    if (this.element.disabled || event.target.closest(key === "Enter" ? "a, button, summary" : ".turn-text *")) return false;
+    // Arrows scroll a wide table or block of code that has the focus.
+    if (this.element.disabled || event.target.closest(".turn-text *")) return false;
     const pick = this.#picker?.span;
     if (pick && (key === "Enter" || key === "Escape")) {
       this.#picker.span = null;
@@ -89,7 +89,9 @@ export class SpansWidget extends Widget {
       return true;
     }
     const byWord = { ArrowRight: 1, ArrowLeft: -1 }[key];
-    const bySentence = { ".": 1, ">": 1, ",": -1, "<": -1 }[key] ?? (/^\p{L}$/u.test(key) && key > "z" && { Period: 1, Comma: -1 }[event.code]);
+    // By position on layouts that have letters there, such as Cyrillic and Arabic.
+    const isForeign = key.length === 1 && key > "~";
+    const bySentence = isForeign ? { Period: 1, Comma: -1 }[event.code] : { ".": 1, ">": 1, ",": -1, "<": -1 }[key];
     if (!byWord && !bySentence) return false;
 
     const source = new Source(this.text);
