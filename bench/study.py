@@ -83,7 +83,7 @@ class PageWorker:
 def spread(values: Sequence[float]) -> dict[str, float]:
     return {
         "median": round(statistics.median(values), 1),
-        "p95": round(statistics.quantiles(values, n=20)[-1], 1),
+        "p95": round(statistics.quantiles(values, n=20, method="inclusive")[-1], 1),
     }
 
 

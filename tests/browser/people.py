@@ -7,6 +7,8 @@ import time
 import httpx
 from playwright.sync_api import expect
 
+from tests.stack import wait_until
+
 expect.set_options(timeout=20_000)
 _numbers = itertools.count()
 
@@ -80,6 +82,12 @@ class Lead:
         """Each annotation of the batch, as {(turn, question): value}."""
         records = self.export(batch=batch["id"])
         return [as_map(annotation["answers"]) for record in records for annotation in record["annotations"]]
+
+    def wait_for_answers(self, batch):
+        wait_until(
+            lambda: self.get(f"batches/{batch['id']}/")["progress"]["filled"], "a submission", timeout=20
+        )
+        return self.answers(batch)
 
 
 def as_map(answers):

@@ -55,7 +55,7 @@ def test_metadata_matches_text_numbers_and_booleans_under_any_key(project, key):
 
 def test_filters_combine_and_are_described(project):
     dataset = make_dataset(project, 4)
-    upload = Upload.objects.create(dataset=dataset, name="a.csv")
+    upload = Upload.objects.create(dataset=dataset, conversation_count=1, name="a.csv")
     dataset.conversations.exclude(name="c0").update(upload=upload)
     dataset.conversations.filter(name="c1").update(turn_count=9)
     dataset.conversations.filter(name="c2").update(mask_count=1)

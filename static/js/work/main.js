@@ -120,6 +120,15 @@ document.addEventListener("htmx:afterSwap", ({ target }) => {
   else if (target.id === "problems") showProblems(item);
 });
 
+// Another tab, or this one before a reload, saved last. If it held nothing new, there is nothing to check.
+async function resubmitIfUnchanged() {
+  const [refused, before] = [item, JSON.stringify(item.answers)];
+  let wasMerged = false;
+  item.draft.addEventListener("rebase", () => (wasMerged = true), { once: true });
+  await item.saver.resume();
+  if (wasMerged && item === refused && JSON.stringify(item.answers) === before) commands.submit();
+}
+
 bar.addEventListener("htmx:afterRequest", ({ target, detail: { xhr } }) => {
   const wasAnswered = [200, 204, 409, 422].includes(xhr.status);
   if (target !== submitForm) {
@@ -130,6 +139,7 @@ bar.addEventListener("htmx:afterRequest", ({ target, detail: { xhr } }) => {
   }
   if (xhr.status === 200) return;
   setSending(false);
+  if (xhr.status === 409) return resubmitIfUnchanged();
   item.saver.resume();
   if (wasAnswered) return;
   report("unsaved", troubleOf(xhr.status));
