@@ -80,6 +80,10 @@ export class SpansWidget extends Widget {
   press(key, event) {
     // Arrows scroll a wide table or block of code that has the focus.
     if (this.element.disabled || event.target.closest(".turn-text *")) return false;
+    if (key === "Enter" && offer?.widget === this) {
+      take(offer);
+      return true;
+    }
     const pick = this.#picker?.span;
     if (pick && (key === "Enter" || key === "Escape")) {
       this.#picker.span = null;
