@@ -15,6 +15,7 @@ from accounts.access import LEADS, projects_for, signed_in
 from accounts.api.pagination import Cursor
 from accounts.refusal import Refusal
 from datasets.access import conversations_for, datasets_for, uploads_for
+from datasets.content_warnings import ConversationWarning
 from datasets.figures import with_figures, with_note_counts
 from datasets.filters import filter_conversations
 from datasets.importing import add_file, create_dataset
@@ -189,4 +190,5 @@ urlpatterns = [
     path("uploads/<id:pk>/", UploadDetail.as_view(), name="upload"),
     path("uploads/<id:pk>/report/", UploadReport.as_view(), name="upload_report"),
     path("conversations/<id:pk>/", ConversationDetail.as_view(), name="conversation"),
+    path("conversations/<id:pk>/content-warning/", ConversationWarning.as_view(), name="content_warning"),
 ]

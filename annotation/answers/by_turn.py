@@ -2,13 +2,18 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cache
+from statistics import median
+from typing import Any
 
 import orjson
+from django.db.models import F
 
 from annotation.answers.models import Annotation, Label
 from annotation.answers.named_schemes import scheme_finder
-from annotation.answers.wording import canonical, in_words
-from annotation.schemes.engine import Scheme
+from annotation.answers.wording import canonical, in_words, in_words_at
+from annotation.schemes.engine import Question, Scheme
+from annotation.schemes.engine.values import Place
 from datasets.models import Conversation
 
 
@@ -23,16 +28,25 @@ class Answer:
 @dataclass
 class QuestionAnswers:
     title: str
+    is_about_person: bool = False
     answers: dict[str, Answer] = field(default_factory=dict)
 
 
 def answers_by_turn(conversation: Conversation) -> dict[int | None, list[QuestionAnswers]]:
     """None is the key for the whole conversation. The queries grow with neither turns nor raters."""
     current = Annotation.objects.current().filter(conversation=conversation)
-    annotations = {annotation.pk: annotation for annotation in current.defer("meta")}
+    timed = current.defer("meta").annotate(turn_seconds=F("assignment__turn_seconds"))
+    annotations = {annotation.pk: annotation for annotation in timed}
     if not annotations:
         return {}
     find = scheme_finder(conversation.dataset.project)
+    texts = cache(lambda: list(conversation.turns.order_by("index").values("role", "speaker", "text")))
+
+    def describe(question: Question | None, value: Any, turn: int | None) -> str:
+        if question and question.type in ("spans", "persona_line"):
+            return in_words_at(question, value, Place(texts(), turn, conversation.personas))
+        return in_words(question, value)
+
     labels = Label.objects.filter(annotation__in=annotations).order_by("annotation", "pk")
     turns: dict[int | None, dict[tuple[str, str], QuestionAnswers]] = defaultdict(dict)
     for pk, turn, key, text in labels.values_list("annotation", "turn", "question", "value"):
@@ -42,11 +56,20 @@ def answers_by_turn(conversation: Conversation) -> dict[int | None, list[Questio
         if scheme and canonical(value) == "0" and _is_score(scheme, key):
             continue
         title = question.title if question else key
+        is_about_person = question is not None and question.about == "person"
         # Not by scheme: a file's `crd` motive belongs beside a batch's `conversation` motive.
-        group = turns[turn].setdefault((key, title), QuestionAnswers(title))
-        answer = group.answers.setdefault(canonical(value), Answer(in_words(question, value)))
+        group = turns[turn].setdefault((key, title), QuestionAnswers(title, is_about_person))
+        answer = group.answers.setdefault(canonical(value), Answer(describe(question, value, turn)))
         answer.givers.setdefault(annotation.source, []).append(annotation)
     return {turn: list(groups.values()) for turn, groups in turns.items()}
+
+
+def median_seconds(questions: list[QuestionAnswers], turn: int | None) -> float | None:
+    """The active time that those who answered spent on the turn. Only the labelling page measures it."""
+    answers = [answer for question in questions for answer in question.answers.values()]
+    givers = {giver for answer in answers for givers in answer.givers.values() for giver in givers}
+    times = [(giver.turn_seconds or {}).get(str(turn)) for giver in givers]  # type: ignore[attr-defined]
+    return median(timed) if (timed := [time for time in times if time]) else None
 
 
 def _is_score(scheme: Scheme, key: str) -> bool:

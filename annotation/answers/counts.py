@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import orjson
-from django.db.models import Case, Count, F, Min, QuerySet, TextField, Value, When
+from django.db.models import Case, Count, F, Max, Min, QuerySet, TextField, Value, When
 from django.db.models.functions import Length
 from django.db.models.lookups import LessThanOrEqual
 from django.utils.translation import gettext as _
@@ -13,12 +13,14 @@ from django.utils.translation import gettext as _
 from annotation.answers.models import Annotation, Label
 from annotation.answers.wording import canonical, in_words
 from annotation.schemes.engine import Question, Scheme
+from annotation.schemes.engine.definition import TIE
 
 # With no scheme to say so, a question is taken for free text if its answers are longer or more varied.
 MAX_LABEL_LENGTH = 60
 MAX_LABELS = 30
 # Longer answers are counted together, so that no essay is fetched. They are not valid JSON.
-MAX_FETCHED_LENGTH = 1000
+# The longest answer to a multi, with 100 keys of 60 characters, is within the limit.
+MAX_FETCHED_LENGTH = 6500
 _TOO_LONG = ""
 
 
@@ -36,7 +38,10 @@ class ValueCount:
 
 @dataclass(frozen=True)
 class QuestionCounts:
-    """`total` is the denominator of every share: the answers given, `unfit` ones included."""
+    """`total` is the denominator of every share: the answers given, `unfit` ones included.
+
+    An answer to a multi counts once for each of its choices, so those shares can add up to more than 1.
+    """
 
     key: str
     title: str
@@ -45,6 +50,7 @@ class QuestionCounts:
     values: list[ValueCount]
     # Answers with a value that the scheme does not have. Only a file can bring those.
     unfit: int = 0
+    is_about_people: bool = False
 
     @property
     def highest(self) -> int:
@@ -56,13 +62,17 @@ class QuestionCounts:
 
 
 def count_labels(annotations: QuerySet[Annotation], scheme: Scheme | None) -> list[QuestionCounts]:
-    """One query. With no scheme, counts the questions whose answers look like labels."""
+    """At most two queries. With no scheme, counts the questions whose answers look like labels."""
     labels = Label.objects.filter(annotation__in=annotations.values("pk"))
     if scheme is None:
         found = (_count_unknown(key, tally) for key, tally in _tally(labels).items())
         return [counts for counts in found if counts]
-    questions = [question for question in scheme.leaves.values() if question.is_countable]
-    tallies = _tally(labels.filter(question__in=[question.key for question in questions]))
+    questions = [q for q in scheme.leaves.values() if q.is_countable or q.type == "alternative"]
+    tallies = _tally(labels.filter(question__in=[q.key for q in questions if q.about != "person"]))
+    # Someone who answered with each of their chats is still one person. Their latest answer counts.
+    personal = labels.filter(question__in=[q.key for q in questions if q.about == "person"])
+    latest = personal.values("annotation__annotator", "question").annotate(last=Max("pk")).values("last")
+    tallies |= _tally(Label.objects.filter(pk__in=latest))
     return [_count_known(question, tallies[question.key]) for question in questions]
 
 
@@ -78,14 +88,36 @@ def _tally(labels: QuerySet[Label]) -> dict[str, Counter[str]]:
 
 
 def _count_known(question: Question, tally: Counter[str]) -> QuestionCounts:
-    values = {canonical(value): value for value in question.values}
-    unfit = sum(count for text, count in tally.items() if text not in values)
+    if question.type == "alternative":
+        names = {"shown": _("The reply that was shown"), "other": _("Another reply"), TIE: _("A tie")}
+        listed = list(names.items())
+    else:
+        listed = [(value, in_words(question, value)) for value in question.values]
+    counts = dict.fromkeys((canonical(value) for value, _name in listed), 0)
+    unfit = 0
+    for text, count in tally.items():
+        rows = _rows_of(question, text)
+        unfit += 0 if rows and rows <= counts.keys() else count
+        for row in rows & counts.keys():
+            counts[row] += count
     total = tally.total()
-    rows = [
-        ValueCount(value, in_words(question, value), tally[text], tally[text] / total if total else 0)
-        for text, value in values.items()
+    values = [
+        ValueCount(value, name, count, count / total if total else 0)
+        for (value, name), count in zip(listed, counts.values(), strict=True)
     ]
-    return QuestionCounts(question.key, question.title, question.type, total, rows, unfit)
+    return QuestionCounts(
+        question.key, question.title, question.type, total, values, unfit, question.about == "person"
+    )
+
+
+def _rows_of(question: Question, text: str) -> set[str]:
+    """The values that one answer counts for, as JSON."""
+    if question.type == "multi":
+        return set(map(canonical, orjson.loads(text))) if text.startswith("[") else set()
+    if question.type == "alternative" and text != canonical(TIE):
+        # An alternative's number means nothing from one turn to the next.
+        return {canonical("shown" if text == "0" else "other")} if text.isdigit() else set()
+    return {text}
 
 
 def _count_unknown(key: str, tally: Counter[str]) -> QuestionCounts | None:

@@ -106,7 +106,9 @@ def _remarks(record: ConversationRecord, find: SchemeFinder) -> Iterator[str]:
         scheme = find(item["scheme"], item.get("scheme_version"))
         if scheme is None:
             continue
-        checked = check_answers(scheme, record["turns"], item["answers"], partial=True)
+        checked = check_answers(
+            scheme, record["turns"], item["answers"], personas=record["personas"], partial=True
+        )
         places = list(
             dict.fromkeys(
                 _place(problem.turn, problem.question if problem.question in scheme.leaves else None)

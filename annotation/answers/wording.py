@@ -5,6 +5,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.schemes.engine import Question
+from annotation.schemes.engine.values import FITTERS, Place, Unfit
 from datasets.bulk import as_json
 
 
@@ -13,6 +14,19 @@ def canonical(value: Any) -> str:
     return as_json(
         int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
     )
+
+
+def in_words_at(question: Question, value: Any, place: Place) -> str:
+    """Quotes the evidence or the persona line that an answer points at, where it fits the conversation."""
+    if place.index is None or place.index >= len(place.turns):
+        return in_words(question, value)
+    try:
+        fitted = FITTERS[question.type](question, value, place)
+    except Unfit:
+        return in_words(question, value)
+    if question.type == "persona_line":
+        return _("Line %(number)d: “%(line)s”") % {"number": fitted + 1, "line": place.persona_lines[fitted]}
+    return " ".join(f"“{place.turn['text'][span['start'] : span['end']]}”" for span in fitted)
 
 
 def in_words(question: Question | None, value: Any) -> str:

@@ -2,7 +2,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from django import forms
-from django.db.models import Count, Sum
+from django.db.models import Count, F, QuerySet, Sum
+from django.db.models.functions import Greatest
 from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -11,10 +12,11 @@ from accounts.models import Project
 from accounts.refusal import Refusal
 from annotation.batches import limits
 from annotation.batches.creation import BY_FILE, check_pool
+from annotation.batches.fit import fit_warnings
 from annotation.batches.models import Batch
 from annotation.schemes.catalogue import available_schemes
 from datasets.filters import FILTER_NAMES, ConversationFilter, chosen_filters, filter_conversations, meta_keys
-from datasets.models import Dataset
+from datasets.models import Conversation, Dataset
 
 
 class SettingsForm(forms.Form):
@@ -55,6 +57,14 @@ class SettingsForm(forms.Form):
         widget=forms.Textarea(attrs={"rows": 5}),
         help_text=_("What workers should know about this study. They also get the scheme's codebook."),
     )
+    content_warning = forms.CharField(
+        label=_("Content warning"),
+        required=False,
+        max_length=limits.MAX_WARNING,
+        help_text=_(
+            "For the whole batch. Workers read it first, and may decline any conversation at no cost."
+        ),
+    )
 
     def offer(self, field: str, choices: list[tuple[str, str]]) -> None:
         self.fields[field].choices = choices  # type: ignore[attr-defined]
@@ -70,6 +80,9 @@ class ChangeBatchForm(SettingsForm):
         self.offer("visible_meta", [(key, key) for key in keys])
         if not keys:
             del self.fields["visible_meta"]
+        if batch.window:
+            self.fields["cap"].label = _("Most items for one worker")
+            self.fields["lease_minutes"].label = _("Minutes an item is held")
         self.fields["raters"].help_text = _(
             "Raising it asks for more ratings of every conversation. It cannot go down after opening."
         )
@@ -86,6 +99,21 @@ class SizeForm(forms.Form):
         max_value=limits.MAX_SLOTS,
         help_text=_("Draw this many at random. Leave it empty to take all that match."),
     )
+    window = forms.IntegerField(
+        label=_("Most turns in one item"),
+        required=False,
+        min_value=limits.MIN_WINDOW,
+        max_value=limits.MAX_WINDOW,
+        help_text=_(
+            "A longer conversation is cut into even windows, with earlier turns shown as context. "
+            "Each window is rated, held and counted against a worker's limit by itself."
+        ),
+    )
+    is_self_report = forms.BooleanField(
+        label=_("The workers had these chats themselves"),
+        required=False,
+        help_text=_("Their answers are recorded as self-reports, apart from those of observers."),
+    )
 
     def __init__(self, data: Mapping[str, Any] | None, *, dataset: Dataset, **options: Any) -> None:
         super().__init__(data, **options)
@@ -98,30 +126,47 @@ class SizeForm(forms.Form):
                 self.add_error(name, str(errors[0]))
 
     def size(self) -> dict[str, Any]:
-        """The conversations, turns and ratings that the batch would have, or the `problem`."""
+        """The conversations, items, turns and ratings that the batch would have, or the `problem`."""
         if not self.is_valid():
             name, errors = next(iter(self.errors.items()))
             return {"problem": f"{self[name].label}: {errors[0]}"}
         sample, raters = self.cleaned_data["sample_size"], self.cleaned_data["raters"]
         try:
             found = filter_conversations(self.dataset, chosen_filters(self.data))
-            pool = found.aggregate(count=Count("*"), turns=Sum("turn_count"))
+            most = self.cleaned_data["window"]
+            windows = Sum(Greatest((F("turn_count") + most - 1) / most, 1)) if most else Count("*")
+            pool = found.aggregate(count=Count("*"), turns=Sum("turn_count"), items=windows)
             conversations = sample or pool["count"]
             check_pool(self.dataset, pool["count"], sample)
-            limits.check_size(conversations, raters)
+            items = round(pool["items"] * conversations / pool["count"])
+            limits.check_size(items, raters)
         except Refusal as refusal:
             return {"problem": str(refusal)}
         return {
             "conversations": conversations,
             "pool": pool["count"],
             "turns": round(pool["turns"] * conversations / pool["count"]),
-            "ratings": conversations * raters,
+            "items": items,
+            "ratings": items * raters,
+            "warnings": self._warnings(found),
         }
+
+    def _warnings(self, found: QuerySet[Conversation]) -> list[str]:
+        key = self.data.get("scheme")
+        scheme = next((each for each in available_schemes(self.dataset.project) if each.key == key), None)
+        return (
+            fit_warnings(scheme, found, is_self_report=self.cleaned_data["is_self_report"]) if scheme else []
+        )
 
 
 class NewBatchForm(SettingsForm, SizeForm):
     scheme = forms.ChoiceField(label=_("Scheme"), widget=forms.RadioSelect)
     options = forms.MultipleChoiceField(label=_("Options"), required=False)
+    reveal = forms.BooleanField(
+        label=_("Reveal turn by turn"),
+        required=False,
+        help_text=_("Keeps hindsight out. A worker's answers lock as the next turn appears."),
+    )
     stratify_by = forms.ChoiceField(
         label=_("Stratify the sample by"),
         required=False,
@@ -170,7 +215,8 @@ class NewBatchForm(SettingsForm, SizeForm):
         sections = {
             "which": [*FILTER_NAMES, "sample_size", "stratify_by", "seed"],
             "limits": ["cap", "lease_minutes"],
-            "shown": ["visible_meta", "instructions"],
+            "shown": ["visible_meta", "instructions", "content_warning"],
+            "flow": ["reveal", "window", "is_self_report"],
         }
         return {section: any(map(self._needs_a_look, names)) for section, names in sections.items()}
 
@@ -190,7 +236,7 @@ def _dataset_field(project: Project) -> forms.Field:
     # Files and metadata keys belong to a dataset, so choosing another redraws the fields that list them.
     redraw = {
         "hx-get": reverse("batches:new", args=[project.pk]),
-        "hx-include": "#id_raters",
+        "hx-include": "#id_raters, #id_scheme, #flow",
         "hx-swap": "none",
         "hx-sync": "this:replace",
         "hx-select-oob": "#which:innerHTML,#shown-meta:innerHTML,#batch-size:innerHTML",

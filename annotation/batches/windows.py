@@ -1,13 +1,10 @@
 """Cuts a long conversation into windows, each of which is one item."""
 
 from collections.abc import Sequence
+from math import ceil
 
 Window = tuple[int, int | None]
 WHOLE: Window = (0, None)
-
-
-def count_windows(turn_count: int, most: int | None) -> int:
-    return max(1, -(-turn_count // most)) if most else 1
 
 
 def cut(roles: Sequence[str], most: int) -> list[Window]:
@@ -16,7 +13,7 @@ def cut(roles: Sequence[str], most: int) -> list[Window]:
     A cut moves a little to fall before a user turn, so that a reply stays with the message that it answers.
     """
     starts = [0]
-    for left in range(count_windows(len(roles), most), 1, -1):
+    for left in range(ceil(len(roles) / most), 1, -1):
         start = starts[-1]
         size = (len(roles) - start) / left
         # This window and those after it must each have from 1 to `most` turns.

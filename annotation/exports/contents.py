@@ -77,8 +77,8 @@ class Contents:
             meta = orjson.loads(meta_text)
             if is_surplus:
                 meta["surplus"] = True
-            if batch is not None and not export.batch_id:
-                # One worker can rate a conversation in two batches.
+            if batch is not None and (not export.batch_id or export.format == "csv"):
+                # One worker can rate a conversation in two batches, and tables get stacked.
                 meta["batch"] = batch
             if meta:
                 item["meta"] = meta
@@ -88,7 +88,8 @@ class Contents:
 
 def _conversation_ids(export: Export) -> Iterator[int]:
     if export.batch_id:
-        items = Item.objects.filter(batch=export.batch_id)
+        # A conversation that was cut into windows has several items, and one of them starts at 0.
+        items = Item.objects.filter(batch=export.batch_id, start=0)
         return items.order_by("conversation_id").values_list("conversation_id", flat=True).iterator()
     conversations = Conversation.objects.ready().filter(dataset=export.dataset_id)
     return conversations.order_by("pk").values_list("pk", flat=True).iterator()

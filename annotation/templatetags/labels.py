@@ -6,7 +6,7 @@ from typing import Any
 from django import template
 from django.db.models import Count, Min
 
-from annotation.answers.by_turn import QuestionAnswers, answers_by_turn
+from annotation.answers.by_turn import QuestionAnswers, answers_by_turn, median_seconds
 from annotation.answers.counts import count_labels
 from annotation.answers.models import Annotation, Source
 from annotation.answers.named_schemes import scheme_finder
@@ -38,7 +38,7 @@ def turn_labels(labels: ConversationLabels, turn: int | None = None) -> dict[str
     questions = labels.by_turn.get(turn, [])
     linked = labels.has_linked_styles
     labels.has_linked_styles = linked or bool(questions)
-    return {"questions": questions, "linked": linked}
+    return {"questions": questions, "linked": linked, "seconds": median_seconds(questions, turn)}
 
 
 @register.inclusion_tag("answers/_dataset_counts.html")

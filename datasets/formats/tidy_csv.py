@@ -19,6 +19,7 @@ COLUMNS = (
     "source",
     "question",
     "value",
+    "batch",
 )
 
 
@@ -34,10 +35,18 @@ def write(records: Iterable[ConversationRecord], file: BinaryIO) -> None:
             author = [
                 cell(annotation.get(key)) for key in ("scheme", "scheme_version", "annotator", "source")
             ]
+            batch = cell(annotation.get("meta", {}).get("batch"))
             for answer in annotation["answers"]:
                 turn = ["", "", ""] if answer["turn"] is None else turns[answer["turn"]]
                 writer.writerow(
-                    [cell(record["id"]), *turn, *author, cell(answer["question"]), cell(answer["value"])]
+                    [
+                        cell(record["id"]),
+                        *turn,
+                        *author,
+                        cell(answer["question"]),
+                        cell(answer["value"]),
+                        batch,
+                    ]
                 )
 
 

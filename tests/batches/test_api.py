@@ -93,7 +93,7 @@ def test_another_projects_dataset_is_like_none(api, api_as, reviewer, outsider, 
 def test_lists_hold_own_batches_and_join_links_only_for_leads(api, api_as, reviewer, reader, outsider, batch):
     [listed] = api.get(BATCHES, {"project": batch.project_id}).json()["results"]
     assert listed["join_url"]
-    assert listed["progress"] == {"conversations": 4, "wanted": 8, "filled": 0}
+    assert listed["progress"] == {"conversations": 4, "items": 4, "wanted": 8, "filled": 0}
     assert api.get(BATCHES, {"dataset": 10**6}).json()["results"] == []
     assert api.get(BATCHES, {"project": "\0"}).status_code == 422
     assert api_as(reviewer).get(BATCHES).json()["results"] == [listed | {"join_url": None}]

@@ -36,7 +36,14 @@ def test_the_dataset_pages_filters_carry_over(page_as, lead, url, dataset, proje
     make_dataset(project, name="Newer")
     page = page_as(lead).get(url, {"dataset": dataset.pk, "meta_key": "model", "meta_value": "a", "page": 2})
     assert page.context["form"].unfolded()["which"]
-    assert page.context["size"] == {"conversations": 2, "pool": 2, "turns": 4, "ratings": 6}
+    assert page.context["size"] == {
+        "conversations": 2,
+        "pool": 2,
+        "turns": 4,
+        "items": 2,
+        "ratings": 6,
+        "warnings": [],
+    }
     assert '<option value="model" selected>' in page.text
 
 

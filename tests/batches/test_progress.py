@@ -28,9 +28,19 @@ def test_progress_counts_each_kind_of_work(batch, lead, join):
     held.enrolment.batch.refresh_from_db()
     late.submit(held)
     assert progress_of(batch) == Progress(
-        wanted=8, filled=3, conversations=4, complete=1, held=1, skips=1, surplus=1, flags=1, workers=4
+        wanted=8,
+        filled=3,
+        conversations=4,
+        items=4,
+        declined=0,
+        complete=1,
+        held=1,
+        skips=1,
+        surplus=1,
+        flags=1,
+        workers=4,
     )
-    assert ratings_of([batch]) == [(batch, Ratings(wanted=8, filled=3, conversations=4))]
+    assert ratings_of([batch]) == [(batch, Ratings(wanted=8, filled=3, conversations=4, items=4))]
 
 
 def test_pace_is_the_median_of_active_time(batch, join):

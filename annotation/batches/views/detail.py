@@ -44,7 +44,8 @@ def _workers(request: HttpRequest, batch: Batch) -> Context:
 def _remarks(request: HttpRequest, batch: Batch) -> Context:
     return {
         "flags": _page(request, "flags", flags_of(batch)),
-        "skips": _page(request, "skips", skips_of(batch)),
+        "skips": _page(request, "skips", skips_of(batch).filter(declined_warning=False)),
+        "declined": _page(request, "declined", skips_of(batch).filter(declined_warning=True)),
     }
 
 
@@ -61,7 +62,9 @@ def _live(request: HttpRequest, batch: Batch, progress: Progress) -> Context:
     # A revision changes the label counts and nothing else.
     latest = batch.annotations.order_by("-pk").values_list("pk", flat=True).first()
     stamp = "-".join(map(str, (batch.state, latest, *astuple(progress))))
-    pages = {name: request.GET[name] for name in ("workers", "flags", "skips") if name in request.GET}
+    pages = {
+        name: request.GET[name] for name in ("workers", "flags", "skips", "declined") if name in request.GET
+    }
     # The parts that read every submission ask less often as the batch grows.
     seconds = {
         "progress": 3 + progress.wanted // 50_000,

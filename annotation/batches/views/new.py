@@ -32,7 +32,10 @@ def new_batch(request: HttpRequest, project_id: int) -> HttpResponse:
     dataset = dataset or project.datasets.last()
     if dataset is None:
         return render(request, "batches/new.html", context, status=200 if data is None else 422)
-    asked = {"raters": params.get("raters", "3"), **chosen_filters(params)}
+    carried = {
+        name: params[name] for name in ("raters", "scheme", "window", "is_self_report") if name in params
+    }
+    asked = {"raters": "3", **carried, **chosen_filters(params)}
     form = NewBatchForm(data, project=project, dataset=dataset, initial=asked)
     if form.is_valid():
         try:
