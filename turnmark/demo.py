@@ -1,4 +1,4 @@
-"""The demo project: a few invented chats, and an open batch to label."""
+"""The demo project: a few invented chats, and open batches to label."""
 
 from django.core.files import File
 from django.db import transaction
@@ -22,6 +22,13 @@ from turnmark.commands.setup import setup_lock
 LEAD = "lead@example.org"
 CHATS = PACKAGE / "demo.jsonl"
 LOADED = "demo.loaded"
+# Schemes that need personas or alternatives, each with the `setting` of the chats that have them.
+SMALL_BATCHES = [
+    ("Keeping to a persona", "persona", "persona chat"),
+    ("Playing a character", "character", "role-play"),
+    ("Deception and self-awareness", "roleplay-behaviour", "regenerated replies"),
+    ("The best reply", "preference", "regenerated replies"),
+]
 
 
 def load_demo() -> None:
@@ -41,6 +48,10 @@ def load_demo() -> None:
             raise Refusal(f"The demo could not be loaded. {job.error}")
         batch = create_batch(dataset=dataset, name="First batch", scheme="conversation", raters=3, actor=lead)
         open_batch(batch, actor=lead)
+        for name, scheme, setting in SMALL_BATCHES:
+            filters = {"meta_key": "setting", "meta_value": setting}
+            small = create_batch(dataset=dataset, name=name, scheme=scheme, filters=filters, actor=lead)
+            open_batch(small, actor=lead)
         audit.record(LOADED, project=None, actor=None, lead=lead.pk, batch=batch.pk)
 
 

@@ -57,6 +57,6 @@ def test_the_demo_reads_cleanly_and_shows_masking():
     assert all(isinstance(item, Found) for item in items)
     results = [mask_conversation(item.record, mode="full") for item in items]
     kinds = [[mask["kind"] for turn in result["turns"] for mask in turn["masks"]] for result in results]
-    assert len({result["id"] for result in results}) == 14
+    assert len({result["id"] for result in results}) == 16
     assert kinds[0] == ["url"]
     assert {kind for found in kinds for kind in found} == {"url", "link", "email", "phone", "card"}
