@@ -2,6 +2,7 @@
 
 from annotation.answers.models import Annotation, Label, Resolution
 from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
+from annotation.editor.models import WorkingCopy
 from annotation.exports.models import Export
 from annotation.schemes.models import SchemeVersion
 from annotation.workbench.models import Assignment, Flag
@@ -19,4 +20,5 @@ __all__ = [
     "Resolution",
     "SchemeVersion",
     "Slot",
+    "WorkingCopy",
 ]

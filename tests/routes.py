@@ -12,7 +12,9 @@ from accounts.sign_in_links import issue_sign_in_link
 from accounts.tokens import issue_token
 from annotation.batches.creation import create_batch
 from annotation.batches.lifecycle import open_batch
+from annotation.editor.copies import copy_scheme
 from annotation.exports.creation import start_export
+from annotation.schemes.catalogue import find_scheme
 from datasets.importing import add_file, create_dataset
 from jobs.runner import run_job
 from tests.workbench.cast import Tab, crd_answers
@@ -59,6 +61,7 @@ class World:
             "uploads": upload.pk,
             "conversations": dataset.conversations.first().pk,
             "schemes": "crd",
+            "working-copies": copy_scheme(project, find_scheme(project, "crd"), actor=lead).pk,
             "batches": batch.pk,
             "join-links": batch.join_links.get().pk,
             "join": batch.join_links.get().secret,

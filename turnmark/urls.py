@@ -28,6 +28,7 @@ urlpatterns = [
     path("", include("jobs.urls")),
     path("", include("datasets.urls")),
     path("", include("annotation.schemes.urls")),
+    path("", include("annotation.editor.urls")),
     path("", include("annotation.batches.urls")),
     path("", include("annotation.exports.urls")),
 ]

@@ -1,57 +1,173 @@
-from typing import Any
+from typing import IO, Any
 
-from django.http import Http404
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
-from django.urls import path
-from drf_spectacular.utils import extend_schema, inline_serializer
+from django.urls import path, reverse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema, inline_serializer
 from rest_framework import serializers
+from rest_framework.exceptions import ParseError
+from rest_framework.parsers import BaseParser, JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.access import projects_for, signed_in
-from annotation.schemes.catalogue import available_schemes, find_scheme
-from annotation.schemes.engine import Scheme
+from accounts.access import LEADS, MEMBERS, STAFF, Roles, projects_for, signed_in
+from accounts.api.problems import problem_response
+from accounts.models import Project
+from annotation.schemes import saving
+from annotation.schemes.catalogue import available_schemes, newest_own, own_schemes
+from annotation.schemes.engine.reading import Reading, read_scheme
+from annotation.schemes.engine.rules import Fault
+from annotation.schemes.engine.values import storable
+from annotation.schemes.engine.yaml_format import MOST_FAULTS, read_yaml
+from annotation.schemes.engine.yaml_syntax import MOST_BYTES
+from annotation.schemes.history import scheme_or_404, versions_of, yaml_download
+from annotation.schemes.serializers import (
+    SavedSchemeSerializer,
+    SaveParameters,
+    SchemeSerializer,
+    SchemeVersionSerializer,
+    plan_data,
+    scheme_data,
+    version_data,
+)
+
+VERSION = OpenApiParameter("version", int, description="An earlier version. The newest if left out.")
+BODIES = {"application/json": SchemeSerializer, "application/yaml": OpenApiTypes.STR}
+# What a reply adds to a scheme, so that a reply can be sent back as it is.
+READ_ONLY = ("built_in", "outcome", "changes")
 
 
-class SchemeSerializer(serializers.Serializer):
-    key = serializers.CharField()
-    version = serializers.IntegerField()
-    title = serializers.CharField()
-    summary = serializers.CharField(allow_blank=True)
-    citation = serializers.CharField(allow_blank=True)
-    options = serializers.DictField()
-    questions = serializers.ListField(child=serializers.DictField())
+class YamlParser(BaseParser):
+    media_type = "application/yaml"
+
+    def parse(self, stream: IO[bytes], media_type: Any = None, parser_context: Any = None) -> Any:
+        return stream.read(MOST_BYTES + 1)
 
 
-def _as_data(scheme: Scheme) -> dict[str, Any]:
-    return scheme.model_dump(mode="json", exclude={"questions"}) | {"questions": scheme.outline}
+class TextYamlParser(YamlParser):
+    media_type = "text/yaml"
 
 
-class SchemeList(APIView):
-    page = inline_serializer(
-        "SchemePage", {"results": SchemeSerializer(many=True), "next": serializers.URLField(allow_null=True)}
+class OldYamlParser(YamlParser):
+    media_type = "application/x-yaml"
+
+
+def _page(name: str, item: serializers.BaseSerializer) -> Any:
+    return inline_serializer(name, {"results": item, "next": serializers.URLField(allow_null=True)})
+
+
+def _project(request: Request, project_id: int, roles: Roles) -> Project:
+    return get_object_or_404(projects_for(signed_in(request), roles), pk=project_id)
+
+
+def _read(request: Request) -> Reading:
+    try:
+        body: Any = request.data
+    except RecursionError:
+        raise ParseError("The JSON is nested too deeply.") from None
+    if isinstance(body, bytes):
+        return read_yaml(body)
+    if isinstance(body, dict):
+        body = {name: value for name, value in body.items() if name not in READ_ONLY}
+    return read_scheme(body)
+
+
+def _is_dry_run(request: Request) -> bool:
+    parameters = SaveParameters(data=request.query_params)
+    parameters.is_valid(raise_exception=True)
+    return parameters.validated_data["dry_run"]
+
+
+def _refuse(faults: list[Fault]) -> HttpResponse:
+    errors = [{"field": f.field, "line": f.line, "detail": f.message} for f in faults[:MOST_FAULTS]]
+    return problem_response(422, storable(" ".join(map(str, faults[:5]))), errors=errors)
+
+
+class SchemeView(APIView):
+    parser_classes = [JSONParser, YamlParser, TextYamlParser, OldYamlParser]
+
+
+class SchemeList(SchemeView):
+    @extend_schema(
+        operation_id="projects_schemes_list", responses=_page("SchemePage", SchemeSerializer(many=True))
     )
-
-    @extend_schema(operation_id="projects_schemes_list", responses=page)
     def get(self, request: Request, project_id: int) -> Response:
         """The schemes that the project can use."""
-        project = get_object_or_404(projects_for(signed_in(request)), pk=project_id)
-        return Response(
-            {"results": [_as_data(scheme) for scheme in available_schemes(project)], "next": None}
-        )
+        project = _project(request, project_id, MEMBERS)
+        own = own_schemes(project)
+        results = [scheme_data(scheme, is_own=scheme.key in own) for scheme in available_schemes(project)]
+        return Response({"results": results, "next": None})
+
+    @extend_schema(request=BODIES, parameters=[SaveParameters], responses={201: SavedSchemeSerializer})
+    def post(self, request: Request, project_id: int) -> HttpResponseBase:
+        """Add a scheme, as JSON or YAML. For leads. 409 if its key is taken."""
+        project = _project(request, project_id, LEADS)
+        reading = _read(request)
+        if reading.scheme is None:
+            return _refuse(reading.faults)
+        if _is_dry_run(request):
+            return Response(plan_data(saving.plan_creation(project, reading.scheme)))
+        plan = saving.create_scheme(project, reading.scheme, actor=signed_in(request))
+        location = reverse("api:scheme", args=[project.pk, plan.scheme.key])
+        return Response(plan_data(plan), status=201, headers={"Location": location})
 
 
-class SchemeDetail(APIView):
-    @extend_schema(responses=SchemeSerializer)
+class SchemeDetail(SchemeView):
+    @extend_schema(parameters=[VERSION], responses=SchemeSerializer)
     def get(self, request: Request, project_id: int, key: str) -> Response:
-        scheme = find_scheme(get_object_or_404(projects_for(signed_in(request)), pk=project_id), key)
-        if scheme is None:
-            raise Http404
-        return Response(_as_data(scheme))
+        project = _project(request, project_id, MEMBERS)
+        scheme = scheme_or_404(project, key, request.query_params.get("version", ""))
+        return Response(scheme_data(scheme, is_own=newest_own(project, key) is not None))
+
+    @extend_schema(request=BODIES, parameters=[SaveParameters], responses=SavedSchemeSerializer)
+    def put(self, request: Request, project_id: int, key: str) -> HttpResponseBase:
+        """Replace the newest version, or make a new one if it is in use. For leads."""
+        project = _project(request, project_id, LEADS)
+        scheme_or_404(project, key)
+        reading = _read(request)
+        if reading.scheme is None:
+            return _refuse(reading.faults)
+        if reading.scheme.key != key:
+            return _refuse([Fault(("key",), f"A scheme keeps its key, and this one's is “{key}”.")])
+        if _is_dry_run(request):
+            return Response(plan_data(saving.plan_update(project, reading.scheme)))
+        return Response(plan_data(saving.update_scheme(project, reading.scheme, actor=signed_in(request))))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, project_id: int, key: str) -> Response:
+        """Delete a scheme that nothing uses. For leads."""
+        project = _project(request, project_id, LEADS)
+        scheme_or_404(project, key)
+        saving.delete_scheme(project, key, actor=signed_in(request))
+        return Response(status=204)
 
 
+class SchemeVersions(APIView):
+    @extend_schema(responses=_page("SchemeVersionPage", SchemeVersionSerializer(many=True)))
+    def get(self, request: Request, project_id: int, key: str) -> Response:
+        """A scheme's versions, newest first, with their batches and what each changed."""
+        project = _project(request, project_id, STAFF)
+        versions = versions_of(project, scheme_or_404(project, key))
+        return Response({"results": [version_data(version) for version in versions], "next": None})
+
+
+class SchemeYaml(APIView):
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return super().perform_content_negotiation(request, force=True)
+
+    @extend_schema(parameters=[VERSION], responses={(200, "application/yaml"): OpenApiTypes.STR})
+    def get(self, request: Request, project_id: int, key: str) -> HttpResponse:
+        """A scheme as a YAML file."""
+        project = _project(request, project_id, STAFF)
+        return yaml_download(scheme_or_404(project, key, request.query_params.get("version", "")))
+
+
+SCHEME = "projects/<id:project_id>/schemes/<slug:key>/"
 urlpatterns = [
     path("projects/<id:project_id>/schemes/", SchemeList.as_view(), name="schemes"),
-    path("projects/<id:project_id>/schemes/<slug:key>/", SchemeDetail.as_view(), name="scheme"),
+    path(SCHEME, SchemeDetail.as_view(), name="scheme"),
+    path(SCHEME + "versions/", SchemeVersions.as_view(), name="scheme_versions"),
+    path(SCHEME + "yaml/", SchemeYaml.as_view(), name="scheme_yaml"),
 ]

@@ -1,7 +1,11 @@
 """The schemes that a project can use, and the frozen copies that its batches keep."""
 
 import json
+import re
 from functools import lru_cache
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from accounts.models import Project
 from accounts.refusal import Refusal
@@ -15,27 +19,58 @@ def parse_source(source: str) -> Scheme:
     return Scheme.model_validate_json(source)
 
 
+def source_of(scheme: Scheme) -> str:
+    return json.dumps(scheme.as_data())
+
+
 def scheme_of(row: SchemeVersion) -> Scheme:
     return parse_source(row.source)
 
 
+def own_schemes(project: Project) -> dict[str, Scheme]:
+    """The newest version of each scheme that the project's leads wrote."""
+    rows = project.schemes.filter(is_own=True)
+    newer = rows.filter(key=OuterRef("key"), version__gt=OuterRef("version"))
+    return {row.key: scheme_of(row) for row in rows.filter(~Exists(newer)).order_by("key")}
+
+
+def newest_own(project: Project, key: str) -> SchemeVersion | None:
+    # Keys also come from imported files and requests, and Postgres cannot even look for a NUL.
+    if not re.fullmatch(r"[\w-]+", key, re.ASCII):
+        return None
+    return project.schemes.filter(key=key, is_own=True).order_by("-version").first()
+
+
 def available_schemes(project: Project) -> list[Scheme]:
-    return list(builtin_schemes().values())
+    """The built-in schemes, then the project's own. An own one hides a later built-in with its key."""
+    own = own_schemes(project)
+    return [*(scheme for key, scheme in builtin_schemes().items() if key not in own), *own.values()]
 
 
 def find_scheme(project: Project, key: str, version: int | None = None) -> Scheme | None:
     """The newest version, or the one asked for."""
-    newest = next((scheme for scheme in available_schemes(project) if scheme.key == key), None)
+    own = newest_own(project, key)
+    newest = scheme_of(own) if own else builtin_schemes().get(key)
     if newest is None or version in (None, newest.version):
         return newest
     row = project.schemes.filter(key=key, version=version).first()
     return scheme_of(row) if row else None
 
 
+def lock_schemes(project: Project) -> None:
+    """Until the transaction ends, so that a version is never replaced while a batch is being made with it."""
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+
+
+@transaction.atomic
 def freeze_scheme(project: Project, key: str) -> SchemeVersion:
-    scheme = find_scheme(project, key)
+    """Call it in the transaction that makes the batch."""
+    lock_schemes(project)
+    if own := newest_own(project, key):
+        return own
+    scheme = builtin_schemes().get(key)
     if scheme is None:
         known = ", ".join(scheme.key for scheme in available_schemes(project))
         raise Refusal(f"There is no such scheme. Choose one of: {known}.")
-    source = json.dumps(scheme.as_data())
-    return project.schemes.get_or_create(key=key, version=scheme.version, defaults={"source": source})[0]
+    defaults = {"source": source_of(scheme)}
+    return project.schemes.get_or_create(key=key, version=scheme.version, defaults=defaults)[0]

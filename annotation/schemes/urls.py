@@ -6,4 +6,6 @@ app_name = "schemes"
 urlpatterns = [
     path("projects/<id:project_id>/schemes/", views.scheme_list, name="list"),
     path("projects/<id:project_id>/schemes/<slug:key>/", views.codebook, name="codebook"),
+    path("projects/<id:project_id>/schemes/<slug:key>/history/", views.history, name="history"),
+    path("projects/<id:project_id>/schemes/<slug:key>/yaml/", views.download, name="yaml"),
 ]

@@ -1,24 +1,57 @@
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from accounts.access import STAFF, membership_or_404, project_context
-from annotation.schemes.catalogue import available_schemes, find_scheme
+from annotation.schemes.catalogue import newest_own, own_schemes
+from annotation.schemes.codebook import codebook_entries
+from annotation.schemes.engine.builtin import builtin_schemes
+from annotation.schemes.history import scheme_or_404, versions_of, yaml_download
+from annotation.schemes.saving import can_delete
 
 
 @require_safe
 def scheme_list(request: HttpRequest, project_id: int) -> HttpResponse:
     membership = membership_or_404(request, project_id, STAFF)
-    context = project_context(membership, "schemes") | {"schemes": available_schemes(membership.project)}
-    return render(request, "schemes/list.html", context)
+    own = own_schemes(membership.project)
+    context = {
+        "own": own.values(),
+        "built_in": [scheme for key, scheme in builtin_schemes().items() if key not in own],
+        "copies": membership.project.working_copies.unsaved(),
+    }
+    return render(request, "schemes/list.html", project_context(membership, "schemes") | context)
 
 
 @require_safe
 def codebook(request: HttpRequest, project_id: int, key: str) -> HttpResponse:
     membership = membership_or_404(request, project_id, STAFF)
-    scheme = find_scheme(membership.project, key)
-    if scheme is None:
-        raise Http404
-    return render(
-        request, "schemes/codebook.html", project_context(membership, "schemes") | {"scheme": scheme}
-    )
+    project = membership.project
+    scheme = scheme_or_404(project, key, request.GET.get("version", ""))
+    context = {
+        "scheme": scheme,
+        "entries": codebook_entries(scheme),
+        "options": scheme.options.items(),
+        "newest": scheme_or_404(project, key).version,
+        "is_own": newest_own(project, key) is not None,
+    }
+    return render(request, "schemes/codebook.html", project_context(membership, "schemes") | context)
+
+
+@require_safe
+def history(request: HttpRequest, project_id: int, key: str) -> HttpResponse:
+    membership = membership_or_404(request, project_id, STAFF)
+    project = membership.project
+    scheme = scheme_or_404(project, key)
+    context = {
+        "scheme": scheme,
+        "versions": versions_of(project, scheme),
+        "is_own": newest_own(project, key) is not None,
+        "can_delete": can_delete(project, key),
+    }
+    return render(request, "schemes/history.html", project_context(membership, "schemes") | context)
+
+
+@require_safe
+def download(request: HttpRequest, project_id: int, key: str) -> HttpResponse:
+    project = membership_or_404(request, project_id, STAFF).project
+    return yaml_download(scheme_or_404(project, key, request.GET.get("version", "")))

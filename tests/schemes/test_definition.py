@@ -33,18 +33,21 @@ def test_a_frozen_copy_equals_its_scheme(project, key):
 @pytest.mark.parametrize(
     ("questions", "words"),
     [
-        ([YES_NO, YES_NO], "`ok` is used twice"),
+        ([YES_NO, YES_NO], "“ok” is used twice"),
         ([NOTE | {"when": {"question": "ok", "is": [True]}}, YES_NO], "must come earlier"),
-        ([YES_NO, NOTE | {"when": {"question": "ok", "is": [1]}}], "which `ok` does not have"),
+        ([YES_NO, NOTE | {"when": {"question": "ok", "is": [1]}}], "has no answer “1”"),
         (
             [YES_NO, NOTE | {"about": "user", "when": {"question": "ok", "is": [True]}}],
             "about the same thing",
         ),
-        ([YES_NO | {"option": "extra"}], "not in `options`"),
-        ([YES_NO | {"min": 1}], "`min` does not belong"),
-        ([NOTE | {"type": "choice"}], "needs `choices`"),
-        ([NOTE | {"type": "scale", "min": 5, "max": 1}], "`min` below `max`"),
-        ([NOTE | {"type": "choice", "choices": [{"key": "a", "name": "A", "shortcut": "s"}]}], "`shortcut`"),
+        ([YES_NO | {"option": "extra"}], "no option “extra”"),
+        ([YES_NO | {"min": 1}], "“min” does not belong"),
+        ([NOTE | {"type": "choice"}], "at least one choice"),
+        ([NOTE | {"type": "scale", "min": 5, "max": 1}], "must be above the lowest"),
+        (
+            [NOTE | {"type": "choice", "choices": [{"key": "a", "name": "A", "shortcut": "s"}]}],
+            "A shortcut is",
+        ),
     ],
 )
 def test_a_scheme_that_could_not_work_is_refused(questions, words):

@@ -1,6 +1,6 @@
 """What a scheme file may say. docs/schemes.md is the reference."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -61,12 +61,6 @@ class Choice(Part):
     near_miss: Words = ""
     shortcut: str = ""
 
-    @model_validator(mode="after")
-    def _has_a_free_key(self) -> Self:
-        if self.shortcut and self.shortcut not in list(ANSWER_KEYS):
-            raise ValueError(f"`shortcut` must be one of the characters {ANSWER_KEYS}")
-        return self
-
 
 class Condition(Part):
     """Holds when an earlier question's answer is one of `is`, or is given and none of `is_not`."""
@@ -76,12 +70,6 @@ class Condition(Part):
     question: Key
     is_: list[bool | int | str] = Field(default=[], alias="is")
     is_not: list[bool | int | str] = []
-
-    @model_validator(mode="after")
-    def _has_one_list(self) -> Self:
-        if bool(self.is_) == bool(self.is_not):
-            raise ValueError("give either `is` or `is_not`")
-        return self
 
     def holds(self, answers: dict[str, Any]) -> bool:
         if self.question not in answers:
@@ -120,34 +108,6 @@ class Question(Part):
     source: Key | None = None
     mapping: dict[Key, Key] = {}
     otherwise: Key | None = None
-
-    @model_validator(mode="after")
-    def _fits_its_type(self) -> Self:
-        own = OWN_FIELDS.get(self.type, {})
-        for name in sorted(self.model_fields_set & TYPED_FIELDS - own.keys()):
-            raise ValueError(f"`{name}` does not belong to a {self.type} question")
-        for name in (name for name, needed in own.items() if needed and not getattr(self, name)):
-            raise ValueError(f"a {self.type} question needs `{name}`")
-        _refuse_repeats("choice key", [choice.key for choice in self.choices])
-        _refuse_repeats("shortcut", [choice.shortcut for choice in self.choices if choice.shortcut])
-        if self.type == "number" and self.min >= self.max:
-            raise ValueError("`min` must be below `max`")
-        if self.type == "scale" and not 0 < self.max - self.min <= 10:
-            raise ValueError("a scale has 2 to 11 points, with `min` below `max`")
-        if any(not self.min <= point <= self.max for point in self.points):
-            raise ValueError("`points` describes a point that is not on the scale")
-        if self.type == "scores" and any(q.type != "scale" or q.min != 0 or q.when for q in self.questions):
-            raise ValueError("the parts of a scores question are scales that start at 0, with no condition")
-        if self.type == "group":
-            if any(field.questions for field in self.questions):
-                raise ValueError("a group cannot hold another group or scores")
-            _check_references(self.questions, same_subject=False)
-        on_a_turn = [
-            q for q in [self, *self.questions] if q.type in ("spans", *NEEDED_BY_TYPE) or q.later_only
-        ]
-        if on_a_turn and not self.is_about_turns:
-            raise ValueError(f"`{on_a_turn[0].key}` can only be asked about a turn")
-        return self
 
     @property
     def values(self) -> tuple[Any, ...]:
@@ -204,7 +164,7 @@ class Question(Part):
 
 class Scheme(Part):
     key: Key
-    version: int = Field(default=1, ge=1)
+    version: int = Field(default=1, ge=1, le=10**6)
     title: Name
     summary: Words = ""
     citation: Words = ""
@@ -215,13 +175,10 @@ class Scheme(Part):
 
     @model_validator(mode="after")
     def _hangs_together(self) -> Self:
-        _check_references(self.questions, same_subject=True)
-        _refuse_repeats("question key", [question.key for question in self.walk()])
-        for question in self.walk():
-            if question.option and question.option not in self.options:
-                raise ValueError(
-                    f"`{question.key}` names the option `{question.option}`, which is not in `options`"
-                )
+        from annotation.schemes.engine.rules import scheme_faults  # It imports this module.
+
+        if faults := list(scheme_faults(self)):
+            raise ValueError(" ".join(map(str, faults)))
         return self
 
     def walk(self) -> Iterator[Question]:
@@ -259,31 +216,3 @@ class Scheme(Part):
         return {"key": self.key, "version": self.version} | self.model_dump(
             mode="json", exclude_defaults=True
         )
-
-
-def _refuse_repeats(what: str, names: Sequence[str]) -> None:
-    for index, name in enumerate(names):
-        if name in names[:index]:
-            raise ValueError(f"the {what} `{name}` is used twice")
-
-
-def _check_references(questions: Sequence[Question], *, same_subject: bool) -> None:
-    earlier: dict[str, Question] = {}
-    for question in questions:
-        references: list[tuple[str, list[Any]]] = []
-        if question.when:
-            references.append((question.when.question, question.when.is_ or question.when.is_not))
-        if question.source:
-            references.append((question.source, list(question.mapping)))
-        for key, values in references:
-            target = earlier.get(key)
-            if target is None or (same_subject and target.about != question.about):
-                raise ValueError(
-                    f"`{question.key}` depends on `{key}`, which must come earlier, about the same thing"
-                )
-            possible = {(type(value), value) for value in target.values}
-            for value in (value for value in values if (type(value), value) not in possible):
-                raise ValueError(
-                    f"`{question.key}` depends on the answer `{value}`, which `{key}` does not have"
-                )
-        earlier[question.key] = question
