@@ -98,7 +98,9 @@ class Sheet:
     @cached_property
     def reply_orders(self) -> dict[int, list[int]]:
         """Where the worker picks among replies: their shuffled order, 0 being the turn's own text."""
-        orders = {}
+        orders: dict[int, list[int]] = {}
+        if not any(question.type == "alternative" for question in self.scheme.walk()):
+            return orders
         for index, questions in self.questions.items():
             if index is not None and any(
                 q.type == "alternative" for each in questions for q in [each, *each.questions]

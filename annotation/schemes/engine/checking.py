@@ -34,7 +34,7 @@ class Checked:
 def can_be_asked(question: Question, place: Place) -> bool:
     if question.type == "spans" and not place.turn["text"].strip():
         return False
-    return all(place.has(need) for need in question.all_needs)
+    return all(map(place.has, question.all_needs))
 
 
 def questions_at(scheme: Scheme, place: Place) -> list[Question]:

@@ -16,8 +16,11 @@ function keyOf(event) {
 
 function inTextBox(event, { cursor }) {
   if (!cursor.current?.element.contains(event.target)) return false;
+  // In an empty box the arrows have nothing else to do, so they pass through it.
+  const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
   if (event.key === "Escape") cursor.current.element.focus();
   else if (event.key === "Enter" && !event.shiftKey && !event.repeat) cursor.advanceFrom(cursor.current);
+  else if (step && event.target.matches("textarea") && !event.target.value) cursor.step(step);
   else return false;
   return true;
 }

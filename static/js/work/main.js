@@ -1,6 +1,6 @@
 // The labelling page: joins the item on screen to the keys, the bar, the dialogs and htmx.
 import { say } from "../site.js";
-import { toggleRaw } from "../text/raw.js";
+import { setRaw } from "../text/raw.js";
 import { Item } from "./item.js";
 import { handleKey } from "./keys.js";
 import { fillOutline } from "./outline.js";
@@ -15,6 +15,7 @@ let item;
 let resubmit;
 let failures = 0;
 let isSending = false;
+let isRaw = false;
 
 function report(state, trouble) {
   const status = byId("save-status");
@@ -27,7 +28,7 @@ function showItem() {
   clearProblems();
   failures = 0;
   item?.close();
-  byId("raw")?.setAttribute("aria-pressed", "false");
+  if (isRaw) setRaw(byId("item"), true);
   item = new Item(byId("item"), report);
   item.draft.addEventListener("change", () => {
     // The worker is changing their mind, so a submit that failed must not go through behind their back.
@@ -48,8 +49,9 @@ const commands = {
   submit: () => (item.isGated ? item.passGate() : submitForm.requestSubmit()),
   z: () => item.undo(),
   r: () => {
-    toggleRaw(item.element);
-    byId("raw")?.setAttribute("aria-pressed", byId("raw").ariaPressed !== "true");
+    isRaw = !isRaw;
+    setRaw(item.element, isRaw);
+    byId("raw")?.setAttribute("aria-pressed", isRaw);
   },
   "?": () => open("help"),
   o: () => open("outline"),
