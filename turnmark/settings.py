@@ -11,6 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from turnmark import __version__
 from turnmark.bootstrap import APPS_ROOT, data_dir
+from turnmark.languages import translated_languages
 from turnmark.secret import stored_secret_key
 
 env = environ.Env()
@@ -106,6 +107,11 @@ TEMPLATES = [
 ]
 FORM_RENDERER = "turnmark.form_renderer.FormRenderer"
 LANGUAGE_CODE = "en"
+LOCALE_PATHS = [DATA_DIR / "locale"]
+LANGUAGES = [("en", "English"), *translated_languages(LOCALE_PATHS[0])]
+if len(LANGUAGES) > 1:
+    _after_sessions = MIDDLEWARE.index("django.contrib.sessions.middleware.SessionMiddleware") + 1
+    MIDDLEWARE.insert(_after_sessions, "django.middleware.locale.LocaleMiddleware")
 TIME_ZONE = env.str("TURNMARK_TIME_ZONE", "") or "UTC"
 USE_TZ = True
 CONTENT_SECURITY_POLICY = {
@@ -213,7 +219,8 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
-    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+    # Deep linking puts a link inside each button, which a screen reader cannot reach.
+    "SWAGGER_UI_SETTINGS": {"deepLinking": False, "validatorUrl": None},
     "ENUM_NAME_OVERRIDES": {
         "JobState": "jobs.models.JobState",
         "BatchState": "annotation.batches.models.BatchState",
