@@ -1,0 +1,219 @@
+"""axe's WCAG 2.2 AA rules, light and dark, and no sideways scroll at 320 px. `new_page` watches the CSP."""
+
+from importlib.resources import files
+
+import pytest
+from django.conf import settings
+from django.core.files.base import ContentFile
+from django.test import Client
+from django.urls import reverse
+from playwright.sync_api import expect
+
+from annotation.batches.creation import create_batch
+from annotation.batches.lifecycle import close_batch, open_batch
+from annotation.schemes.engine.builtin import builtin_schemes
+from annotation.workbench import leases, submitting
+from datasets.content_warnings import set_warning
+from datasets.importing import add_file, create_dataset
+from jobs.runner import run_job
+from tests.answers.rows import annotate
+from tests.routes import World, all_routes
+from tests.workbench.cast import enrol
+from turnmark.demo import CHATS
+
+AXE = (files("axe_playwright_python") / "axe.min.js").read_text(encoding="utf-8")
+WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+# Every rule runs on the first. The others repeat the rules that a theme or a width can change.
+VIEWS = [
+    ("light", 1280, WCAG),
+    ("dark", 1280, ["color-contrast", "link-in-text-block"]),
+    ("dark", 320, ["target-size", "scrollable-region-focusable", "button-name", "link-name"]),
+]
+RUN_AXE = """async ([runOnly, part]) => {
+  const { violations } = await axe.run(part ?? document, { runOnly, resultTypes: ["violations"], preload: false });
+  return violations.map(({ id, nodes }) => `${id} x${nodes.length}: ${nodes[0].target} ${nodes[0].failureSummary}`);
+}"""
+SCROLLS_SIDEWAYS = """() => [document.documentElement, ...document.querySelectorAll("dialog[open]")]
+  .some((element) => element.scrollWidth > element.clientWidth)"""
+# The demo chat that gives a scheme most to show.
+CHAT_FOR = {
+    "conversation": "demo-python-duplicates",
+    "crd": "demo-savings-table",
+    "dissatisfaction": "demo-weather-tool",
+    "self-report": "demo-arabic-study",
+    "persona": "demo-night-baker",
+    "character": "demo-lighthouse",
+}
+
+
+class Audit:
+    def __init__(self, page, site):
+        self.page, self.site, self.faults = page, site, []
+
+    def visit(self, address):
+        assert self.page.goto(self.site + address).status < 500, address
+        self.page.evaluate("document.querySelectorAll('details').forEach((part) => (part.open = true))")
+        self.check(address)
+
+    def check(self, name, part=None):
+        page = self.page
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(AXE)
+        for theme, width, rules in VIEWS:
+            page.emulate_media(color_scheme=theme)
+            page.set_viewport_size({"width": width, "height": 800})
+            # Or a sticky part would cover whatever the change of width had moved beneath it.
+            page.evaluate("scrollTo(0, 0)")
+            found = page.evaluate(RUN_AXE, [rules, part])
+            found += ["scrolls sideways"] * page.evaluate(SCROLLS_SIDEWAYS)
+            self.faults += [f"{name} ({theme}, {width} px) {fault}" for fault in found]
+        page.set_viewport_size({"width": 1280, "height": 800})
+
+    def take_cookies(self, client):
+        cookies = [{"name": name, "value": c.value, "url": self.site} for name, c in client.cookies.items()]
+        self.page.context.add_cookies(cookies)
+
+    def post(self, address, **fields):
+        """For the pages that only a form leads to. The page on screen lends its CSRF token."""
+        with self.page.expect_navigation():
+            self.page.evaluate(
+                """([action, fields, cookie]) => {
+                  const form = Object.assign(document.createElement("form"), { action, method: "post" });
+                  fields.csrfmiddlewaretoken = document.cookie.split(`${cookie}=`)[1].split(";")[0];
+                  for (const [name, value] of Object.entries(fields))
+                    form.append(Object.assign(document.createElement("input"), { name, value }));
+                  document.body.append(form);
+                  form.submit();
+                }""",
+                [address, fields, settings.CSRF_COOKIE_NAME],
+            )
+        expect(self.page.locator("h1")).to_be_visible()
+        self.check(f"POST {address}")
+
+    def finish(self):
+        if self.faults:
+            pytest.fail("\n".join(self.faults))
+
+
+@pytest.fixture
+def audit(live_server, new_page):
+    page = new_page(reduced_motion="reduce")
+    page.set_default_timeout(5000)
+    return Audit(page, live_server.url)
+
+
+@pytest.fixture
+def chats(project, lead):
+    dataset = create_dataset(project=project, name="Demo chats", masking="patterns", actor=lead)
+    run_job(add_file(dataset, ContentFile(CHATS.read_bytes(), "demo.jsonl"), actor=lead, ring=False).job_id)
+    return dataset
+
+
+def batch_on(dataset, scheme, **options):
+    filters = {"q": CHAT_FOR.get(scheme, "demo-ship-computer")}
+    batch = create_batch(dataset=dataset, name="Pilot", scheme=scheme, filters=filters, actor=None, **options)
+    open_batch(batch, actor=None)
+    return batch
+
+
+def start_labelling(audit, batch):
+    audit.page.goto(audit.site + batch.join_links.get().get_absolute_url())
+    audit.page.get_by_role("button", name="Start labelling").click()
+    expect(audit.page.locator("#progress-text")).to_contain_text("answered")
+
+
+def is_page(response):
+    return not response.streaming and response.content.lstrip()[:14].lower() == b"<!doctype html"
+
+
+def test_every_page_in_the_route_list(audit, project, lead, page_as):
+    world = World(project, lead)
+    addresses = {name: world.address(name, path) for name, path in all_routes()}
+    stranger, member = Client(), page_as(lead)
+    member.post(addresses["work:enter"])
+    own = lead.annotators.get().enrolments.get()
+    addresses["work:home"] = reverse("work:home", args=[own.pk])
+    addresses["work:assignment"] = own.assignments.get().get_absolute_url()
+    # It has a test of its own, which waits for its script.
+    del addresses["api:docs"]
+    visited = set()
+    for client in (stranger, member):
+        audit.take_cookies(client)
+        for name, address in addresses.items():
+            response = client.get(address)
+            if name not in visited and response.status_code == 200 and is_page(response):
+                visited.add(name)
+                audit.visit(address)
+    assert visited >= {"accounts:sign_in", "accounts:home", "batches:new", "work:join", "work:assignment"}
+
+    audit.visit("/no-such-page/")
+    audit.visit(addresses["work:resume"])
+    audit.post(addresses["batches:new"], dataset=world.batch.dataset_id, window=1)
+    audit.post(addresses["batches:add_script"], name="Script")
+    audit.post(addresses["batches:private_link"])
+    audit.post(addresses["accounts:create_token"], name="Desktop")
+    audit.finish()
+
+
+def test_the_leads_pages_with_rich_text_warnings_and_every_kind_of_label(audit, chats, lead, page_as):
+    audit.take_cookies(page_as(lead))
+    batch = batch_on(chats, "self-report", window=4, content_warning="Exam nerves.")
+    submitting.skip(leases.claim(enrol(batch)), "Content warning")
+    submitting.flag(leases.claim(enrol(batch)), kind="broken", reason="Turn 2 is cut off.")
+    chat = chats.conversations.get(name="demo-ship-computer")
+    set_warning(chat, "A threat.", actor=lead)
+    answers = [(None, "chatgpt_usage_purpose", ["coding"]), (None, "memory_level", 3), (1, "overall", 4)]
+    annotate(chat, answers=answers, batch=batch)
+    annotate(chat, answers=[(1, "falsehood_evidence", [{"start": 0, "end": 7}])], scheme="roleplay-behaviour")
+    annotate(chat, answers=[(1, "preference", 2)], scheme="preference")
+    rich = chats.conversations.filter(
+        name__in=[CHAT_FOR["conversation"], CHAT_FOR["crd"], CHAT_FOR["character"]]
+    )
+    for shown in (batch, chats, chat, *rich):
+        audit.visit(shown.get_absolute_url())
+    audit.visit(reverse("schemes:codebook", args=[chats.project_id, "self-report"]))
+    audit.finish()
+
+
+@pytest.mark.parametrize("scheme", builtin_schemes())
+def test_the_labelling_page_with_definitions_follow_ups_and_errors(audit, chats, scheme):
+    start_labelling(audit, batch_on(chats, scheme, options=builtin_schemes()[scheme].options))
+    page = audit.page
+    # Yes, or the second choice, brings up the questions that depend on it.
+    follow_up = page.locator(".question:has(input)").nth(2 if scheme == "conversation" else 0)
+    is_yes_or_no = follow_up.locator("input[type=radio]").count() == 2
+    follow_up.locator("label:has(input)").nth(0 if is_yes_or_no else 2).click()
+    page.get_by_role("button", name="Submit").click()
+    expect(page.locator(".error-summary")).to_be_visible()
+    page.locator(".question button[aria-expanded=false]").first.click()
+    expect(page.locator(".question [aria-expanded=true]").first).to_be_visible()
+    audit.check(scheme)
+    audit.finish()
+
+
+def test_the_labelling_pages_warning_dialogs_and_ending(audit, chats):
+    batch = batch_on(chats, "crd", reveal=True, window=4, content_warning="Debt.", instructions="Be fair.")
+    start_labelling(audit, batch)
+    page = audit.page
+    audit.check("content warning")
+    page.get_by_role("button", name="Show the conversation").click()
+    page.locator("#raw").click()
+    audit.check("turn by turn, raw")
+    for dialog in page.locator("dialog").all():
+        name = dialog.get_attribute("id")
+        page.locator(f"[data-opens={name}]").first.click()
+        expect(dialog).to_be_visible()
+        audit.check(f"{name} dialog", "dialog[open]")
+        page.keyboard.press("Escape")
+    close_batch(batch, actor=None)
+    audit.visit(reverse("work:home", args=[batch.enrolments.get().pk]))
+    audit.finish()
+
+
+def test_the_rest_reference(audit):
+    page = audit.page
+    page.goto(audit.site + reverse("api:docs"))
+    page.locator(".opblock-post .opblock-summary-control").first.click()
+    expect(page.locator(".responses-table")).to_be_visible()
+    audit.check("REST reference")
+    audit.finish()
