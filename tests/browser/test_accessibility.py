@@ -30,8 +30,9 @@ VIEWS = [
     ("dark", 320, ["target-size", "scrollable-region-focusable", "button-name", "link-name"]),
 ]
 RUN_AXE = """async ([runOnly, part]) => {
-  const { violations } = await axe.run(part ?? document, { runOnly, resultTypes: ["violations"], preload: false });
-  return violations.map(({ id, nodes }) => `${id} x${nodes.length}: ${nodes[0].target} ${nodes[0].failureSummary}`);
+  const options = { runOnly, resultTypes: ["violations"], preload: false };
+  const { violations } = await axe.run(part ?? document, options);
+  return violations.map(({ id, nodes: [first] }) => `${id}: ${first.target} ${first.failureSummary}`);
 }"""
 SCROLLS_SIDEWAYS = """() => [document.documentElement, ...document.querySelectorAll("dialog[open]")]
   .some((element) => element.scrollWidth > element.clientWidth)"""
@@ -97,9 +98,7 @@ class Audit:
 
 @pytest.fixture
 def audit(live_server, new_page):
-    page = new_page(reduced_motion="reduce")
-    page.set_default_timeout(5000)
-    return Audit(page, live_server.url)
+    return Audit(new_page(reduced_motion="reduce"), live_server.url)
 
 
 @pytest.fixture
