@@ -36,4 +36,5 @@ def sample_chat(scheme: Scheme) -> tuple[Conversation, list[TurnRecord]]:
         "lines": [_("I have run the ferry for twenty years."), _("I never charge for bicycles.")],
         "attributes": {},
     }
-    return Conversation(name="sample", personas=[persona], turn_count=len(turns)), turns
+    personas = [persona] if "persona_lines" in needs else []
+    return Conversation(name="sample", personas=personas, turn_count=len(turns)), turns

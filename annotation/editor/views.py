@@ -1,6 +1,8 @@
 """The editor's page, and the calls that its script makes."""
 
 import json
+from collections.abc import Callable
+from typing import Any
 
 from django.contrib import messages
 from django.db.models import Count, Q
@@ -137,4 +139,6 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     conversation, turns = (chosen, None) if chosen else sample_chat(scheme)
     options = [key for key in scheme.options if key not in request.GET.getlist("off")]
     action = request.get_full_path()
-    return preview_scheme(request, scheme, conversation, options=options, action=action, turns=turns)
+    # Its CSP decorator hides its signature from mypy.
+    show: Callable[..., Any] = preview_scheme
+    return show(request, scheme, conversation, options=options, action=action, turns=turns)

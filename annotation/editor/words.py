@@ -25,6 +25,15 @@ HINTS = {
     "option.key": _("Names the option in scripts."),
     "question.otherwise": _("Values are keys: letters, digits, _ and -."),
 }
+# For the types whose name does not say enough.
+TYPE_HINTS = {
+    "scores": _("Workers score each part that applies. The others count as 0."),
+    "spans": _("Workers select words in the turn, as evidence."),
+    "alternative": _("Asked only on turns with regenerated replies. Workers pick one, or call a tie."),
+    "persona_line": _("Asked only where the speaker has persona lines."),
+    "group": _("Workers add one entry or more, and answer the parts in each."),
+    "derived": _("Nobody is asked this. It is filled in from an earlier answer."),
+}
 WORDS = {
     "scheme": _("About this scheme"),
     "question": _("Question"),
@@ -82,7 +91,7 @@ def editor_words() -> dict[str, Any]:
         "hints": HINTS,
         "labels": wording.FIELDS,
         "types": _pairs(wording.TYPES),
-        "typeHints": wording.HOW_ANSWERED,
+        "typeHints": TYPE_HINTS,
         "about": _pairs(wording.ABOUT),
         "needs": _pairs(wording.NEEDS),
         "pointsTo": _pairs(wording.POINTS_TO),

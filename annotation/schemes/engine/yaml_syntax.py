@@ -19,6 +19,8 @@ LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 FIELD_LINE = re.compile(r"( *(?:- +)?[\w-]+: +)\S.*")
 HARMLESS_TAGS = {None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "bool", "seq", "map"))}
+NAME_AND_VALUE = "Write this line as “name: value”, with an ordinary space after the colon."
+TOO_DEEP = f"This is nested more than {MOST_DEPTH} levels deep."
 QUOTE_IT = "YAML misreads the punctuation in this text. Put the whole text in quotes, or close what it opens."
 # UTF-32's mark begins like UTF-16's, so it is tried first.
 MARKS = {
@@ -60,7 +62,7 @@ def decode(file: bytes | str) -> str:
         try:
             file = file.decode(encoding)
         except UnicodeDecodeError as error:
-            line = file[: error.start].decode(encoding, "replace").count("\n") + 1
+            line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
             raise Unreadable(_fault(line, "This is not UTF-8 text. Save the file as UTF-8.")) from None
     return re.sub("\r+\n|\r", "\n", file.lstrip("\ufeff")).removesuffix("\x1a")
 
@@ -114,8 +116,12 @@ def _explain(error: yaml.MarkedYAMLError, last: Any, lines: list[str]) -> Fault:
     mark = error.problem_mark or error.context_mark
     at, column = (mark.line, mark.column) if mark else (0, 0)
     opened = error.context_mark.line if error.context_mark else at
+    if opened < len(lines) and lines[opened].startswith("```"):
+        return _fault(opened + 1, "Remove the lines of backticks around the YAML.")
+    if "depth" in problem:
+        return _fault(opened + 1, TOO_DEEP)
     if "simple key" in context:
-        return _fault(opened + 1, "Write this line as “name: value”, with a space after the colon.")
+        return _fault(opened + 1, NAME_AND_VALUE)
     if "escape" in problem or "hexdecimal" in problem:
         return _fault(
             at + 1, "Inside double quotes a backslash must be doubled. Single quotes need no such care."
@@ -133,7 +139,7 @@ def _explain(error: yaml.MarkedYAMLError, last: Any, lines: list[str]) -> Fault:
     if "mapping values" in problem:
         above = next((number for number in range(at - 1, -1, -1) if lines[number].strip()), at)
         if ": " not in lines[above] + " " and not lines[above].lstrip().startswith("#"):
-            return _fault(above + 1, "Write this line as “name: value”, with a space after the colon.")
+            return _fault(above + 1, NAME_AND_VALUE)
     if "block" in context or "not allowed" in problem or "document start" in problem:
         return _fault(at + 1, "This line does not line up with those around it. Check its indent and dashes.")
     return _fault(at + 1, f"This is not valid YAML: {problem}.")
@@ -182,7 +188,7 @@ class _Builder:
     def node(self, event: Any, path: Path) -> Any:
         line = _start(event) + 1
         if len(path) > MOST_DEPTH:
-            raise Unreadable(_fault(line, f"This is nested more than {MOST_DEPTH} levels deep."))
+            raise Unreadable(_fault(line, TOO_DEEP))
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 message = "A * starts an alias, but no finished &anchor has this name. Put text in quotes."

@@ -1,5 +1,6 @@
 // Controls bound to the scheme's data. A path, such as ["questions", 0, "title"], names each one.
 import { el, labels, start, words } from "./page.js";
+import { titleOf } from "./scheme.js";
 
 // The page sets `edit`, which runs a change so that it is kept and can be undone, and `redraw`.
 export const form = { edit: null, redraw: null, open: [], unfolded: new WeakSet() };
@@ -92,18 +93,27 @@ export function fold(path, title, facts, tools, body) {
     el("div", { className: "fold-head" }, toggle, tools), open && holder("div", path, "fold-body", body()));
 }
 
-const ICONS = { up: "M8 13V3M4 7l4-4 4 4", down: "M8 3v10M4 9l4 4 4-4", duplicate: "M6 6h8v8H6zM10 3.500V2H2v8h1.500", remove: "M3 4h10M6 4V2h4v2M4.500 4l.500 10h6l.500-10" };
+const ICONS = { up: "M8 13V3M4 7l4-4 4 4", down: "M8 3v10M4 9l4 4 4-4", duplicate: "M6 6h8v8H6zM10 3.5V2H2v8h1.5", remove: "M3 4h10M6 4V2h4v2M4.5 4l.5 10h6l.5-10" };
+
+// A title may have been typed since its tools were drawn.
+const toolNames = new WeakMap();
+document.addEventListener("input", () => {
+  for (const button of document.querySelectorAll(".tools button")) button.setAttribute("aria-label", toolNames.get(button)());
+});
 
 // `actions` maps a tool's name to its function, or to false where it cannot be used.
-export function tools(path, name, actions) {
+export function tools(path, part, actions) {
   return el("div", { className: "tools" }, Object.entries(actions).map(([tool, action]) => {
     const [icon, line] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
     icon.setAttribute("viewBox", "0 0 16 16");
     icon.setAttribute("aria-hidden", "true");
     line.setAttribute("d", ICONS[tool]);
     icon.append(line);
-    const settings = { type: "button", id: `${idOf(path)}-${tool}`, title: words[tool], "aria-label": `${words[tool]}: ${name}` };
-    return el("button", { ...settings, disabled: !action, onclick: action || null }, icon);
+    const name = () => `${words[tool]}: ${path.at(-1) + 1}. ${titleOf(part)}`;
+    const settings = { type: "button", id: `${idOf(path)}-${tool}`, title: words[tool], "aria-label": name() };
+    const button = el("button", { ...settings, disabled: !action, onclick: action || null }, icon);
+    toolNames.set(button, name);
+    return button;
   }));
 }
 

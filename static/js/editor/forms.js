@@ -67,7 +67,7 @@ function questionForm(scheme, owner, question, path) {
     el("div", { className: "pair" },
       !(isScore && question.type === "scale") && field.select("type", types, { set: (type) => changeType(question, type) }),
       isTop && field.select("about", start.about, { value: aboutOf(question) })),
-    !isScore && el("p", { className: "hint" }, start.typeHints[question.type]),
+    start.typeHints[question.type] && el("p", { className: "hint type-hint" }, start.typeHints[question.type]),
     isAsked && field.words("prompt"),
     ...typeForm(scheme, question, path, { siblings, earlier, isScore }),
     ...conditionForm(question, path, isScore ? [] : earlier),
@@ -133,7 +133,7 @@ function optionsForm(scheme) {
     const duplicate = () => add({ ...option, title: fill(words.copyOf, { name: titleOf(option) }) });
     return holder("div", path, "entry",
       field.line("title", { label: `${words.option} ${index + 1}`, set: setTitle }),
-      tools(path, `${index + 1}. ${titleOf(option)}`, { up: move(index - 1), down: move(index + 1), duplicate, remove }),
+      tools(path, option, { up: move(index - 1), down: move(index + 1), duplicate, remove }),
       field.words("help"),
       more(option, words.more, field.key(() => optionKey(scheme, option), (key) => (newParts.delete(option), renameOption(scheme, option, key)))));
   });

@@ -22,7 +22,7 @@ export function listTools(list, path, index, copy) {
     const usable = to === 0 ? "down" : to === list.length - 1 ? "up" : tool;
     rearrange(() => list.splice(to, 0, ...list.splice(index, 1)), `${idOf([...path, to])}-${usable}`);
   });
-  return tools([...path, index], `${index + 1}. ${titleOf(entry)}`, {
+  return tools([...path, index], entry, {
     up: move(index - 1, "up"),
     down: move(index + 1, "down"),
     duplicate: () => insert(list, path, index + 1, copy()),

@@ -14,7 +14,7 @@ function load({ keepPlace }) {
   shown = String(query);
   frames.querySelector(".loading")?.remove();
   frames.ariaBusy = "true";
-  const frame = el("iframe", { className: "loading", title: frames.dataset.title, src: `${picker.dataset.address}?${query}` });
+  const frame = el("iframe", { className: "loading", title: frames.dataset.title, src: `${picker.action}?${query}` });
   frame.addEventListener("load", () => {
     frames.ariaBusy = null;
     // An error page cannot be framed. The last preview stays, and the next change tries again.
