@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, cast
 
-from django.utils.translation import gettext as _
-
 from annotation.batches.models import Batch, Item
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Problem, Question, Scheme, check_answers
 from annotation.schemes.engine.checking import is_on, questions_at
 from annotation.schemes.engine.values import Place
 from annotation.workbench.models import Assignment
+from datasets.content_warnings import warning_of
 from datasets.formats.records import AnswerRecord, ConversationRecord, MaskRecord, TurnRecord
 from datasets.models import Turn
 
@@ -79,8 +78,7 @@ class Sheet:
 
     @property
     def own_warning(self) -> str:
-        warning = self.item.conversation.meta.get("content_warning")
-        return _("It may be upsetting.") if warning is True else str(warning or "")
+        return warning_of(self.item.conversation.meta)
 
     @property
     def content_warning(self) -> str:

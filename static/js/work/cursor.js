@@ -17,6 +17,7 @@ export class Cursor {
     this.current = widget;
     widget?.element.classList.add("current");
     widget?.element.closest(".turn").classList.add("current");
+    if (widget) this.item.prepareAround(widget.element.closest(".turn"));
     this.item.clock.tick();
     this.item.clock.place = widget?.panel.place ?? "all";
   }
@@ -24,7 +25,7 @@ export class Cursor {
   moveTo(widget, { scroll = "smooth" } = {}) {
     const from = this.current?.panel.place;
     this.mark(widget ?? null);
-    if (!widget) return document.querySelector("#submit button").focus({ preventScroll: true });
+    if (!widget) return document.getElementById("submit").firstElementChild.focus({ preventScroll: true });
     widget.focus();
     if (scroll !== "none") bringIntoView(widget.element, { isNewTurn: from !== widget.panel.place, smooth: scroll === "smooth" });
   }
@@ -67,11 +68,11 @@ export class Cursor {
 }
 
 function bringIntoView(question, { isNewTurn, smooth }) {
-  const floor = document.querySelector(".work-bar").getBoundingClientRect().top - 12;
+  const floor = document.getElementById("work-bar").getBoundingClientRect().top - 12;
   const turn = question.closest(".turn").getBoundingClientRect();
   const own = question.getBoundingClientRect();
   // On a narrow screen the persona sheet sticks above the turns.
-  const sheet = document.querySelector(".persona-sheet")?.getBoundingClientRect();
+  const sheet = document.getElementById("persona-sheet")?.getBoundingClientRect();
   const ceiling = 12 + (sheet && sheet.right > turn.left ? sheet.height : 0);
   let distance = 0;
   if (isNewTurn && (turn.top < ceiling || turn.bottom > floor)) {

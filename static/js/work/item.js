@@ -5,11 +5,16 @@ import { Draft, turnOf } from "./draft.js";
 import { Panel } from "./panel.js";
 import { Saver } from "./saver.js";
 
-const DRAWN_AT_ONCE = 16;
+// Up to this many turns are all made ready, for screen readers and find-in-page. Beyond it, only those near the screen.
+const SHORT = 40;
+const NEIGHBOURS = 3;
 const byId = (id) => document.getElementById(id);
 const controls = new Map(JSON.parse(byId("controls").textContent).map((control) => [control.key, control]));
 
 export class Item {
+  #open;
+  #watcher;
+
   constructor(element, report) {
     const work = JSON.parse(element.dataset.work);
     this.work = work;
@@ -19,24 +24,21 @@ export class Item {
     this.clock = new Clock(work.seconds);
     this.cursor = new Cursor(this);
     this.saver = new Saver({ draft: this.draft, clock: this.clock, address: this.address, caveat: element.dataset.caveat, report });
-    this.panels = [...element.querySelectorAll(".turn[data-questions]:not([data-questions=''])")].map((turn) => this.#panel(turn));
+    this.turns = [...element.querySelectorAll(".turn")];
+    this.panels = this.turns.filter((turn) => turn.dataset.questions).map((turn) => this.#panel(turn));
 
-    this.draft.addEventListener("change", ({ detail: place }) => {
-      this.panelAt(place).draw();
-      this.#showProgress();
-    });
-    this.draft.addEventListener("rebase", () => {
-      for (const panel of this.panels) if (panel.isDrawn) panel.draw();
-      this.#showProgress();
-    });
+    this.draft.addEventListener("change", ({ detail: place }) => this.#refresh([this.panelAt(place)]));
+    this.draft.addEventListener("rebase", () => this.#refresh(this.panels));
     byId("tally")?.replaceChildren(element.dataset.tally);
     byId("reveal-words").hidden = !("reveals" in element.dataset);
     byId("submit-words").hidden = "reveals" in element.dataset;
-    this.#drawFrom(0);
+    this.#open = new Set(this.panels.filter((panel) => panel.state.open));
     this.#showProgress();
     scrollTo(0, 0);
     if (this.isGated) byId("gate").focus();
     else this.cursor.start();
+    // After the first paint, which needs only the turns around the cursor.
+    requestAnimationFrame(() => setTimeout(() => this.#prepareTheRest()));
   }
 
   // Behind a content warning that the worker has not yet accepted.
@@ -54,7 +56,14 @@ export class Item {
     return Number(place) < this.work.lockedTurns && !this.work.neverLocked.includes(key);
   }
 
+  // Gives the turns around one their real height, so that scrolling to it lands where it should.
+  prepareAround(turn) {
+    const index = this.turns.indexOf(turn);
+    for (const near of this.turns.slice(Math.max(0, index - NEIGHBOURS), index + NEIGHBOURS + 1)) this.#prepare(near);
+  }
+
   close() {
+    this.#watcher?.disconnect();
     for (const panel of this.panels) panel.hide();
   }
 
@@ -86,17 +95,32 @@ export class Item {
     });
   }
 
-  // A few turns at a time, so that a long conversation takes keys at once.
-  #drawFrom(start) {
-    for (const panel of this.panels.slice(start, start + DRAWN_AT_ONCE)) if (!panel.isDrawn) panel.draw();
-    if (start + DRAWN_AT_ONCE < this.panels.length && this.element.isConnected) {
-      setTimeout(() => this.#drawFrom(start + DRAWN_AT_ONCE), 20);
+  #prepare(turn) {
+    turn.classList.add("near");
+    const panel = this.panelAt(turn.dataset.place);
+    if (panel && !panel.isDrawn) panel.draw();
+  }
+
+  #prepareTheRest() {
+    if (!this.element.isConnected) return;
+    if (this.turns.length <= SHORT) return this.turns.forEach((turn) => this.#prepare(turn));
+    const follow = ({ target, isIntersecting }) => (isIntersecting ? this.#prepare(target) : target.classList.remove("near"));
+    this.#watcher = new IntersectionObserver((entries) => entries.forEach(follow), { rootMargin: "150% 0px" });
+    for (const turn of this.turns) this.#watcher.observe(turn);
+  }
+
+  #refresh(panels) {
+    for (const panel of panels) {
+      if (panel.isDrawn) panel.draw();
+      if (panel.state.open) this.#open.add(panel);
+      else this.#open.delete(panel);
     }
+    this.#showProgress();
   }
 
   #showProgress() {
     const total = this.panels.length;
-    const done = this.panels.filter((panel) => !panel.state.open).length;
+    const done = total - this.#open.size;
     Object.assign(byId("progress"), { max: total || 1, value: done });
     byId("progress-text").textContent = byId("progress-text").dataset.format.replace("{done}", done).replace("{total}", total);
     byId("undo").disabled = !this.draft.canUndo;

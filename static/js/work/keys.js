@@ -1,5 +1,6 @@
 // Turns key presses into actions. Nothing fires in a text box, a dialog, or during IME input.
 const SETTING = "turnmark:shortcuts-off";
+const dialogs = [...document.querySelectorAll("dialog")];
 const switchedOn = document.getElementById("shortcuts-on");
 try {
   switchedOn.checked = !localStorage.getItem(SETTING);
@@ -29,7 +30,7 @@ function inTextBox(event, { cursor }) {
 export function handleKey(event, item, commands) {
   const { target } = event;
   const { cursor } = item;
-  if (event.isComposing || event.keyCode === 229 || event.altKey || document.querySelector("dialog[open]")) return false;
+  if (event.isComposing || event.keyCode === 229 || event.altKey || dialogs.some(({ open }) => open)) return false;
   if (target.matches("textarea, select, input:not([type=radio], [type=checkbox])")) return inTextBox(event, item);
 
   const key = keyOf(event);

@@ -9,7 +9,7 @@ import { retryDelay, troubleOf } from "./saver.js";
 import { widgetAt } from "./widget.js";
 
 const byId = (id) => document.getElementById(id);
-const bar = document.querySelector(".work-bar");
+const bar = byId("work-bar");
 const submitForm = byId("submit");
 let item;
 let resubmit;
@@ -85,8 +85,13 @@ document.addEventListener("visibilitychange", () => {
 addEventListener("online", () => item.saver.flush());
 addEventListener("pagehide", () => item.saver.flush());
 
-function setSending(value) {
-  isSending = byId("item").inert = value;
+// An answer given while a submit is under way would be lost with the item.
+for (const input of ["click", "beforeinput"]) {
+  document.addEventListener(input, (event) => {
+    if (!isSending || !event.target.closest("#item")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, true);
 }
 
 bar.addEventListener("htmx:confirm", (event) => {
@@ -101,12 +106,12 @@ bar.addEventListener("htmx:configRequest", ({ target, detail }) => {
   clearTimeout(resubmit);
   item.saver.pause();
   detail.parameters.draft = JSON.stringify({ ...item.saver.payload(item.answers), locked_turns: item.work.lockedTurns });
-  setSending(true);
+  isSending = true;
 });
 
 // Before the swap or the redirect: the server has the work, so nothing more may be sent for this item.
 bar.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => {
-  if (target === submitForm) setSending(false);
+  if (target === submitForm) isSending = false;
   if (xhr.status >= 400 && ![409, 422].includes(xhr.status)) return;
   target.closest("dialog")?.close();
   if (xhr.status === 200) {
@@ -140,7 +145,7 @@ bar.addEventListener("htmx:afterRequest", ({ target, detail: { xhr } }) => {
     return;
   }
   if (xhr.status === 200) return;
-  setSending(false);
+  isSending = false;
   if (xhr.status === 409) return resubmitIfUnchanged();
   item.saver.resume();
   if (wasAnswered) return;

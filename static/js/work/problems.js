@@ -29,6 +29,6 @@ export function clearProblems() {
 }
 
 export function dropSolvedProblems(item) {
-  const links = [...document.querySelectorAll("#problems a")];
+  const links = [...document.getElementById("problems").querySelectorAll("a")];
   if (links.length && links.every((link) => !widgetFor(item, link)?.isOpen)) clearProblems();
 }
