@@ -54,5 +54,5 @@ if __name__ == "__main__":
     print(machine())
     with production() as (lead, _), sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=find_chromium(), args=CHROMIUM_FLAGS)
-        for size in [(10_000, 10, 60), (10, 500, 2)]:
+        for size in [(10_000, 10, 40), (10, 500, 2)]:
             print(json.dumps(measure(lead, chromium, *size)), flush=True)

@@ -1,14 +1,15 @@
 """The editor's page, and the calls that its script makes."""
 
 import json
-from collections.abc import Callable
-from typing import Any
 
+from csp.constants import SELF
+from csp.decorators import csp_replace
 from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
+from django.views.decorators.clickjacking import xframe_options_sameorigin
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.access import LEADS, membership_or_404, project_context, signed_in, visible
@@ -125,6 +126,8 @@ def discard(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
+@xframe_options_sameorigin
+@csp_replace({"frame-ancestors": [SELF]})
 def preview(request: HttpRequest, pk: int) -> HttpResponse:
     """The last valid state of the copy on the labelling page, with every option on but those in `off`."""
     copy = _copy(request, pk)
@@ -139,6 +142,4 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     conversation, turns = (chosen, None) if chosen else sample_chat(scheme)
     options = [key for key in scheme.options if key not in request.GET.getlist("off")]
     action = request.get_full_path()
-    # Its CSP decorator hides its signature from mypy.
-    show: Callable[..., Any] = preview_scheme
-    return show(request, scheme, conversation, options=options, action=action, turns=turns)
+    return preview_scheme(request, scheme, conversation, options=options, action=action, turns=turns)

@@ -44,7 +44,9 @@ def _turn(sheet: Sheet, index: int) -> str:
         data["persona"] = persona
     is_context = index not in sheet.asked_turns
     attributes = "".join(f' data-{name}="{value}"' for name, value in data.items())
-    body = rendering.turn_body(turn, index, order=order, note_missing=sheet.scheme.compares_replies and not is_context)
+    body = rendering.turn_body(
+        turn, index, order=order, note_missing=sheet.scheme.compares_replies and not is_context
+    )
     classes = f"turn role-{turn['role']}{' context' if is_context else ''}"
     return f'<li class="{classes}" id="turn-{index}"{attributes}>{body}<div class="turn-side"></div></li>'
 

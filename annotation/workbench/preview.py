@@ -5,13 +5,10 @@ import uuid
 from collections.abc import Iterable
 from typing import Any
 
-from csp.constants import SELF
-from csp.decorators import csp_replace
 from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
-from django.views.decorators.clickjacking import xframe_options_sameorigin
 from django.views.decorators.http import require_http_methods
 
 from accounts.access import STAFF, signed_in, visible
@@ -74,8 +71,6 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     return _render(request, sheet, f"{request.path}?item={sheet.item.position}")
 
 
-@xframe_options_sameorigin
-@csp_replace({"frame-ancestors": [SELF]})
 def preview_scheme(
     request: HttpRequest,
     scheme: Scheme,

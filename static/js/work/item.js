@@ -7,7 +7,7 @@ import { Saver } from "./saver.js";
 
 // Up to this many turns are all made ready, for screen readers and find-in-page. Beyond it, only those near the screen.
 const SHORT = 40;
-const NEIGHBOURS = 3;
+const NEIGHBOURS = 2;
 const byId = (id) => document.getElementById(id);
 const controls = new Map(JSON.parse(byId("controls").textContent).map((control) => [control.key, control]));
 

@@ -122,6 +122,11 @@ bar.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => {
   if (xhr.status === 204) say(target.dataset.done);
 });
 
+// Or htmx would send a clean-up event to every element of the old item.
+document.addEventListener("htmx:beforeSwap", ({ target, detail }) => {
+  if (target.id === "item" && detail.shouldSwap) target.replaceChildren();
+});
+
 document.addEventListener("htmx:afterSwap", ({ target }) => {
   if (target.id === "item") showItem();
   else if (target.id === "problems") showProblems(item);
