@@ -1,11 +1,14 @@
 """markdown-it, set up so that its tokens can be traced back to the source."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+
+_MATHS = re.compile(r"\\\(.{1,400}?\\\)|\$\$.{1,400}?\$\$|\\\[ .{1,400}? \\\]|(?m:^\\[][]$)")
 
 
 @cache
@@ -32,9 +35,20 @@ def parser() -> "MarkdownIt":
     # `text_join` would forget which characters were escaped. The others would alter or hide what was written.
     markdown.disable(["entity", "reference", "autolink", "html_block", "html_inline", "text_join"])
     markdown.block.ruler.at("table", table, {"alt": ["paragraph", "reference"]})
+    markdown.inline.ruler.before("escape", "maths", _maths)
     markdown.inline.ruler.at("link", _noting_end(rules_inline.link))
     markdown.inline.ruler.at("image", _noting_end(rules_inline.image))
     return markdown
+
+
+def _maths(state: Any, silent: bool) -> bool:
+    """TeX stays as written: as Markdown it would lose its backslashes, stars and underscores."""
+    found = _MATHS.match(state.src, state.pos, state.posMax)
+    if found:
+        if not silent:
+            state.pending += found[0]
+        state.pos = found.end()
+    return bool(found)
 
 
 def _noting_end(rule: Callable[[Any, bool], bool]) -> Callable[[Any, bool], bool]:

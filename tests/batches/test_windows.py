@@ -38,10 +38,11 @@ def export(**what):
 @given(st.lists(st.sampled_from(["user", "assistant", "tool"]), min_size=1, max_size=90), st.integers(2, 30))
 def test_the_fewest_windows_cover_every_turn_once_and_keep_to_the_limit(roles, most):
     windows = cut(roles, most)
-    assert len(windows) == ceil(len(roles) / most)
+    spoken = [role in ("user", "assistant") for role in roles]
+    assert len(windows) == max(1, ceil(sum(spoken) / most))
     assert (windows[0][0], windows[-1][1]) == (0, None)
     assert all(before[1] == after[0] for before, after in pairwise(windows))
-    assert all(1 <= len(roles[start:end]) <= most for start, end in windows)
+    assert all(any(spoken) <= sum(spoken[start:end]) <= most for start, end in windows)
 
 
 @pytest.mark.parametrize(
@@ -49,6 +50,7 @@ def test_the_fewest_windows_cover_every_turn_once_and_keep_to_the_limit(roles, m
     [
         (["user", "assistant"] * 25, 20, [0, 16, 32]),
         (["user", "assistant"] * 11, 20, [0, 10]),
+        (["system", *["user", "assistant"] * 2], 2, [0, 3]),
         (["system", *["user", "assistant"] * 6], 8, [0, 7]),
         (["user", "assistant"] * 5, 5, [0, 5]),
         (["user", "user", *["tool"] * 20], 20, [0, 11]),

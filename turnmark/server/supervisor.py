@@ -14,7 +14,7 @@ from pathlib import Path
 
 import click
 
-from turnmark.bootstrap import PACKAGE
+from turnmark.bootstrap import IS_CHECKOUT, PACKAGE
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +22,9 @@ STOP_SECONDS = 6
 STEADY_SECONDS = 30
 LONGEST_PAUSE_SECONDS = 30
 # Appended, not put first: in a wheel this is site-packages, which must not shadow the standard library.
-LAUNCH = f"import sys; sys.path.append({str(PACKAGE.parent)!r}); import turnmark.server.child as c; c.main()"
+# A checkout goes first on the path, or a Turnmark that is also installed would run in its place.
+_ON_PATH = f"sys.path.insert({0 if IS_CHECKOUT else 'len(sys.path)'}, {str(PACKAGE.parent)!r})"
+LAUNCH = f"import sys; {_ON_PATH}; import turnmark.server.child as c; c.main()"
 
 
 @dataclass

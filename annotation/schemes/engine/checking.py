@@ -97,7 +97,12 @@ def _by_turn(answers: Any, turn_count: int, problems: list[Problem]) -> dict[int
         key, index = storable(answer["question"][:60]), whole_number(answer.get("turn"))
         if answer.get("turn") is not None and (index is None or not 0 <= index < turn_count):
             problems.append(
-                Problem(None, key, f"needs a `turn` from 0 to {turn_count - 1}, or null", "unknown")
+                Problem(
+                    None,
+                    key,
+                    f"needs a `turn` from 0 to {turn_count - 1}, the last that this item shows",
+                    "unknown",
+                )
             )
         elif key in given[index]:
             problems.append(Problem(index, key, "is answered twice"))
