@@ -24,6 +24,11 @@ class Dataset(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="datasets")
     name = models.CharField(_("name"), max_length=200)
     masking = models.CharField(_("masking"), max_length=20, choices=MaskingMode, default=MaskingMode.FULL)
+    always_mask = models.JSONField(_("always mask"), default=list, blank=True)
+    never_mask = models.JSONField(_("never mask"), default=list, blank=True)
+    masks_places = models.BooleanField(_("mask places and organisations"), default=False)
+    requires_review = models.BooleanField(_("review the masks before labelling"), default=False)
+    keep_originals_days = models.PositiveIntegerField(_("days to keep the originals"), null=True, blank=True)
     # Keys the fingerprints, so that a guessed original cannot be checked against a shown one.
     salt = models.CharField(max_length=40, default=new_secret, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -69,9 +74,23 @@ class UploadNote(models.Model):
     message = models.TextField()
 
 
+class Review(models.TextChoices):
+    OPTIONAL = "optional", _("Not reviewed")
+    NEEDED = "needed", _("Waiting for review")
+    FLAGGED = "flagged", _("Flagged for personal data")
+    DONE = "done", _("Reviewed")
+
+
+WITHHELD = (Review.NEEDED, Review.FLAGGED)
+
+
 class ConversationQuerySet(models.QuerySet["Conversation"]):
     def ready(self) -> "ConversationQuerySet":
         return self.filter(is_ready=True)
+
+    def released(self) -> "ConversationQuerySet":
+        """What workers and exports may have."""
+        return self.ready().exclude(review__in=WITHHELD)
 
 
 class Conversation(models.Model):
@@ -90,6 +109,11 @@ class Conversation(models.Model):
     contributor = models.JSONField(null=True)
     turn_count = models.PositiveIntegerField(default=0)
     mask_count = models.PositiveIntegerField(default=0)
+
+    review = models.CharField(
+        max_length=20, choices=Review, default=Review.OPTIONAL, db_default=Review.OPTIONAL
+    )
+    least_confidence = models.FloatField(null=True, help_text="Of its masks, and of what was nearly masked.")
 
     objects = ConversationQuerySet.as_manager()
 
@@ -126,3 +150,4 @@ class Original(models.Model):
         Conversation, models.CASCADE, primary_key=True, related_name="original"
     )
     record = models.JSONField()
+    hidden = models.JSONField(null=True, help_text='By "turn.version", the text under each of its masks.')
