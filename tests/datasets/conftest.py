@@ -10,7 +10,7 @@ def _own_storage(settings, tmp_path):
 
 @pytest.fixture
 def dataset(project):
-    return create_dataset(project=project, name="Chats", masking="full", actor=None)
+    return create_dataset(project=project, name="Chats", masking="patterns", actor=None)
 
 
 @pytest.fixture

@@ -130,7 +130,7 @@ def test_a_datasets_own_masked_records_are_duplicates(dataset):
 
 
 def test_another_dataset_takes_the_same_file(dataset, project):
-    other = create_dataset(project=project, name="Other", masking="full", actor=None)
+    other = create_dataset(project=project, name="Other", masking="patterns", actor=None)
     for target in (dataset, other):
         assert report(import_bytes(target, jsonl(chat("Hi", id="c1")))) == []
         assert names(target) == ["c1"]
@@ -167,7 +167,7 @@ def test_a_duplicate_with_other_labels_is_reported(dataset, files):
 
 
 def test_an_import_into_a_large_dataset_costs_the_same_queries_as_into_an_empty_one(dataset, project):
-    large = create_dataset(project=project, name="Large", masking="full", actor=None)
+    large = create_dataset(project=project, name="Large", masking="patterns", actor=None)
     import_bytes(large, jsonl(*(chat("Old", id=f"old-{number}") for number in range(1500))))
     counts = []
     for target in (dataset, large):

@@ -60,7 +60,7 @@ def outcome(upload):
 
 
 def new_dataset(project):
-    return create_dataset(project=project, name="Chats", masking="full", actor=None)
+    return create_dataset(project=project, name="Chats", masking="patterns", actor=None)
 
 
 def assert_nothing_is_left():

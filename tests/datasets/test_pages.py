@@ -26,7 +26,7 @@ def url(name, row):
 def test_a_lead_imports_several_files_at_once(page_as, lead, project, run_jobs):
     client = page_as(lead)
     files = [as_file(jsonl(chat("first chat")), "a.jsonl"), as_file(b"plain words", "b.txt")]
-    page = client.post(url("new", project), {"name": "Pilot", "masking": "full", "files": files}, follow=True)
+    page = client.post(url("new", project), {"name": "Pilot", "masking": "patterns", "files": files}, follow=True)
     assert "<progress" in page.text
     assert "first chat" not in page.text
     run_jobs()
@@ -47,7 +47,7 @@ def test_the_upload_script_gets_errors_and_the_next_page_as_json(page_as, lead, 
 
 
 def test_a_form_without_files_makes_no_dataset(page_as, lead, project):
-    page = page_as(lead).post(url("new", project), {"name": "Pilot\0", "masking": "full"})
+    page = page_as(lead).post(url("new", project), {"name": "Pilot\0", "masking": "patterns"})
     assert (page.status_code, Dataset.objects.count()) == (422, 0)
     assert "Choose one or more files." in page.text
 

@@ -48,7 +48,7 @@ EVERYTHING = {
 }
 
 
-def imported(project, files, masking="full"):
+def imported(project, files, masking="patterns"):
     dataset = create_dataset(project=project, name="Chats", masking=masking, actor=None)
     for name, data in files.items():
         job = run_to_end(add_file(dataset, ContentFile(data, name), actor=None, ring=False).job)
@@ -56,7 +56,7 @@ def imported(project, files, masking="full"):
     return dataset
 
 
-@pytest.mark.parametrize("masking", ["full", "off"])
+@pytest.mark.parametrize("masking", ["patterns", "off"])
 def test_export_then_import_then_export_loses_nothing(project, exported, masking):
     dataset = imported(project, {"chats.jsonl": json.dumps(EVERYTHING).encode()}, masking)
     batch, conversation = make_batch(dataset), dataset.conversations.get()
