@@ -1,9 +1,9 @@
 """Chat logs in and out. A new format is a module and an entry in READERS or WRITERS."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from datasets.formats import crd, jsonl, tidy_csv
 from datasets.formats.cleaning import clean
@@ -19,6 +19,8 @@ class Reader:
     title: str
     recognises: Callable[[Source], bool]
     read: Callable[[Source], Iterator[Candidate | Note]]
+    # Knows the files that this reader takes from `source.companions()`, which hold no chat themselves.
+    is_companion: Callable[[Source], bool] | None = None
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ def read(
     *,
     name: str | None = None,
     format: str | None = None,
+    options: Mapping[str, Any] | None = None,
+    companions: Sequence[tuple[Path, str]] = (),
     on_progress: Callable[[int, int], None] | None = None,
 ) -> Iterator[Found | Note]:
     """Stream a file's conversations, each clean and complete, and notes on what was skipped or changed.
@@ -64,7 +68,9 @@ def read(
     """
     name = name or path.name
     try:
-        source = Source(path, name)
+        source = Source(
+            path, name, options=options, companions=lambda: [Source(*other) for other in companions]
+        )
         key = format or _detect(source)
         if key not in READERS:
             raise UnreadableFile(f"There is no format called “{key}”. {_known_formats()}")

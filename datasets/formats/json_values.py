@@ -2,23 +2,74 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import orjson
 
+from datasets.formats.limits import check_record_length
 from datasets.formats.records import Candidate, Note, UnreadableFile
 from datasets.formats.source import Source
 
 # Files joined with `cat` have byte-order marks in the middle.
 _SPACE = " \t\r\n\ufeff"
 _NOT_SPACE = re.compile(f"[^{_SPACE}]")
+_STARTS_JSON = re.compile(r"(^|[\r\n])[ \t\ufeff]*[\[{]")
+_SAMPLE_LENGTH = 1 << 21
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _LONG_NUMBER = b"0" * 19
 
 
 def json_values(source: Source) -> Iterator[Candidate | Note]:
-    return _Document(source).values() if _is_document(source.head) else _line_values(source)
+    """Each line of JSONL, each item of an array, or each of several indented objects."""
+    if _is_document(source.head):
+        return _Document(source.chunks()).values()
+    newline = "\r" if "\r" in source.head[:-1] and "\n" not in source.head else "\n"
+    return _line_values(source.lines(newline=newline))
+
+
+def json_members(source: Source, *, split_lists: bool = False) -> Iterator[tuple[str, Candidate]]:
+    """Each key and value of a file that is one large object.
+
+    With `split_lists`, a value that is a list comes an item at a time, each under the list's key.
+    """
+    return _Document(source.chunks()).members(split_lists)
+
+
+def first_records(source: Source) -> list[dict[str, Any]]:
+    """The first few objects that `json_values` would give, to recognise a file by. Do not change them.
+
+    Only the start of the file is parsed. A first record that is huge or broken comes as far as it goes.
+    """
+    if source.json_sample is None:
+        source.json_sample = _sample(source) if _STARTS_JSON.search(source.head) else []
+    return source.json_sample
+
+
+def _sample(source: Source) -> list[dict[str, Any]]:
+    text = source.start(_SAMPLE_LENGTH)
+    is_document = _is_document(source.head)
+    items = _Document(iter([text])).values() if is_document else _line_values(text.split("\n", 50)[:50])
+    records = []
+    with suppress(UnreadableFile):
+        for item in islice(items, 50):
+            if isinstance(item, Candidate) and isinstance(item.data, dict):
+                records.append(item.data)
+    return records or _partial_record(text)
+
+
+def _partial_record(text: str) -> list[dict[str, Any]]:
+    import ijson
+
+    builder = ijson.ObjectBuilder()
+    events = ijson.basic_parse(text.lstrip(_SPACE).encode(errors="replace"), use_float=True)
+    with suppress(ijson.JSONError, ValueError):
+        for event, value in events:
+            builder.event(event, value)
+    found = getattr(builder, "value", None)
+    return [item for item in (found[:1] if isinstance(found, list) else [found]) if isinstance(item, dict)]
 
 
 def _is_document(head: str) -> bool:
@@ -38,10 +89,10 @@ def _is_document(head: str) -> bool:
     return False
 
 
-def _line_values(source: Source) -> Iterator[Candidate | Note]:
-    newline = "\r" if "\r" in source.head[:-1] and "\n" not in source.head else "\n"
+def _line_values(lines: Iterable[str]) -> Iterator[Candidate | Note]:
     position = 0
-    for number, line in enumerate(source.lines(newline=newline), 1):
+    for number, line in enumerate(lines, 1):
+        check_record_length(len(line), number)
         line = line.strip(_SPACE)
         if not line:
             continue
@@ -76,8 +127,8 @@ def _cause(error: Exception) -> str:
 class _Document:
     """Holds one record at a time. After a syntax error nothing shows where the next starts, so it stops."""
 
-    def __init__(self, source: Source) -> None:
-        self._chunks = source.chunks()
+    def __init__(self, chunks: Iterator[str]) -> None:
+        self._chunks = chunks
         self._decoder = json.JSONDecoder()
         self._text = ""
         self._offset = 0
@@ -90,6 +141,30 @@ class _Document:
                 yield from self._array()
             else:
                 yield self._value()
+
+    def members(self, split_lists: bool) -> Iterator[tuple[str, Candidate]]:
+        self._expect("{", "expecting an object")
+        while (character := self._peek()) != "}":
+            if character != '"':
+                raise self._unreadable(
+                    "expecting a key" if character else "the file ends before its closing brace"
+                )
+            key = self._value().data
+            self._position -= 1
+            self._expect(":", "expecting ':' delimiter")
+            is_list = self._peek() == "["
+            for candidate in self._array() if is_list and split_lists else [self._value()]:
+                yield key, candidate
+            if self._peek() not in ("}", ""):
+                self._expect(",", "expecting ',' delimiter")
+        self._advance(self._offset + 1)
+        if self._peek():
+            yield from self.members(split_lists)
+
+    def _expect(self, character: str, cause: str) -> None:
+        if self._peek() != character:
+            raise self._unreadable(cause)
+        self._advance(self._offset + 1)
 
     def _array(self) -> Iterator[Candidate]:
         self._advance(self._offset + 1)
@@ -138,6 +213,7 @@ class _Document:
     def _read_more(self) -> bool:
         # Doubling keeps the retries on one huge record linear.
         wanted = len(self._text) - self._offset
+        check_record_length(wanted, self._line)
         chunks = []
         for chunk in self._chunks:
             chunks.append(chunk)

@@ -3,13 +3,12 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
 from typing import Any, BinaryIO
 
 import orjson
 
-from datasets.formats.json_values import json_values
-from datasets.formats.records import Candidate, ConversationRecord, Note, UnreadableFile
+from datasets.formats.json_values import first_records, json_values
+from datasets.formats.records import Candidate, ConversationRecord, Note
 from datasets.formats.source import Source
 
 # The keys of each fixed shape, in the order written. All other objects have their keys sorted.
@@ -28,19 +27,13 @@ _LINE_BREAKS = {character.encode(): b"\\u%04x" % ord(character) for character in
 
 
 def recognises(source: Source) -> bool:
-    if not re.search(r"(^|[\r\n])[ \t\ufeff]*[\[{]", source.head):
-        return False
-    found_objects = False
-    try:
-        for item in islice(json_values(source), 50):
-            if isinstance(item, Candidate) and isinstance(item.data, dict):
-                if "turns" in item.data:
-                    return True
-                found_objects = True
-    except UnreadableFile:
-        pass
+    records = first_records(source)
+    if any("turns" in record for record in records):
+        return True
     # Too broken to parse, but plainly meant as ours: reading it will name the fault.
-    return not found_objects and bool(re.search(r"""[{,]\s*["']turns["']\s*:""", source.head))
+    return not any(records) and bool(
+        re.search(r"""(?ms)^\s*[\[{].{0,2000}?(?<=[{,\s])["']turns["']\s*:""", source.head[:4096])
+    )
 
 
 def read(source: Source) -> Iterator[Candidate | Note]:

@@ -1,12 +1,13 @@
 """A file as readers see it: its first bytes, its decoded text, and how far they have got."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from datasets.formats.encoding import Encoding, declared_codec, find_encoding
+from datasets.formats.limits import check_file_size
 from datasets.formats.records import Note, UnreadableFile
 
 HEAD_LENGTH = 1 << 16
@@ -25,9 +26,21 @@ _SIGNATURES = (
 
 
 class Source:
-    def __init__(self, path: Path, name: str) -> None:
+    def __init__(
+        self,
+        path: Path,
+        name: str,
+        *,
+        options: Mapping[str, Any] | None = None,
+        companions: Callable[[], list["Source"]] = list,
+    ) -> None:
         self.path = path
         self.name = name
+        self.options = options or {}
+        # The other files that came with this one, nearest first. Calling it may unpack them.
+        self.companions = companions
+        # Filled by json_values.first_records, since every JSON reader asks for the same.
+        self.json_sample: list[dict[str, Any]] | None = None
         self.on_progress: Callable[[int, int], None] | None = None
         # A pipe would be used up by the first of several passes.
         if path.exists() and not path.is_file():
@@ -38,6 +51,7 @@ class Source:
                 self.first_bytes = file.read(4096)
         except OSError as error:
             raise UnreadableFile(f"The file cannot be opened: {error.strerror}.") from None
+        check_file_size(self.size)
 
     @cached_property
     def binary_kind(self) -> str | None:
@@ -69,6 +83,11 @@ class Source:
         with self._open(newline="") as file:
             return file.read(HEAD_LENGTH)
 
+    def start(self, length: int) -> str:
+        """Like `head`, for a reader that needs more, with CRLF and CR as LF."""
+        with self._open(newline=None) as file:
+            return file.read(length)
+
     def lines(self, *, newline: str | None = None) -> Iterator[str]:
         """`newline` is as for `open`: by default CRLF and CR arrive as LF."""
         with self._open(newline=newline) as file:
@@ -93,7 +112,7 @@ class Source:
         if text.startswith("{\\rtf"):
             return "looks like rich text (RTF)"
         if text.startswith(("{", "[")):
-            return "looks like JSON, but its records have no “turns”"
+            return "looks like JSON, but its records have the keys of no known format"
         if text.startswith("<"):
             return "looks like HTML or XML"
         lines = text.splitlines()[:5]

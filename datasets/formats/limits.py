@@ -1,0 +1,42 @@
+"""How much one import may hold. Each limit is far above real exports, and docs/formats.md lists them."""
+
+from datasets.formats.records import BadRecord, ConversationRecord, UnreadableFile
+
+GB = 1 << 30
+
+MAX_FILE_BYTES = 20 * GB
+MAX_UNPACKED_BYTES = 20 * GB
+# Chat logs pack about tenfold, and deflate cannot pass 1,032. Small files may pack as well as they like.
+MAX_RATIO = 500
+RATIO_FLOOR_BYTES = 64 << 20
+MAX_MEMBERS = 200_000
+MAX_ARCHIVE_DEPTH = 4
+MAX_RECORD_LENGTH = 200_000_000
+MAX_TURN_LENGTH = 5_000_000
+
+
+def in_words(size: int) -> str:
+    return f"{size / GB:.3g} GB" if size >= GB else f"{size:,} bytes"
+
+
+def check_file_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UnreadableFile(
+            f"The file is larger than the limit of {in_words(MAX_FILE_BYTES)}. Split it and add the parts."
+        )
+
+
+def check_record_length(length: int, line: int) -> None:
+    if length > MAX_RECORD_LENGTH:
+        raise UnreadableFile(
+            f"line {line}: One record is longer than the limit of {MAX_RECORD_LENGTH:,} characters."
+        )
+
+
+def check_turn_lengths(record: ConversationRecord) -> None:
+    for index, turn in enumerate(record["turns"]):
+        if len(turn["text"]) > MAX_TURN_LENGTH or (
+            turn["alternatives"]
+            and any(len(other["text"]) > MAX_TURN_LENGTH for other in turn["alternatives"])
+        ):
+            raise BadRecord(f"turns[{index}] is longer than the limit of {MAX_TURN_LENGTH:,} characters")
