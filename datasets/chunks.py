@@ -9,13 +9,15 @@ CHUNK_CONVERSATIONS = 500
 CHUNK_TURNS = 4000
 
 
-def in_chunks(conversations: Iterable[T], *, turns: Callable[[T], int]) -> Iterator[list[T]]:
+def in_chunks(
+    conversations: Iterable[T], *, turns: Callable[[T], int], most_turns: int | None = None
+) -> Iterator[list[T]]:
     chunk: list[T] = []
     total = 0
     for conversation in conversations:
         chunk.append(conversation)
         total += turns(conversation)
-        if len(chunk) >= CHUNK_CONVERSATIONS or total >= CHUNK_TURNS:
+        if len(chunk) >= CHUNK_CONVERSATIONS or total >= (most_turns or CHUNK_TURNS):
             yield chunk
             chunk, total = [], 0
     if chunk:

@@ -2,7 +2,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from accounts.models import Project
+from accounts.models import Project, User
 from accounts.secrets import new_secret
 from jobs.models import Job
 
@@ -41,7 +41,7 @@ class Dataset(models.Model):
 
 
 class Upload(models.Model):
-    """One file's import. The file itself is deleted once it is read, or when the job stops short."""
+    """One file's import. The file itself is deleted when the job ends, unless it waits for the model."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="uploads")
     job = models.OneToOneField(Job, models.CASCADE, null=True, related_name="upload")
@@ -49,6 +49,11 @@ class Upload(models.Model):
     file = models.FileField(upload_to="uploads/", blank=True)
     size = models.BigIntegerField(default=0)
     format = models.CharField(max_length=40, blank=True)
+    options = models.JSONField(default=dict, help_text="For its reader, such as a table's columns.")
+    companions = models.JSONField(default=list, help_text="The stored and given names of files sent with it.")
+    masking = models.CharField(max_length=20, choices=MaskingMode, blank=True)
+    lacks_model = models.BooleanField(default=False, help_text="Its job stopped for want of the name model.")
+    language_warning = models.TextField(blank=True)
     conversation_count = models.PositiveIntegerField(default=0)
     turn_count = models.PositiveIntegerField(default=0)
     mask_count = models.PositiveIntegerField(default=0)
@@ -72,6 +77,31 @@ class UploadNote(models.Model):
     line = models.PositiveIntegerField()
     kind = models.CharField(max_length=20, choices=NoteKind)
     message = models.TextField()
+
+
+class Draft(models.Model):
+    """Files that were sent together and wait for their sender's word. Nobody else may see them."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    dataset = models.ForeignKey(Dataset, models.CASCADE, null=True, related_name="drafts")
+    new_dataset = models.JSONField(default=dict, help_text="The settings of the dataset to make, if any.")
+    created_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+    folder = models.CharField(max_length=100)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def get_absolute_url(self) -> str:
+        return reverse("datasets:draft", args=[self.pk])
+
+
+class DraftFile(models.Model):
+    draft = models.ForeignKey(Draft, models.CASCADE, related_name="files")
+    job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="+")
+    name = models.CharField(max_length=255)
+    stored_name = models.CharField(max_length=100)
+    size = models.BigIntegerField()
+    format = models.CharField(max_length=40, blank=True, help_text="The lead's choice, if they made one.")
+    options = models.JSONField(default=dict)
+    preview = models.JSONField(null=True, help_text="Holds unmasked text.")
 
 
 class Review(models.TextChoices):
