@@ -1,6 +1,6 @@
 """Django looks for an app's models here. Each feature keeps its own."""
 
-from annotation.answers.models import Annotation, Label, Resolution
+from annotation.answers.models import Annotation, Label, PendingReason, Resolution
 from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
 from annotation.editor.models import WorkingCopy
 from annotation.exports.models import Export
@@ -17,6 +17,7 @@ __all__ = [
     "Item",
     "JoinLink",
     "Label",
+    "PendingReason",
     "Resolution",
     "SchemeVersion",
     "Slot",

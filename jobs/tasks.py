@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from celery import shared_task
 
-from jobs import queue, runner
+from jobs import chores, queue, runner
 
 logger = logging.getLogger(__name__)
 
@@ -19,6 +19,11 @@ def run(job_id: int) -> None:
 def sweep() -> None:
     with _logged_privately("The sweep"):
         queue.sweep()
+
+
+@shared_task(name="jobs.chores")
+def do_chores() -> None:
+    chores.run_chores()
 
 
 @contextmanager

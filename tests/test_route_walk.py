@@ -121,7 +121,8 @@ def test_an_annotator_member_can_only_label(world, annotator_member, page_as, ap
 
 
 def test_a_reader_reaches_only_exports(world, reader, page_as, api_as):
-    walk(world, page_as(reader), api_as(reader), reads=READER_READS, posts={"exports:list"}, has_account=True)
+    posts = {"exports:list", "exports:successor", "api:export_successor"}
+    walk(world, page_as(reader), api_as(reader), reads=READER_READS, posts=posts, has_account=True)
 
 
 def test_the_walks_addresses_are_real(world, lead, page_as, api_as):

@@ -256,7 +256,10 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 # In memory: there is nothing to remember, and a schedule file can be left broken by a crash.
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
-CELERY_BEAT_SCHEDULE = {"sweep": {"task": "jobs.sweep", "schedule": 15, "options": {"expires": 15}}}
+CELERY_BEAT_SCHEDULE = {
+    "sweep": {"task": "jobs.sweep", "schedule": 15, "options": {"expires": 15}},
+    "chores": {"task": "jobs.chores", "schedule": 30, "options": {"expires": 30}},
+}
 
 LOG_LEVEL = (env.str("TURNMARK_LOG_LEVEL", "") or "WARNING").upper()
 if LOG_LEVEL not in ("DEBUG", "INFO", "WARNING", "ERROR"):

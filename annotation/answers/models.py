@@ -38,6 +38,12 @@ class Annotation(models.Model):
     is_current = models.BooleanField(default=True)
     is_surplus = models.BooleanField(default=False)
     meta = models.JSONField(default=dict)
+    awaits_masking = models.BooleanField(
+        default=False, db_default=False, help_text="Its free text is still to be seen by the name model."
+    )
+    text_digest = models.CharField(
+        max_length=64, default="", db_default="", help_text="Of its free text as sent, to tell a repeat."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = AnnotationQuerySet.as_manager()
@@ -47,6 +53,9 @@ class Annotation(models.Model):
             models.UniqueConstraint(
                 fields=["assignment"], condition=Q(is_current=True), name="one_current_revision"
             )
+        ]
+        indexes = [
+            models.Index(fields=["conversation"], condition=Q(awaits_masking=True), name="awaiting_masking")
         ]
 
 
@@ -58,6 +67,14 @@ class Label(models.Model):
     question = models.CharField(max_length=200)
     # JSON as text: SQLite would turn the 5.0 of a JSON column into 5, and equal values must group alike.
     value = models.TextField()
+
+
+class PendingReason(models.Model):
+    """A reason for a skip or a flag, held here until the name model has seen it. No page reads this."""
+
+    assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="pending_reasons")
+    flag_kind = models.CharField(max_length=20, blank=True, help_text="Empty for a skip.")
+    text = models.TextField()
 
 
 class Resolution(models.Model):

@@ -56,6 +56,8 @@ class Item(models.Model):
     end = models.PositiveIntegerField(null=True)
     # What a worker sees as the conversation's id: the real one may give away the condition.
     alias = models.UUIDField(default=uuid.uuid4)
+    # The item then wants no ratings. It stays for the sake of the work that was done on it.
+    is_erased = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["batch", "position"], name="one_item_a_position")]

@@ -19,6 +19,7 @@ from annotation.exports.download import FileGone, download_response
 from annotation.exports.models import Export
 from annotation.exports.selectors import exportable_batches, exportable_datasets, exports_for
 from annotation.exports.serializers import ExportFilterSerializer, ExportSerializer, NewExportSerializer
+from annotation.exports.withdrawal import start_successor
 from datasets.formats import WRITERS
 
 CONTENT_TYPES = sorted({writer.content_type.partition(";")[0] for writer in WRITERS.values()})
@@ -76,6 +77,15 @@ class ExportDetail(generics.RetrieveAPIView):
         return Response(status=204)
 
 
+class ExportSuccessor(APIView):
+    @extend_schema(request=None, responses={201: ExportSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Start a withdrawn export afresh, with the data as it is now. Safe to repeat."""
+        user = signed_in(request)
+        successor = start_successor(get_object_or_404(exports_for(user), pk=pk), actor=user)
+        return Response(ExportSerializer(successor, context={"request": request}).data, status=201)
+
+
 class ExportFile(APIView):
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         # The file has one type, whatever the client says it accepts.
@@ -98,7 +108,7 @@ class ExportFile(APIView):
         },
     )
     def get(self, request: Request, pk: int) -> HttpResponseBase:
-        """Download the file. 409 until the job is done or if it failed, 410 if the file is gone."""
+        """Download the file. 409 until the job is done or if it failed, 410 if withdrawn or lost."""
         export = get_object_or_404(exports_for(signed_in(request)), pk=pk)
         try:
             return download_response(request, export)
@@ -110,4 +120,5 @@ urlpatterns = [
     path("exports/", ExportList.as_view(), name="exports"),
     path("exports/<id:pk>/", ExportDetail.as_view(), name="export"),
     path("exports/<id:pk>/file/", ExportFile.as_view(), name="export_file"),
+    path("exports/<id:pk>/successor/", ExportSuccessor.as_view(), name="export_successor"),
 ]

@@ -11,10 +11,11 @@ from django.db.models.lookups import Exact
 
 from annotation.answers.models import Annotation, Resolution
 from annotation.batches.models import Item
+from annotation.exports.holdings import as_runs
 from annotation.exports.models import Export
 from datasets.chunks import CHUNK_CONVERSATIONS, in_chunks
 from datasets.formats.records import AnnotationRecord, AnswerRecord, ConversationRecord
-from datasets.models import Conversation
+from datasets.models import WITHHELD, Conversation, ConversationQuerySet
 from datasets.records import json_text, load_records
 
 
@@ -24,9 +25,17 @@ class Contents:
     def __init__(self, export: Export) -> None:
         self._export = export
         # Fixed now, at 8 bytes each, so that an import that ends meanwhile is left out whole.
-        self._ids = array("q", _conversation_ids(export))
+        ready = _conversations(export).ready()
+        self._ids = array("q", ready.released().order_by("pk").values_list("pk", flat=True).iterator())
+        self.held = as_runs(self._ids)
+        self._withheld_count = ready.filter(review__in=WITHHELD).count()
         self.expected_count = len(self._ids)
         self.conversation_count = self.annotation_count = self.answer_count = 0
+
+    @property
+    def left_out_count(self) -> int:
+        """Once all is handed out. It includes those that were flagged meanwhile."""
+        return self._withheld_count + self.expected_count - self.conversation_count
 
     def __iter__(self) -> Iterator[ConversationRecord]:
         for records in in_chunks(self._unlabelled(), turns=lambda row: len(row[1]["turns"])):
@@ -45,7 +54,7 @@ class Contents:
     def _unlabelled(self) -> Iterator[tuple[int, ConversationRecord]]:
         for start in range(0, len(self._ids), CHUNK_CONVERSATIONS):
             ids = self._ids[start : start + CHUNK_CONVERSATIONS].tolist()
-            yield from load_records(Conversation.objects.filter(pk__in=ids))
+            yield from load_records(Conversation.objects.released().filter(pk__in=ids))
 
     def _annotations(self, ids: list[int]) -> dict[int, list[AnnotationRecord]]:
         export = self._export
@@ -86,13 +95,11 @@ class Contents:
         return found
 
 
-def _conversation_ids(export: Export) -> Iterator[int]:
+def _conversations(export: Export) -> ConversationQuerySet:
     if export.batch_id:
-        # A conversation that was cut into windows has several items, and one of them starts at 0.
-        items = Item.objects.filter(batch=export.batch_id, start=0)
-        return items.order_by("conversation_id").values_list("conversation_id", flat=True).iterator()
-    conversations = Conversation.objects.ready().filter(dataset=export.dataset_id)
-    return conversations.order_by("pk").values_list("pk", flat=True).iterator()
+        items = Item.objects.filter(batch=export.batch_id)
+        return Conversation.objects.filter(pk__in=items.values("conversation"))
+    return Conversation.objects.filter(dataset=export.dataset_id)
 
 
 def _answers(annotations: QuerySet[Annotation]) -> dict[int, list[AnswerRecord]]:

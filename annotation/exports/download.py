@@ -25,6 +25,9 @@ class FileGone(Refusal):
 
 
 def open_export(export: Export) -> File:
+    if export.withdrawn_at:
+        message = _("This export was withdrawn. %(reason)s Build a successor to get the data as it is now.")
+        raise FileGone(message % {"reason": export.withdrawn_reason})
     if not export.file.name:
         raise Refusal(_why_no_file(export))
     with suppress(FileNotFoundError):

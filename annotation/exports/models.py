@@ -24,6 +24,13 @@ class Export(models.Model):
     conversation_count = models.PositiveIntegerField(default=0)
     annotation_count = models.PositiveIntegerField(default=0)
     answer_count = models.PositiveBigIntegerField(default=0)
+    left_out_count = models.PositiveIntegerField(
+        default=0, help_text="Conversations that were waiting for a privacy review."
+    )
+    held = models.JSONField(null=True, help_text="Runs of conversation ids. Null until the job begins.")
+    withdrawn_at = models.DateTimeField(null=True, help_text="When it lost its file for privacy's sake.")
+    withdrawn_reason = models.TextField(blank=True)
+    successor = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -37,7 +44,7 @@ class Export(models.Model):
     def state(self) -> str:
         if self.job:
             return self.job.state
-        return JobState.DONE if self.file else JobState.CANCELLED
+        return JobState.DONE if self.sha256 else JobState.CANCELLED
 
     @property
     def error(self) -> str | None:

@@ -10,7 +10,8 @@ from datasets.models import Dataset
 
 
 def exports_for(user: User, roles: Roles = EXPORT_READERS) -> QuerySet[Export]:
-    return visible(Export.objects.select_related("job", "project", "dataset", "batch"), user, roles)
+    exports = Export.objects.select_related("job", "project", "dataset", "batch").defer("held")
+    return visible(exports, user, roles)
 
 
 def exportable_batches(user: User) -> QuerySet[Batch]:

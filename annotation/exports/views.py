@@ -17,6 +17,7 @@ from annotation.exports.download import FileGone, download_response
 from annotation.exports.forms import ExportForm
 from annotation.exports.models import Export
 from annotation.exports.selectors import exports_for
+from annotation.exports.withdrawal import start_successor
 
 PAGE_SIZE = 15
 
@@ -54,7 +55,19 @@ def download(request: HttpRequest, pk: int) -> HttpResponseBase:
         # Not a redirect: a download manager would save the page as the file.
         context = project_context(membership_or_404(request, export.project_id, EXPORT_READERS), "exports")
         status = 410 if isinstance(refusal, FileGone) else 409
-        return render(request, "exports/no_file.html", context | {"reason": refusal}, status=status)
+        context |= {"reason": refusal, "export": export}
+        return render(request, "exports/no_file.html", context, status=status)
+
+
+@require_POST
+def successor(request: HttpRequest, pk: int) -> HttpResponse:
+    user = signed_in(request)
+    export = get_object_or_404(exports_for(user), pk=pk)
+    try:
+        start_successor(export, actor=user)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("exports:list", export.project_id)
 
 
 @require_POST

@@ -7,6 +7,7 @@ from tempfile import TemporaryFile
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts.access import EXPORT_READERS
@@ -14,6 +15,7 @@ from accounts.refusal import Refusal
 from annotation.exports.contents import Contents
 from annotation.exports.models import Export
 from annotation.exports.storage import delete_attempts, stored_name
+from annotation.exports.withdrawal import lock_exports_of
 from datasets.formats import WRITERS
 from datasets.formats.records import ConversationRecord
 from jobs.kinds import JobKind
@@ -26,7 +28,10 @@ def write_export(run: Run) -> None:
     if export is None:
         raise _deleted()
     delete_attempts(run.job.pk, run.job.attempt - 1)
-    contents = Contents(export)
+    with transaction.atomic():
+        lock_exports_of([export.dataset_id])
+        contents = Contents(export)
+        Export.objects.filter(pk=export.pk).update(held=contents.held)
     # It has no name, so a killed worker leaves nothing. It is not in /tmp, which may be memory.
     with TemporaryFile("w+b", dir=settings.DATA_DIR) as draft:
         WRITERS[export.format].write(_reporting(contents, run), draft)
@@ -37,11 +42,12 @@ def write_export(run: Run) -> None:
         name = default_storage.save(stored_name(run.job.pk, run.job.attempt), File(draft))
     try:
         with run.last_step():
-            published = Export.objects.filter(pk=export.pk).update(
+            published = Export.objects.filter(pk=export.pk, withdrawn_at=None).update(
                 file=name,
                 size=size,
                 sha256=sha256,
                 conversation_count=contents.conversation_count,
+                left_out_count=contents.left_out_count,
                 annotation_count=contents.annotation_count,
                 answer_count=contents.answer_count,
             )

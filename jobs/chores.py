@@ -1,0 +1,24 @@
+"""Short pieces of housekeeping that come round by the clock. The apps above this one register theirs."""
+
+import logging
+from collections.abc import Callable
+
+logger = logging.getLogger(__name__)
+
+# It runs about twice a minute, so it must be quick when there is nothing to do, and safe to run twice.
+Chore = Callable[[], object]
+
+CHORES: dict[str, Chore] = {}
+
+
+def register(name: str, chore: Chore) -> None:
+    CHORES[name] = chore
+
+
+def run_chores() -> None:
+    for name, chore in CHORES.items():
+        try:
+            chore()
+        except Exception:
+            # One that fails must not keep the others from their turn.
+            logger.exception("The chore “%s” broke off, and will be tried again.", name)
