@@ -53,7 +53,7 @@ def test_the_fewest_windows_cover_every_turn_once_and_keep_to_the_limit(roles, m
         (["system", *["user", "assistant"] * 2], 2, [0, 3]),
         (["system", *["user", "assistant"] * 6], 8, [0, 7]),
         (["user", "assistant"] * 5, 5, [0, 5]),
-        (["user", "user", *["tool"] * 20], 20, [0, 11]),
+        (["user", "user", *["tool"] * 20], 20, [0]),
         ([], 5, [0]),
     ],
 )

@@ -116,15 +116,16 @@ bar.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => {
   target.closest("dialog")?.close();
   if (xhr.status === 200) {
     item.saver.pause();
-    item.draft.discard();
+    // A flagged item may come back after review, so its unsaved changes wait for it.
+    if (!target.closest("#flag")) item.draft.discard();
   }
   if (xhr.status < 300) target.reset();
-  if (xhr.status === 204) say(target.dataset.done);
+  if (xhr.status < 300 && target.dataset.done) say(target.dataset.done);
 });
 
 // Or htmx would send a clean-up event to every element of the old item.
 document.addEventListener("htmx:beforeSwap", ({ target, detail }) => {
-  if (target.id === "item" && detail.shouldSwap) target.replaceChildren();
+  if (target.id === "item" && detail.xhr.status === 200) target.replaceChildren();
 });
 
 document.addEventListener("htmx:afterSwap", ({ target }) => {
