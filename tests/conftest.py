@@ -23,6 +23,17 @@ def shared():
     return folder
 
 
+@pytest.fixture(scope="session")
+def name_model():
+    """The name model's folder. The first use on a machine downloads it."""
+    from datasets.masking.model import ModelUnavailable, ensure_model
+
+    try:
+        return ensure_model()
+    except ModelUnavailable:
+        missing("The name model")
+
+
 @pytest.fixture
 def project(db):
     return Project.objects.create(name="Role-play study")

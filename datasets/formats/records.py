@@ -18,6 +18,9 @@ class MaskRecord(TypedDict):
     entity: NotRequired[int]
     kind: NotRequired[str]
     origin: NotRequired[str]
+    confidence: NotRequired[float]
+    # The text that the mask replaced. Only with `keep_hidden`, and never stored here.
+    was: NotRequired[str]
 
 
 class AlternativeRecord(TypedDict):
@@ -58,6 +61,8 @@ class ConversationRecord(TypedDict):
     annotations: list[AnnotationRecord]
     contributor: NotRequired[dict[str, Any]]
     resolutions: NotRequired[list[dict[str, Any]]]
+    # Only with masking's `keep_hidden`.
+    least_confidence: NotRequired[float | None]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,8 @@
 """Find personal data in a conversation and put tokens in its place. Plain Python, with no database."""
 
-from datasets.masking.conversation import find_masks, mask_conversation
+from datasets.masking.conversation import find_masks, mask_conversation, mask_conversations, mask_texts
 from datasets.masking.detectors import MODES, NAMES_ARE_MASKED
+from datasets.masking.policy import Policy
 from datasets.masking.tokens import (
     LINK,
     PROPER_NOUN,
@@ -24,6 +25,9 @@ __all__ = [
     "WHOLE_CHAT",
     "WHOLE_PROMPT",
     "WHOLE_RESPONSE",
+    "Policy",
     "find_masks",
     "mask_conversation",
+    "mask_conversations",
+    "mask_texts",
 ]

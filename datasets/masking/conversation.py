@@ -1,32 +1,110 @@
 """Mask a whole conversation record."""
 
+from collections.abc import Callable, Iterable
 from copy import deepcopy
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from datasets.formats.records import ConversationRecord
-from datasets.masking.detectors import detectors_for
+from datasets.masking.characters import character_names
 from datasets.masking.entities import Entities
 from datasets.masking.fields import FieldMasker
-from datasets.masking.scan import scan
+from datasets.masking.finder import Finder
+from datasets.masking.policy import DEFAULT_POLICY, Policy
 from datasets.masking.spans import Rewrite
 from datasets.masking.tokens import KIND_OF_TOKEN
 
 Json = dict[str, Any]
+Result = TypeVar("Result")
+
+# Fields whose values the format or a codebook defines.
+_TERMS = frozenset({"role", "kind", "scheme", "source", "question", "method"})
 
 
-def mask_conversation(record: ConversationRecord, *, mode: str, secret: str = "") -> ConversationRecord:
+def mask_conversations(
+    records: Iterable[ConversationRecord],
+    *,
+    mode: str,
+    secret: str = "",
+    policy: Policy = DEFAULT_POLICY,
+    keep_hidden: bool = False,
+) -> list[ConversationRecord]:
+    """Masked copies. None depends on the others: the model reads each sentence alone."""
+    return [
+        mask_conversation(record, mode=mode, secret=secret, policy=policy, keep_hidden=keep_hidden)
+        for record in records
+    ]
+
+
+def mask_conversation(
+    record: ConversationRecord,
+    *,
+    mode: str,
+    secret: str = "",
+    policy: Policy = DEFAULT_POLICY,
+    keep_hidden: bool = False,
+) -> ConversationRecord:
     """A masked copy, in which every turn and alternative has `masks` with offsets into its new text.
 
     An id that holds personal data becomes a pseudonym keyed by `secret`. Without a secret, someone who
-    guesses the original can confirm the guess.
+    guesses the original can confirm the guess. With `keep_hidden`, each mask has `was`, the text that it
+    replaced, and the record has `least_confidence`: the caller removes both before storing it.
     """
-    source = cast(Json, record)
-    fields = FieldMasker(detectors_for(mode), secret)
-    rewrites = _rewrite_turns(source, mode)
-    entities = Entities([rewrite for versions in rewrites for rewrite in versions])
+    finder = Finder(mode, policy, character_names(record.get("personas", [])))
+    masked, rewrites = _settled(finder, lambda: _mask(cast(Json, record), finder, secret))
+    if keep_hidden:
+        confidences = list(finder.near_misses)
+        for turn, versions in zip(masked["turns"], rewrites, strict=True):
+            for part, rewrite in zip(_versions(turn), versions, strict=True):
+                for mask, span in zip(part["masks"], rewrite.before, strict=True):
+                    mask["was"] = rewrite.original[span.start : span.end]
+                    confidences.append(span.confidence)
+        masked["least_confidence"] = min(confidences, default=None)
+    return cast(ConversationRecord, masked)
+
+
+def find_masks(
+    record: ConversationRecord, *, mode: str, policy: Policy = DEFAULT_POLICY
+) -> ConversationRecord:
+    """A copy with its text unchanged, in which every turn and alternative has the `masks` it would get."""
+    marked = cast(Json, deepcopy(record))
+    finder = Finder(mode, policy, character_names(record.get("personas", [])))
+    # A name in a title or a speaker is masked in the turns too, so the whole record is read.
+    _masked, rewrites = _settled(finder, lambda: _mask(marked, finder, ""))
+    entities = Entities([rewrite for versions in rewrites for rewrite in versions], finder.known.whole_name)
+    for turn, versions in zip(marked["turns"], rewrites, strict=True):
+        for part, rewrite in zip(_versions(turn), versions, strict=True):
+            part["masks"] = entities.masks(rewrite, rewrite.before)
+    return cast(ConversationRecord, marked)
+
+
+def mask_texts(
+    texts: Iterable[str], *, mode: str, policy: Policy = DEFAULT_POLICY, known: Iterable[str] = ()
+) -> list[str]:
+    """Free-text answers about one conversation. `known` are the strings already masked in it."""
+    texts = list(texts)
+    finder = Finder(mode, policy)
+    for hidden in known if mode != "off" else ():
+        finder.remember(hidden)
+    return _settled(finder, lambda: [finder.rewrite(text).text for text in texts])
+
+
+def _settled(finder: Finder, mask: Callable[[], Result]) -> Result:
+    """Masks again whenever a name turns up, as the texts before it may hold that name too."""
+    while True:
+        before = len(finder.known)
+        finder.near_misses.clear()
+        result = mask()
+        if len(finder.known) == before:
+            return result
+
+
+def _mask(source: Json, finder: Finder, secret: str) -> tuple[Json, list[list[Rewrite]]]:
+    fields = FieldMasker(finder, secret)
+    rewrites = _rewrite_turns(source, finder)
+    entities = Entities([rewrite for versions in rewrites for rewrite in versions], finder.known.whole_name)
     personas = source.get("personas", [])
     names = (holder.get("speaker") for holder in [*source["turns"], *personas])
-    speakers = fields.distinct(name for name in names if isinstance(name, str))
+    speakers = fields.distinct((name for name in names if isinstance(name, str)), "speaker")
 
     def rebuild(part: Json, **done: Any) -> Json:
         """Whatever the caller has not dealt with is masked as metadata, so a new field cannot leak."""
@@ -35,6 +113,7 @@ def mask_conversation(record: ConversationRecord, *, mode: str, secret: str = ""
         for key in ("id", "annotator"):
             if isinstance(part.get(key), str):
                 done[key] = fields.identifier(part[key])
+        done |= {key: fields.term(part[key]) for key in _TERMS & part.keys() if isinstance(part[key], str)}
         return {key: done[key] if key in done else fields.value(item) for key, item in part.items()}
 
     def version(part: Json, rewrite: Rewrite, **done: Any) -> Json:
@@ -50,7 +129,7 @@ def mask_conversation(record: ConversationRecord, *, mode: str, secret: str = ""
         value, index = part.get("value"), part.get("turn")
         if isinstance(index, int) and 0 <= index < len(rewrites):
             value = _move_evidence(value, rewrites[index][0])
-        return rebuild(part, value=fields.value(value, fields.text(str(part.get("question", "")))))
+        return rebuild(part, value=fields.value(value, fields.term(str(part.get("question", ""))), "answer"))
 
     def answered(part: Json) -> Json:
         return rebuild(part, answers=[answer(item) for item in part.get("answers", [])])
@@ -63,40 +142,28 @@ def mask_conversation(record: ConversationRecord, *, mode: str, secret: str = ""
         resolutions=[answer(resolution) for resolution in source.get("resolutions", [])],
         contributor=answered(source.get("contributor") or {}),
     )
-    return cast(ConversationRecord, masked)
-
-
-def find_masks(record: ConversationRecord, *, mode: str) -> ConversationRecord:
-    """A copy with its text unchanged, in which every turn and alternative has the `masks` it would get."""
-    marked = cast(Json, deepcopy(record))
-    rewrites = _rewrite_turns(marked, mode)
-    entities = Entities([rewrite for versions in rewrites for rewrite in versions])
-    for turn, versions in zip(marked["turns"], rewrites, strict=True):
-        for part, rewrite in zip(_versions(turn), versions, strict=True):
-            part["masks"] = entities.masks(rewrite, rewrite.before)
-    return cast(ConversationRecord, marked)
+    return masked, rewrites
 
 
 def _versions(turn: Json) -> list[Json]:
     return [turn, *turn.get("alternatives", [])]
 
 
-def _rewrite_turns(record: Json, mode: str) -> list[list[Rewrite]]:
+def _rewrite_turns(record: Json, finder: Finder) -> list[list[Rewrite]]:
     """For each turn, the rewrite of its text and then of each alternative."""
-    detectors = detectors_for(mode)
     rewrites = []
     question = ""
     for turn in record["turns"]:
         versions = []
         for part in _versions(turn):
             text, given = part["text"], part.get("masks", [])
-            if mode == "off":
+            if finder.mode == "off":
                 given = [
                     mask
                     for mask in given
                     if text[mask["start"] : mask["end"]] == mask["token"] in KIND_OF_TOKEN
                 ]
-            versions.append(Rewrite(text, scan(text, detectors, given, question)))
+            versions.append(finder.rewrite(text, given, question))
         rewrites.append(versions)
         # "What is your passport number?" is the only cue that a bare reply has.
         question = versions[0].text[-60:].rstrip("?？.。:： \n")

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 
 from datasets.formats.records import MaskRecord
 from datasets.masking.folding import fold
@@ -10,7 +11,8 @@ from datasets.masking.tokens import KIND_OF_TOKEN
 
 
 class Entities:
-    def __init__(self, rewrites: list[Rewrite]) -> None:
+    def __init__(self, rewrites: list[Rewrite], whole_name: Callable[[str], str] = str) -> None:
+        self._whole_name = whole_name
         self._highest: Counter[str] = Counter()
         self._known: dict[tuple[str, str], int] = {}
         # Numbers that came with the file stay, so new ones start above them.
@@ -18,7 +20,7 @@ class Entities:
             for span in rewrite.before:
                 if span.entity is not None:
                     self._highest[span.kind] = max(self._highest[span.kind], span.entity)
-                    self._known.setdefault(_identity(span, rewrite.original), span.entity)
+                    self._known.setdefault(self._identity(span, rewrite.original), span.entity)
 
     def masks(self, rewrite: Rewrite, placed: list[Span]) -> list[MaskRecord]:
         """The rewrite's masks, at the offsets of `placed`: its spans before or after the change."""
@@ -30,6 +32,7 @@ class Entities:
                 "entity": self._number(span, rewrite.original),
                 "kind": span.kind,
                 "origin": span.origin,
+                "confidence": span.confidence,
             }
             for span, place in zip(rewrite.before, placed, strict=True)
         ]
@@ -37,12 +40,16 @@ class Entities:
     def _number(self, span: Span, text: str) -> int:
         if span.entity is not None:
             return span.entity
-        identity = _identity(span, text)
+        identity = self._identity(span, text)
         # Nothing says that two bare tokens hide the same thing.
         if identity not in self._known or text[span.start : span.end] in KIND_OF_TOKEN:
             self._highest[span.kind] += 1
             self._known[identity] = self._highest[span.kind]
         return self._known[identity]
+
+    def _identity(self, span: Span, text: str) -> tuple[str, str]:
+        kind, value = _identity(span, text)
+        return kind, self._whole_name(value) if kind == "name" else value
 
 
 def _identity(span: Span, text: str) -> tuple[str, str]:

@@ -1,37 +1,51 @@
 """Masking for what surrounds the turns: metadata, personas, answers, speakers and ids."""
 
 import hmac
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
-from datasets.masking.detectors import Detector
 from datasets.masking.detectors.identifiers import has_cue
+from datasets.masking.finder import Finder
+from datasets.masking.names import Reading
 from datasets.masking.scan import scan
 from datasets.masking.spans import Rewrite
 
 
 class FieldMasker:
-    def __init__(self, detectors: Sequence[Detector], secret: str) -> None:
-        self._detectors = detectors
+    def __init__(self, finder: Finder, secret: str) -> None:
+        self._finder = finder
         self._secret = secret
-        self._masked: dict[tuple[str, str], str] = {}
+        self._masked: dict[tuple[str, str, Reading], str] = {}
+        self._terms: dict[str, str] = {}
 
-    def text(self, text: str, label: str = "") -> str:
+    def text(self, text: str, label: str = "", reading: Reading = "field") -> str:
         # Keys and label values recur on every turn.
-        if (text, label) not in self._masked:
-            spans = scan(text, self._detectors, lead_in=label.replace("_", " "))
-            self._masked[text, label] = Rewrite(text, spans).text
-        return self._masked[text, label]
+        if (text, label, reading) not in self._masked:
+            rewrite = self._finder.rewrite(text, (), label.replace("_", " "), reading)
+            self._masked[text, label, reading] = rewrite.text
+        return self._masked[text, label, reading]
 
-    def value(self, value: Any, label: str = "") -> Any:
+    def term(self, text: str) -> str:
+        """A word that the format or a codebook defines, such as a role. No name or list may change it."""
+        if text not in self._terms:
+            by_patterns = Rewrite(text, scan(text, self._finder.patterns)).text
+            self._terms[text] = self.text(text) if " " in text else by_patterns
+        return self._terms[text]
+
+    def value(self, value: Any, label: str = "", reading: Reading = "field") -> Any:
         """A masked copy of any JSON value. A key such as "passport" is a cue for what it holds."""
         if isinstance(value, str):
-            return self.text(value, label)
+            return self.text(value, label, reading)
         if isinstance(value, list | tuple):
-            return [self.value(item, label) for item in value]
+            return [self.value(item, label, reading) for item in value]
         if isinstance(value, dict):
-            keys = self.distinct(key for key in value if isinstance(key, str))
-            return {keys.get(key, key): self.value(item, keys.get(key, "")) for key, item in value.items()}
+            names = [key for key in value if isinstance(key, str)]
+            keys = {name: self.term(name) for name in names} if reading == "answer" else {}
+            keys = keys if keys and all(keys[name] == name for name in names) else self.distinct(names)
+            return {
+                keys.get(key, key): self.value(item, keys.get(key, ""), reading)
+                for key, item in value.items()
+            }
         if isinstance(value, int | float) and abs(value) >= 10_000 and has_cue(label.replace("_", " ")):
             # Spreadsheets turn phone and account numbers into numbers.
             digits = str(value).removesuffix(".0")
@@ -39,9 +53,9 @@ class FieldMasker:
             return value if masked == digits else masked
         return value
 
-    def distinct(self, names: Iterable[str]) -> dict[str, str]:
+    def distinct(self, names: Iterable[str], label: str = "") -> dict[str, str]:
         """Each name's masked form, numbered where two would otherwise become one."""
-        masked = {name: self.text(name) for name in names}
+        masked = {name: self.text(name, label) for name in names}
         taken = {name for name in masked if masked[name] == name}
         repeats: dict[str, int] = {}
         for name, plain in masked.items():
@@ -54,12 +68,17 @@ class FieldMasker:
 
     def identifier(self, name: str) -> str:
         """The id itself or, if it holds personal data, a pseudonym that is the same in every conversation."""
-        for span in scan(name, self._detectors):
+        if not self._is_personal(name):
+            return name
+        digest = hmac.digest(self._secret.encode(), name.encode(errors="surrogatepass"), "sha256")
+        # Letters only, so that no detector takes the pseudonym for a number.
+        return "masked-" + "".join(chr(ord("a") + byte % 26) for byte in digest[:16])
+
+    def _is_personal(self, name: str) -> bool:
+        for span in scan(name, self._finder.rules):
             found = name[span.start : span.end]
             # Serial numbers pass checksums by chance, and a bare domain names a source or a model.
             harmless = found.isdigit() or (span.kind == "url" and "/" not in found)
             if span.origin != "imported" and not harmless:
-                digest = hmac.digest(self._secret.encode(), name.encode(errors="surrogatepass"), "sha256")
-                # Letters only, so that no detector takes the pseudonym for a number.
-                return "masked-" + "".join(chr(ord("a") + byte % 26) for byte in digest[:16])
-        return name
+                return True
+        return " " in name and self._finder.holds_a_name(name)

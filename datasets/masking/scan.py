@@ -14,10 +14,15 @@ MAX_ROUNDS = 8
 
 
 def scan(
-    text: str, detectors: Sequence[Detector], given: Iterable[MaskRecord] = (), lead_in: str = ""
+    text: str,
+    detectors: Sequence[Detector],
+    given: Iterable[MaskRecord] = (),
+    lead_in: str = "",
+    names: Iterable[Span] = (),
 ) -> list[Span]:
     """Ordered, separate spans. `lead_in` is read as a label before the text, such as a metadata key.
 
+    `names` are what the model found.
     Detectors never see across a mask, and what lies between masks is searched again until it is clean.
     A later run meets exactly those clean stretches, so masking twice changes nothing.
     """
@@ -40,7 +45,7 @@ def scan(
     ]
     searched = gaps_between(tokens, 0, len(text))
     found = [span for gap in searched for span in detect(*gap)]
-    spans = merge_overlaps([*_given_spans(given, len(text)), *tokens, *found])
+    spans = merge_overlaps([*_given_spans(given, len(text)), *tokens, *names, *found])
     pending = set(gaps_between(spans, 0, len(text))).difference(searched)
     for rounds_left in reversed(range(MAX_ROUNDS)):
         gaps, pending = pending, set()
@@ -58,4 +63,7 @@ def _given_spans(masks: Iterable[MaskRecord], length: int) -> Iterable[Span]:
         token = mask["token"] if mask.get("token") in KIND_OF_TOKEN else USER_CONTENT
         if start < end:
             kind = mask.get("kind") or KIND_OF_TOKEN[token]
-            yield Span(start, end, kind, token, mask.get("origin") or "imported", mask.get("entity"))
+            origin, confidence = mask.get("origin") or "imported", mask.get("confidence")
+            if not isinstance(confidence, int | float) or not 0 <= confidence <= 1:
+                confidence = 1.0
+            yield Span(start, end, kind, token, origin, mask.get("entity"), confidence)

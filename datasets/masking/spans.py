@@ -15,6 +15,7 @@ class Span:
     token: str = USER_CONTENT
     origin: str = "pattern"
     entity: int | None = None
+    confidence: float = 1.0
 
     def at(self, start: int, end: int) -> "Span":
         return replace(self, start=start, end=end)
@@ -62,12 +63,20 @@ class Rewrite:
 
     def move(self, start: int, end: int) -> tuple[int, int]:
         """Where a stretch of the original now lies. One that cuts into a mask takes the whole token."""
-        index = bisect_right(self.before, start, key=lambda span: span.start) - 1
-        if index >= 0:
-            old, new = self.before[index], self.after[index]
-            start = new.start if start < old.end else start + new.end - old.end
-        index = bisect_left(self.before, end, key=lambda span: span.start) - 1
-        if index >= 0:
-            old, new = self.before[index], self.after[index]
-            end = new.end + max(0, end - old.end)
-        return start, end
+        return _follow(start, end, self.before, self.after)
+
+    def move_back(self, start: int, end: int) -> tuple[int, int]:
+        """Where a stretch of the new text lay in the original."""
+        return _follow(start, end, self.after, self.before)
+
+
+def _follow(start: int, end: int, source: list[Span], target: list[Span]) -> tuple[int, int]:
+    index = bisect_right(source, start, key=lambda span: span.start) - 1
+    if index >= 0:
+        old, new = source[index], target[index]
+        start = new.start if start < old.end else start + new.end - old.end
+    index = bisect_left(source, end, key=lambda span: span.start) - 1
+    if index >= 0:
+        old, new = source[index], target[index]
+        end = new.end + max(0, end - old.end)
+    return start, end

@@ -11,4 +11,4 @@ def conversation(*turns, **more):
 
 
 def masked(*turns, **more):
-    return mask_conversation(conversation(*turns, **more), mode="full")
+    return mask_conversation(conversation(*turns, **more), mode="patterns")

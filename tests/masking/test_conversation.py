@@ -52,7 +52,7 @@ def test_no_field_leaks_and_the_input_is_untouched():
 
 
 def test_what_was_distinct_stays_distinct():
-    result = mask_conversation(planted(), mode="full")
+    result = mask_conversation(planted(), mode="patterns")
     first, second = (turn["speaker"] for turn in result["turns"])
     assert first != second == result["personas"][0]["speaker"]
     assert len({annotation["annotator"] for annotation in result["annotations"]}) == 2
@@ -61,7 +61,7 @@ def test_what_was_distinct_stays_distinct():
 
 def test_a_pseudonym_depends_on_the_id_and_the_secret_alone():
     def pseudonym(name, text="Hi", secret="s"):
-        return mask_conversation(conversation(text, id=name), mode="full", secret=secret)["id"]
+        return mask_conversation(conversation(text, id=name), mode="patterns", secret=secret)["id"]
 
     assert pseudonym("a@example.com") == pseudonym("a@example.com", text="Bye")
     assert pseudonym("a@example.com") != pseudonym("b@example.com")
@@ -96,7 +96,7 @@ def test_given_masks_are_applied_and_keep_their_numbers():
     given = [{"start": 2, "end": 6, "token": PROPER_NOUN, "entity": 3}]
     [result] = masked(turn("😀 Wren, example.com", masks=given))["turns"]
     assert result["text"] == f"😀 {PROPER_NOUN}, {URL}"
-    assert result["masks"][0] == given[0] | {"end": 23, "kind": "name", "origin": "imported"}
+    assert result["masks"][0] == given[0] | {"end": 23, "kind": "name", "origin": "imported", "confidence": 1}
 
 
 def test_an_overlong_given_mask_swallows_those_inside_it():
@@ -133,7 +133,7 @@ def test_off_changes_no_text():
 
 def test_finding_masks_changes_no_text():
     record = planted()
-    first = find_masks(record, mode="full")["turns"][0]
+    first = find_masks(record, mode="patterns")["turns"][0]
     assert first["text"] == record["turns"][0]["text"]
     assert [(mask["start"], mask["end"]) for mask in first["masks"]] == [(5, len(first["text"]))]
     assert record == planted()

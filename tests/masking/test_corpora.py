@@ -29,7 +29,7 @@ def test_recall_and_precision_on_synthetic_sentences(shared):
     with (shared / "data/pii/synthetic.jsonl").open(encoding="utf-8") as lines:
         for sample in map(json.loads, lines):
             text = sample["text"]
-            found = letters_and_digits(text, find_masks(conversation(text), mode="full")["turns"][0]["masks"])
+            found = letters_and_digits(text, find_masks(conversation(text), mode="patterns")["turns"][0]["masks"])
             hidden += len(found)
             rightly_hidden += len(found & letters_and_digits(text, sample["spans"]))
             for span in sample["spans"]:
@@ -44,7 +44,7 @@ def test_recall_and_precision_on_synthetic_sentences(shared):
 def test_crd_loses_only_its_addresses(shared):
     items = [item for path in sorted((shared / "data/crd").glob("*.csv")) for item in read(path)]
     records = [item.record for item in items if isinstance(item, Found)]
-    results = [mask_conversation(record, mode="full") for record in records]
+    results = [mask_conversation(record, mode="patterns") for record in records]
     kinds = Counter(mask["kind"] for result in results for turn in result["turns"] for mask in turn["masks"])
     assert kinds == {"url": 7, "email": 1}
     assert [(result["id"], result["annotations"]) for result in results] == [
@@ -55,7 +55,7 @@ def test_crd_loses_only_its_addresses(shared):
 def test_the_demo_reads_cleanly_and_shows_masking():
     items = list(read(files("turnmark") / "demo.jsonl"))
     assert all(isinstance(item, Found) for item in items)
-    results = [mask_conversation(item.record, mode="full") for item in items]
+    results = [mask_conversation(item.record, mode="patterns") for item in items]
     kinds = [[mask["kind"] for turn in result["turns"] for mask in turn["masks"]] for result in results]
     assert len({result["id"] for result in results}) == 16
     assert kinds[0] == ["url"]

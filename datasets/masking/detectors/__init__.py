@@ -2,20 +2,23 @@
 
 from collections.abc import Callable, Iterable
 
+from datasets.masking.detectors.addresses import find_addresses
 from datasets.masking.detectors.emails import find_emails
+from datasets.masking.detectors.handles import find_handles
 from datasets.masking.detectors.ip_addresses import find_ip_addresses
 from datasets.masking.detectors.numbers import find_numbers
+from datasets.masking.detectors.secrets import find_secrets
 from datasets.masking.detectors.urls import find_urls
 from datasets.masking.spans import Span
 
 Detector = Callable[[str], Iterable[Span]]
 
 MODES = ("full", "patterns", "off")
-# Pages read this to say plainly that no mode finds names.
-NAMES_ARE_MASKED = False
+# By mode `full`.
+NAMES_ARE_MASKED = True
 
 # Where two find the same stretch, the earlier names it.
-PATTERNS: tuple[Detector, ...] = (find_emails, find_urls, find_ip_addresses, find_numbers)
+PATTERNS: tuple[Detector, ...] = (find_emails, find_urls, find_ip_addresses, find_numbers, find_secrets, find_handles, find_addresses)
 
 
 def detectors_for(mode: str) -> tuple[Detector, ...]:
