@@ -7,7 +7,8 @@ from datasets.masking.spans import Span
 
 PHONE_CUE = re.compile(
     r"(?<![a-z])(?:(?:tele|cell)?phones?|tel|ph|mobile?|mob|cell|fax|landline|hotline|whatsapp|viber|sms"
-    r"|voicemail|call(?:ed|ing|s)?|dial(?:l?ed)?|(?:text|ring|reach|contact|message) (?:me|us|him|her|them)"
+    r"|voicemail|answering|messages|texts"
+    r"|call(?:ed|ing|s)?|dial(?:l?ed)?|(?:text|ring|reach|contact|message) (?:me|us|him|her|them)"
     r"|(?:my|his|her|our|your|their|contact|home|work|office|new) (?:number|no|num)"
     r"|t[eé]l[eé]fono?e?|téléphone|telefonnummer|handy(?:nummer)?|celular|móvil|portable|телефон|тел)(?![a-z])"
     r"|电话|電話|手机|手機|携帯|전화|휴대폰|هاتف|جوال|رقمي|טלפון|נייד",
