@@ -195,7 +195,7 @@ class _Table:
     def _rejoin_text(self, row: Row) -> Row:
         """Unquoted text with a separator in it spills into the columns to its right."""
         spare = len(row.cells) - len(self._header.cells)
-        if spare <= 0 or self._has_known_labels(row.cells):
+        if spare <= 0 or row.mended or self._has_known_labels(row.cells):
             return row
         separator = self._header.separator
         # Split afresh, since the parser drops the space after a separator.

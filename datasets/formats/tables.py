@@ -12,7 +12,7 @@ from datasets.formats.source import Source
 SEPARATORS = ",;\t|"
 MAX_TITLE_LINES = 100
 
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
+SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,9 +22,11 @@ class Header:
     # Lines of the file, counted from 0: where the table starts (after any `sep=`), and the header's own.
     first_line: int
     line: int
+    # In lines: 0 where the table has no header, and more than 1 where a title has line breaks.
+    height: int = 1
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Row:
     # As a spreadsheet shows it: a cell with line breaks is still one row, and a `sep=` line is none.
     number: int
@@ -47,7 +49,7 @@ def column_letter(index: int) -> str:
 
 def find_header(source: Source, is_header: Callable[[list[str]], bool]) -> Header | None:
     lines = re.split(r"\r\n|\r|\n", source.head, maxsplit=MAX_TITLE_LINES)[:MAX_TITLE_LINES]
-    declared = _SEPARATOR_LINE.fullmatch(lines[0])
+    declared = SEPARATOR_LINE.fullmatch(lines[0])
     separators = (declared[1] if declared else "") + SEPARATORS
     for number, line in enumerate(lines):
         for separator in separators:
@@ -67,19 +69,20 @@ def read_rows(source: Source, header: Header, starts_row: Callable[[list[str]], 
     titles = list(islice(lines, header.line - header.first_line))
     for number, cells in enumerate(csv.reader(titles, delimiter=header.separator), 1):
         yield Row(number, cells, above_header=True)
-    next(lines)
-    number += 1
+    if list(islice(lines, header.height)):
+        number += 1
     feed = _Feed(lines)
     reader = csv.reader(feed, delimiter=header.separator, skipinitialspace=True, strict=True)
     while True:
         number += 1
         feed.taken.clear()
         try:
-            row = Row(number, next(reader), text="".join(feed.taken))
+            row = Row(number, next(reader), False, False, "".join(feed.taken))
         except StopIteration:
             return
         except csv.Error:
-            row = Row(number, _mend(_take_broken_row(feed, header, starts_row), header), mended=True)
+            text = _take_broken_row(feed, header, starts_row)
+            row = Row(number, _mend(text, header), mended=True, text=text)
         yield row
 
 

@@ -1,0 +1,75 @@
+"""What the preview page needs to show a table's guessed columns and let the lead correct them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from datasets.formats.records import ROLES, UnreadableFile
+from datasets.formats.source import Source
+from datasets.formats.speakers import chosen_roles, label_key
+from datasets.formats.table_files import open_table
+from datasets.formats.table_guessing import PARTS, plan_table
+from datasets.formats.table_survey import survey_table
+
+__all__ = ["PARTS", "ROLES", "Description", "describe"]
+
+MAX_SPEAKERS = 50
+
+
+@dataclass(frozen=True)
+class Description:
+    """`options` is {"columns": {one of PARTS: one of columns, or "" for none}, "sheet": one of sheets,
+    "roles": {a key of roles: one of ROLES}}. Whatever it leaves out is guessed.
+    """
+
+    columns: list[str]
+    sheets: list[str] = field(default_factory=list)
+    sheet: str | None = None
+    # What a row holds: "turn", "exchange" (a prompt and its reply) or "conversation"; None if unknown.
+    layout: str | None = None
+    mapping: dict[str, str] = field(default_factory=dict)
+    # The role column's commonest values, which are not masked. None where the role is open or varies.
+    roles: dict[str, str | None] = field(default_factory=dict)
+    # What the lead must choose before the table can be read; empty if nothing.
+    problem: str = ""
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        """What each option may be."""
+        return {
+            "columns": dict.fromkeys(PARTS, self.columns),
+            "sheet": self.sheets,
+            "roles": dict.fromkeys(self.roles, ROLES),
+        }
+
+
+def describe(
+    path: Path, *, name: str | None = None, options: Mapping[str, Any] | None = None
+) -> Description | None:
+    """None if the file is no table. A wrong choice of column or role comes back as `problem`."""
+    name = name or path.name
+    try:
+        return _describe(Source(path, name), options or {})
+    except UnreadableFile as error:
+        raise UnreadableFile(f"{name}: {error}") from None
+
+
+def _describe(source: Source, options: Mapping[str, Any]) -> Description | None:
+    table = open_table(source, options.get("sheet"))
+    if table is None:
+        return None
+    try:
+        plan = plan_table(table, options)
+        survey = survey_table(table, plan, chosen_roles(options))
+    except UnreadableFile as error:
+        return Description(table.columns, table.sheets, table.sheet, problem=str(error))
+    cast = survey.cast
+    varying = set(cast.unknown) if survey.roles_vary and len(cast.unknown) > 2 else set()
+    roles = {
+        label: None if label_key(label) in varying else cast.roles[label_key(label)]
+        for label, _ in survey.labels.most_common(MAX_SPEAKERS)
+    }
+    mapping = {part: table.columns[place] for part, place in plan.places.items()}
+    problem = plan.problem or survey.problem
+    return Description(table.columns, table.sheets, table.sheet, plan.layout, mapping, roles, problem)

@@ -1,0 +1,243 @@
+"""CSV, workbooks, Parquet and flat JSON, all as numbered rows of text under a list of column names."""
+
+import csv
+import io
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from datasets.formats import tables
+from datasets.formats.json_values import json_values
+from datasets.formats.records import Note, UnreadableFile
+from datasets.formats.source import Source
+from datasets.formats.speakers import known_role
+from datasets.formats.table_headers import header_score
+from datasets.formats.tables import Header, Row, column_letter
+from datasets.formats.workbooks import Workbook, is_workbook
+
+SAMPLE_ROWS = 300
+
+
+@dataclass
+class Table:
+    kind: str
+    columns: list[str]
+    # Every row but the header, afresh at each call.
+    rows: Callable[[], Iterator[Row | Note]]
+    # None where the file has no header row.
+    titles: list[str] | None = None
+    separator: str = ""
+    sheets: list[str] = field(default_factory=list)
+    sheet: str | None = None
+    sample: list[list[str]] = field(default_factory=list)
+
+
+@contextmanager
+def without_progress(source: Source) -> Iterator[None]:
+    """For a look ahead, which would make the bar run twice."""
+    on_progress, source.on_progress = source.on_progress, None
+    try:
+        yield
+    finally:
+        source.on_progress = on_progress
+
+
+def is_parquet(source: Source) -> bool:
+    return source.first_bytes.startswith(b"PAR1") and bool(source.binary_kind)
+
+
+def open_table(source: Source, sheet: str | None = None) -> Table | None:
+    with without_progress(source):
+        if is_parquet(source):
+            table: Table | None = _parquet(source)
+        elif is_workbook(source):
+            table = _workbook(source, sheet)
+        elif re.match(r'\s*(\[\s*)?\{\s*"', source.head):
+            table = _records(source)
+        else:
+            table = _delimited(source)
+        if table:
+            rows = (row for row in table.rows() if isinstance(row, Row) and not row.above_header)
+            filled = (row.cells for row in rows if "".join(row.cells).strip() and row.cells != table.titles)
+            sample = list(islice(filled, SAMPLE_ROWS))
+            width = len(table.columns)
+            table.sample = [[cell.strip() for cell in (cells + [""] * width)[:width]] for cells in sample]
+    return table
+
+
+def _names(titles: list[str]) -> list[str]:
+    names: list[str] = []
+    for index, title in enumerate(titles):
+        name = " ".join(title.replace("\ufeff", "").split()) or f"Column {column_letter(index)}"
+        names.append(f"{name} ({column_letter(index)})" if name in names else name)
+    return names
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())
+
+
+def _find_start(rows: list[list[str]]) -> tuple[int, bool]:
+    """The index of the table's first row, below any titles, and whether that row is a header."""
+    counts = Counter(filter(None, map(_filled, rows)))
+    usual = max(counts, key=lambda count: (counts[count], count), default=0)
+    scores = [header_score(cells) for cells in rows[: tables.MAX_TITLE_LINES]]
+    if scores and max(scores) >= 2:
+        return scores.index(max(scores)), True
+    start = next((index for index, cells in enumerate(rows) if _filled(cells) >= usual), 0)
+    cells = [cell.strip() for cell in rows[start] if cell.strip()] if rows else []
+    below = {cell.strip() for row in rows[start + 1 :] for cell in row}
+    is_data = any(
+        len(cell) > 40 or cell in below or not re.search(r"[^\W\d]", cell) or re.search(r"[.?!]$|: ", cell)
+        for cell in cells
+    )
+    beside_roles = any(
+        known_role(cell) and index < len(row) and known_role(row[index])
+        for index, cell in enumerate(rows[start] if rows else [])
+        for row in rows[start + 1 : start + 3]
+    )
+    return start, not is_data and not beside_roles
+
+
+def _delimited(source: Source) -> Table | None:
+    csv.field_size_limit(2**31 - 1)
+    text = re.sub(r"\r\n?", "\n", source.head)
+    first, _, rest = text.partition("\n")
+    declared = tables.SEPARATOR_LINE.fullmatch(first)
+    readings = []
+    for separator in declared[1] if declared else tables.SEPARATORS:
+        rows, lines = [], [0]
+        try:
+            reader = csv.reader(
+                io.StringIO(rest if declared else text), delimiter=separator, skipinitialspace=True
+            )
+            for cells in islice(reader, SAMPLE_ROWS):
+                rows.append(cells)
+                lines.append(reader.line_num)
+        except (csv.Error, ValueError):
+            continue
+        if not any(map(_filled, rows)):
+            continue
+        start, has_header = _find_start(rows)
+        width = len(rows[start])
+        body = [cells for cells in rows[start:] if _filled(cells)]
+        even = sum(len(cells) == width for cells in body) / len(body)
+        score = header_score(rows[start]) if has_header else 0
+        # Prose has commas too, but with a space after them and not as many on each line.
+        is_prose = separator in ",;" and text.count(separator + " ") > 0.9 * text.count(separator)
+        named = score >= 2 and (even > 0.5 or not is_prose) and (start == 0 or even > 0.5)
+        plain = width > 1 and len(body) > max(1, start) and even >= 0.75 and not is_prose
+        if named or plain or (score and width == 1 and start == 0 and even > 0.9):
+            offset = 1 if declared else 0
+            header = Header(
+                rows[start], separator, offset, offset + lines[start], lines[start + 1] - lines[start]
+            )
+            readings.append(((named, score, even, separator == "\t", width), header, has_header))
+    if not readings:
+        return None
+    _, header, has_header = max(readings, key=lambda reading: reading[0])
+    width = len(header.cells)
+    if not has_header:
+        header = Header([""] * width, header.separator, header.first_line, header.line, height=0)
+    return Table(
+        "csv",
+        _names(header.cells),
+        lambda: tables.read_rows(source, header, lambda cells: len(cells) == width),
+        header.cells if has_header else None,
+        header.separator,
+    )
+
+
+def _workbook(source: Source, chosen: str | None) -> Table:
+    book = Workbook(source)
+    if chosen and chosen not in book.sheets:
+        raise UnreadableFile(f"The workbook has no sheet called “{chosen}”.")
+    tops = {name: [cells for _, cells in islice(book.rows(name), SAMPLE_ROWS)] for name in book.sheets}
+    filled = [name for name in book.sheets if any(map(_filled, tops[name]))]
+    if not filled or (chosen and chosen not in filled):
+        raise UnreadableFile("The sheet is empty." if filled else "The workbook is empty.")
+    # The first sheet is often a cover or a codebook.
+    sheet = chosen or max(
+        filled, key=lambda name: (max(map(header_score, tops[name])) >= 2, len(tops[name]) > 1)
+    )
+    start, has_header = _find_start(tops[sheet])
+    titles = tops[sheet][start]
+
+    def rows() -> Iterator[Row]:
+        for number, cells in book.rows(sheet):
+            if number != start + 1 or not has_header:
+                yield Row(number, cells, above_header=number <= start)
+
+    names = _names(titles if has_header else [""] * len(titles))
+    return Table("workbook", names, rows, titles if has_header else None, sheets=filled, sheet=sheet)
+
+
+def _parquet(source: Source) -> Table:
+    import pyarrow
+    import pyarrow.parquet
+
+    damaged = UnreadableFile("The Parquet file is damaged or cut short. Save or download it again.")
+    try:
+        titles = pyarrow.parquet.read_schema(source.path).names
+    except (pyarrow.ArrowException, OSError):
+        raise damaged from None
+
+    def rows() -> Iterator[Row]:
+        number = 0
+        try:
+            with pyarrow.parquet.ParquetFile(source.path, buffer_size=1 << 20, pre_buffer=False) as file:
+                for batch in file.iter_batches(batch_size=500, use_threads=False):
+                    for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+                        number += 1
+                        yield Row(number, [value if type(value) is str else _text(value) for value in values])
+                    if source.on_progress:
+                        source.on_progress(source.size * number // file.metadata.num_rows, source.size)
+        except (pyarrow.ArrowException, OSError, ValueError, OverflowError):
+            raise damaged from None
+
+    return Table("parquet", _names(titles), rows, titles)
+
+
+def _records(source: Source) -> Table | None:
+    columns: list[str] = []
+    places: dict[str, int] = {}
+
+    def rows() -> Iterator[Row | Note]:
+        for item in json_values(source):
+            if isinstance(item, Note):
+                yield item
+            elif not isinstance(item.data, dict):
+                yield Note(item.line, "skipped", "The record is not an object.")
+            else:
+                # Records need not all have the same keys.
+                if not item.data.keys() <= places.keys():
+                    for key in item.data:
+                        places.setdefault(key, len(places))
+                    columns[:] = _names(list(places))
+                yield Row(item.line, [_text(item.data.get(key)) for key in places])
+
+    try:
+        first = [row for row in islice(rows(), SAMPLE_ROWS) if isinstance(row, Row)]
+    except UnreadableFile:
+        # Reading will name the fault.
+        return Table("json", columns, rows, []) if header_score(columns) >= 2 else None
+    return Table("json", columns, rows, []) if first else None
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, (list, dict, bool)):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    # pandas writes 2.0 for 2 in any column that has a gap.
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -1,0 +1,246 @@
+"""Works out what a table's columns hold from their names, their content and the lead's choices."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from datasets.formats.records import UnreadableFile
+from datasets.formats.speakers import known_role
+from datasets.formats.table_cells import holds_conversation, prefixed_turn
+from datasets.formats.table_files import Table
+from datasets.formats.table_headers import FLAGS, LOOSE_IDS, NAMES, title_key
+from datasets.formats.table_order import sort_keys
+
+PARTS = ("conversation", "role", "text", "speaker", "order", "prompt", "reply", "system")
+_PARTS_OF = {
+    "turn": ("conversation", "role", "text", "speaker", "order", "system"),
+    "exchange": ("conversation", "order", "prompt", "reply", "system"),
+    "conversation": ("conversation", "text", "system"),
+}
+# Under these names, only words such as "user" and "bot" show that the column holds roles.
+_LOOSE_ROLES = {"type", "messagetype", "source", "direction"}
+_TIDY = {"conversation", "turn", "text", "scheme", "annotator", "question", "value"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    layout: str | None
+    places: dict[str, int]
+    # What the lead must choose before the table can be read.
+    problem: str = ""
+
+
+def plan_table(table: Table, options: Mapping[str, Any]) -> Plan:
+    keys = [title_key(name) for name in table.columns]
+    if _TIDY.issubset(keys):
+        problem = (
+            "This is Turnmark's CSV of answers, which repeats some turns and leaves out those without"
+            " an answer. Export the dataset as Turnmark JSONL and import that."
+        )
+        return Plan(None, {}, problem)
+    guess = _Guess(table, keys, _chosen(table, options))
+    layout = guess.run()
+    places = {part: place for part, place in guess.places.items() if place is not None}
+    if layout is None:
+        problem = (
+            "Turnmark cannot tell which columns hold the chat. Choose the text and role columns, or the"
+            " prompt and reply columns, or give them those names in the header."
+        )
+        return Plan(None, places, problem if table.sample else "The table has a header but no rows.")
+    places = {part: places[part] for part in _PARTS_OF[layout] if part in places}
+    return Plan(layout, places, guess.problem)
+
+
+def _chosen(table: Table, options: Mapping[str, Any]) -> dict[str, int | None]:
+    """None stands for the choice that the table has no such column."""
+    columns = options.get("columns") or {}
+    if not isinstance(columns, Mapping) or not set(columns) <= set(PARTS):
+        raise UnreadableFile(f"The columns option may name these columns: {', '.join(PARTS)}.")
+    loosely = {name.casefold(): index for index, name in enumerate(table.columns)}
+    chosen: dict[str, int | None] = {}
+    for part, name in columns.items():
+        place = (
+            table.columns.index(name) if name in table.columns else loosely.get(str(name).strip().casefold())
+        )
+        if name and place is None:
+            raise UnreadableFile(f"The table has no column “{name}”. Choose another {part} column.")
+        if name and place in chosen.values() and part not in ("role", "speaker"):
+            raise UnreadableFile(f"The column “{name}” was chosen twice. Choose another {part} column.")
+        chosen[part] = place if name else None
+    if chosen.get("text") is not None and (chosen.get("prompt"), chosen.get("reply")) != (None, None):
+        raise UnreadableFile("Choose either a text column, or prompt and reply columns, but not both.")
+    return chosen
+
+
+def _most(values: list[str], test: Callable[[str], object], share: float = 0.6) -> bool:
+    return bool(values) and sum(1 for value in values if test(value)) >= share * len(values)
+
+
+def _is_label(value: str) -> bool:
+    return len(value) <= 60 and value.count(" ") < 4 and not value.endswith(("?", "!"))
+
+
+class _Guess:
+    def __init__(self, table: Table, keys: list[str], chosen: dict[str, int | None]) -> None:
+        self._table = table
+        self._keys = keys
+        self._values = [
+            [cells[index] for cells in table.sample if index < len(cells) and cells[index]]
+            for index in range(len(keys))
+        ]
+        self.places = chosen
+        self.problem = ""
+
+    def run(self) -> str | None:
+        layout = self._layout()
+        self._by_name("system", lambda place: True)
+        self._by_name("conversation", lambda place: self._is_id(place, layout))
+        if layout != "conversation":
+            self._by_name("order", lambda place: sort_keys(self._values[place]) is not None)
+        if layout == "turn":
+            self._by_name("speaker", lambda place: _most(self._values[place], _is_label))
+            self._by_content("conversation", self._groups_rows)
+            if self._table.titles is None:
+                self._by_content("order", lambda place: sort_keys(self._values[place]) is not None)
+        return layout
+
+    def _layout(self) -> str | None:
+        if self._has("prompt") or self._has("reply"):
+            return self._exchange(insist=True)
+        if not self._has("text"):
+            self._by_name("text", self._holds_conversations)
+        if not self._has("text"):
+            # "user" and "agent" can head names or messages; a column of roles settles it.
+            has_roles = any(self._holds_roles(place) for place in self._free())
+            if not has_roles and not self._has("role") and self._exchange(insist=False):
+                return "exchange"
+            self._by_content("text", self._holds_conversations)
+        if (
+            self._has("text")
+            and not self._has("role")
+            and self._holds_conversations(self.places["text"] or 0)
+        ):
+            return "conversation"
+        self._by_name("role", lambda place: self._holds_roles(place) or self._keys[place] in FLAGS)
+        self._by_content("role", self._holds_roles)
+        self._by_name("text", self._may_be_text, twice=True)
+        self._by_name(
+            "role", lambda p: self._keys[p] not in _LOOSE_ROLES and _most(self._values[p], _is_label)
+        )
+        self._by_content("text", lambda place: _most(self._values[place], prefixed_turn))
+        if self._has("role"):
+            self._by_content("text", self._holds_sentences)
+        if not self._has("text"):
+            return None
+        if not self._has("role") and self._has("speaker"):
+            self.places["role"] = self.places["speaker"]
+        if not self._has("role") and not _most(self._values[self.places["text"] or 0], prefixed_turn):
+            self.problem = (
+                "Turnmark cannot tell who wrote each row. Choose the role column, or the prompt and"
+                " reply columns, or give them those names in the header."
+            )
+        return "turn"
+
+    def _exchange(self, *, insist: bool) -> str | None:
+        before = dict(self.places)
+        for test in (self._holds_sentences, lambda place: bool(self._values[place])):
+            self._by_name("prompt", test, twice=True)
+            self._by_name("reply", test, twice=True)
+        if self._has("prompt") != self._has("reply") and not set(self._keys) & {
+            "text",
+            "content",
+            "utterance",
+        }:
+            self._by_content("reply" if self._has("prompt") else "prompt", self._holds_sentences)
+        elif self._has("reply"):
+            self._by_content("prompt", lambda place: self._keys[place] in NAMES["text"])
+        if insist or (self._has("prompt") and self._has("reply")):
+            return "exchange"
+        self.places, self.problem = before, ""
+        return None
+
+    def _has(self, part: str) -> bool:
+        return self.places.get(part) is not None
+
+    def _free(self) -> list[int]:
+        return [place for place in range(len(self._keys)) if place not in self.places.values()]
+
+    def _by_name(self, part: str, fits: Callable[[int], object], *, twice: bool = False) -> None:
+        """With `twice`, two columns of the same name are a question for the lead."""
+        for name in () if part in self.places else NAMES[part]:
+            if found := [place for place in self._free() if self._keys[place] == name and fits(place)]:
+                self.places[part] = found[0]
+                if twice and len(found) > 1:
+                    self.problem = (
+                        f"More than one column could be the {part}. Choose one, or rename the others."
+                    )
+                return
+
+    def _by_content(self, part: str, fits: Callable[[int], object]) -> None:
+        """Only where one column alone fits."""
+        if part not in self.places and len(found := [place for place in self._free() if fits(place)]) == 1:
+            self.places[part] = found[0]
+
+    def _holds_roles(self, place: int) -> bool:
+        values = self._values[place]
+        roles = {known_role(value) for value in values}
+        # A column of models' names has the assistant alone.
+        two_sided = len(roles - {None}) > 1 or (self._keys[place] == "role" and roles != {None})
+        return (two_sided or (roles == {"user", None} and _most(values, _is_label, 1))) and _most(
+            values, known_role, 0.4
+        )
+
+    def _holds_conversations(self, place: int) -> bool:
+        return _most(self._values[place][:30], holds_conversation, 0.5)
+
+    def _holds_sentences(self, place: int) -> bool:
+        values = self._values[place]
+        wordy = _most(
+            values,
+            lambda value: re.search(r"[^\W\d][,']? [^\W\d]|[.?!。？！]$|[\u3040-\u9fff]{4}", value),
+            0.3,
+        )
+        return wordy and len(set(values)) * 20 > len(values)
+
+    def _may_be_text(self, place: int) -> bool:
+        # "conversation" and "chat" head ids as often as text.
+        return self._keys[place] not in NAMES["conversation"] or self._holds_sentences(place)
+
+    def _is_id(self, place: int, layout: str | None) -> bool:
+        values = self._values[place]
+        if not values or not _most(values, lambda value: len(value) <= 200 and "\n" not in value, 0.9):
+            return False
+        if self._keys[place] not in LOOSE_IDS.split():
+            return True
+        if layout == "turn":
+            return (
+                (self._keys[place] == "id"
+                and len(set(values)) < len(self._table.sample) * 0.9)
+                or self._groups_rows(place)
+            )
+        return self._keys[place] in ("id", "uuid")
+
+    def _groups_rows(self, place: int) -> bool:
+        """Whether the column reads like ids: short values, each over one run of rows with two speakers."""
+        known = self._keys[place] in LOOSE_IDS.split()
+        if not known and not _most(
+            self._values[place], lambda value: re.fullmatch(r"[\w#.-]*\d[\w-]*", value), 1
+        ):
+            return False
+        if (
+            not known
+            and self._table.titles is not None
+            and not re.search("id$|no$|nr$|code", self._keys[place])
+        ):
+            return False
+        role = self.places.get("role")
+        runs: list[tuple[str, set[str]]] = []
+        for number, cells in enumerate(self._table.sample):
+            if not runs or (cells[place] and cells[place] != runs[-1][0]):
+                runs.append((cells[place], set()))
+            runs[-1][1].add(str(number) if role is None else cells[role])
+        speakers: dict[str, set[str]] = {}
+        for id, seen in runs:
+            speakers.setdefault(id, set()).update(seen)
+        return bool(runs and runs[0][0]) and _most(list(speakers), lambda id: len(speakers[id]) > 1)

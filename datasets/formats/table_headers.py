@@ -1,0 +1,62 @@
+"""The names that people give to a chat table's columns, likeliest first."""
+
+import re
+
+from datasets.formats.tables import column_key
+
+_CHATS = (
+    "conversation conv convo dialogue dialog chat thread session transcript discussion ticket case episode"
+)
+_IDS = " ".join(
+    chat + id for id in ("id", "uuid", "no", "number", "num", "key", "idx", "hash") for chat in _CHATS.split()
+)
+TIMES = (
+    "timestamp createdat createtime created datetime sentat sent time ts date senddate zeit datum fecha 时间"
+)
+# Columns of true and false, and the role that true stands for.
+FLAGS = {"isuser": "user", "ishuman": "user", "fromuser": "user", "inbound": "user"} | dict.fromkeys(
+    ("isbot", "isassistant", "isai", "frombot"), "assistant"
+)
+# These name a conversation only if they do not name each row.
+LOOSE_IDS = "id uuid participantid participant userid subjectid subject pid title"
+
+_NAMES = {
+    "conversation": f"{_IDS} cid {_CHATS} gespräch conversación 会话id 对话id {LOOSE_IDS}",
+    "role": "role authorrole senderrole speakerrole messagerole sendertype authortype speakertype usertype"
+    f" rolle rol rôle 角色 {' '.join(FLAGS)} from sender speaker author who actor party direction agent participant"
+    " sprecher 说话人 type messagetype source user name username",
+    "text": "text content message utterance messagetext messagecontent utterancetext turntext msg body"
+    " messagebody messages conversations conversation dialogue dialog transcript chat chatlog turns history"
+    " value line sentence said comment texte texto nachricht mensaje inhalt 内容 文本 消息",
+    "speaker": "speaker speakername name sendername authorname author sender character username displayname",
+    "order": "turn turnindex turnnumber turnno turnnum turnidx turnid order sequence seq position step"
+    f" messageindex messagenumber messageno utteranceindex utteranceidx round {TIMES} index idx",
+    "prompt": "prompt userprompt usermessage userinput userquery userquestion usertext userutterance humanmessage"
+    " prompttext question questiontext instruction query request input human user customer q frage pregunta"
+    " 问题 提问 message context",
+    "reply": "response reply answer completion output assistantresponse assistantmessage assistantreply"
+    " botresponse botreply botmessage airesponse aireply modelresponse modeloutput modelanswer llmresponse"
+    " chatgptresponse gptresponse responsetext answertext assistant bot chatbot ai chatgpt gpt agent a chosen"
+    " antwort respuesta réponse 回答 回复",
+    "system": "system systemprompt systemmessage systeminstruction systeminstructions",
+}
+NAMES = {part: names.split() for part, names in _NAMES.items()}
+_EVERY_NAME = {name for names in NAMES.values() for name in names}
+_SAYS_SOMETHING = {*NAMES["text"], *NAMES["prompt"], *NAMES["reply"]}
+_TEXTS = set(NAMES["text"])
+
+
+def title_key(title: str) -> str:
+    """`Message (English)` is a message."""
+    return column_key(re.sub(r"(?<=\w)\s*[(\[].*[)\]]\s*$", "", title)) if len(title) < 80 else ""
+
+
+def header_score(cells: list[str]) -> int:
+    """How many cells are well-known column names. Two make a header."""
+    keys = {
+        title_key(cell) for cell in cells if not cell.rstrip().endswith(("?", "!", ".", ":"))
+    } & _EVERY_NAME
+    # "user,a" may be a turn of a table with no header.
+    if not keys & _SAYS_SOMETHING or (not keys & _TEXTS and len(keys & {"a", "q"}) == 1):
+        return min(len(keys), 1) if len(keys) < 3 else len(keys)
+    return len(keys)

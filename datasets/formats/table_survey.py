@@ -1,0 +1,90 @@
+"""A first pass over a table's rows, for what a sample cannot show."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from datasets.formats.records import Note
+from datasets.formats.speakers import FIRST_IS_USER, Cast, label_key
+from datasets.formats.table_files import Table
+from datasets.formats.table_guessing import Plan
+from datasets.formats.table_headers import FLAGS, title_key
+from datasets.formats.tables import column_letter
+
+MAX_LABELS = 10_000
+
+
+@dataclass
+class Survey:
+    # Some conversation's rows are apart from each other.
+    interleaved: bool = False
+    # Blank rows stand only where a conversation could end.
+    gaps_divide: bool = False
+    labels: Counter[str] = field(default_factory=Counter)
+    first_rows: dict[str, int] = field(default_factory=dict)
+    # The lead's roles, and those that a column such as is_user implies.
+    chosen: dict[str, str] = field(default_factory=dict)
+    cast: Cast = field(default_factory=lambda: Cast((), {}))
+    problem: str = ""
+
+    @property
+    def roles_vary(self) -> bool:
+        """Whether the order of speaking decides roles, and so must be judged in each conversation."""
+        return self.cast.convention == FIRST_IS_USER
+
+
+def survey_table(table: Table, plan: Plan, chosen: Mapping[str, str]) -> Survey:
+    survey = Survey(chosen=dict(chosen))
+    id_at, role_at = plan.places.get("conversation"), plan.places.get("role")
+    if plan.layout == "conversation" or (id_at is None and role_at is None):
+        return survey
+    width = max(id_at or 0, role_at or 0) + 1
+    seen: set[int] = set()
+    labels, last_id, last_label, in_gap = survey.labels, "", "", False
+    gaps: set[tuple[str, str]] = set()
+    for row in table.rows():
+        if isinstance(row, Note) or row.above_header or row.cells == table.titles:
+            continue
+        cells = row.cells if len(row.cells) >= width else row.cells + [""] * width
+        if id_at is not None and (id := cells[id_at].strip()) and id != last_id:
+            survey.interleaved = survey.interleaved or hash(id) in seen
+            if not survey.interleaved:
+                seen.add(hash(id))
+            last_id = id
+        if role_at is None:
+            continue
+        if not (label := cells[role_at].strip()):
+            in_gap = in_gap or (bool(last_label) and not "".join(cells).strip())
+            continue
+        if in_gap and len(gaps) < MAX_LABELS:
+            gaps.add((label_key(last_label), label_key(label)))
+        if label in labels:
+            labels[label] += 1
+        elif len(labels) < MAX_LABELS:
+            labels[label], survey.first_rows[label] = 1, row.number
+        last_label, in_gap = label, False
+    if role_at is not None:
+        _cast(survey, title_key(table.columns[role_at]), role_at)
+        roles = survey.cast.roles
+        survey.gaps_divide = bool(gaps) and all(
+            roles.get(before) == "assistant" != roles.get(after) for before, after in gaps
+        )
+    return survey
+
+
+def _cast(survey: Survey, title: str, place: int) -> None:
+    if role := FLAGS.get(title):
+        other = "assistant" if role == "user" else "user"
+        implied = dict.fromkeys(("true", "1", "yes", "y", "t"), role)
+        survey.chosen = implied | dict.fromkeys(("false", "0", "no", "n", "f"), other) | survey.chosen
+    survey.cast = Cast(survey.labels, survey.chosen)
+    if role:
+        survey.cast.names.clear()
+    open_labels = [label for label in survey.labels if survey.cast.roles[label_key(label)] is None]
+    # A stray row or two is skipped and reported. A third party needs an answer.
+    if sum(survey.labels[label] for label in open_labels) > max(1, survey.labels.total() // 50):
+        survey.problem = (
+            f"row {survey.first_rows[open_labels[0]]}: Column {column_letter(place)} names a speaker who is"
+            " neither the user nor the assistant. Choose a role for each speaker, or write user, assistant,"
+            " system or tool there."
+        )

@@ -1,0 +1,237 @@
+"""Finds where turns and conversations start in text that a person pasted or saved."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+from datasets.formats.speakers import known_role, label_key
+
+_CLOCK = r"\d{1,2}[:.]\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[AaPp]\.?[Mm]\.?)?(?:Z|[+-]\d\d:?\d\d| UTC)?"
+_DATE = r"(?:\d{1,4}[./-]\d{1,2}[./-]\d{1,4}|[A-Z][a-z]{2,8} \d{1,2},? \d{4}|\d{1,2} [A-Z][a-z]{2,8} \d{4})"
+_TIME = rf"(?:{_DATE}(?:[,T ]+(?:at )?{_CLOCK})?|{_CLOCK})"
+_BEFORE = rf"\s{{0,8}}(?:[\[(]?(?P<time>{_TIME})[\])]?\s*[-–|]?\s*)?"
+_NAME = r"(?P<name>[^\W\d_][\w.'’-]{0,29}(?: [\w.'’-]{1,20}){0,3}?)(?: said)?"
+_AFTER = rf"(?:\s*[-–,]?\s*[\[(]?(?P<later>{_TIME})[\])]?)?"
+_ICON = r"(?:[\u2600-\u27bf\U0001f300-\U0001faff][\ufe0f\u200d]? ?){0,3}"
+_STYLES = {
+    "heading": rf"\s{{0,3}}#{{1,6}}\s*{_ICON}\**{_NAME}\**{_AFTER}\s*(?:[:：]\**\s*|$)",
+    "bold": rf"{_BEFORE}{_ICON}(?:\*\*|__){_ICON}{_NAME}{_AFTER}\s*"
+    r"(?:[:：](?:\*\*|__)|(?:\*\*|__)(?:\s*\((?P<last>[\d:., /TZAPM-]+)\))?\s*(?:[:：]|$))\s*",
+    "bracket": rf"{_BEFORE}(?:\[|<\|?){_NAME}(?:]|\|?>)(?:[:：]\s*|\s+|$)",
+    "colon": rf"{_BEFORE}{_ICON}{_NAME}{_AFTER} ?(?::(?!//|:|\d\d\b)|：)\s*",
+    "alone": r"(?P<name>You|User|Human|Assistant|ChatGPT|Claude|Gemini|Copilot|USER|HUMAN|ASSISTANT)\s*$",
+}
+_PATTERNS = {style: re.compile(pattern) for style, pattern in _STYLES.items()}
+_FENCE = re.compile(r"\s*(`{3,}|~{3,})([^`]*)$")
+_RULE = re.compile(r"\s*(?:([-=*_~#—])\s?(?:\1\s?){2,}|\f)\s*")
+_TITLE = re.compile(
+    r"[-=*_#\[ ]*(?:new (?:conversation|chat|session)|(?:conversation|chat|dialogue|dialog|session|transcript)"
+    r"(?: id)?[ :#]+(?P<id>[\w-]*\d[\w-]*)(?:\s*[:–-] .{1,80}?)?)[-=*_#\]:. ]*",
+    re.IGNORECASE,
+)
+# Labels of headers, notes and lists, which recur in a document as speakers do.
+_NOT_NAMES = re.compile(
+    r"(note|notes|example|step|tip|warning|date|time|title|subject|from|to|cc|re|sent|source|sources|url|link|id"
+    r"|name|email|phone|address|author|version|licen[cs]e|summary|description|pros|cons|option|chapter|section"
+    r"|part|day|type|status|topic|created|updated|exported|ps|error|result|usage|ingredients|method|location)\d*"
+)
+# In a reply these head an example or a solution, so beside plainer labels they start no turn.
+_WEAK = frozenset(
+    ["q", "a", "h", "u", "question", "answer", "prompt", "response", "reply", "input", "output", "query", "model", "me", "you", "client", "customer", "agent", "support", "student", "tutor", "patient", "person", "player", "character", "char", "function", "tool", "observation", "contact", "member", "computer", "machine", "operator", "completion", "developer", "guest", "caller", "visitor", "participant", "learner", "plugin"]
+)
+
+
+@dataclass(slots=True)
+class Said:
+    line: int
+    label: str
+    text: str
+    meta: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Break:
+    """A conversation starts here."""
+
+    id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Style:
+    """How a transcript marks its turns. Lines marked in any other way are part of a turn."""
+
+    name: str
+    # The keys of the labels that start a turn.
+    labels: frozenset[str]
+    timed: bool
+    # How many of the transcript's turns have a label that names a role.
+    known: int
+    # A rule between all turns, or all exchanges, is decoration.
+    rules_divide: bool
+
+
+def split_transcript(text: str, chosen: Mapping[str, str]) -> list[Said]:
+    lines = re.split(r"\r\n|\r|\n", text)
+    style = find_style(lines, chosen)
+    items = read_turns(lines, style) if style else ()
+    return [item for item in items if isinstance(item, Said) and item.label]
+
+
+def find_style(lines: Iterable[str], chosen: Mapping[str, str]) -> Style | None:
+    """None for text that is no transcript."""
+    marks: dict[tuple[str, bool], list[tuple[str, int, bool]]] = {}
+    count, after_rule = 0, False
+    for line, in_code in _with_fences(lines):
+        if not line.strip():
+            continue
+        for name, pattern in () if in_code else _PATTERNS.items():
+            if match := pattern.match(line):
+                key = label_key(match["name"])
+                if key in chosen or known_role(key) or (_is_name(match["name"]) or _time(match)):
+                    marks.setdefault((name, bool(_time(match))), []).append((key, count, after_rule))
+                break
+        after_rule = bool(_RULE.fullmatch(line))
+        count += 1
+    styles = []
+    for (name, timed), found in marks.items():
+        if not timed and (name, True) in marks and marks[name, True][0][1] > found[0][1]:
+            found = sorted(found + marks[name, True], key=lambda mark: mark[1])
+        labels = _speakers(found, count, name, timed, chosen)
+        turns = [mark for mark in found if mark[0] in labels]
+        if turns and turns[0][1] <= 30:
+            known = sum(1 for key, _, _ in turns if key in chosen or known_role(key))
+            ruled = [key for key, _, after_rule in turns[1:] if after_rule]
+            divide = bool(ruled) and len({*ruled}) < len(labels) + (len(ruled) * 2 < len(turns) - 1)
+            divide = divide and len(ruled) < len(turns) - 1
+            style = Style(name, frozenset(labels), timed, known, divide)
+            styles.append(((not known, turns[0][1]), style))
+    return min(styles, key=lambda pair: pair[0])[1] if styles else None
+
+
+def _is_name(label: str) -> bool:
+    words = label.split()
+    return not _NOT_NAMES.fullmatch(label_key(label)) and (
+        len(words) == 1 or not any(w.islower() for w in words)
+    )
+
+
+def _speakers(
+    marks: list[tuple[str, int, bool]], lines: int, style: str, timed: bool, chosen: Mapping[str, str]
+) -> set[str]:
+    counts = Counter(key for key, _, _ in marks)
+    roles = {key: role for key in counts if (role := chosen.get(key) or known_role(key))}
+    if timed:
+        return (
+            set(counts)
+            if len(counts) > 1 and (len(marks) > len(counts) or roles or lines == len(marks))
+            else set()
+        )
+    if "b" in counts and roles.keys() == {"a"}:
+        roles = {}
+    if {"user", "assistant"} <= set(roles.values()):
+        # A weak label counts where it is the first of its side, in the file or since a rule.
+        labels = {key for key in roles if key not in _WEAK or key in chosen}
+        sides: set[str] = set()
+        for key, _, after_rule in marks:
+            if after_rule and roles.get(key) == "user":
+                sides.clear()
+            if key in roles and roles[key] not in sides and roles[key] != "tool":
+                labels.add(key)
+                sides.add(roles[key])
+        # A third person takes part again and again, and never in the middle of a list.
+        others = {key for key in counts if key not in roles and counts[key] > 1}
+        one_line_turns = len(marks) >= lines * 0.9 and style == "colon"
+        return labels | (others if one_line_turns else set())
+    if style in ("heading", "bold", "bracket") and not roles and max(counts.values()) < 2:
+        return set()
+    labels = {key for key in counts if counts[key] > 1 or (key in roles and key not in _WEAK)}
+    if len(marks) >= lines * 0.8 and (len(counts) <= 2 or len(marks) >= len(counts) * 1.3):
+        labels = set(counts)
+    turns = [key for key, _, _ in marks if key in labels]
+    changes = sum(one != other for one, other in pairwise(turns))
+    # Speakers take turns, from near the top. Fields of a form come round too, but always in one order.
+    is_form = len(labels) > 2 and len(set(pairwise(turns))) <= len(labels) < len(turns) - 1
+    enough = len(turns) * (40 if roles else 12) >= lines
+    return labels if len(labels) > 1 and changes * 3 >= len(turns) and enough and not is_form else set()
+
+
+def read_turns(lines: Iterable[str], style: Style) -> Iterator[Said | Break]:
+    """Text outside any turn comes as a Said with no label."""
+    pattern = _PATTERNS[style.name]
+    current = Said(1, "", "")
+    body: list[str] = []
+    opener = None
+    for number, (line, in_code) in enumerate(_with_fences(lines), 1):
+        match = None if in_code else pattern.match(line)
+        if not match or label_key(match["name"]) not in style.labels or (style.timed and not _time(match)):
+            body.append(line)
+            continue
+        role = known_role(match["name"])
+        opener = opener or label_key(match["name"])
+        opens = role != "assistant" or label_key(match["name"]) == opener
+        ruled, title = _take_divider(body)
+        yield from _finish(current, body)
+        if title or (ruled and opens and style.rules_divide):
+            yield Break(title["id"] if title else None)
+        time = _time(match)
+        current, body = Said(number, match["name"], "", {"time": time} if time else {}), [line[match.end() :]]
+    _take_divider(body)
+    yield from _finish(current, body)
+
+
+def _take_divider(body: list[str]) -> tuple[bool, re.Match[str] | None]:
+    """Takes rules and a conversation's title off the end of a turn."""
+    ruled, title = False, None
+    keep = len(body)
+    while keep:
+        line = body[keep - 1]
+        if _RULE.fullmatch(line) and (keep > 1 or not line.strip()) and not _FENCE.match(line):
+            ruled = True
+        elif (
+            not title
+            and (keep > 1 or len(body) == 1 or not body[1].strip())
+            and (found := _TITLE.fullmatch(line))
+        ):
+            title = found
+        elif line.strip():
+            break
+        keep -= 1
+    del body[keep:]
+    return ruled, title
+
+
+def _finish(said: Said, body: list[str]) -> Iterator[Said]:
+    said.text = "\n".join(body).lstrip("\n").rstrip()
+    if said.label or said.text:
+        yield said
+
+
+def _time(match: re.Match[str]) -> str | None:
+    groups = match.groupdict()
+    return groups.get("time") or groups.get("later") or groups.get("last")
+
+
+def _with_fences(lines: Iterable[str]) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether it is in a code block. A block that is never closed is no block."""
+    fence = ""
+    held: list[str] = []
+    for line in lines:
+        line = line.removesuffix("\n").lstrip("\ufeff")
+        has_fence = "```" in line or "~~~" in line
+        if not fence:
+            yield line, False
+            if has_fence and (match := re.match(r"\s*(?:[^`~]{1,60}[:：*]\s*)?(`{3,}|~{3,})[^`~]*$", line)):
+                fence = match[1]
+            continue
+        held.append(line)
+        closes = has_fence and line.rstrip().endswith(fence) and not re.search(r"[:：*]\s*[`~]", line)
+        # A reply cut off in its code leaves a block open, which shows when the next one opens.
+        reopens = has_fence and not closes and re.match(rf"\s*{fence}\w", line)
+        if closes or reopens or len(held) > 5000:
+            yield from ((code, closes) for code in held)
+            held.clear()
+            fence = fence if reopens else ""
+    yield from ((code, False) for code in held)

@@ -1,0 +1,87 @@
+"""The sheets of an Excel or OpenDocument workbook, with each cell as the text that it showed."""
+
+import datetime as dt
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+
+from datasets.formats.records import UnreadableFile
+from datasets.formats.source import Source
+
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+
+
+def is_workbook(source: Source) -> bool:
+    if source.first_bytes.startswith(_OLD_OFFICE):
+        with source.path.open("rb") as file:
+            # The list of streams comes first or last.
+            ends = file.read(1 << 20)
+            file.seek(max(0, source.size - (1 << 20)))
+            ends += file.read()
+        return any(name.encode("utf-16-le") in ends for name in ("Workbook", "Book\0", "EncryptedPackage"))
+    if not source.first_bytes.startswith(b"PK\x03\x04"):
+        return False
+    try:
+        with zipfile.ZipFile(source.path) as archive:
+            names = set(archive.namelist())
+            if "mimetype" in names:
+                with archive.open("mimetype") as kind:
+                    return b"spreadsheet" in kind.read(100)
+    except (zipfile.BadZipFile, OSError, RuntimeError):
+        return False
+    return bool(names & {"xl/workbook.xml", "xl/workbook.bin"})
+
+
+class Workbook:
+    def __init__(self, source: Source) -> None:
+        from python_calamine import (
+            CalamineError,
+            CalamineWorkbook,
+            PasswordError,
+            SheetTypeEnum,
+            SheetVisibleEnum,
+        )
+
+        self._source = source
+        try:
+            # From a path, calamine would trust the extension, and an upload has none.
+            with source.path.open("rb") as file:
+                self._book = CalamineWorkbook.from_filelike(file)
+        except PasswordError:
+            raise UnreadableFile("The workbook has a password. Save a copy without one.") from None
+        except CalamineError:
+            raise UnreadableFile("The workbook is damaged or has a password. Save it again.") from None
+        sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        sheets.sort(key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
+        self.sheets = [sheet.name for sheet in sheets]
+        self._loaded: tuple[str, Any] | None = None
+
+    def rows(self, name: str) -> Iterator[tuple[int, list[str]]]:
+        from python_calamine import CalamineError
+
+        if not self._loaded or self._loaded[0] != name:
+            try:
+                self._loaded = name, self._book.get_sheet_by_name(name)
+            except CalamineError:
+                raise UnreadableFile("A sheet of the workbook is damaged. Save it again.") from None
+        sheet = self._loaded[1]
+        if sheet.start is None:
+            return
+        margin = [""] * sheet.start[1]
+        for number, values in enumerate(sheet.iter_rows(), 1):
+            yield number, margin + [value if type(value) is str else shown(value) for value in values]
+            if number % 2000 == 0 and self._source.on_progress:
+                self._source.on_progress(self._source.size * number // (sheet.end[0] + 1), self._source.size)
+
+
+def shown(value: Any) -> str:
+    """A typed cell as a spreadsheet shows it by default."""
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < 1e21 else f"{value:.15g}"
+    if isinstance(value, dt.timedelta):
+        minutes, seconds = divmod(round(value.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return re.sub(r"(\.\d{3})000$", r"\1", str(value))
