@@ -26,10 +26,20 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker("browser")
         if STACK_FIXTURES.intersection(item.fixturenames):
             item.add_marker("stack")
-    # scripts/test sets this for its second pass, which repeats only what the database could change.
-    if os.environ.get("TEST_DATABASE_ONLY"):
-        config.hook.pytest_deselected(items=[item for item in items if not depends_on_database(item)])
-        items[:] = filter(depends_on_database, items)
+    # scripts/test runs two passes side by side. The second repeats what the database could change, and
+    # takes over the tests of whole servers, so that the two end at about the same time.
+    belongs = {
+        "first": lambda item: not is_of_a_server(item),
+        "second": lambda item: is_of_a_server(item) or depends_on_database(item),
+    }.get(os.environ.get("TEST_PASS"))
+    if belongs:
+        config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
+        items[:] = filter(belongs, items)
+
+
+def is_of_a_server(item):
+    markers = {marker.name for marker in item.iter_markers()}
+    return "stack" in markers and ("browser" not in markers or item.path.name == "test_whole_job.py")
 
 
 def depends_on_database(item):

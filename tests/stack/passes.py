@@ -40,16 +40,22 @@ def main(arguments):
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="turnmark-pass-")))
             url = own_postgres or stack.enter_context(Postgres()).url
             second = start_postgres_pass(stack, arguments, url, scratch)
-        codes = {"SQLite": start_pytest(stack, arguments).wait()}
+        codes = {
+            "SQLite": start_pytest(
+                stack, arguments, env=os.environ | {"TEST_PASS": "first" if second else ""}
+            ).wait()
+        }
         if second:
             if second.poll() is None:
                 say("Waiting for the database tests on Postgres.")
             if second.wait() != NO_TESTS:
                 codes["Postgres"] = second.returncode
                 print(
-                    f"\nThe database tests again, on Postgres:\n{(scratch / 'output').read_text()}",
+                    f"\nThe database tests again on Postgres, and the tests of whole servers:\n{(scratch / 'output').read_text()}",
                     flush=True,
                 )
+                if codes["SQLite"] == NO_TESTS:
+                    del codes["SQLite"]
     for name in missing:
         say(f"Skipped the tests that need {name}, which is not installed.")
     say(", ".join(f"{name}: {verdict(code)}" for name, code in codes.items()) + ".")
@@ -84,7 +90,7 @@ def enter_checkout(arguments):
 
 def start_postgres_pass(stack, arguments, url, scratch):
     own_files = ["-o", "cache_dir=.pytest_cache/postgres", f"--basetemp={scratch / 'tmp'}", "--junitxml="]
-    env = os.environ | {"TEST_DATABASE_URL": url, "TEST_DATABASE_ONLY": "1"}
+    env = os.environ | {"TEST_DATABASE_URL": url, "TEST_PASS": "second"}
     with (scratch / "output").open("w") as output:
         streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
         return start_pytest(stack, [*arguments, *own_files], env=env, **streams)
