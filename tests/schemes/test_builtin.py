@@ -18,10 +18,11 @@ KEYS = {
     "crd": "motive naturalness",
     "dissatisfaction": DISSATISFACTION,
     "self-report": (
-        f"{DISSATISFACTION} age gender job first_language knowledge_level knowledge_level_reason "
-        "usage_language writing_level reading_level chatgpt_usage_purpose chatgpt_usage_period "
-        "chatgpt_usage_frequency satisfaction_level satisfaction_level_reason chat_date memory_level "
-        "model_version chat_usage_language chat_usage_language_reason chat_purpose why_chatgpt "
+        f"{DISSATISFACTION} age age_text gender gender_text job first_language knowledge_level "
+        "knowledge_level_reason usage_language writing_level reading_level chatgpt_usage_purpose "
+        "chatgpt_usage_purpose_text chatgpt_usage_period chatgpt_usage_period_text chatgpt_usage_frequency "
+        "chatgpt_usage_frequency_text satisfaction_level satisfaction_level_reason chat_date chat_date_text "
+        "memory_level model_version chat_usage_language chat_usage_language_reason chat_purpose why_chatgpt "
         "chat_shared_link"
     ),
     "roleplay-behaviour": (
@@ -55,6 +56,7 @@ CHECKSUMS = {
     ("crd", 1): "f027892e57212340",
     ("dissatisfaction", 1): "aa33b8ce883f7ec8",
     ("self-report", 1): "cc8e05a2b554ea52",
+    ("self-report", 2): "a13742ed8faa0d73",
     ("roleplay-behaviour", 1): "b82840a09da1ffbb",
     ("persona", 1): "c9aa3fd86952e137",
     ("character", 1): "f9f24fa3a3a33e57",
@@ -132,7 +134,7 @@ def test_a_self_report_always_asks_for_reason_and_tactics_and_never_insists_on_w
     asked = missing("self-report", {"dissatisfied": True, "D_depth": 3, "overall": 3})
     assert {"reason", "tactics", "knowledge_level", "chat_date"} <= set(asked)
     assert not {"age", "job", "first_language", "chat_shared_link"} & set(asked)
-    assert SCHEMES["self-report"].options == {}
+    assert list(SCHEMES["self-report"].options) == ["own_words"]
 
 
 def test_an_override_rewords_one_scheme_and_leaves_the_included_one():

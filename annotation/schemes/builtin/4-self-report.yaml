@@ -1,5 +1,5 @@
 key: self-report
-version: 1
+version: 2
 title: Your own chats
 summary: For people who bring their own chats. What let them down, what they did next, and a little about them.
 citation: >-
@@ -7,6 +7,10 @@ citation: >-
   The wording and the examples are Turnmark's.
 include: [dissatisfaction]
 always: [reason, tactics]
+options:
+  own_words:
+    title: Also take answers in people's own words
+    help: A free-text box beside age, gender, use and date. Kim et al.'s imported answers go in these.
 overrides:
   dissatisfied:
     prompt: Were you dissatisfied with this reply?
@@ -55,6 +59,14 @@ questions:
     min: 1
     max: 120
 
+  - key: age_text
+    type: text
+    about: person
+    title: Age, in your own words
+    prompt: If you would rather not give a number, roughly how old are you?
+    option: own_words
+    required: false
+
   - key: gender
     type: choice
     about: person
@@ -86,6 +98,14 @@ questions:
         definition: You would rather not answer. It makes no difference to the rest.
         example: “I keep that private.”
         near_miss: If you are happy to answer but nothing fits, choose Another description.
+
+  - key: gender_text
+    type: text
+    about: person
+    title: Gender, in your own words
+    prompt: If you describe your gender another way, how?
+    option: own_words
+    required: false
 
   - key: job
     type: text
@@ -200,6 +220,14 @@ questions:
         example: Testing the system as part of your job.
         near_miss: An unusual subject is still Finding things out if you wanted facts.
 
+  - key: chatgpt_usage_purpose_text
+    type: text
+    about: person
+    title: Uses, in your own words
+    prompt: In your own words, what do you use it for?
+    option: own_words
+    required: false
+
   - key: chatgpt_usage_period
     type: choice
     about: person
@@ -227,6 +255,14 @@ questions:
         definition: You began at least a year ago.
         example: You began two summers ago.
         near_miss: Time spent with other chatbots does not count.
+
+  - key: chatgpt_usage_period_text
+    type: text
+    about: person
+    title: Time as a user, in your own words
+    prompt: In your own words, for how long have you used it?
+    option: own_words
+    required: false
 
   - key: chatgpt_usage_frequency
     type: choice
@@ -256,6 +292,14 @@ questions:
         example: Three or four times a year.
         near_miss: One short question each month is Every month.
 
+  - key: chatgpt_usage_frequency_text
+    type: text
+    about: person
+    title: How often, in your own words
+    prompt: In your own words, how often do you use it?
+    option: own_words
+    required: false
+
   - key: satisfaction_level
     type: scale
     about: person
@@ -284,6 +328,14 @@ questions:
     title: Date
     prompt: When did you have this chat?
     help: Your best guess will do.
+
+  - key: chat_date_text
+    type: text
+    about: conversation
+    title: Date, in your own words
+    prompt: In your own words, when did you have this chat?
+    option: own_words
+    required: false
 
   - key: memory_level
     type: scale
