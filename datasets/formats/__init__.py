@@ -5,7 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from datasets.formats import crd, jsonl, tidy_csv
+from datasets.formats import (
+    character_cards,
+    charactereval,
+    crd,
+    dissatisfaction,
+    hpd,
+    jsonl,
+    pchatbot,
+    personachat,
+    rolebench,
+    sillytavern,
+    tidy_csv,
+)
 from datasets.formats.cleaning import clean
 from datasets.formats.normalising import Normaliser
 from datasets.formats.records import BadRecord, Candidate, ConversationRecord, Found, Note, UnreadableFile
@@ -34,6 +46,20 @@ class Writer:
 # The first reader to recognise a file gets it, so narrow formats go before general ones.
 READERS = {
     "jsonl": Reader("Turnmark JSONL", jsonl.recognises, jsonl.read),
+    "sillytavern": Reader("SillyTavern chat", sillytavern.recognises, sillytavern.read),
+    "character_card": Reader(
+        "Character card", character_cards.recognises, character_cards.read, character_cards.recognises
+    ),
+    "dissatisfaction": Reader(
+        "Kim et al.'s dissatisfaction data", dissatisfaction.recognises, dissatisfaction.read
+    ),
+    "personachat": Reader("Persona-Chat", personachat.recognises, personachat.read),
+    "hpd": Reader("Harry Potter Dialogue", hpd.recognises, hpd.read),
+    "charactereval": Reader(
+        "CharacterEval", charactereval.recognises, charactereval.read, charactereval.is_companion
+    ),
+    "rolebench": Reader("RoleBench", rolebench.recognises, rolebench.read, rolebench.is_descriptions),
+    "pchatbot": Reader("Pchatbot", pchatbot.recognises, pchatbot.read),
     "crd": Reader("ChatGPT Role-play Dataset CSV", crd.recognises, crd.read),
 }
 

@@ -1,0 +1,133 @@
+"""Pchatbot (Qian et al. 2021): a post and one response a line. A persona is a responder's history."""
+
+import csv
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+from datasets.formats.records import Candidate, Note, UnreadableFile
+from datasets.formats.source import Source
+
+MAX_HISTORY = 10
+MAX_HISTORY_LINE = 500
+
+_SEPARATORS = "\t,;|"
+_TIME = re.compile(r"[0-9]{8,13}")
+_USER = re.compile(r"[0-9A-Za-z_-]{1,64}")
+# The published sample has such a line after every record.
+_FILLER = re.compile(r"[\s,;|\"]*([0-9][\s,;|\"]*){0,2}")
+
+
+class _Exchange(NamedTuple):
+    post: str
+    poster: str
+    post_time: str
+    response: str
+    responder: str
+    response_time: str
+
+
+def recognises(source: Source) -> bool:
+    return _separator(source) is not None
+
+
+def read(source: Source) -> Iterator[Candidate | Note]:
+    yield from source.encoding_notes()
+    separator = _separator(source)
+    if separator is None:
+        raise UnreadableFile("The first lines do not have Pchatbot's six columns, without a header.")
+    # The set has millions of responders. SQLite spills a nameless database to a file that nobody can open.
+    with closing(sqlite3.connect("")) as history:
+        history.execute(
+            "CREATE TABLE reply (responder, line, text, PRIMARY KEY (responder, line)) WITHOUT ROWID"
+        )
+        history.executemany(
+            "INSERT INTO reply VALUES (?, ?, ?)",
+            (
+                (exchange.responder, number, exchange.response.encode(errors="surrogatepass"))
+                for number, exchange in _exchanges(source, separator, half=0)
+                if exchange and len(exchange.response) <= MAX_HISTORY_LINE
+            ),
+        )
+        for position, (number, exchange) in enumerate(_exchanges(source, separator, half=1), 1):
+            if exchange is None:
+                message = (
+                    "The line does not have six columns: a post and a response, each with its id and time."
+                )
+                yield Note(number, "skipped", message)
+                continue
+            rows = history.execute(
+                "SELECT text FROM reply WHERE responder = ? AND line != ? ORDER BY line LIMIT ?",
+                (exchange.responder, number, 2 * MAX_HISTORY),
+            )
+            others = dict.fromkeys(text.decode(errors="surrogatepass") for (text,) in rows)
+            others.pop(exchange.response, None)
+            yield Candidate(number, position, _conversation(exchange, list(others)[:MAX_HISTORY]))
+
+
+def _conversation(exchange: _Exchange, history: list[str]) -> dict[str, object]:
+    """The poster's id names a real person and serves no purpose here, so it is not kept."""
+    turns = (
+        ("user", "Poster", exchange.post, exchange.post_time),
+        ("assistant", "Responder", exchange.response, exchange.response_time),
+    )
+    return {
+        "contributor": {"id": exchange.responder, "answers": []},
+        "personas": [
+            {"speaker": "Responder", "kind": "persona", "explicit": False, "lines": history, "attributes": {}}
+        ],
+        # The times have no known epoch.
+        "turns": [
+            {"role": role, "text": text, "speaker": speaker, "meta": {"order": int(time)}}
+            for role, speaker, text, time in turns
+        ],
+    }
+
+
+def _exchanges(source: Source, separator: str, *, half: int) -> Iterator[tuple[int, _Exchange | None]]:
+    """Each of the two passes over the file is half of the progress."""
+    report = source.on_progress
+    if report:
+        source.on_progress = lambda done, total: report((half * total + done) // 2, total)
+    try:
+        for number, line in enumerate(source.lines(), 1):
+            if not _FILLER.fullmatch(line):
+                yield number, _exchange(line, separator)
+    finally:
+        source.on_progress = report
+
+
+def _separator(source: Source) -> str | None:
+    lines = [line for line in source.head.splitlines()[:40] if not _FILLER.fullmatch(line)]
+    for separator in _SEPARATORS:
+        fits = [_exchange(line, separator) is not None for line in lines]
+        # A row of six cells above the records is a header, and its table is no Pchatbot file.
+        if True in fits and sum(fits) * 2 >= len(fits):
+            above = (_cells(line, separator) for line in lines[: fits.index(True)])
+            if not any(len(cells) >= 6 and all(cells[:6]) for cells in above):
+                return separator
+    return None
+
+
+def _exchange(line: str, separator: str) -> _Exchange | None:
+    cells = _cells(line, separator)
+    if len(cells) < 6 or any(cells[6:]):
+        return None
+    exchange = _Exchange(*cells[:6])
+    has_times = _TIME.fullmatch(exchange.post_time) and _TIME.fullmatch(exchange.response_time)
+    has_users = _USER.fullmatch(exchange.poster) and _USER.fullmatch(exchange.responder)
+    return exchange if has_times and has_users and exchange.post and exchange.response else None
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    line = line.strip("\ufeff\r\n")
+    cells = line.split(separator)
+    # The original quotes nothing, so there a quotation mark is part of the text.
+    if '"' in line and (separator != "\t" or cells[-1].endswith('"')):
+        try:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        except csv.Error:
+            return []
+    return [cell.strip() for cell in cells]
