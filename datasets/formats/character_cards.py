@@ -4,10 +4,10 @@ import base64
 import json
 import re
 import struct
-from collections.abc import Iterator
 from typing import Any
 
-from datasets.formats.records import Candidate, Note, UnreadableFile
+from datasets.formats.json_values import first_records
+from datasets.formats.records import UnreadableFile
 from datasets.formats.role_play import (
     MAX_SHEET_BYTES,
     Object,
@@ -30,21 +30,20 @@ _ATTRIBUTES = {
 }
 
 
-def recognises(source: Source) -> bool:
+def is_card(source: Source) -> bool:
+    """A damaged card raises UnreadableFile, so that it is reported and not passed over."""
+    return _looks_like_card(source) and bool(load(source))
+
+
+def _looks_like_card(source: Source) -> bool:
     if source.first_bytes.startswith(_PNG):
         return bool(_png_chunks(source))
-    keys = head_keys(source)
-    return bool(keys & {"firstmes", "spec", "description"}) and _fields(whole_object(source)) is not None
-
-
-def read(source: Source) -> Iterator[Candidate | Note]:
-    load(source)
-    yield Note(
-        1,
-        "kept",
-        "This is a character card, which holds no conversations. "
-        "It describes the character in any SillyTavern chat that is imported with it.",
-    )
+    if not head_keys(source) & {"firstmes", "spec", "description"}:
+        return False
+    if data := whole_object(source):
+        return _fields(data) is not None
+    # Too broken to parse, but plainly a card: loading it will say so.
+    return len(re.findall(r'"spec"\s*:\s*"chara_card', source.head)) == 1 and len(first_records(source)) < 2
 
 
 def load(source: Source) -> Object:
@@ -60,7 +59,7 @@ def load(source: Source) -> Object:
     else:
         data = whole_object(source)
     if (card := _fields(data)) is None:
-        raise UnreadableFile("The file is not a character card with a name.")
+        raise UnreadableFile("The character card is not valid JSON, or has no name.")
     return card
 
 

@@ -25,8 +25,7 @@ _SPOKEN = re.compile(r"\s*([^：。！？\n]{1,40}?)\s*：\s*(.*)", re.DOTALL)
 
 
 def recognises(source: Source) -> bool:
-    is_dialogues = head_keys(source) >= {"role", "novelname", "context"}
-    return is_dialogues or is_companion(source)
+    return head_keys(source) >= {"role", "novelname", "context"}
 
 
 def is_companion(source: Source) -> bool:
@@ -34,11 +33,6 @@ def is_companion(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Candidate | Note]:
-    if (is_profiles := _is_profiles(source)) or _is_metrics(source):
-        gives = "describes the characters" if is_profiles else "lists the metrics"
-        message = f"This file holds no conversations. It {gives} of CharacterEval files imported with it."
-        yield Note(1, "kept", message)
-        return
     yield from source.encoding_notes()
     profiles, metrics = (
         {key: value for sheet in companion_sheets(source, fits) for key, value in sheet.items()}

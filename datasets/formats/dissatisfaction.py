@@ -208,7 +208,7 @@ def _listed(value: Any) -> list[Any]:
 def _turn(data: Any, at: str) -> Object:
     """An empty message stays, since the records count turns."""
     fields = Fields(data, at)
-    role, content = str(fields.take("role")).strip().lower(), fields.take("content")
+    role, content = loose(str(fields.take("role"))), fields.take("content")
     role, text = _ROLES.get(role, role), "" if content is None else as_text(content)
     if role not in ("user", "assistant", "system", "tool") or text is None:
         raise BadRecord(f"{at} must have the role user or assistant, and text as its content")

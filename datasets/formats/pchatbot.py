@@ -16,13 +16,13 @@ MAX_HISTORY_LINE = 500
 _SEPARATORS = "\t,;|"
 _TIME = re.compile(r"[0-9]{8,13}")
 _USER = re.compile(r"[0-9A-Za-z_-]{1,64}")
+_WITH_THOUSANDS = re.compile(r"[0-9]{1,3}([,.\s][0-9]{3})+")
 # The published sample has such a line after every record.
 _FILLER = re.compile(r"[\s,;|\"]*([0-9][\s,;|\"]*){0,2}")
 
 
 class _Exchange(NamedTuple):
     post: str
-    poster: str
     post_time: str
     response: str
     responder: str
@@ -51,7 +51,10 @@ def read(source: Source) -> Iterator[Candidate | Note]:
                 if exchange and len(exchange.response) <= MAX_HISTORY_LINE
             ),
         )
-        for position, (number, exchange) in enumerate(_exchanges(source, separator, half=1), 1):
+        position = 0
+        for number, exchange in _exchanges(source, separator, half=1):
+            # A title above the records takes no number.
+            position += bool(exchange or position)
             if exchange is None:
                 message = (
                     "The line does not have six columns: a post and a response, each with its id and time."
@@ -103,10 +106,9 @@ def _separator(source: Source) -> str | None:
     lines = [line for line in source.head.splitlines()[:40] if not _FILLER.fullmatch(line)]
     for separator in _SEPARATORS:
         fits = [_exchange(line, separator) is not None for line in lines]
-        # A row of six cells above the records is a header, and its table is no Pchatbot file.
-        if True in fits and sum(fits) * 2 >= len(fits):
+        if True in fits and sum(fits) * 2 >= sum(separator in line for line in lines):
             above = (_cells(line, separator) for line in lines[: fits.index(True)])
-            if not any(len(cells) >= 6 and all(cells[:6]) for cells in above):
+            if not any(map(_is_header, above)):
                 return separator
     return None
 
@@ -115,10 +117,20 @@ def _exchange(line: str, separator: str) -> _Exchange | None:
     cells = _cells(line, separator)
     if len(cells) < 6 or any(cells[6:]):
         return None
-    exchange = _Exchange(*cells[:6])
+    exchange = _Exchange(cells[0], _digits(cells[2]), cells[3], _digits(cells[4]), _digits(cells[5]))
     has_times = _TIME.fullmatch(exchange.post_time) and _TIME.fullmatch(exchange.response_time)
-    has_users = _USER.fullmatch(exchange.poster) and _USER.fullmatch(exchange.responder)
-    return exchange if has_times and has_users and exchange.post and exchange.response else None
+    has_texts = exchange.post and exchange.response
+    return exchange if has_times and has_texts and _USER.fullmatch(exchange.responder) else None
+
+
+def _is_header(cells: list[str]) -> bool:
+    """A table that names its columns is read by those names."""
+    return len(cells) >= 6 and all(cell and not cell[0].isdigit() for cell in cells[:6])
+
+
+def _digits(cell: str) -> str:
+    """A whole number as it was before a spreadsheet dressed it up."""
+    return re.sub(r"\D", "", cell) if _WITH_THOUSANDS.fullmatch(cell) else cell.removesuffix(".0")
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -84,7 +84,7 @@ def _read_text(source: Source) -> Iterator[Candidate | Note]:
                 persona[2].strip()
             )
             continue
-        prompt, reply, *_ = [*match[2].split("\t"), ""]
+        prompt, reply = f"{match[2]}\t".split("\t")[:2]
         dialogue.say("user", prompt)
         dialogue.say("assistant", reply)
         if not reply.strip():

@@ -1,11 +1,14 @@
 """What the role-play and study readers share: loose keys, characters, and files that describe them."""
 
 import json
+import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from datasets.formats.json_values import first_records, json_members, json_values
 from datasets.formats.records import BadRecord, Candidate, Note, UnreadableFile
@@ -17,18 +20,23 @@ Object = dict[str, Any]
 MAX_SHEET_BYTES = 32 << 20
 
 _KEY = re.compile(r'[{,]\s*("(?:[^"\\\n]|\\u[0-9a-fA-F]{4}){1,60}")\s*:')
+# JSON lines can stand below a comment or a code fence, which is then reported as a line that is not JSON.
+_STARTS_JSON = re.compile(r"[\s\ufeff]*([\[{]|(```|//|#)[^\r\n]*[\r\n]+\{[^\r\n]*}[\r\n])")
+# Each file of a folder is a companion of every other, and would otherwise be searched once for each.
+_head_keys: WeakKeyDictionary[Source, set[str]] = WeakKeyDictionary()
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
 
 def loose(key: str) -> str:
-    return _NOT_LETTERS.sub("", key.casefold())
+    return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", key).casefold())
 
 
 def head_keys(source: Source) -> set[str]:
     """The keys near the start of a JSON file, loosely spelt. Even a broken file finds its reader so."""
-    if not source.head.lstrip("\ufeff \t\r\n").startswith(("{", "[")):
-        return set()
-    return {loose(json.loads(key, strict=False)) for key in set(_KEY.findall(source.head))}
+    if source not in _head_keys:
+        keys = set(_KEY.findall(source.head)) if _STARTS_JSON.match(source.head) else set()
+        _head_keys[source] = {loose(json.loads(key, strict=False)) for key in keys}
+    return _head_keys[source]
 
 
 class Fields:
@@ -43,7 +51,9 @@ class Fields:
     def take(self, *spellings: str) -> Any:
         for spelling in spellings:
             key = self._keys.get(loose(spelling))
-            if key is not None and (value := self.rest.pop(key, None)) is not None:
+            value = None if key is None else self.rest.pop(key, None)
+            # pandas writes NaN for a gap.
+            if value is not None and not (isinstance(value, float) and math.isnan(value)):
                 return value
         return None
 

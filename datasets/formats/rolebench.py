@@ -22,14 +22,10 @@ _NOT_NAMES = {"prompt", "response", "question", "answer", "text", "input", "outp
 
 
 def recognises(source: Source) -> bool:
-    return head_keys(source) >= {"role", "question", "generated"} or is_descriptions(source)
+    return head_keys(source) >= {"role", "question", "generated"}
 
 
 def read(source: Source) -> Iterator[Candidate | Note]:
-    if is_descriptions(source):
-        message = "It describes the characters of RoleBench files imported with it."
-        yield Note(1, "kept", f"This file holds no conversations. {message}")
-        return
     yield from source.encoding_notes()
     descriptions = {
         name.strip(): text
@@ -47,7 +43,7 @@ def is_descriptions(source: Source) -> bool:
     sheet = whole_object(source)
     if not sheet or _NOT_NAMES & set(map(str.lower, sheet)):
         return False
-    texts = list(sheet.values())
+    texts = [text for text in sheet.values() if text is not None]
     return all(isinstance(text, str) for text in texts) and sum(map(len, texts)) >= 15 * len(texts)
 
 
@@ -60,7 +56,7 @@ def _conversation(data: Any, descriptions: dict[str, str]) -> Object:
     return {
         "id": fields.take("id"),
         "meta": fields.rest,
-        "personas": [character(name, [descriptions.get(name, "")])],
+        "personas": [character(name, [descriptions.get(name) or ""])],
         "turns": [
             {"role": "user", "text": question},
             {"role": "assistant", "text": answers[0], "speaker": name, "alternatives": alternatives},

@@ -27,11 +27,11 @@ def read(source: Source) -> Iterator[Candidate | Note]:
     cards: dict[str, list[Object]] = {}
     for companion in source.companions():
         try:
-            if character_cards.recognises(companion):
+            if character_cards.is_card(companion):
                 card = character_cards.load(companion)
                 cards.setdefault(card["name"].strip().casefold(), []).append(card)
-        except UnreadableFile:
-            continue
+        except UnreadableFile as error:
+            yield Note(1, "kept", f"A card that came with this chat was not used. {error}")
     chat = _Chat(line=1, position=1)
     for item in json_values(source):
         if isinstance(item, Note):

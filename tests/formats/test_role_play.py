@@ -1,6 +1,7 @@
 import base64
 import json
 import struct
+import zipfile
 import zlib
 
 import pytest
@@ -102,7 +103,9 @@ def test_the_newer_card_in_an_image_wins_and_cards_that_differ_are_not_chosen_be
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(png(chara=b"{"), "card is missing or damaged"), (png(), "image")]
+    ("content", "cause"),
+    [(png(chara=b"{"), "card is missing or damaged"), (png(), "image")],
+    ids=["damaged", "plain"],
 )
 def test_an_image_without_a_sound_card_is_refused(load, content, cause):
     with pytest.raises(UnreadableFile, match=cause):
@@ -235,3 +238,32 @@ def test_a_charactereval_line_without_a_name_continues_the_turn(load):
         "context": "乙：早。\n今天冷。他说：多穿点。\n甲：好。",
     }
     assert load(json.dumps([record])).texts == ["早。\n今天冷。他说：多穿点。", "好。"]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "Replies, May\n\na, b\t1\t600000000\tc\t2000\t600000009\n",
+        '"a, b",1.0,600000000.0,c,2000.0,600000009.0\r\n',
+        "a, b;n/a;600.000.000;c;2.000;600.000.009;;\n",
+    ],
+)
+def test_pchatbot_survives_a_spreadsheet(load, saved):
+    assert load(saved).records == load("a, b\t1\t600000000\tc\t2000\t600000009\n").records
+
+
+def test_a_broken_card_beside_a_chat_is_reported(tmp_path, save):
+    (broken := tmp_path / "card").write_bytes(card("Cut short.")[:-2])
+    note, found = read(save(lines(message("Ash", "Hello."))), companions=[(broken, "ash.json")])
+    assert "card is not valid JSON" in note.message
+    assert found.record["personas"][0]["lines"] == []
+
+
+def test_a_zip_gives_each_chat_its_card(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "user.zip", "w") as archive:
+        archive.writestr("characters/Ash.png", png(chara=card("A ferryman.")))
+        archive.writestr("characters/Elm.json", card("A miller.", name="Elm"))
+        for name in ("Ash", "Elm"):
+            archive.writestr(f"chats/{name}/one.jsonl", lines(message(name, "Hello.")))
+    found = {record["id"]: record["personas"][0]["lines"] for record in records(path)}
+    assert found == {"conversation-1": ["A ferryman."], "conversation-2": ["A miller."]}
