@@ -1,28 +1,22 @@
 """Find people's names, and places and organisations, with the model."""
 
-from typing import Any, Literal
+from functools import cache
+from pathlib import Path
 
-from datasets.masking.spans import Span
+from datasets.masking.model import ensure_model
+from datasets.masking.names.known import KnownNames
+from datasets.masking.names.reader import NameReader, Reading
 
-Reading = Literal["prose", "field", "answer"]
-
-
-class KnownNames:
-    def __init__(self, lexicon: Any) -> None:
-        self._names: list[str] = []
-
-    def __len__(self) -> int:
-        return len(self._names)
-
-    def add(self, name: str, kind: str, confidence: float) -> None:
-        self._names.append(name)
-
-    def detect(self, text: str) -> list[Span]:
-        return []
-
-    def whole_name(self, name: str) -> str:
-        return name
+__all__ = ["KnownNames", "NameReader", "Reading", "name_reader"]
 
 
-def name_reader() -> Any:
-    return None
+def name_reader() -> NameReader:
+    """Loads the model once a process. Raises `ModelUnavailable`."""
+    return _load(ensure_model())
+
+
+@cache
+def _load(folder: Path) -> NameReader:
+    from datasets.masking.model.tagger import load_tagger
+
+    return NameReader(load_tagger(folder))
