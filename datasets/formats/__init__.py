@@ -1,38 +1,49 @@
 """Chat logs in and out. A new format is a module and an entry in READERS or WRITERS."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from datasets.formats import (
+    any_table,
     character_cards,
     charactereval,
+    chatgpt,
+    claude,
+    convokit,
     crd,
     dissatisfaction,
     hpd,
     jsonl,
+    label_studio,
+    oasst,
+    openai_messages,
     pchatbot,
     personachat,
     rolebench,
+    sharegpt,
     sillytavern,
     tidy_csv,
+    transcripts,
+    wildchat,
 )
-from datasets.formats.cleaning import clean
-from datasets.formats.normalising import Normaliser
-from datasets.formats.records import BadRecord, Candidate, ConversationRecord, Found, Note, UnreadableFile
-from datasets.formats.source import Source
+from datasets.formats.bundles import open_bundle
+from datasets.formats.reading import Progress, Reader, make_plan, read_bundle
+from datasets.formats.records import ConversationRecord, Found, Note, UnreadableFile
 
-__all__ = ["READERS", "WRITERS", "Found", "Note", "Reader", "UnreadableFile", "Writer", "detect", "read"]
-
-
-@dataclass(frozen=True)
-class Reader:
-    title: str
-    recognises: Callable[[Source], bool]
-    read: Callable[[Source], Iterator[Candidate | Note]]
-    # Knows the files that this reader takes from `source.companions()`, which hold no chat themselves.
-    is_companion: Callable[[Source], bool] | None = None
+__all__ = [
+    "READERS",
+    "WRITERS",
+    "Found",
+    "Note",
+    "Reader",
+    "UnreadableFile",
+    "Writer",
+    "detect",
+    "only_accompanies",
+    "read",
+]
 
 
 @dataclass(frozen=True)
@@ -46,10 +57,15 @@ class Writer:
 # The first reader to recognise a file gets it, so narrow formats go before general ones.
 READERS = {
     "jsonl": Reader("Turnmark JSONL", jsonl.recognises, jsonl.read),
-    "sillytavern": Reader("SillyTavern chat", sillytavern.recognises, sillytavern.read),
-    "character_card": Reader(
-        "Character card", character_cards.recognises, character_cards.read, character_cards.recognises
-    ),
+    "chatgpt": Reader("ChatGPT export", chatgpt.recognises, chatgpt.read),
+    "claude": Reader("Claude export", claude.recognises, claude.read),
+    "label_studio": Reader("Label Studio", label_studio.recognises, label_studio.read),
+    "oasst": Reader("OpenAssistant", oasst.recognises, oasst.read),
+    "convokit": Reader("ConvoKit", convokit.recognises, convokit.read, convokit.is_companion),
+    "wildchat": Reader("WildChat", wildchat.recognises, wildchat.read),
+    "sharegpt": Reader("ShareGPT", sharegpt.recognises, sharegpt.read),
+    "openai": Reader("OpenAI messages", openai_messages.recognises, openai_messages.read),
+    "sillytavern": Reader("SillyTavern", sillytavern.recognises, sillytavern.read, character_cards.is_card),
     "dissatisfaction": Reader(
         "Kim et al.'s dissatisfaction data", dissatisfaction.recognises, dissatisfaction.read
     ),
@@ -61,6 +77,8 @@ READERS = {
     "rolebench": Reader("RoleBench", rolebench.recognises, rolebench.read, rolebench.is_descriptions),
     "pchatbot": Reader("Pchatbot", pchatbot.recognises, pchatbot.read),
     "crd": Reader("ChatGPT Role-play Dataset CSV", crd.recognises, crd.read),
+    "table": Reader("Table in CSV, Excel, Parquet or JSON", any_table.recognises, any_table.read),
+    "transcript": Reader("Transcript", transcripts.recognises, transcripts.read),
 }
 
 WRITERS = {
@@ -69,13 +87,28 @@ WRITERS = {
 }
 
 
-def detect(path: Path, *, name: str | None = None) -> str:
-    """The key of the file's reader, judged by content. `name` only goes into the error message."""
-    name = name or path.name
+def detect(
+    path: Path,
+    *,
+    name: str | None = None,
+    options: Mapping[str, Any] | None = None,
+    companions: Sequence[tuple[Path, str]] = (),
+) -> str:
+    """The key of the file's reader, judged by content. For a folder or an archive, that of its first chat log."""
+    with open_bundle(path, name, options, companions) as bundle:
+        plan = make_plan(bundle, READERS, None)
+        return (plan.chats or plan.companions)[0][1]
+
+
+def only_accompanies(
+    path: Path, *, name: str | None = None, companions: Sequence[tuple[Path, str]] = ()
+) -> bool:
+    """Whether the file holds no chat but goes with one, as a character card does."""
     try:
-        return _detect(Source(path, name))
-    except UnreadableFile as error:
-        raise UnreadableFile(f"{name}: {error}") from None
+        with open_bundle(path, name, None, companions) as bundle:
+            return not make_plan(bundle, READERS, None).chats
+    except UnreadableFile:
+        return False
 
 
 def read(
@@ -86,45 +119,14 @@ def read(
     options: Mapping[str, Any] | None = None,
     companions: Sequence[tuple[Path, str]] = (),
     on_progress: Callable[[int, int], None] | None = None,
-) -> Iterator[Found | Note]:
-    """Stream a file's conversations, each clean and complete, and notes on what was skipped or changed.
+) -> Generator[Found | Note, None, None]:
+    """Stream the conversations of a file, folder or archive, and notes on what was skipped or changed.
 
-    `name` is what the user calls the file, and `on_progress` gets the bytes done and the bytes in all.
+    `name` is what the user calls the file. Without it the path is the user's own, and its siblings serve as
+    `companions`. `on_progress` gets the bytes done and the bytes in all.
     UnreadableFile, whose message starts with the name, can come after some conversations have.
+    Close the generator if you stop early, so that unpacked files go at once.
     """
-    name = name or path.name
-    try:
-        source = Source(
-            path, name, options=options, companions=lambda: [Source(*other) for other in companions]
-        )
-        key = format or _detect(source)
-        if key not in READERS:
-            raise UnreadableFile(f"There is no format called “{key}”. {_known_formats()}")
-        source.on_progress = on_progress
-        normaliser = Normaliser()
-        for item in READERS[key].read(source):
-            if isinstance(item, Note):
-                yield item
-            else:
-                yield from _finish(item, normaliser)
-    except UnreadableFile as error:
-        raise UnreadableFile(f"{name}: {error}") from None
-
-
-def _finish(candidate: Candidate, normaliser: Normaliser) -> list[Found | Note]:
-    try:
-        cleaned, alterations = clean(candidate)
-        return [*alterations, *normaliser.normalise(cleaned)]
-    except BadRecord as error:
-        return [Note(candidate.line, "skipped", f"{error}, so the conversation was skipped.")]
-
-
-def _detect(source: Source) -> str:
-    for key, reader in READERS.items():
-        if reader.recognises(source):
-            return key
-    raise UnreadableFile(f"The file {source.describe()}. {_known_formats()}")
-
-
-def _known_formats() -> str:
-    return "Turnmark reads: " + ", ".join(f"{reader.title} ({key})" for key, reader in READERS.items()) + "."
+    progress = Progress(on_progress)
+    with open_bundle(path, name, options, companions, progress.repeat) as bundle:
+        yield from read_bundle(bundle, make_plan(bundle, READERS, format), READERS, progress)

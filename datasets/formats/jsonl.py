@@ -28,7 +28,7 @@ _LINE_BREAKS = {character.encode(): b"\\u%04x" % ord(character) for character in
 
 def recognises(source: Source) -> bool:
     records = first_records(source)
-    if any("turns" in record for record in records):
+    if any("turns" in record and not isinstance(record["turns"], int) for record in records):
         return True
     # Too broken to parse, but plainly meant as ours: reading it will name the fault.
     return not any(records) and bool(

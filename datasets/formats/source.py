@@ -14,11 +14,15 @@ HEAD_LENGTH = 1 << 16
 STEP_LENGTH = 1 << 17
 
 _SIGNATURES = (
-    (b"PK\x03\x04", "a zip archive or an Excel workbook"),
+    (b"PK\x03\x04", "an Excel workbook or another office document"),
     (b"\x1f\x8b", "a gzip archive"),
     (b"\xd0\xcf\x11\xe0", "an old Excel or Word document"),
     (b"PAR1\x15", "a Parquet table"),
     (b"SQLite format 3", "an SQLite database"),
+    (b"7z\xbc\xaf", "a 7-Zip archive, which must be unpacked first"),
+    (b"Rar!\x1a", "a RAR archive, which must be unpacked first"),
+    (b"\xfd7zXZ", "an xz archive, which must be unpacked first"),
+    (b"\x28\xb5\x2f\xfd", "a Zstandard archive, which must be unpacked first"),
     (b"%PDF-", "a PDF document"),
     (b"\x89PNG", "an image"),
     (b"\xff\xd8\xff", "an image"),
@@ -59,6 +63,8 @@ class Source:
         for signature, kind in _SIGNATURES:
             if self.first_bytes.startswith(signature):
                 return kind
+        if self.first_bytes[257:263] in (b"ustar\0", b"ustar "):
+            return "a tar archive, which must be unpacked first"
         # A chat can hold a few control characters, but not both many of them and a line without words.
         controls = len(re.findall(rb"[\0-\x08\x0e-\x1a]", self.first_bytes))
         has_words = re.search(rb"[ -~]{24}", self.first_bytes[:256])
@@ -109,6 +115,8 @@ class Source:
         text = self.head.lstrip()
         if not text:
             return "is empty"
+        if re.fullmatch(r"\[\s*]\s*", text):
+            return "looks like JSON, but is an empty list"
         if text.startswith("{\\rtf"):
             return "looks like rich text (RTF)"
         if text.startswith(("{", "[")):

@@ -87,8 +87,9 @@ def test_content_decides_the_format_and_the_name_does_not(save):
     [
         (b"", "is empty"),
         (b"\xef\xbb\xbf \n", "is empty"),
-        (gzip.compress(b"Zelda", mtime=0), "gzip"),
-        (b"PK\x03\x04Zelda", "Excel"),
+        (gzip.compress(b"Zelda", mtime=0), "plain text"),
+        (b"Rar!\x1a\x07Zelda", "RAR archive"),
+        (b"[ ]", "empty list"),
         (bytes(range(32)) * 9, "binary"),
         (b'{"Zelda": {"turns": []}}', "JSON"),
         (b"Zelda,b\n1,2\n", "table"),
@@ -102,10 +103,10 @@ def test_an_unknown_file_is_described_and_the_known_formats_are_listed(save, con
     assert "Zelda" not in str(error.value)
 
 
-def test_a_missing_file_a_folder_and_an_unknown_format_are_refused(tmp_path, load):
+def test_a_missing_file_an_empty_folder_and_an_unknown_format_are_refused(tmp_path, load):
     with pytest.raises(UnreadableFile, match="cannot be opened"):
         detect(tmp_path / "none", name="none")
-    with pytest.raises(UnreadableFile, match="folder"):
+    with pytest.raises(UnreadableFile, match="no chat log inside"):
         detect(tmp_path, name="folder")
     with pytest.raises(UnreadableFile, match="no format called “xml”"):
         load(chat("a"), format="xml")

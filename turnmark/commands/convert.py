@@ -6,7 +6,14 @@ import click
 
 from datasets.formats import READERS, WRITERS
 from datasets.formats.records import UnreadableFile
-from turnmark.commands.files import format_for, open_output, read_records, refuse_overwriting, regular_file
+from turnmark.commands.files import (
+    format_for,
+    open_output,
+    parse_pairs,
+    read_records,
+    refuse_overwriting,
+    regular_file,
+)
 
 
 @click.command()
@@ -30,13 +37,36 @@ from turnmark.commands.files import format_for, open_output, read_records, refus
     default="-",
     help="Write to this file instead of standard output.",
 )
-def convert(file: str, from_format: str | None, to_format: str | None, output: str) -> None:
-    """Convert FILE (- for standard input) to Turnmark JSONL or another format. Nothing is masked."""
+@click.option(
+    "--column",
+    "columns",
+    metavar="PART=TITLE",
+    multiple=True,
+    callback=parse_pairs,
+    help="For a table: the column that holds a part, such as role=Speaker. May be repeated.",
+)
+@click.option(
+    "--role",
+    "roles",
+    metavar="SPEAKER=ROLE",
+    multiple=True,
+    callback=parse_pairs,
+    help="For a table or a transcript: a speaker's role, such as Tutor=assistant. May be repeated.",
+)
+@click.option("--sheet", metavar="NAME", help="For a workbook: the sheet to read.")
+def convert(
+    file: str, from_format: str | None, to_format: str | None, output: str, **options: object
+) -> None:
+    """Convert FILE to Turnmark JSONL or another format. Nothing is masked.
+
+    FILE may be a folder, a zip or gzip archive, or - for standard input.
+    """
+    options = {key: value for key, value in options.items() if value}
     refuse_overwriting(file, output)
     writer = WRITERS[to_format or format_for(output)]
     try:
         with regular_file(file) as path:
-            records = read_records(path, "stdin" if file == "-" else file, from_format)
+            records = read_records(path, "stdin" if file == "-" else file, from_format, options)
             # Read before opening the output, so that an unreadable file writes not even a header.
             first = next(records, None)
             if first is None:

@@ -3,15 +3,16 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import click
 
 from datasets.formats import WRITERS, read
+from datasets.formats.bundles import siblings
 from datasets.formats.records import ConversationRecord, Found
 
 OTHER_FORMATS = ("gz", "parquet", "tsv", "xls", "xlsx", "zip")
@@ -34,12 +35,26 @@ def refuse_overwriting(file: str, output: str) -> None:
             raise click.ClickException(f"{output} is the input, which would be lost. Write to another file.")
 
 
-def read_records(path: Path, name: str, format: str | None) -> Iterator[ConversationRecord]:
-    for item in read(path, name=name, format=format):
-        if isinstance(item, Found):
-            yield item.record
-        else:
-            click.echo(f"{name}: line {item.line}: {item.kind}: {item.message}", err=True)
+def read_records(
+    path: Path, name: str, format: str | None, options: Mapping[str, Any] | None = None
+) -> Iterator[ConversationRecord]:
+    with closing(
+        read(path, name=name, format=format, options=options, companions=list(siblings(path)))
+    ) as items:
+        for item in items:
+            if isinstance(item, Found):
+                yield item.record
+            else:
+                place = f"line {item.line}: " if item.line else ""
+                click.echo(f"{name}: {place}{item.kind}: {item.message}", err=True)
+
+
+def parse_pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    """The callback of an option that is repeated as KEY=VALUE."""
+    pairs = [pair.partition("=") for pair in given]
+    if not all(key.strip() and sign for key, sign, _ in pairs):
+        raise click.BadParameter("Write it as KEY=VALUE.")
+    return {key.strip(): value for key, _, value in pairs}
 
 
 @contextmanager

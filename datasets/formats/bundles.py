@@ -1,0 +1,138 @@
+"""Sorts what the user gave into chat logs, the files that go with them, and the rest."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from datasets.formats import chatgpt, claude
+from datasets.formats.containers import Member, Unpacker
+from datasets.formats.records import UnreadableFile
+from datasets.formats.source import Source
+
+# Names only spare the work of unpacking. What is read is always judged by its content.
+_NO_CHAT = re.compile(
+    r"(?i).*\.(png|jpe?g|gif|webp|heic|svg|wav|mp3|m4a|ogg|webm|mp4|mov|pdf|html?|css|js|py|npy|pkl)"
+    r"|(readme|licen[cs]e)(\.\w+)?"
+)
+_MAY_ACCOMPANY = re.compile(r"(?i).*\.(jsonl?|png)")
+_EXPORT_CHATS = re.compile(r"(?i)conversations.*\.json")
+_EXPORT_MARKS = frozenset({"user.json", "users.json", "chat.html", "export_manifest.json"})
+_MAX_SIBLINGS = 500
+
+
+class Bundle:
+    """`files` may hold chats. `left_out` counts images, account details and the like."""
+
+    def __init__(
+        self,
+        top: Member,
+        unpacker: Unpacker,
+        options: Mapping[str, Any] | None,
+        companions: Sequence[tuple[Path, str]],
+    ) -> None:
+        self._unpacker = unpacker
+        self._options = options
+        self._top = top
+        self._others = [Member(name, partial(Path, path)) for path, name in companions]
+        self._accompanying: dict[int, Source | None] = {}
+        self._members: list[Member] = []
+        self.files: list[Member] = []
+        self.left_out = 0
+        self._add(top)
+
+    def source(self, member: Member) -> Source:
+        """Not kept: a folder can hold thousands of files, and each Source holds the start of its own."""
+        companions = cache(partial(self._companions, member))
+        return Source(member.path, member.name, options=self._options, companions=companions)
+
+    def inner_name(self, member: Member) -> str:
+        """Empty for the file that the user gave, with or without gzip around it."""
+        prefix = self._top.name.rstrip("/") + "/"
+        return member.name.removeprefix(prefix) if len(member.name) > len(self._top.name) else ""
+
+    def _add(self, member: Member) -> None:
+        contents = self._unpacker.contents(member)
+        if contents is None:
+            self._members.append(member)
+            self.files.append(member)
+            return
+        exports = self._account_exports(contents)
+        for inner in contents:
+            if any(inner.folder.is_relative_to(folder) for folder in exports):
+                # The rest is the account's details and what its owner uploaded, which may look like chats.
+                if inner.folder in exports and _EXPORT_CHATS.fullmatch(inner.file_name):
+                    self._add(inner)
+                else:
+                    self.left_out += 1
+            elif len(contents) > 1 and _NO_CHAT.fullmatch(inner.file_name):
+                self._members.append(inner)
+                self.left_out += 1
+            else:
+                self._add(inner)
+
+    def _account_exports(self, members: list[Member]) -> set[PurePosixPath]:
+        marked = {member.folder for member in members if member.file_name.lower() in _EXPORT_MARKS}
+        exports = set()
+        for member in members:
+            if member.folder in marked - exports and _EXPORT_CHATS.fullmatch(member.file_name):
+                source = Source(member.path, member.name)
+                if chatgpt.recognises(source) or claude.recognises(source) or source.head.strip() == "[]":
+                    exports.add(member.folder)
+        return exports
+
+    def _companions(self, member: Member) -> list[Source]:
+        others = [
+            other
+            for other in self._members
+            if other is not member
+            and (_MAY_ACCOMPANY.fullmatch(other.file_name) or not _NO_CHAT.fullmatch(other.file_name))
+        ]
+        folder = member.folder
+        others.sort(
+            key=lambda other: (other.folder != folder, not other.folder.is_relative_to(folder.parent))
+        )
+        return [source for other in [*others, *self._others] if (source := self._companion(other))]
+
+    def _companion(self, member: Member) -> Source | None:
+        if id(member) not in self._accompanying:
+            path, readable = member.path, None
+            # A stranger in a bad encoding must not fail the chat beside it.
+            with suppress(UnreadableFile):
+                source = Source(path, member.name, options=self._options)
+                readable = source if source.binary_kind or source.encoding else None
+            self._accompanying[id(member)] = readable
+        return self._accompanying[id(member)]
+
+
+@contextmanager
+def open_bundle(
+    path: Path,
+    name: str | None,
+    options: Mapping[str, Any] | None = None,
+    companions: Sequence[tuple[Path, str]] = (),
+    on_chunk: Callable[[], None] | None = None,
+) -> Iterator[Bundle]:
+    """Whatever was unpacked is removed on leaving, and an UnreadableFile gains the name."""
+    if name is None:
+        name, companions = path.name or str(path), companions or list(siblings(path))
+    try:
+        with Unpacker(on_chunk) as unpacker:
+            yield Bundle(Member(name, partial(Path, path)), unpacker, options, companions)
+    except UnreadableFile as error:
+        raise UnreadableFile(f"{name}: {error}") from None
+
+
+def siblings(path: Path) -> Iterator[tuple[Path, str]]:
+    """Small files beside a path that the user typed. Never for uploads, whose neighbours are other people's."""
+    if not path.is_file():
+        return
+    with suppress(OSError), os.scandir(path.parent) as entries:
+        for entry in sorted(islice(entries, _MAX_SIBLINGS), key=lambda entry: entry.name):
+            wanted = entry.name != path.name and _MAY_ACCOMPANY.fullmatch(entry.name)
+            if wanted and entry.is_file() and entry.stat().st_size < 50 << 20:
+                yield Path(entry.path), entry.name

@@ -1,0 +1,109 @@
+"""ChatGPT's account export: conversations.json, its numbered parts, or one conversation from it."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from datasets.formats.branches import Node, Tree
+from datasets.formats.records import BadRecord, Candidate, Note
+from datasets.formats.source import Source
+from datasets.formats.structured import (
+    Object,
+    as_key,
+    as_object,
+    convert_each,
+    iso_time,
+    make_turn,
+    records,
+    role_of,
+    sample,
+    text_of,
+)
+
+# U+E200 to U+E201 is a citation. U+E203 and U+E204 only mark a stretch of the answer, which stays.
+_CITATION = re.compile("\ue200([^\ue200\ue201]*)\ue201|[\ue200-\ue206]")
+_ENTITY = re.compile(r'entity\ue202\["[^"]*", ?"([^"]*)"')
+_UNSEEN = ("user_editable_context", "model_editable_context", "thoughts", "reasoning_recap")
+
+
+def recognises(source: Source) -> bool:
+    return any(
+        isinstance(mapping := record.get("mapping"), dict)
+        and ("current_node" in record or any("message" in as_object(node) for node in mapping.values()))
+        for record in sample(source)
+    )
+
+
+def read(source: Source) -> Iterator[Candidate | Note]:
+    return convert_each(records(source), _conversation)
+
+
+def _conversation(data: Object) -> Iterator[Object | str]:
+    mapping = data.get("mapping")
+    if not isinstance(mapping, dict) or not all(isinstance(node, dict) for node in mapping.values()):
+        raise BadRecord("mapping must be an object of messages")
+    messages = {key: as_object(node.get("message")) for key, node in mapping.items()}
+
+    def time(key: str) -> float:
+        value = messages[key].get("create_time")
+        return value if isinstance(value, (int, float)) else 0
+
+    tree = Tree(
+        {
+            key: Node(as_key(mapping[key].get("parent")), _turns(messages[key]))
+            for key in sorted(mapping, key=time)
+        }
+    )
+    leaf = as_key(data.get("current_node"))
+    if mapping and leaf not in mapping:
+        leaf = tree.newest_leaf(time)
+        yield "current_node names no message, so the newest branch was taken, here and wherever else it occurs."
+    meta = {
+        "title": data.get("title"),
+        "time": iso_time(data.get("create_time")),
+        "updated": iso_time(data.get("update_time")),
+        "model": data.get("default_model_slug"),
+    }
+    yield from tree.conversation(tree.path_to(leaf), data.get("conversation_id") or data.get("id"), meta)
+
+
+def _turns(message: Object) -> list[Object]:
+    details, content = as_object(message.get("metadata")), as_object(message.get("content"))
+    if details.get("is_visually_hidden_from_conversation") or content.get("content_type") in _UNSEEN:
+        return []
+    text = _CITATION.sub(_shown_part, _text(content))
+    if not text.strip():
+        return []
+    author = as_object(message.get("author"))
+    role = role_of(author.get("role"), "A message's author.role")
+    meta = {"time": iso_time(message.get("create_time")), "model": details.get("model_slug")}
+    if role == "tool":
+        meta |= {"tool": author.get("name"), "kind": "result"}
+    elif role == "assistant" and (recipient := message.get("recipient") or "all") != "all":
+        role = "tool"
+        meta |= {"tool": recipient, "kind": "call"}
+    if message.get("status") == "in_progress":
+        meta["unfinished"] = True
+    return [make_turn(role, text, meta)]
+
+
+def _shown_part(citation: re.Match[str]) -> str:
+    # A linked name is written like a citation, but is a word of the sentence.
+    entity = _ENTITY.match(citation[1] or "")
+    return entity[1] if entity else ""
+
+
+def _text(content: Object) -> str:
+    parts = content.get("parts")
+    if isinstance(parts, list):
+        return "\n\n".join(filter(None, map(_part, parts)))
+    return text_of(parts or content.get("text") or content.get("result"), "A message's content")
+
+
+def _part(part: Any) -> str:
+    if not isinstance(part, dict):
+        return text_of(part, "A part of a message")
+    if isinstance(text := part.get("text"), str):
+        return text
+    # A spoken message has its transcription in another part.
+    return "[image]" if "image" in str(part.get("content_type")) else ""

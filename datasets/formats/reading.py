@@ -1,0 +1,164 @@
+"""Gives each file of a bundle to its reader, and checks what comes back."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from datasets.formats.bundles import Bundle
+from datasets.formats.cleaning import clean
+from datasets.formats.containers import Member
+from datasets.formats.limits import check_turn_lengths
+from datasets.formats.normalising import Normaliser
+from datasets.formats.records import BadRecord, Candidate, Found, Note, UnreadableFile
+from datasets.formats.source import Source
+
+# A note about a whole file has no line.
+WHOLE_FILE = 0
+_MAX_NAMED_FILES = 20
+
+
+@dataclass(frozen=True)
+class Reader:
+    title: str
+    recognises: Callable[[Source], bool]
+    read: Callable[[Source], Iterator[Candidate | Note]]
+    # Knows the files that this reader takes from `source.companions()`, which hold no chat themselves.
+    is_companion: Callable[[Source], bool] | None = None
+
+
+@dataclass
+class Plan:
+    """Files, each with the key of its reader or the reason why it has none."""
+
+    chats: list[tuple[Member, str]] = field(default_factory=list)
+    companions: list[tuple[Member, str]] = field(default_factory=list)
+    unknown: list[tuple[Member, str]] = field(default_factory=list)
+
+
+class Progress:
+    """Bytes read of all the chat logs together."""
+
+    def __init__(self, on_progress: Callable[[int, int], None] | None) -> None:
+        self._on_progress = on_progress
+        self.total = 1
+        self.earlier_files = 0
+        self._done = 0
+
+    def report(self, done: int, _size: int) -> None:
+        self._done = self.earlier_files + done
+        self.repeat()
+
+    def repeat(self) -> None:
+        """Called while unpacking too, so that a job keeps its heartbeat and can be cancelled."""
+        if self._on_progress:
+            self._on_progress(self._done, self.total)
+
+
+def make_plan(bundle: Bundle, readers: Mapping[str, Reader], format: str | None) -> Plan:
+    known = "Turnmark reads: " + ", ".join(f"{reader.title} ({key})" for key, reader in readers.items()) + "."
+    if format and format not in readers:
+        raise UnreadableFile(f"There is no format called “{format}”. {known}")
+    if format and len(bundle.files) == 1:
+        with _named(bundle, member := bundle.files[0]):
+            reader, source = readers[format], bundle.source(member)
+            if reader.is_companion and reader.is_companion(source):
+                return Plan(companions=[(member, format)])
+        return Plan(chats=[(member, format)])
+    plan = _sort_files(bundle, readers)
+    # The format that `detect` gave for a mixed bundle must not hide the files of its other formats.
+    if format and all(key != format for _, key in plan.chats):
+        plan = _sort_files(bundle, {format: readers[format]})
+    if plan.chats or (plan.companions and not plan.unknown):
+        return plan
+    if not plan.unknown:
+        raise UnreadableFile(f"There is no chat log inside. {known}")
+    causes = " ".join(_about(bundle, member, cause) for member, cause in plan.unknown[:3])
+    if len(bundle.files) > 1:
+        raise UnreadableFile(f"None of the files inside is a known chat log. {causes} {known}")
+    raise UnreadableFile(
+        f"{causes} {known}" if "The file looks" in causes or "is empty" in causes else causes
+    )
+
+
+def _sort_files(bundle: Bundle, readers: Mapping[str, Reader]) -> Plan:
+    plan = Plan()
+    for member in bundle.files:
+        try:
+            source = bundle.source(member)
+            for key, reader in readers.items():
+                if reader.is_companion and reader.is_companion(source):
+                    plan.companions.append((member, key))
+                    break
+                if reader.recognises(source):
+                    plan.chats.append((member, key))
+                    break
+            else:
+                plan.unknown.append((member, f"The file {source.describe()}."))
+        except UnreadableFile as error:
+            plan.unknown.append((member, str(error)))
+    return plan
+
+
+def read_bundle(
+    bundle: Bundle, plan: Plan, readers: Mapping[str, Reader], progress: Progress
+) -> Iterator[Found | Note]:
+    yield from _other_files(bundle, plan, readers)
+    sizes = [member.path.stat().st_size for member, _ in plan.chats]
+    progress.total, numbered = sum(sizes), 0
+    for (member, key), size in zip(plan.chats, sizes, strict=True):
+        source, normaliser, before = bundle.source(member), Normaliser(), numbered
+        source.on_progress = progress.report
+        with _named(bundle, member):
+            for item in readers[key].read(source):
+                if isinstance(item, Candidate):
+                    # Conversations without ids are numbered on from the file before.
+                    numbered = max(numbered, before + item.position)
+                    results = _finish(
+                        replace(item, position=before + item.position) if before else item, normaliser
+                    )
+                else:
+                    results = [item]
+                for result in results:
+                    if isinstance(result, Note) and len(plan.chats) > 1:
+                        result = replace(result, message=_about(bundle, member, result.message))
+                    yield result
+        progress.earlier_files += size
+
+
+def _other_files(bundle: Bundle, plan: Plan, readers: Mapping[str, Reader]) -> Iterator[Note]:
+    for member, key in plan.companions[:_MAX_NAMED_FILES]:
+        message = (
+            f"The file holds no conversation itself. It goes with chats in the format {readers[key].title}."
+        )
+        yield Note(WHOLE_FILE, "kept", _about(bundle, member, message))
+    for member, cause in plan.unknown[:_MAX_NAMED_FILES]:
+        yield Note(WHOLE_FILE, "skipped", _about(bundle, member, cause))
+    if more := len(plan.unknown[_MAX_NAMED_FILES:]):
+        yield Note(WHOLE_FILE, "skipped", f"Further files that could not be read: {more:,}.")
+    if bundle.left_out:
+        message = f"Files not read as chats, such as images and account details: {bundle.left_out:,}."
+        yield Note(WHOLE_FILE, "skipped", message)
+
+
+def _finish(candidate: Candidate, normaliser: Normaliser) -> list[Found | Note]:
+    try:
+        cleaned, alterations = clean(candidate)
+        results = normaliser.normalise(cleaned)
+        if isinstance(found := results[-1], Found):
+            check_turn_lengths(found.record)
+    except BadRecord as error:
+        return [Note(candidate.line, "skipped", f"{error}, so the conversation was skipped.")]
+    return [*alterations, *results]
+
+
+def _about(bundle: Bundle, member: Member, message: str) -> str:
+    name = bundle.inner_name(member)
+    return f"{name}: {message}" if name else message
+
+
+@contextmanager
+def _named(bundle: Bundle, member: Member) -> Iterator[None]:
+    try:
+        yield
+    except UnreadableFile as error:
+        raise UnreadableFile(_about(bundle, member, str(error))) from None

@@ -1,0 +1,154 @@
+"""What the readers of nested records share, whether the records come as JSON or as Parquet."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from itertools import islice
+from typing import Any
+
+from datasets.formats.json_values import first_records, json_values
+from datasets.formats.records import BadRecord, Candidate, Note, UnreadableFile
+from datasets.formats.source import Source
+
+Object = dict[str, Any]
+# Takes a record and yields its conversations, and a text for each thing that it had to change.
+Converter = Callable[[Object], Iterable[Object | str]]
+
+_ROLE_NAMES = {
+    "user": "user human prompter",
+    "assistant": "assistant gpt chatgpt bot ai model bard bing claude chatbot",
+    "system": "system developer",
+    "tool": "tool function function_call function_response function-call function-response observation ipython",
+}
+ROLE_FOR = {name: role for role, names in _ROLE_NAMES.items() for name in names.split()}
+
+
+def sample(source: Source) -> list[Object]:
+    if not _is_parquet(source):
+        return first_records(source)
+    if source.json_sample is None:
+        source.json_sample = []
+        # The table reader explains a damaged file.
+        with suppress(UnreadableFile):
+            source.json_sample = [row.data for row in islice(_parquet_rows(source, report=False), 20)]
+    return source.json_sample
+
+
+def records(source: Source) -> Iterator[Candidate | Note]:
+    if _is_parquet(source):
+        yield from _parquet_rows(source, report=True)
+    else:
+        yield from source.encoding_notes()
+        yield from json_values(source)
+
+
+def convert_each(items: Iterable[Candidate | Note], convert: Converter) -> Iterator[Candidate | Note]:
+    """A bad record is skipped with a note. Each kind of change is reported once."""
+    reported = set()
+    for item in items:
+        if isinstance(item, Note):
+            yield item
+            continue
+        try:
+            if not isinstance(item.data, dict):
+                raise BadRecord("The record must be an object")
+            results = list(convert(item.data))
+        except BadRecord as error:
+            # A whole export is often one line.
+            place = f" (number {item.position} in the file)" if item.position != item.line else ""
+            yield Note(item.line, "skipped", f"{error}, so the conversation{place} was skipped.")
+            continue
+        for result in results:
+            if isinstance(result, dict):
+                yield Candidate(item.line, item.position, result)
+            elif result not in reported:
+                reported.add(result)
+                yield Note(item.line, "altered", result)
+
+
+def objects(value: Any, at: str) -> list[Object]:
+    if value is None:
+        return []
+    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+        raise BadRecord(f"{at} must be a list of objects")
+    return value
+
+
+def as_object(value: Any) -> Object:
+    return value if isinstance(value, dict) else {}
+
+
+def as_key(value: Any) -> str | None:
+    """An id in one spelling, whether it was saved as 7, 7.0 or "7"."""
+    if value is None or value == "":
+        return None
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def text_of(value: Any, at: str) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    if type(value) in (int, float):
+        return str(value)
+    raise BadRecord(f"{at} must be text")
+
+
+def role_of(value: Any, at: str) -> str:
+    role = ROLE_FOR.get(str(value).strip().lower())
+    if role is None:
+        raise BadRecord(f"{at} is missing" if value is None else f"{at} is not a known role")
+    return role
+
+
+def make_turn(role: str, text: str, meta: Object | None = None, *, speaker: Any = None) -> Object:
+    return {"role": role, "text": text, "speaker": speaker, "alternatives": [], "meta": filled(meta or {})}
+
+
+def filled(meta: Object) -> Object:
+    return {key: value for key, value in meta.items() if value is not None and value not in ("", [], {})}
+
+
+def rest(data: Object, used: Collection[str]) -> Object:
+    return filled({key: value for key, value in data.items() if key not in used})
+
+
+def iso_time(value: Any) -> Any:
+    """Unix seconds or milliseconds as ISO 8601 in UTC. Anything else stays as it is."""
+    if type(value) in (int, float):
+        with suppress(ValueError, OverflowError, OSError):
+            moment = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
+            return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+    return value
+
+
+def _is_parquet(source: Source) -> bool:
+    return source.first_bytes.startswith(b"PAR1\x15")
+
+
+def _parquet_rows(source: Source, *, report: bool) -> Iterator[Candidate]:
+    import pyarrow
+    from pyarrow.parquet import ParquetFile
+
+    number = 0
+    try:
+        with ParquetFile(source.path, buffer_size=1 << 20, pre_buffer=False) as file:
+            for batch in file.iter_batches(batch_size=200, use_threads=False):
+                for row in batch.to_pylist():
+                    number += 1
+                    yield Candidate(number, number, _plain(row))
+                if report and source.on_progress:
+                    source.on_progress(source.size * number // (file.metadata.num_rows or 1), source.size)
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError):
+        raise UnreadableFile(f"row {number + 1}: The Parquet file is damaged or cut short.") from None
+
+
+def _plain(value: Any) -> Any:
+    if value is None or isinstance(value, (str, int, float)):
+        return value
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_plain(item) for item in value]
+    if isinstance(value, date):
+        return value.isoformat().replace("+00:00", "Z")
+    return None if isinstance(value, bytes) else str(value)
