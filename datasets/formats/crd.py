@@ -4,15 +4,26 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import count, islice
 from pathlib import PurePath
 from typing import Any
 
 from datasets.formats.records import AnswerRecord, Candidate, Note, UnreadableFile
 from datasets.formats.source import Source
-from datasets.formats.tables import Header, Row, column_key, column_letter, find_header, read_rows
+from datasets.formats.tables import (
+    MAX_TITLE_LINES,
+    Header,
+    Row,
+    column_key,
+    column_letter,
+    find_header,
+    read_rows,
+)
+from datasets.formats.workbooks import Workbook, is_workbook
 
 _TITLES = {"id": "User ID", "text": "Conversation", "motive": "User Motive", "naturalness": "Bot Naturalness"}
 _COLUMN_KEYS = set(map(column_key, _TITLES.values()))
+_NO_HEADER = f"No header row has the columns {', '.join(_TITLES.values())}."
 _QUESTION_FOR = {"user": "motive", "assistant": "naturalness"}
 _LABELS = {
     "motive": {"convo", "prompt", "assist", "belief", "coach", "correction", "curious", "joke", "reset"},
@@ -38,17 +49,56 @@ _MAX_BLANK_NOTES = 10
 
 
 def recognises(source: Source) -> bool:
+    if is_workbook(source):
+        return bool(_sheets(Workbook(source)))
     return find_header(source, _is_header) is not None
 
 
 def read(source: Source) -> Iterator[Candidate | Note]:
+    if is_workbook(source):
+        yield from _read_workbook(source)
+        return
     yield from source.encoding_notes()
     header = find_header(source, _is_header)
     if header is None:
-        raise UnreadableFile(f"No header row has the columns {', '.join(_TITLES.values())}.")
-    table = _Table(header, setting=PurePath(source.name).stem)
+        raise UnreadableFile(_NO_HEADER)
+    table = _Table(header, PurePath(source.name).stem, count(1))
+    yield from _read_table(table, read_rows(source, header, table.starts_row))
+
+
+def _sheets(book: Workbook) -> dict[str, Header]:
+    headers: dict[str, Header] = {}
+    for sheet in book.sheets:
+        for number, cells in islice(book.rows(sheet), MAX_TITLE_LINES):
+            if _is_header(cells):
+                headers.setdefault(sheet, Header(cells, ",", first_line=0, line=number - 1))
+    return headers
+
+
+def _read_workbook(source: Source) -> Iterator[Candidate | Note]:
+    """With several sheets, each is a setting, as each CSV file is."""
+    book = Workbook(source)
+    headers = _sheets(book)
+    chosen = source.options.get("sheet")
+    if not headers or (chosen and chosen not in headers):
+        raise UnreadableFile(_NO_HEADER)
+    positions = count(1)
+    for sheet in [chosen] if chosen else headers:
+        header = headers[sheet]
+        table = _Table(header, sheet if len(headers) > 1 else PurePath(source.name).stem, positions)
+        rows = (
+            Row(number, cells, above_header=number <= header.line)
+            for number, cells in book.rows(sheet)
+            if number != header.line + 1
+        )
+        place = f"Sheet {book.sheets.index(sheet) + 1}: " if len(headers) > 1 else ""
+        for item in _read_table(table, rows):
+            yield replace(item, message=place + item.message) if isinstance(item, Note) else item
+
+
+def _read_table(table: "_Table", rows: Iterator[Row]) -> Iterator[Candidate | Note]:
     blanks = range(0)
-    for row in read_rows(source, header, table.starts_row):
+    for row in rows:
         if not any(cell.strip() for cell in row.cells):
             if blanks and blanks.stop != row.number:
                 yield from _blank_notes(blanks)
@@ -93,13 +143,13 @@ class _Conversation:
 class _Table:
     """Gathers rows into conversations. An id starts one, and it runs until a different id."""
 
-    def __init__(self, header: Header, setting: str) -> None:
+    def __init__(self, header: Header, setting: str, positions: Iterator[int]) -> None:
         self._header = header
         self._setting = setting
         self._columns = _find_columns(header)
         self._reported_columns: set[int] = set()
         self._current: _Conversation | None = None
-        self._position = 0
+        self._positions = positions
 
     def starts_row(self, cells: list[str]) -> bool:
         return bool(_SPEAKER.match(self._cell(cells, "text")))
@@ -153,8 +203,7 @@ class _Table:
             "turns": current.turns,
             "annotations": [{**annotation, "answers": current.answers}] if current.answers else [],
         }
-        self._position += 1
-        yield Candidate(current.line, self._position, data, current.turn_lines)
+        yield Candidate(current.line, next(self._positions), data, current.turn_lines)
 
     def _add_labels(self, row: Row, role: str, conversation: _Conversation) -> Iterator[Note]:
         for question, known in _LABELS.items():

@@ -10,7 +10,8 @@ from datasets.formats.records import ROLES, UnreadableFile
 _WORDS = {
     "user": "user human h u you me q question prompt prompter customer client visitor caller guest person"
     " participant student learner patient player usr enduser inbound incoming contact member input query"
-    " usuario utilisateur nutzer benutzer kunde cliente utente mensch пользователь 用户 人类 问 ユーザー 사용자",
+    " usuario utilisateur nutzer benutzer kunde cliente utente mensch"
+    " пользователь 用户 人类 问 ユーザー 사용자",
     "assistant": "assistant ai bot a answer response reply agent chatbot model llm machine computer robot"
     " asst gpt chatgpt claude gemini bard copilot bing llama mistral deepseek grok perplexity openai"
     " aiassistant virtualassistant virtualagent support supportagent operator tutor outbound outgoing"

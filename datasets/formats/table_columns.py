@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from datasets.formats import READERS
+from datasets.formats.bundles import open_bundle
+from datasets.formats.reading import make_plan
 from datasets.formats.records import ROLES, UnreadableFile
 from datasets.formats.source import Source
 from datasets.formats.speakers import chosen_roles, label_key
@@ -47,12 +50,15 @@ class Description:
 def describe(
     path: Path, *, name: str | None = None, options: Mapping[str, Any] | None = None
 ) -> Description | None:
-    """None if the file is no table. A wrong choice of column or role comes back as `problem`."""
-    name = name or path.name
-    try:
-        return _describe(Source(path, name), options or {})
-    except UnreadableFile as error:
-        raise UnreadableFile(f"{name}: {error}") from None
+    """The file's table, or an archive's first; None if there is none.
+
+    A wrong choice of column or role comes back as `problem`.
+    """
+    with open_bundle(path, name or path.name, options) as bundle:
+        files = bundle.files
+        if len(files) > 1:
+            files = [member for member, key in make_plan(bundle, READERS, None).chats if key == "table"]
+        return _describe(bundle.source(files[0]), options or {}) if files else None
 
 
 def _describe(source: Source, options: Mapping[str, Any]) -> Description | None:

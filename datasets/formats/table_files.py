@@ -35,6 +35,7 @@ class Table:
     separator: str = ""
     sheets: list[str] = field(default_factory=list)
     sheet: str | None = None
+    sheet_number: int = 1
     sample: list[list[str]] = field(default_factory=list)
 
 
@@ -175,7 +176,8 @@ def _workbook(source: Source, chosen: str | None) -> Table:
                 yield Row(number, cells, above_header=number <= start)
 
     names = _names(titles if has_header else [""] * len(titles))
-    return Table("workbook", names, rows, titles if has_header else None, sheets=filled, sheet=sheet)
+    number = book.sheets.index(sheet) + 1
+    return Table("workbook", names, rows, titles if has_header else None, "", filled, sheet, number)
 
 
 def _parquet(source: Source) -> Table:

@@ -215,10 +215,8 @@ class _Guess:
             return True
         if layout == "turn":
             return (
-                (self._keys[place] == "id"
-                and len(set(values)) < len(self._table.sample) * 0.9)
-                or self._groups_rows(place)
-            )
+                self._keys[place] == "id" and len(set(values)) < len(self._table.sample) * 0.9
+            ) or self._groups_rows(place)
         return self._keys[place] in ("id", "uuid")
 
     def _groups_rows(self, place: int) -> bool:

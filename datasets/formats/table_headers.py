@@ -4,15 +4,11 @@ import re
 
 from datasets.formats.tables import column_key
 
-_CHATS = (
-    "conversation conv convo dialogue dialog chat thread session transcript discussion ticket case episode"
-)
+_CHATS = "conversation conv convo dialogue dialog chat thread session transcript discussion ticket case"
 _IDS = " ".join(
     chat + id for id in ("id", "uuid", "no", "number", "num", "key", "idx", "hash") for chat in _CHATS.split()
 )
-TIMES = (
-    "timestamp createdat createtime created datetime sentat sent time ts date senddate zeit datum fecha 时间"
-)
+TIMES = "timestamp createdat createtime created datetime sentat sent time ts date senddate zeit datum fecha"
 # Columns of true and false, and the role that true stands for.
 FLAGS = {"isuser": "user", "ishuman": "user", "fromuser": "user", "inbound": "user"} | dict.fromkeys(
     ("isbot", "isassistant", "isai", "frombot"), "assistant"
@@ -23,14 +19,16 @@ LOOSE_IDS = "id uuid participantid participant userid subjectid subject pid titl
 _NAMES = {
     "conversation": f"{_IDS} cid {_CHATS} gespräch conversación 会话id 对话id {LOOSE_IDS}",
     "role": "role authorrole senderrole speakerrole messagerole sendertype authortype speakertype usertype"
-    f" rolle rol rôle 角色 {' '.join(FLAGS)} from sender speaker author who actor party direction agent participant"
-    " sprecher 说话人 type messagetype source user name username",
+    " rolle rol rôle 角色"
+    f" {' '.join(FLAGS)} from sender speaker author"
+    " who actor party direction agent"
+    " participant sprecher 说话人 type messagetype source user name username",
     "text": "text content message utterance messagetext messagecontent utterancetext turntext msg body"
     " messagebody messages conversations conversation dialogue dialog transcript chat chatlog turns history"
     " value line sentence said comment texte texto nachricht mensaje inhalt 内容 文本 消息",
     "speaker": "speaker speakername name sendername authorname author sender character username displayname",
     "order": "turn turnindex turnnumber turnno turnnum turnidx turnid order sequence seq position step"
-    f" messageindex messagenumber messageno utteranceindex utteranceidx round {TIMES} index idx",
+    f" messageindex messagenumber messageno utteranceindex utteranceidx round {TIMES} 时间 index idx",
     "prompt": "prompt userprompt usermessage userinput userquery userquestion usertext userutterance humanmessage"
     " prompttext question questiontext instruction query request input human user customer q frage pregunta"
     " 问题 提问 message context",

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 _NUMBER = re.compile(r"(?:turn|t|#)?[ _]?([-+]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)\.?", re.IGNORECASE)
 _CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*(?:([ap])\.?m\.?)?"
@@ -37,8 +37,8 @@ def sort_keys(values: Sequence[str]) -> list[list[float]] | None:
     return readings or None
 
 
-def arrange(values: Sequence[str], replies: Sequence[bool]) -> list[int] | None:
-    """The rows' indexes in order; None where the values do not settle it. `replies` breaks ties."""
+def arrange(values: Sequence[str], is_reply: Callable[[int], bool]) -> list[int] | None:
+    """The rows' indexes in order; None where the values do not settle it. `is_reply` breaks ties."""
     rows = list(range(len(values)))
     readings = sort_keys(values)
     if readings is None:
@@ -50,7 +50,7 @@ def arrange(values: Sequence[str], replies: Sequence[bool]) -> list[int] | None:
         if all(len(value) < 12 and ":" in value for value in values) and max(keys) - min(keys) > _HALF_A_DAY:
             # Times of day alone, on both sides of midnight.
             keys = [key + 2 * _HALF_A_DAY * (key < _HALF_A_DAY) for key in keys]
-        pairs = list(zip(keys, replies, strict=True))
+        pairs = list(zip(keys, map(is_reply, rows), strict=True))
         if len(set(pairs)) == len(pairs):
             orders.append(sorted(rows, key=pairs.__getitem__))
         elif keys == sorted(keys, reverse=True):

@@ -28,6 +28,10 @@ class Survey:
     problem: str = ""
 
     @property
+    def overflowed(self) -> bool:
+        return len(self.labels) >= MAX_LABELS
+
+    @property
     def roles_vary(self) -> bool:
         """Whether the order of speaking decides roles, and so must be judged in each conversation."""
         return self.cast.convention == FIRST_IS_USER

@@ -53,7 +53,7 @@ def find_header(source: Source, is_header: Callable[[list[str]], bool]) -> Heade
     separators = (declared[1] if declared else "") + SEPARATORS
     for number, line in enumerate(lines):
         for separator in separators:
-            if is_header(cells := _split(line, separator)):
+            if is_header(cells := split_line(line, separator)):
                 return Header(cells, separator, first_line=1 if declared else 0, line=number)
     return None
 
@@ -108,7 +108,7 @@ def _take_broken_row(feed: _Feed, header: Header, starts_row: Callable[[list[str
     feed.waiting.extendleft(reversed(rest))
     lines = [first]
     for line in feed:
-        if starts_row(_split(line, header.separator)):
+        if starts_row(split_line(line, header.separator)):
             feed.waiting.appendleft(line)
             break
         lines.append(line)
@@ -145,7 +145,7 @@ def _unquote(cell: str) -> str:
     return (inner.removesuffix('"') if inner.count('"') % 2 else inner).replace('""', '"')
 
 
-def _split(line: str, separator: str) -> list[str]:
+def split_line(line: str, separator: str) -> list[str]:
     try:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except (csv.Error, ValueError):

@@ -28,19 +28,23 @@ _PATTERNS = {style: re.compile(pattern) for style, pattern in _STYLES.items()}
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})([^`]*)$")
 _RULE = re.compile(r"\s*(?:([-=*_~#—])\s?(?:\1\s?){2,}|\f)\s*")
 _TITLE = re.compile(
-    r"[-=*_#\[ ]*(?:new (?:conversation|chat|session)|(?:conversation|chat|dialogue|dialog|session|transcript)"
+    r"[-=*_#\[ ]*(?:new (?:conversation|chat|session)"
+    r"|(?:conversation|chat|dialogue|dialog|session|transcript)"
     r"(?: id)?[ :#]+(?P<id>[\w-]*\d[\w-]*)(?:\s*[:–-] .{1,80}?)?)[-=*_#\]:. ]*",
     re.IGNORECASE,
 )
 # Labels of headers, notes and lists, which recur in a document as speakers do.
 _NOT_NAMES = re.compile(
-    r"(note|notes|example|step|tip|warning|date|time|title|subject|from|to|cc|re|sent|source|sources|url|link|id"
-    r"|name|email|phone|address|author|version|licen[cs]e|summary|description|pros|cons|option|chapter|section"
-    r"|part|day|type|status|topic|created|updated|exported|ps|error|result|usage|ingredients|method|location)\d*"
+    r"(note|notes|example|step|tip|warning|date|time|title|subject|from|to|cc|re|sent|source|sources|url"
+    r"|link|id|name|email|phone|address|author|version|licen[cs]e|summary|description|pros|cons|option"
+    r"|chapter|section|part|day|type|status|topic|created|updated|exported|ps|error|result"
+    r"|usage|ingredients|method|location)\d*"
 )
 # In a reply these head an example or a solution, so beside plainer labels they start no turn.
-_WEAK = frozenset(
-    ["q", "a", "h", "u", "question", "answer", "prompt", "response", "reply", "input", "output", "query", "model", "me", "you", "client", "customer", "agent", "support", "student", "tutor", "patient", "person", "player", "character", "char", "function", "tool", "observation", "contact", "member", "computer", "machine", "operator", "completion", "developer", "guest", "caller", "visitor", "participant", "learner", "plugin"]
+_WEAK = re.compile(
+    "q|a|h|u|question|answer|prompt|response|reply|input|output|query|model|me|you|client|customer|agent"
+    "|support|student|tutor|patient|person|player|character|char|function|tool|observation|contact|member"
+    "|computer|machine|operator|completion|developer|guest|caller|visitor|participant|learner|plugin"
 )
 
 
@@ -64,11 +68,9 @@ class Style:
     """How a transcript marks its turns. Lines marked in any other way are part of a turn."""
 
     name: str
-    # The keys of the labels that start a turn.
-    labels: frozenset[str]
+    # The keys of the labels that start a turn, in order of appearance.
+    labels: tuple[str, ...]
     timed: bool
-    # How many of the transcript's turns have a label that names a role.
-    known: int
     # A rule between all turns, or all exchanges, is decoration.
     rules_divide: bool
 
@@ -106,7 +108,7 @@ def find_style(lines: Iterable[str], chosen: Mapping[str, str]) -> Style | None:
             ruled = [key for key, _, after_rule in turns[1:] if after_rule]
             divide = bool(ruled) and len({*ruled}) < len(labels) + (len(ruled) * 2 < len(turns) - 1)
             divide = divide and len(ruled) < len(turns) - 1
-            style = Style(name, frozenset(labels), timed, known, divide)
+            style = Style(name, tuple(dict.fromkeys(key for key, _, _ in turns)), timed, divide)
             styles.append(((not known, turns[0][1]), style))
     return min(styles, key=lambda pair: pair[0])[1] if styles else None
 
@@ -133,7 +135,7 @@ def _speakers(
         roles = {}
     if {"user", "assistant"} <= set(roles.values()):
         # A weak label counts where it is the first of its side, in the file or since a rule.
-        labels = {key for key in roles if key not in _WEAK or key in chosen}
+        labels = {key for key in roles if not _WEAK.fullmatch(key) or key in chosen}
         sides: set[str] = set()
         for key, _, after_rule in marks:
             if after_rule and roles.get(key) == "user":
@@ -147,7 +149,7 @@ def _speakers(
         return labels | (others if one_line_turns else set())
     if style in ("heading", "bold", "bracket") and not roles and max(counts.values()) < 2:
         return set()
-    labels = {key for key in counts if counts[key] > 1 or (key in roles and key not in _WEAK)}
+    labels = {key for key in counts if counts[key] > 1 or (key in roles and not _WEAK.fullmatch(key))}
     if len(marks) >= lines * 0.8 and (len(counts) <= 2 or len(marks) >= len(counts) * 1.3):
         labels = set(counts)
     turns = [key for key, _, _ in marks if key in labels]
@@ -166,7 +168,7 @@ def read_turns(lines: Iterable[str], style: Style) -> Iterator[Said | Break]:
     opener = None
     for number, (line, in_code) in enumerate(_with_fences(lines), 1):
         match = None if in_code else pattern.match(line)
-        if not match or label_key(match["name"]) not in style.labels or (style.timed and not _time(match)):
+        if not match or not _starts_turn(match, style):
             body.append(line)
             continue
         role = known_role(match["name"])
@@ -180,6 +182,11 @@ def read_turns(lines: Iterable[str], style: Style) -> Iterator[Said | Break]:
         current, body = Said(number, match["name"], "", {"time": time} if time else {}), [line[match.end() :]]
     _take_divider(body)
     yield from _finish(current, body)
+
+
+def _starts_turn(match: re.Match[str], style: Style) -> bool:
+    # A time in front is proof enough, even of a speaker who joins late.
+    return bool(_time(match)) if style.timed else label_key(match["name"]) in style.labels
 
 
 def _take_divider(body: list[str]) -> tuple[bool, re.Match[str] | None]:
@@ -229,7 +236,9 @@ def _with_fences(lines: Iterable[str]) -> Iterator[tuple[str, bool]]:
         held.append(line)
         closes = has_fence and line.rstrip().endswith(fence) and not re.search(r"[:：*]\s*[`~]", line)
         # A reply cut off in its code leaves a block open, which shows when the next one opens.
-        reopens = has_fence and not closes and re.match(rf"\s*{fence}\w", line)
+        reopens = (
+            has_fence and not closes and re.match(rf"\s*(?:[^`~]{{1,60}}[:：*]\s*)?{fence}\w+\s*$", line)
+        )
         if closes or reopens or len(held) > 5000:
             yield from ((code, closes) for code in held)
             held.clear()

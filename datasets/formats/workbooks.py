@@ -1,11 +1,13 @@
 """The sheets of an Excel or OpenDocument workbook, with each cell as the text that it showed."""
 
 import datetime as dt
+import math
 import re
 import zipfile
 from collections.abc import Iterator
 from typing import Any
 
+from datasets.formats.cell_formats import SheetFormats, formatted
 from datasets.formats.records import UnreadableFile
 from datasets.formats.source import Source
 
@@ -55,28 +57,35 @@ class Workbook:
         sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         sheets.sort(key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
         self.sheets = [sheet.name for sheet in sheets]
-        self._loaded: tuple[str, Any] | None = None
+        self._loaded: tuple[str, SheetFormats, Any] | None = None
 
     def rows(self, name: str) -> Iterator[tuple[int, list[str]]]:
         from python_calamine import CalamineError
 
         if not self._loaded or self._loaded[0] != name:
             try:
-                self._loaded = name, self._book.get_sheet_by_name(name)
+                self._loaded = name, SheetFormats(self._source.path, name), self._book.get_sheet_by_name(name)
             except CalamineError:
                 raise UnreadableFile("A sheet of the workbook is damaged. Save it again.") from None
-        sheet = self._loaded[1]
+        _, formats, sheet = self._loaded
         if sheet.start is None:
             return
         margin = [""] * sheet.start[1]
+        formatted_rows = formats.rows()
+        ahead: tuple[float, dict[int, str]] = 0, {}
         for number, values in enumerate(sheet.iter_rows(), 1):
-            yield number, margin + [value if type(value) is str else shown(value) for value in values]
+            while ahead[0] < number:
+                ahead = next(formatted_rows, (math.inf, {}))
+            codes = ahead[1] if ahead[0] == number else {}
+            cells = enumerate(margin + values)
+            yield number, [cell if type(cell) is str else _shown(cell, codes.get(at)) for at, cell in cells]
             if number % 2000 == 0 and self._source.on_progress:
                 self._source.on_progress(self._source.size * number // (sheet.end[0] + 1), self._source.size)
 
 
-def shown(value: Any) -> str:
-    """A typed cell as a spreadsheet shows it by default."""
+def _shown(value: Any, code: str | None) -> str:
+    if code and (text := formatted(value, code)) is not None:
+        return text
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
     if isinstance(value, float):

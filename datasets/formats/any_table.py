@@ -1,0 +1,232 @@
+"""Any table of chats: a turn a row, a prompt and its reply a row, or a conversation a row."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from datasets.formats import transcripts
+from datasets.formats.records import BadRecord, Candidate, Note, UnreadableFile
+from datasets.formats.source import Source
+from datasets.formats.speakers import Cast, chosen_roles, label_key
+from datasets.formats.table_cells import prefixed_turn, read_cell
+from datasets.formats.table_files import Table, is_parquet, open_table, without_progress
+from datasets.formats.table_guessing import Plan, plan_table
+from datasets.formats.table_headers import header_score
+from datasets.formats.table_order import arrange, is_count
+from datasets.formats.table_rows import Group, NumberedCells, group_rows
+from datasets.formats.table_survey import Survey, survey_table
+from datasets.formats.workbooks import is_workbook
+
+Turn = dict[str, Any]
+
+# How many conversations are compared to tell their metadata from their turns'.
+_LOOK_AHEAD = 100
+
+
+def recognises(source: Source) -> bool:
+    if is_parquet(source) or is_workbook(source):
+        return True
+    table = open_table(source)
+    if table is None:
+        return False
+    if table.kind == "json":
+        # Most JSON objects are not rows, so one alone, or one with nested values, must look like a chat.
+        cells = [cell for row in table.sample for cell in row]
+        is_flat = len(table.sample) > 1 and not any(cell.startswith(("{", "[")) for cell in cells)
+        return (
+            is_flat
+            or header_score(table.columns) >= 2 > len(table.sample)
+            or bool(plan_table(table, {}).layout)
+        )
+    if table.titles and (header_score(table.titles) >= 2 or len(table.titles) == 1):
+        return True
+    has_words = any(character.isalpha() for row in table.sample for cell in row for character in cell)
+    return has_words and not transcripts.recognises(source)
+
+
+def read(source: Source) -> Iterator[Candidate | Note]:
+    table = open_table(source, source.options.get("sheet"))
+    if table is None:
+        raise UnreadableFile("The file is not a table: its rows do not divide into the same columns.")
+    if table.kind in ("csv", "json"):
+        yield from source.encoding_notes()
+    plan = plan_table(table, source.options)
+    if plan.problem:
+        raise UnreadableFile(plan.problem)
+    with without_progress(source):
+        survey = survey_table(table, plan, chosen_roles(source.options))
+    if survey.problem:
+        raise UnreadableFile(survey.problem)
+    if len(table.sheets) > 1:
+        place = f"Only sheet {table.sheet_number} was read"
+        yield Note(1, "kept", f"{place}. To import another of the workbook's sheets, choose it.")
+    items = group_rows(table, plan, survey)
+    first = list(islice(items, _LOOK_AHEAD))
+    builder = _Builder(table, plan, survey, [item for item in first if isinstance(item, Group)])
+    for item in chain(first, items):
+        if isinstance(item, Note):
+            yield item
+        else:
+            yield from builder.build(item)
+
+
+class _Builder:
+    def __init__(self, table: Table, plan: Plan, survey: Survey, first: list[Group]) -> None:
+        self._columns = table.columns
+        self._places = plan.places
+        self._layout = plan.layout
+        self._survey = survey
+        self._width = 0
+        self._others: list[int] = []
+        self._per_turn = {
+            place
+            for group in first
+            for place in range(len(group.rows[0][1]))
+            if any(
+                cells[place : place + 1] not in ([""], [], [group.rows[0][1][place]])
+                for _, cells in group.rows
+            )
+        }
+        self._casts: dict[tuple[str, ...], Cast] = {}
+        self._notes: list[Note] = []
+        self._told: set[str] = set()
+        self._position = 0
+
+    def build(self, group: Group) -> Iterator[Candidate | Note]:
+        self._position += 1
+        self._notes = []
+        line = group.rows[0][0]
+        # JSON records can bring new keys at any point.
+        if self._width != len(self._columns):
+            self._width = len(self._columns)
+            self._others = [place for place in range(self._width) if place not in self._places.values()]
+        for _, cells in group.rows:
+            if len(cells) < self._width:
+                cells += [""] * (self._width - len(cells))
+        head = group.rows[0][1]
+        shared = {p: cell for p in self._others if p not in self._per_turn and (cell := head[p].strip())}
+        try:
+            said = self._said(self._in_order(group.rows), shared)
+        except BadRecord as error:
+            yield Note(line, "skipped", f"{error}, so the conversation was skipped.")
+            return
+        turns, lines = self._with_roles(said)
+        yield from self._notes
+        if turns:
+            meta = {self._columns[place]: cell for place, cell in shared.items()}
+            yield Candidate(line, self._position, {"id": group.id, "meta": meta, "turns": turns}, lines)
+
+    def _in_order(self, rows: list[NumberedCells]) -> list[NumberedCells]:
+        order_at, role_at = self._places.get("order"), self._places.get("role")
+        if order_at is None or len(rows) == 1:
+            return rows
+        values = [cells[order_at].strip() for _, cells in rows]
+        roles = self._survey.cast.roles
+        order = arrange(
+            values, lambda i: role_at is not None and roles.get(label_key(rows[i][1][role_at])) == "assistant"
+        )
+        if order is None:
+            message = (
+                "The order column has gaps, repeats or ambiguous dates here, so the file's order was kept."
+            )
+            self._notes.append(Note(rows[0][0], "kept", message))
+            return rows
+        return [rows[index] for index in order]
+
+    def _said(self, rows: list[NumberedCells], shared: dict[int, str]) -> list[tuple[int, str, Turn]]:
+        """Each turn's row, its speaker's label ("" where the column gives the role), and the turn."""
+        role_at, text_at, speaker_at, order_at, system_at = map(
+            self._places.get, ("role", "text", "speaker", "order", "system")
+        )
+        said: list[tuple[int, str, Turn]] = []
+        system = ""
+        for number, cells in rows:
+            meta = {}
+            for place in self._others:
+                if (cell := cells[place].strip()) and cell != shared.get(place):
+                    meta[self._columns[place]] = cell
+            if order_at is not None and (time := cells[order_at].strip()) and not is_count(time):
+                meta[self._columns[order_at]] = time
+            if system_at is not None and (text := _trimmed(cells[system_at])) not in ("", system):
+                system = text
+                said.append((number, "", {"role": "system", "text": text}))
+            if text_at is None:
+                said += self._exchange(number, cells, meta)
+            elif not (text := _trimmed(cells[text_at])):
+                self._notes.append(Note(number, "skipped", "The row has no text."))
+            elif self._layout == "conversation":
+                for item in read_cell(text, self._survey.chosen):
+                    if item.text.strip():
+                        said.append((number, item.label, {"text": item.text, "meta": item.meta}))
+                    else:
+                        self._notes.append(Note(number, "altered", "A message with no text was dropped."))
+            else:
+                label, text = (
+                    (prefixed_turn(text) or ("", "")) if role_at is None else (cells[role_at].strip(), text)
+                )
+                turn: Turn = {"text": text}
+                if meta:
+                    turn["meta"] = meta
+                if speaker_at is not None:
+                    turn["speaker"] = cells[speaker_at].strip()
+                said.append((number, label, turn))
+        return said
+
+    def _exchange(self, number: int, cells: list[str], meta: dict[str, str]) -> list[tuple[int, str, Turn]]:
+        said = []
+        for part, role in (("prompt", "user"), ("reply", "assistant")):
+            if part not in self._places:
+                continue
+            if text := _trimmed(cells[self._places[part]]):
+                said.append((number, "", {"role": role, "text": text, "meta": dict(meta)}))
+        if not said:
+            self._notes.append(Note(number, "skipped", "The row has no text."))
+        elif len(said) == 1 and {"prompt", "reply"} <= self._places.keys():
+            self._notes.append(Note(number, "kept", "The row has a prompt or a reply, but not both."))
+        return said
+
+    def _with_roles(self, said: list[tuple[int, str, Turn]]) -> tuple[list[Turn], list[int]]:
+        cast = self._cast(said)
+        turns, lines = [], []
+        for number, label, turn in said:
+            if "role" not in turn:
+                key = label_key(label)
+                if not (role := cast.roles.get(key)):
+                    cause = "The speaker has no role" if label else "The row does not say who wrote it"
+                    effect = "the turn was skipped. Choose one, or write user or assistant."
+                    self._notes.append(Note(number, "skipped", f"{cause}, so {effect}"))
+                    continue
+                turn["role"] = role
+                if key in cast.names and not turn.get("speaker"):
+                    turn["speaker"] = cast.names[key]
+            turns.append(turn)
+            lines.append(number)
+        if cast.convention and lines and cast.convention not in self._told:
+            self._told.add(cast.convention)
+            self._notes.append(Note(lines[0], "kept", cast.convention))
+        return turns, lines
+
+    def _cast(self, said: list[tuple[int, str, Turn]]) -> Cast:
+        survey = self._survey
+        if "role" in self._places and not survey.roles_vary and not survey.overflowed:
+            return survey.cast
+        labels = tuple(dict.fromkeys(label for _, label, _ in said if label))
+        if len(survey.cast.unknown) == 2:
+            # The same two throughout keep the roles that they had in the first conversation.
+            if not self._casts:
+                self._casts[()] = Cast((*labels, *survey.labels), survey.chosen)
+            return self._casts[()]
+        if labels not in self._casts:
+            if len(self._casts) > 1000:
+                self._casts.clear()
+            self._casts[labels] = Cast(labels, survey.chosen)
+        return self._casts[labels]
+
+
+def _trimmed(cell: str) -> str:
+    """Space round a cell is an accident, unless it indents the first of several lines."""
+    text = cell.strip()
+    if "\n" not in text and "\r" not in text:
+        return text
+    text = cell.replace("\r\n", "\n").replace("\r", "\n").strip("\n").rstrip()
+    return text if text.startswith(("  ", "\t")) else text.lstrip()

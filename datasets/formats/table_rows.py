@@ -1,0 +1,180 @@
+"""Gathers a table's rows into conversations, in bounded memory however they are mixed."""
+
+import marshal
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+
+from datasets.formats.records import Note
+from datasets.formats.speakers import known_role
+from datasets.formats.table_files import Table
+from datasets.formats.table_guessing import Plan
+from datasets.formats.table_order import is_count
+from datasets.formats.table_survey import Survey
+from datasets.formats.tables import Row, column_letter, split_line
+
+NumberedCells = tuple[int, list[str]]
+
+
+@dataclass(slots=True)
+class Group:
+    id: str | None
+    rows: list[NumberedCells]
+
+
+def group_rows(table: Table, plan: Plan, survey: Survey) -> Iterator[Group | Note]:
+    rows = _sound_rows(table, plan)
+    id_at = plan.places.get("conversation")
+    if plan.layout == "conversation" or (
+        plan.layout == "exchange" and id_at is None and not _counts(table, plan)
+    ):
+        return _row_by_row(rows, id_at)
+    if id_at is None:
+        return _without_ids(rows, plan, survey)
+    runs = _runs(rows, id_at, survey.interleaved)
+    return _joined(runs) if survey.interleaved else runs
+
+
+def _counts(table: Table, plan: Plan) -> bool:
+    """Whether the order column numbers each conversation's rows afresh."""
+    if (place := plan.places.get("order")) is None:
+        return False
+    values = [cells[place] for cells in table.sample]
+    return all(map(is_count, values)) and len(set(values)) > 1 and values.count(values[0]) > 1
+
+
+def _sound_rows(table: Table, plan: Plan) -> Iterator[NumberedCells | Note | None]:
+    """Rows with a cell for each column. None stands for a blank row."""
+    for row in table.rows():
+        if isinstance(row, Note):
+            yield row
+        elif not any(map(str.strip, row.cells)):
+            yield None
+        elif row.above_header:
+            yield Note(row.number, "skipped", "The row is above the table.")
+        elif row.cells == table.titles:
+            yield Note(row.number, "skipped", "The row repeats the header.")
+        elif row.mended or len(row.cells) != len(table.columns):
+            yield from _mended(row, table, plan)
+        else:
+            yield row.number, row.cells
+
+
+def _mended(row: Row, table: Table, plan: Plan) -> Iterator[NumberedCells | Note]:
+    width, cells = len(table.columns), row.cells
+    raw = row.text.removesuffix("\n").split(table.separator) if table.separator else cells
+    text_at = plan.places.get("text")
+    if row.mended and table.separator in "\t|" and len(raw) == width:
+        # Such files seldom quote, so a quotation mark belongs to the text.
+        yield row.number, raw
+    elif any(map(str.strip, cells[width:])):
+        if text_at is None or (len(raw) != len(cells) and not row.mended) or (row.mended and width > 1):
+            column = column_letter(len(cells) - 1)
+            message = f"The row runs past the header to column {column}. Put its text in quotation marks."
+            yield Note(row.number, "skipped", message)
+            return
+        end = text_at + len(raw) - width + 1
+        yield Note(
+            row.number, "altered", "Text with no quotation marks ran into other columns, and was joined."
+        )
+        yield row.number, [*cells[:text_at], table.separator.join(raw[text_at:end]), *cells[end:]]
+    elif len(cells) == 1 < width and cells[0].startswith("#"):
+        yield Note(row.number, "skipped", "The row is a comment.")
+    elif len(cells) == 1 < width and len(inner := split_line(cells[0], table.separator)) == width:
+        # A spreadsheet that expects another separator saves each row as one cell.
+        yield row.number, inner
+    else:
+        if row.mended:
+            message = "The row's quotation marks were missing or unpaired, and were mended. Check its text."
+            yield Note(row.number, "altered", message)
+        yield row.number, (cells + [""] * width)[:width]
+
+
+def _row_by_row(rows: Iterator[NumberedCells | Note | None], id_at: int | None) -> Iterator[Group | Note]:
+    for row in rows:
+        if isinstance(row, Note):
+            yield row
+        elif row:
+            yield Group(None if id_at is None else row[1][id_at].strip() or None, [row])
+
+
+def _runs(rows: Iterator[NumberedCells | Note | None], id_at: int, mixed: bool) -> Iterator[Group | Note]:
+    """An id starts a conversation, which runs until a different id."""
+    group = None
+    for row in rows:
+        if isinstance(row, Note):
+            yield row
+        elif row:
+            id = row[1][id_at].strip()
+            if group and (not id or id == group.id):
+                if mixed and not id:
+                    mixed = False
+                    yield Note(row[0], "kept", "This row, and any other with no id, joins the row above.")
+                group.rows.append(row)
+                continue
+            if group:
+                yield group
+            group = Group(id or None, [row])
+    if group:
+        yield group
+
+
+def _joined(runs: Iterator[Group | Note]) -> Iterator[Group | Note]:
+    """Joins runs of the same id, in the order in which the ids first appear."""
+    # With no name, SQLite makes a private file that nothing outlives, not even after a crash.
+    with closing(sqlite3.connect("")) as store:
+        store.execute("create table run (id blob, line integer, rows blob)")
+        for run in runs:
+            if isinstance(run, Note):
+                yield run
+            else:
+                id = (run.id or "").encode(errors="surrogatepass")
+                store.execute(
+                    "insert into run values (?, ?, ?)", (id, run.rows[0][0], marshal.dumps(run.rows))
+                )
+        store.execute("create index run_id on run (id)")
+        ordered = store.execute(
+            "select run.id, rows from (select id, min(rowid) as first from run group by id) as start"
+            " join run on run.id = start.id order by first, run.rowid"
+        )
+        for id, parts in groupby(ordered, itemgetter(0)):
+            rows = [row for _, part in parts for row in marshal.loads(part)]
+            yield Group(id.decode(errors="surrogatepass") or None, rows)
+
+
+def _without_ids(
+    rows: Iterator[NumberedCells | Note | None], plan: Plan, survey: Survey
+) -> Iterator[Group | Note]:
+    order_at, role_at = plan.places.get("order"), plan.places.get("role")
+    group: list[NumberedCells] = []
+    first_count, moved_on, after_gap, had_reply, told = None, False, False, False, False
+    for row in rows:
+        if row is None or isinstance(row, Note):
+            after_gap = after_gap or row is None
+            yield from [row] if row else ()
+            continue
+        if not told:
+            told = True
+            message = (
+                "The table has no conversation column. A new conversation starts where the turn number starts"
+                " again, at a system message, or at a blank row if all of those follow a reply."
+            )
+            yield Note(row[0], "kept", message)
+        count = "" if order_at is None else row[1][order_at].strip()
+        role = None if role_at is None else known_role(row[1][role_at])
+        restarts = moved_on and count == first_count
+        if group and (
+            restarts or (after_gap and survey.gaps_divide) or (role == "system" and had_reply and not count)
+        ):
+            yield Group(None, group)
+            group, first_count, moved_on, had_reply = [], None, False, False
+        if first_count is None and is_count(count):
+            first_count = count
+        moved_on = moved_on or (first_count is not None and count != first_count)
+        had_reply, after_gap = had_reply or role == "assistant", False
+        group.append(row)
+    if group:
+        yield Group(None, group)
