@@ -94,7 +94,7 @@ def detect(
     options: Mapping[str, Any] | None = None,
     companions: Sequence[tuple[Path, str]] = (),
 ) -> str:
-    """The key of the file's reader, judged by content. For a folder or an archive, that of its first chat log."""
+    """The key of the file's reader, judged by content. Of several files, the first chat log's."""
     with open_bundle(path, name, options, companions) as bundle:
         plan = make_plan(bundle, READERS, None)
         return (plan.chats or plan.companions)[0][1]

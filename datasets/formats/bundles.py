@@ -77,7 +77,7 @@ class Bundle:
 
     def _account_exports(self, members: list[Member]) -> set[PurePosixPath]:
         marked = {member.folder for member in members if member.file_name.lower() in _EXPORT_MARKS}
-        exports = set()
+        exports: set[PurePosixPath] = set()
         for member in members:
             if member.folder in marked - exports and _EXPORT_CHATS.fullmatch(member.file_name):
                 source = Source(member.path, member.name)
@@ -128,7 +128,7 @@ def open_bundle(
 
 
 def siblings(path: Path) -> Iterator[tuple[Path, str]]:
-    """Small files beside a path that the user typed. Never for uploads, whose neighbours are other people's."""
+    """Small files beside a path that the user typed. Not for uploads, which lie among other people's."""
     if not path.is_file():
         return
     with suppress(OSError), os.scandir(path.parent) as entries:

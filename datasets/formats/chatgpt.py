@@ -57,7 +57,7 @@ def _conversation(data: Object) -> Iterator[Object | str]:
     leaf = as_key(data.get("current_node"))
     if mapping and leaf not in mapping:
         leaf = tree.newest_leaf(time)
-        yield "current_node names no message, so the newest branch was taken, here and wherever else it occurs."
+        yield "Wherever current_node names no message, the newest branch was taken."
     meta = {
         "title": data.get("title"),
         "time": iso_time(data.get("create_time")),

@@ -9,7 +9,7 @@ _MEDIA = ("image", "audio", "video", "file", "document")
 
 
 def block_turns(role: str, content: Any, meta: Object, at: str, *, speaker: Any = None) -> list[Object]:
-    """Text blocks that stand together are one turn. Each tool call or result is another. Thinking is dropped."""
+    """Neighbouring text blocks are one turn, and each tool call or result another. Thinking is dropped."""
     turns = []
     texts: list[str] = []
 

@@ -34,7 +34,8 @@ def answers_of(
         except (KeyError, TypeError, ValueError, OverflowError):
             notes.append(_OFF_TEXT)
             continue
-        for turn in [span[0] for span in spans] or [regions.get(str(result.get("id")))]:
+        turns: list[int | None] = [span[0] for span in spans]
+        for turn in turns or [regions.get(str(result.get("id")))]:
             known = values.setdefault((turn, question), [])
             known += [label for label in labels if label not in known]
         for turn, start, end in spans:

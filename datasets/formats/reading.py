@@ -1,7 +1,6 @@
 """Gives each file of a bundle to its reader, and checks what comes back."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from datasets.formats.bundles import Bundle
@@ -59,10 +58,9 @@ def make_plan(bundle: Bundle, readers: Mapping[str, Reader], format: str | None)
     if format and format not in readers:
         raise UnreadableFile(f"There is no format called “{format}”. {known}")
     if format and len(bundle.files) == 1:
-        with _named(bundle, member := bundle.files[0]):
-            reader, source = readers[format], bundle.source(member)
-            if reader.is_companion and reader.is_companion(source):
-                return Plan(companions=[(member, format)])
+        member, is_companion = bundle.files[0], readers[format].is_companion
+        if is_companion and is_companion(bundle.source(member)):
+            return Plan(companions=[(member, format)])
         return Plan(chats=[(member, format)])
     plan = _sort_files(bundle, readers)
     # The format that `detect` gave for a mixed bundle must not hide the files of its other formats.
@@ -106,22 +104,25 @@ def read_bundle(
     sizes = [member.path.stat().st_size for member, _ in plan.chats]
     progress.total, numbered = sum(sizes), 0
     for (member, key), size in zip(plan.chats, sizes, strict=True):
-        source, normaliser, before = bundle.source(member), Normaliser(), numbered
-        source.on_progress = progress.report
-        with _named(bundle, member):
+        before = numbered
+        try:
+            source, normaliser = bundle.source(member), Normaliser()
+            source.on_progress = progress.report
             for item in readers[key].read(source):
                 if isinstance(item, Candidate):
                     # Conversations without ids are numbered on from the file before.
-                    numbered = max(numbered, before + item.position)
-                    results = _finish(
-                        replace(item, position=before + item.position) if before else item, normaliser
-                    )
-                else:
-                    results = [item]
-                for result in results:
-                    if isinstance(result, Note) and len(plan.chats) > 1:
+                    item = replace(item, position=before + item.position) if before else item
+                    numbered = max(numbered, item.position)
+                for result in _finish(item, normaliser) if isinstance(item, Candidate) else [item]:
+                    if isinstance(result, Note) and len(sizes) > 1:
                         result = replace(result, message=_about(bundle, member, result.message))
                     yield result
+        except UnreadableFile as error:
+            message = _about(bundle, member, str(error))
+            # A stray table among the chats is only reported. A file that fails halfway fails them all.
+            if len(sizes) == 1 or numbered > before:
+                raise UnreadableFile(message) from None
+            yield Note(WHOLE_FILE, "skipped", message)
         progress.earlier_files += size
 
 
@@ -154,11 +155,3 @@ def _finish(candidate: Candidate, normaliser: Normaliser) -> list[Found | Note]:
 def _about(bundle: Bundle, member: Member, message: str) -> str:
     name = bundle.inner_name(member)
     return f"{name}: {message}" if name else message
-
-
-@contextmanager
-def _named(bundle: Bundle, member: Member) -> Iterator[None]:
-    try:
-        yield
-    except UnreadableFile as error:
-        raise UnreadableFile(_about(bundle, member, str(error))) from None

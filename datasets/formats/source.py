@@ -43,8 +43,9 @@ class Source:
         self.options = options or {}
         # The other files that came with this one, nearest first. Calling it may unpack them.
         self.companions = companions
-        # Filled by json_values.first_records, since every JSON reader asks for the same.
+        # Kept for json_values.first_records and structured.sample, since many readers ask for the same.
         self.json_sample: list[dict[str, Any]] | None = None
+        self.parquet_sample: list[dict[str, Any]] | None = None
         self.on_progress: Callable[[int, int], None] | None = None
         # A pipe would be used up by the first of several passes.
         if path.exists() and not path.is_file():

@@ -18,7 +18,7 @@ _ROLE_NAMES = {
     "user": "user human prompter",
     "assistant": "assistant gpt chatgpt bot ai model bard bing claude chatbot",
     "system": "system developer",
-    "tool": "tool function function_call function_response function-call function-response observation ipython",
+    "tool": "tool function function_call function_response function-call function-response observation",
 }
 ROLE_FOR = {name: role for role, names in _ROLE_NAMES.items() for name in names.split()}
 
@@ -26,12 +26,12 @@ ROLE_FOR = {name: role for role, names in _ROLE_NAMES.items() for name in names.
 def sample(source: Source) -> list[Object]:
     if not _is_parquet(source):
         return first_records(source)
-    if source.json_sample is None:
-        source.json_sample = []
+    if source.parquet_sample is None:
+        source.parquet_sample = []
         # The table reader explains a damaged file.
         with suppress(UnreadableFile):
-            source.json_sample = [row.data for row in islice(_parquet_rows(source, report=False), 20)]
-    return source.json_sample
+            source.parquet_sample = [row.data for row in islice(_parquet_rows(source, report=False), 20)]
+    return source.parquet_sample
 
 
 def records(source: Source) -> Iterator[Candidate | Note]:
