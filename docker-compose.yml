@@ -15,6 +15,8 @@ x-turnmark: &turnmark
     TURNMARK_JOB_WORKERS: ${TURNMARK_JOB_WORKERS:-2}
   volumes:
     - data:/data
+    # The name model downloads once, and needs no backup.
+    - models:/models
   depends_on:
     postgres:
       condition: service_healthy
@@ -72,5 +74,6 @@ services:
 
 volumes:
   data:
+  models:
   postgres:
   redis:

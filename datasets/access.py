@@ -2,9 +2,9 @@
 
 from django.db.models import QuerySet
 
-from accounts.access import STAFF, Roles, visible
+from accounts.access import LEADS, STAFF, Roles, visible
 from accounts.models import User
-from datasets.models import Conversation, Dataset, Upload
+from datasets.models import Conversation, Dataset, Draft, Upload
 
 
 def datasets_for(user: User, roles: Roles = STAFF) -> QuerySet[Dataset]:
@@ -13,6 +13,11 @@ def datasets_for(user: User, roles: Roles = STAFF) -> QuerySet[Dataset]:
 
 def uploads_for(user: User) -> QuerySet[Upload]:
     return visible(Upload.objects.select_related("job"), user, STAFF, via="dataset__project")
+
+
+def drafts_for(user: User) -> QuerySet[Draft]:
+    """Their previews are not masked, so even another lead may not see them."""
+    return visible(Draft.objects.filter(created_by=user.pk).order_by("pk"), user, LEADS)
 
 
 def conversations_for(user: User) -> QuerySet[Conversation]:

@@ -5,8 +5,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics
-from rest_framework.exceptions import ValidationError
-from rest_framework.parsers import MultiPartParser
+from rest_framework.exceptions import PermissionDenied, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -18,9 +17,11 @@ from datasets.access import conversations_for, datasets_for, uploads_for
 from datasets.content_warnings import ConversationWarning
 from datasets.figures import with_figures, with_note_counts
 from datasets.filters import filter_conversations
-from datasets.importing import add_file, create_dataset
+from datasets.importing import create_dataset
+from datasets.importing.api import Preview, Retry, TakesFiles, start_imports
 from datasets.lifecycle import delete_dataset, rename_dataset
 from datasets.models import Conversation, Dataset, Upload, UploadNote
+from datasets.policy import LISTS, SETTINGS, change_settings, sees_lists
 from datasets.records import load_records
 from datasets.serializers import (
     DatasetFileSerializer,
@@ -46,9 +47,8 @@ _FILTERS = [
 ]
 
 
-class DatasetList(generics.ListAPIView):
+class DatasetList(TakesFiles, generics.ListAPIView):
     serializer_class = DatasetSerializer
-    parser_classes = [MultiPartParser]
 
     def get_queryset(self) -> QuerySet[Dataset]:
         query = DatasetQuerySerializer(data=self.request.query_params)
@@ -70,14 +70,19 @@ class DatasetList(generics.ListAPIView):
         given.is_valid(raise_exception=True)
         fields = given.validated_data
         project = get_object_or_404(projects_for(user, LEADS), pk=fields["project"])
-        dataset = create_dataset(project=project, name=fields["name"], masking=fields["masking"], actor=user)
+        dataset = create_dataset(
+            project=project, name=fields["name"], masking=fields["masking"], actor=user, **_settings(fields)
+        )
         try:
-            upload = add_file(dataset, fields["file"], actor=user)
+            return start_imports(dataset, fields, user)
         except Refusal:
             # The caller never learns its id.
             delete_dataset(dataset, actor=user)
             raise
-        return Response(ImportStartedSerializer(upload).data, status=201)
+
+
+def _settings(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: fields[key] for key in SETTINGS if key in fields}
 
 
 class DatasetDetail(generics.RetrieveAPIView):
@@ -89,12 +94,17 @@ class DatasetDetail(generics.RetrieveAPIView):
         return with_figures(datasets_for(signed_in(self.request)))
 
     def patch(self, request: Request, pk: int) -> Response:
-        """Rename a dataset."""
+        """Rename a dataset, or change how later files are masked. The lists need the privacy grant."""
         user = signed_in(request)
         dataset = get_object_or_404(with_figures(datasets_for(user, LEADS)), pk=pk)
-        given = DatasetSerializer(data=request.data)
+        given = DatasetSerializer(data=request.data, partial=True)
         given.is_valid(raise_exception=True)
-        rename_dataset(dataset, name=given.validated_data["name"], actor=user)
+        fields = given.validated_data
+        if fields.keys() & LISTS and not sees_lists(user, dataset):
+            raise PermissionDenied("Only someone with the privacy grant can change the lists.")
+        if "name" in fields:
+            rename_dataset(dataset, name=fields["name"], actor=user)
+        change_settings(dataset, actor=user, **_settings(fields))
         return Response(DatasetSerializer(dataset).data)
 
     @extend_schema(responses={204: None})
@@ -105,11 +115,10 @@ class DatasetDetail(generics.RetrieveAPIView):
         return Response(status=204)
 
 
-class DatasetFiles(generics.ListAPIView):
+class DatasetFiles(TakesFiles, generics.ListAPIView):
     """The files that a dataset was given, and what became of each."""
 
     serializer_class = UploadSerializer
-    parser_classes = [MultiPartParser]
     queryset = Upload.objects.none()
 
     def filter_queryset(self, queryset: QuerySet[Any, Any]) -> QuerySet[Any, Any]:
@@ -118,13 +127,12 @@ class DatasetFiles(generics.ListAPIView):
 
     @extend_schema(request=DatasetFileSerializer, responses={201: ImportStartedSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        """Add a file. Conversations that the dataset already has are not added again."""
+        """Add files. Conversations that the dataset already has are not added again."""
         user = signed_in(request)
         dataset = get_object_or_404(datasets_for(user, LEADS), pk=pk)
         given = DatasetFileSerializer(data=request.data)
         given.is_valid(raise_exception=True)
-        upload = add_file(dataset, given.validated_data["file"], actor=user)
-        return Response(ImportStartedSerializer(upload).data, status=201)
+        return start_imports(dataset, given.validated_data, user)
 
 
 class UploadDetail(generics.RetrieveAPIView):
@@ -187,6 +195,8 @@ urlpatterns = [
     path("datasets/<id:pk>/", DatasetDetail.as_view(), name="dataset"),
     path("datasets/<id:pk>/files/", DatasetFiles.as_view(), name="dataset_files"),
     path("datasets/<id:pk>/conversations/", DatasetConversations.as_view(), name="dataset_conversations"),
+    path("datasets/<id:pk>/retry/", Retry.as_view(), name="dataset_retry"),
+    path("projects/<id:project_id>/import-preview/", Preview.as_view(), name="import_preview"),
     path("uploads/<id:pk>/", UploadDetail.as_view(), name="upload"),
     path("uploads/<id:pk>/report/", UploadReport.as_view(), name="upload_report"),
     path("conversations/<id:pk>/", ConversationDetail.as_view(), name="conversation"),

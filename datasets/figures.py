@@ -2,13 +2,15 @@
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 
-from datasets.models import Dataset, NoteKind, Upload
+from datasets.models import Dataset, MaskingMode, NoteKind, Upload
 from jobs.models import UNFINISHED
 
 
 def with_figures(datasets: QuerySet[Dataset]) -> QuerySet[Dataset]:
     ready = Q(conversations__is_ready=True)
+    imported = Upload.objects.filter(dataset=OuterRef("pk"), conversation_count__gt=0)
     return datasets.annotate(
+        has_files_without_model=Exists(imported.filter(masking=MaskingMode.PATTERNS)),
         conversation_count=Count("conversations", filter=ready),
         turn_count=Sum("conversations__turn_count", filter=ready, default=0),
         mask_count=Sum("conversations__mask_count", filter=ready, default=0),

@@ -2,19 +2,19 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.core.files import File
+from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from accounts.refusal import Refusal
+from datasets.formats import limits
 from datasets.lifecycle import MAX_NAME_LENGTH
-from datasets.masking import NAMES_ARE_MASKED
-from datasets.models import MaskingMode
+from datasets.models import Dataset, MaskingMode
+from datasets.policy import LISTS, SETTINGS, checked_list
 
-_MASKING_HELP = _(
-    "Masking replaces links, e-mail addresses, phone numbers and card, bank and id numbers with tokens "
-    "before anyone sees the text. It cannot be changed later."
-)
-_NO_NAMES_HELP = _("Names are not masked in any mode, so Full and Patterns only give the same result.")
+PASTED_NAME = "pasted.txt"
 
 
 class _FilesInput(forms.FileInput):
@@ -23,29 +23,102 @@ class _FilesInput(forms.FileInput):
 
 class _FilesField(forms.FileField):
     def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
-        if not data:
-            raise forms.ValidationError(gettext("Choose one or more files."))
-        if empty := [file.name for file in data if not file.size]:
+        if empty := [file.name for file in data or () if not file.size]:
             raise forms.ValidationError(gettext("%(name)s is empty."), params={"name": empty[0]})
-        return list(data)
+        return list(data or ())
+
+
+class _ListField(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        widget = forms.Textarea({"rows": 4, "autocomplete": "off", "spellcheck": "false"})
+        super().__init__(required=False, widget=widget, **options)
+
+    def clean(self, value: Any) -> list[str]:
+        try:
+            return checked_list([value or ""])
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from None
 
 
 class FilesForm(forms.Form):
     files = _FilesField(  # type: ignore[assignment]
         label=_("Files"),
-        widget=_FilesInput(attrs={"data-most": settings.DATA_UPLOAD_MAX_NUMBER_FILES}),
+        required=False,
+        widget=_FilesInput(
+            {
+                "data-most": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
+                "data-most-bytes": limits.MAX_FILE_BYTES,
+            }
+        ),
+    )
+    pasted = forms.CharField(
+        label=_("Transcript"),
+        help_text=_("Start each turn with who speaks, such as “User:” and “Assistant:”."),
+        required=False,
+        widget=forms.Textarea({"rows": 8, "autocomplete": "off", "spellcheck": "false"}),
     )
 
+    def clean(self) -> None:
+        if "files" not in self.cleaned_data or "pasted" not in self.cleaned_data:
+            return
+        files: list[File] = self.cleaned_data["files"]
+        if pasted := self.cleaned_data["pasted"]:
+            # Browsers send every line end as CRLF.
+            files.append(ContentFile(pasted.replace("\r\n", "\n").encode(), name=PASTED_NAME))
+        if not files:
+            self.add_error("files", gettext("Choose one or more files, or paste a transcript."))
 
-class NameForm(forms.Form):
+    def new_dataset(self) -> dict[str, Any]:
+        return {}
+
+
+class _SettingsFields(forms.Form):
     name = forms.CharField(label=_("Name"), max_length=MAX_NAME_LENGTH)
-
-
-class NewDatasetForm(NameForm, FilesForm):
-    masking = forms.ChoiceField(
-        label=_("Masking"), choices=MaskingMode, initial=MaskingMode.FULL, widget=forms.RadioSelect
+    masks_places = forms.BooleanField(
+        label=_("Mask places and organisations"),
+        help_text=_("With Full masking only. A town or an employer can give a person away."),
+        required=False,
+    )
+    requires_review = forms.BooleanField(
+        label=_("Review the masks before labelling"),
+        help_text=_("Workers and exports get a conversation once someone with the privacy grant accepts it."),
+        required=False,
+    )
+    always_mask = _ListField(
+        label=_("Always mask"), help_text=_("One name or phrase a line, such as your participants' names.")
+    )
+    never_mask = _ListField(
+        label=_("Never mask"), help_text=_("One name or phrase a line, such as your product's name.")
     )
 
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.fields["masking"].help_text = f"{_MASKING_HELP} {'' if NAMES_ARE_MASKED else _NO_NAMES_HELP}"
+    def masking_settings(self) -> dict[str, Any]:
+        return {key: self.cleaned_data[key] for key in SETTINGS if key in self.fields}
+
+
+class SettingsForm(_SettingsFields):
+    def __init__(self, data: Any, *, dataset: Dataset, shows_lists: bool) -> None:
+        initial = {key: getattr(dataset, key) for key in ("name", *SETTINGS)}
+        super().__init__(data, initial=initial | {key: "\n".join(initial[key]) for key in LISTS})
+        for key in () if shows_lists else LISTS:
+            del self.fields[key]
+
+
+class NewDatasetForm(_SettingsFields, FilesForm):
+    # Not the file's name, which may be a person's.
+    name = forms.CharField(
+        label=_("Name"), help_text=_("Exports carry it."), initial=_("Chats"), max_length=MAX_NAME_LENGTH
+    )
+    masking = forms.ChoiceField(
+        label=_("Masking"),
+        help_text=_(
+            "Patterns only masks links, e-mail and street addresses, handles, secret keys, and phone, card, "
+            "bank and id numbers. Full also masks people's names, with a model that covers English and is "
+            "downloaded once. The choice cannot be changed later."
+        ),
+        choices=MaskingMode,
+        initial=MaskingMode.FULL,
+        widget=forms.RadioSelect,
+    )
+
+    def new_dataset(self) -> dict[str, Any]:
+        return {key: self.cleaned_data[key] for key in ("name", "masking")} | self.masking_settings()

@@ -15,6 +15,7 @@ from accounts.models import Project, User
 from accounts.refusal import Refusal
 from datasets.chunks import in_chunks
 from datasets.models import Conversation, Dataset
+from datasets.storage import delete_folder, folder_of
 from jobs.models import UNFINISHED, Job
 
 MAX_NAME_LENGTH = 200
@@ -70,6 +71,8 @@ def delete_dataset(dataset: Dataset, *, actor: User | None) -> None:
             raise has_batches
         _refuse_while_jobs_run(rows)
         files += _files_of(rows)
+    folders = {folder_of(file.name or "") for file in files}
+    folders.update(dataset.drafts.values_list("folder", flat=True))
     audit.record("dataset.deleted", project=dataset.project, actor=actor, target=dataset)
     try:
         for chunk in conversation_chunks(dataset.conversations.all()):
@@ -79,6 +82,8 @@ def delete_dataset(dataset: Dataset, *, actor: User | None) -> None:
         raise has_batches from None
     for file in files:
         transaction.on_commit(partial(file.delete, save=False), robust=True)
+    for folder in folders:
+        transaction.on_commit(partial(delete_folder, folder))
 
 
 def _refuse_while_jobs_run(rows: QuerySet) -> None:

@@ -1,10 +1,62 @@
 """What the lead has chosen for a dataset's masking."""
 
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.models import Membership, User
+from accounts.refusal import Refusal
+from datasets.lifecycle import lock_dataset
 from datasets.masking import Policy
 from datasets.models import Dataset
+
+# These hold names, so they are for the privacy grant alone.
+LISTS = ("always_mask", "never_mask")
+SETTINGS = (*LISTS, "masks_places", "requires_review")
+MAX_ENTRIES = 10_000
+MAX_ENTRY_LENGTH = 500
 
 
 def policy_of(dataset: Dataset) -> Policy:
     return Policy(
         always=tuple(dataset.always_mask), never=tuple(dataset.never_mask), places=dataset.masks_places
     )
+
+
+def sees_lists(user: User, dataset: Dataset) -> bool:
+    return Membership.objects.filter(user=user, project=dataset.project_id, privacy=True).exists()
+
+
+def checked_list(entries: Iterable[str]) -> list[str]:
+    """One entry a line, without blanks or repeats. Errors give an entry's place, never its text."""
+    lines = [line.strip() for entry in entries for line in entry.splitlines()]
+    for number, line in enumerate(lines, 1):
+        if len(line) > MAX_ENTRY_LENGTH or re.search("[\0\ud800-\udfff]", line):
+            message = _("Entry %(number)s must be text of at most %(most)s characters.")
+            raise Refusal(message % {"number": number, "most": MAX_ENTRY_LENGTH})
+    kept = list(dict.fromkeys(filter(None, lines)))
+    if len(kept) > MAX_ENTRIES:
+        raise Refusal(_("A list can have at most %(most)s entries.") % {"most": MAX_ENTRIES})
+    return kept
+
+
+def checked_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: checked_list(value) if key in LISTS else value for key, value in settings.items()}
+
+
+@transaction.atomic
+def change_settings(dataset: Dataset, *, actor: User | None, **settings: Any) -> None:
+    """Takes any of SETTINGS. Conversations that are already masked stay as they are."""
+    lock_dataset(dataset)
+    changes = {key: new for key, new in checked_settings(settings).items() if new != getattr(dataset, key)}
+    if not changes:
+        return
+    for key, value in changes.items():
+        setattr(dataset, key, value)
+    dataset.save(update_fields=list(changes))
+    details = {key: len(value) if key in LISTS else value for key, value in changes.items()}
+    audit.record("dataset.masking_changed", project=dataset.project, actor=actor, target=dataset, **details)

@@ -1,30 +1,57 @@
-from django.core.files.uploadedfile import UploadedFile
+from typing import Any
+
 from rest_framework import serializers
 
+from accounts.refusal import Refusal
+from datasets.formats import READERS
 from datasets.importing import summarise
+from datasets.importing.columns import checked_options
+from datasets.importing.uploads import waits_for_model
 from datasets.lifecycle import MAX_NAME_LENGTH
-from datasets.masking import NAMES_ARE_MASKED
 from datasets.models import Dataset, MaskingMode, Upload, UploadNote
+from datasets.policy import checked_list
 from jobs.models import JobState
 
 
-class DatasetSerializer(serializers.ModelSerializer):
+class _MaskList(serializers.ListField):
+    def __init__(self, help_text: str) -> None:
+        child = serializers.CharField(allow_blank=True)
+        super().__init__(child=child, required=False, write_only=True, help_text=help_text)
+
+    def to_internal_value(self, data: Any) -> list[str]:
+        try:
+            return checked_list(super().to_internal_value(data))
+        except Refusal as refusal:
+            raise serializers.ValidationError(str(refusal)) from None
+
+
+class MaskingSettingsSerializer(serializers.Serializer):
+    always_mask = _MaskList("Text to mask wherever it stands. No reply shows it.")
+    never_mask = _MaskList("Text to leave as it is. No reply shows it.")
+    masks_places = serializers.BooleanField(required=False, help_text="Mask places and organisations.")
+    requires_review = serializers.BooleanField(
+        required=False, help_text="Keep each conversation from workers and exports until it is reviewed."
+    )
+
+
+class DatasetSerializer(MaskingSettingsSerializer, serializers.ModelSerializer):
     conversation_count = serializers.IntegerField(read_only=True)
     turn_count = serializers.IntegerField(read_only=True)
     mask_count = serializers.IntegerField(read_only=True)
     is_importing = serializers.BooleanField(read_only=True)
-    names_are_masked = serializers.SerializerMethodField()
+    names_are_masked = serializers.SerializerMethodField(help_text="Whether the model read every file.")
 
     class Meta:
         model = Dataset
         fields = [
             *("id", "project", "name", "masking", "names_are_masked", "is_importing"),
+            *("always_mask", "never_mask", "masks_places", "requires_review"),
             *("conversation_count", "turn_count", "mask_count", "created_at"),
         ]
         read_only_fields = ["project", "masking"]
 
-    def get_names_are_masked(self, dataset: Dataset) -> bool:
-        return NAMES_ARE_MASKED and dataset.masking == MaskingMode.FULL
+    def get_names_are_masked(self, dataset: Any) -> bool:
+        return dataset.masking == MaskingMode.FULL and not dataset.has_files_without_model
 
 
 class DatasetQuerySerializer(serializers.Serializer):
@@ -34,27 +61,51 @@ class DatasetQuerySerializer(serializers.Serializer):
 
 
 class DatasetFileSerializer(serializers.Serializer):
-    file = serializers.FileField()
+    file = serializers.ListField(
+        child=serializers.FileField(),
+        allow_empty=False,
+        help_text="One part or several. Files sent together are each other's companions.",
+    )
+    format = serializers.CharField(
+        default="", allow_blank=True, help_text="A reader's key. By default the content decides."
+    )
+    columns = serializers.JSONField(default=dict, help_text="A JSON object that names a table's columns.")
 
-    def validate_file(self, file: UploadedFile) -> UploadedFile:
-        # All but the last would be dropped in silence.
-        if len(self.initial_data.getlist("file")) > 1:
-            raise serializers.ValidationError(
-                "Send one file a request. Add others with POST datasets/ID/files/."
-            )
-        return file
+    def validate_format(self, format: str) -> str:
+        if format and format not in READERS:
+            raise serializers.ValidationError(f"Choose one of: {', '.join(READERS)}.")
+        return format
+
+    def validate_columns(self, columns: Any) -> dict[str, Any]:
+        try:
+            return checked_options(columns)
+        except Refusal as refusal:
+            raise serializers.ValidationError(str(refusal)) from None
 
 
-class NewDatasetSerializer(DatasetFileSerializer):
+class NewDatasetSerializer(MaskingSettingsSerializer, DatasetFileSerializer):
     project = serializers.IntegerField()
     name = serializers.CharField(max_length=MAX_NAME_LENGTH)
     masking = serializers.ChoiceField(MaskingMode.choices, default=MaskingMode.FULL)
 
 
+class RetrySerializer(serializers.Serializer):
+    masking = serializers.ChoiceField(MaskingMode.choices, default=MaskingMode.FULL, help_text="Not `off`.")
+
+
+class FileStartedSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    job = serializers.IntegerField(source="job_id")
+    upload = serializers.IntegerField(source="pk")
+
+
 class ImportStartedSerializer(serializers.Serializer):
-    id = serializers.IntegerField(source="dataset_id", help_text="The dataset.")
-    job = serializers.IntegerField(source="job_id", help_text="Poll it at jobs/ID/.")
-    upload = serializers.IntegerField(source="pk", help_text="Its report is at uploads/ID/report/.")
+    id = serializers.IntegerField(source="last.dataset_id", help_text="The dataset.")
+    job = serializers.IntegerField(
+        source="last.job_id", help_text="Poll it at jobs/ID/. Of several, this one ends last."
+    )
+    upload = serializers.IntegerField(source="last.pk", help_text="Its report is at uploads/ID/report/.")
+    files = FileStartedSerializer(many=True, help_text="Each import. Any one of them can fail.")
 
 
 class UploadSerializer(serializers.ModelSerializer):
@@ -62,6 +113,7 @@ class UploadSerializer(serializers.ModelSerializer):
         JobState.choices, source="job.state", read_only=True, default=JobState.DONE
     )
     summary = serializers.SerializerMethodField()
+    can_retry = serializers.SerializerMethodField(help_text="Whether datasets/ID/retry/ would take it up.")
     skipped_count = serializers.IntegerField(read_only=True, help_text="Report lines of the kind `skipped`.")
     altered_count = serializers.IntegerField(read_only=True, help_text="Report lines of the kind `altered`.")
 
@@ -70,8 +122,12 @@ class UploadSerializer(serializers.ModelSerializer):
         fields = [
             *("id", "dataset", "job", "state", "summary", "name", "size", "format", "conversation_count"),
             *("turn_count", "mask_count", "duplicate_count", "skipped_count", "altered_count", "created_at"),
+            *("masking", "can_retry", "language_warning"),
         ]
         read_only_fields = fields
+
+    def get_can_retry(self, upload: Upload) -> bool:
+        return waits_for_model(upload)
 
     def get_summary(self, upload: Upload) -> str:
         return summarise(upload)

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from datasets.content_warnings import change_warning
-from datasets.views import browsing, conversations, managing, uploads
+from datasets.views import browsing, conversations, drafts, managing, uploads
 
 app_name = "datasets"
 urlpatterns = [
@@ -11,6 +11,11 @@ urlpatterns = [
     path("datasets/<id:pk>/files/", uploads.add_files, name="add_files"),
     path("datasets/<id:pk>/settings/", managing.dataset_settings, name="settings"),
     path("datasets/<id:pk>/delete/", managing.delete, name="delete"),
+    path("datasets/<id:pk>/retry/", uploads.retry, name="retry"),
+    path("previews/<id:pk>/", drafts.preview, name="draft"),
+    path("previews/<id:pk>/reading/", drafts.change, name="change_draft"),
+    path("previews/<id:pk>/import/", drafts.confirm, name="import_draft"),
+    path("previews/<id:pk>/discard/", drafts.discard, name="discard_draft"),
     path("uploads/<id:pk>/", uploads.report, name="upload"),
     path("uploads/<id:pk>/report.csv", uploads.report_file, name="report_file"),
     path("conversations/<id:pk>/", conversations.conversation, name="conversation"),

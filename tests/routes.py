@@ -16,6 +16,7 @@ from annotation.editor.copies import copy_scheme
 from annotation.exports.creation import start_export
 from annotation.schemes.catalogue import find_scheme
 from datasets.importing import add_file, create_dataset
+from datasets.importing.drafts import start_draft
 from jobs.runner import run_job
 from tests.workbench.cast import Tab, crd_answers
 
@@ -59,6 +60,7 @@ class World:
             "jobs": upload.job_id,
             "datasets": dataset.pk,
             "uploads": upload.pk,
+            "previews": start_draft(project, [ContentFile(lines.encode(), name="more.jsonl")], actor=lead).pk,
             "conversations": dataset.conversations.first().pk,
             "schemes": "crd",
             "working-copies": copy_scheme(project, find_scheme(project, "crd"), actor=lead).pk,

@@ -10,30 +10,47 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.access import STAFF
+from accounts.refusal import Refusal
 from datasets.importing.masking import mask_upload
 from datasets.importing.reading import read_upload
 from datasets.lifecycle import conversation_chunks
-from datasets.models import Conversation, Upload
+from datasets.masking import model
+from datasets.models import Conversation, MaskingMode, Upload
+from datasets.storage import delete_folder, folder_of
 from jobs.kinds import JobKind
 from jobs.models import Job
 from jobs.runner import Run
 
 # The part of the progress bar that reading fills.
 _READING = 0.3
+_READING_BEFORE_MODEL = 0.02
 
 
 def _import(run: Run) -> None:
     upload = Upload.objects.select_related("dataset__project").get(job=run.job)
+    try:
+        if upload.masking == MaskingMode.FULL:
+            stage = _("Downloading the name model")
+            model.ensure_model(on_progress=lambda done, size: run.report(done / (size or 1), stage))
+        _read_and_mask(upload, run)
+    except model.ModelUnavailable as error:
+        with run.step():
+            Upload.objects.filter(pk=upload.pk).update(lacks_model=True)
+        raise Refusal(str(error)) from None
+    release_file(upload)
+    with run.last_step():
+        _publish(upload, run.job)
+
+
+def _read_and_mask(upload: Upload, run: Run) -> None:
+    share = _READING_BEFORE_MODEL if upload.masking == MaskingMode.FULL else _READING
     if not upload.is_read:
         _discard_conversations(upload, run.step)
         with run.step():
             upload.notes.all().delete()
-        read_upload(upload, run, lambda done: run.report(done * _READING, _("Reading")))
-    _delete_file(upload)
-    stage = _("Storing") if upload.dataset.masking == "off" else _("Masking")
-    mask_upload(upload, run, lambda done: run.report(_READING + done * (1 - _READING), stage))
-    with run.last_step():
-        _publish(upload, run.job)
+        read_upload(upload, run, lambda done: run.report(done * share, _("Reading")))
+    stage = _("Storing") if upload.masking == MaskingMode.OFF else _("Masking")
+    mask_upload(upload, run, lambda done: run.report(share + done * (1 - share), stage))
 
 
 def _publish(upload: Upload, job: Job) -> None:
@@ -43,7 +60,7 @@ def _publish(upload: Upload, job: Job) -> None:
         mask_count=Sum("mask_count", default=0),
     )
     upload.conversations.update(is_ready=True)
-    Upload.objects.filter(pk=upload.pk).update(**totals)
+    Upload.objects.filter(pk=upload.pk).update(**totals, lacks_model=False)
     dataset = upload.dataset
     audit.record(
         "dataset.file_imported",
@@ -59,8 +76,11 @@ def _clean_up(job: Job) -> None:
     """Keeps the upload's row and its report, which say what went wrong."""
     if upload := Upload.objects.filter(job=job).first():
         # If the clean-up dies half way, the next run must not publish the half that is left.
-        Upload.objects.filter(pk=upload.pk).update(is_read=False, masked_through=0, duplicate_count=0)
-        _delete_file(upload)
+        Upload.objects.filter(pk=upload.pk).update(
+            is_read=False, masked_through=0, duplicate_count=0, language_warning=""
+        )
+        if not upload.lacks_model:
+            release_file(upload)
         _discard_conversations(upload, transaction.atomic)
 
 
@@ -70,9 +90,17 @@ def _discard_conversations(upload: Upload, step: Callable[[], AbstractContextMan
             Conversation.objects.filter(pk__in=chunk).only("pk").delete()
 
 
-def _delete_file(upload: Upload) -> None:
-    upload.file.delete(save=False)
-    Upload.objects.filter(pk=upload.pk).update(file="")
+def release_file(upload: Upload) -> None:
+    """Deletes it with the files that came with it, once none of those needs it as a companion."""
+    if not upload.file:
+        return
+    folder = folder_of(upload.file.name or "")
+    others = Upload.objects.filter(dataset=upload.dataset_id, file__startswith=f"{folder}/")
+    if not others.exclude(pk=upload.pk).exists():
+        upload.file.delete(save=False)
+        delete_folder(folder)
+    # The options can name speakers.
+    Upload.objects.filter(pk=upload.pk).update(file="", options={}, companions=[])
 
 
 IMPORT = JobKind("import", _import, queue="bulk", clean_up=_clean_up, watchers=STAFF)

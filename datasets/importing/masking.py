@@ -5,42 +5,93 @@ from typing import Any
 
 import orjson
 from django.db import connection
+from django.db.models import Q, Sum
 
 from datasets.bulk import as_json, insert_rows
+from datasets.chunks import in_chunks
 from datasets.formats.records import ConversationRecord
 from datasets.importing.lookups import indexed_step
 from datasets.importing.naming import name_conversations
 from datasets.importing.report import write_report
 from datasets.label_store import Imported, store_labels
 from datasets.lifecycle import conversation_chunks
-from datasets.masking import mask_conversation
-from datasets.models import Conversation, NoteKind, Original, Turn, Upload
+from datasets.masking import mask_conversations
+from datasets.masking.languages import uncovered
+from datasets.models import Conversation, MaskingMode, NoteKind, Original, Review, Turn, Upload
+from datasets.policy import policy_of
 from datasets.records import json_text
 from jobs.runner import Run
 
 _TURN_COLUMNS = ("conversation_id", "index", "role", "speaker", "text", "masks", "alternatives", "meta")
 
+# A few seconds of the model's work, so that progress moves and a cancel is heard.
+_TURNS_AT_ONCE = 250
+_LANGUAGE_SAMPLE = 300
+
+Hidden = dict[str, list[str]]
+
 
 def mask_upload(upload: Upload, run: Run, on_progress: Callable[[float], None]) -> None:
-    dataset = upload.dataset
-    total = upload.conversations.count()
-    done = upload.conversations.filter(pk__lte=upload.masked_through).count()
+    dataset, policy = upload.dataset, policy_of(upload.dataset)
+    review = Review.NEEDED if dataset.requires_review else Review.OPTIONAL
+    # A review needs the originals, whatever becomes of them afterwards.
+    keeps_originals = dataset.keep_originals_days != 0 or dataset.requires_review
+    sizes = upload.conversations.aggregate(
+        total=Sum("turn_count", default=0),
+        done=Sum("turn_count", filter=Q(pk__lte=upload.masked_through), default=0),
+    )
+    done = sizes["done"]
     for chunk in conversation_chunks(upload.conversations.filter(pk__gt=upload.masked_through)):
         with indexed_step(run):
             staged = _load(chunk)
-        masked, unchanged = [], []
+        _check_language(upload, staged)
+        masked, kept = [], {}
         # Outside any transaction: this is the slow part.
-        for conversation, original in staged:
-            on_progress(done / total)
-            record = mask_conversation(original, mode=dataset.masking, secret=dataset.salt)
-            masked.append((conversation, record))
-            if _without_masks(record) == _without_masks(original):
-                unchanged.append(conversation.pk)
-            done += 1
+        for part in in_chunks(staged, turns=lambda pair: pair[0].turn_count, most_turns=_TURNS_AT_ONCE):
+            on_progress(done / (sizes["total"] or 1))
+            originals = [original for _conversation, original in part]
+            records = mask_conversations(
+                originals, mode=upload.masking, secret=dataset.salt, policy=policy, keep_hidden=True
+            )
+            for (conversation, original), record in zip(part, records, strict=True):
+                conversation.review = review
+                conversation.least_confidence, hidden = _take_out_secrets(record)
+                masked.append((conversation, record))
+                if keeps_originals and _without_masks(record) != _without_masks(original):
+                    kept[conversation.pk] = hidden
+                done += conversation.turn_count
         with indexed_step(run):
             _store(upload, masked)
-            Original.objects.filter(pk__in=unchanged).delete()
-            Upload.objects.filter(pk=upload.pk).update(masked_through=chunk[-1])
+            _keep_originals(chunk, kept)
+            Upload.objects.filter(pk=upload.pk).update(
+                masked_through=chunk[-1], language_warning=upload.language_warning
+            )
+
+
+def _check_language(upload: Upload, staged: Imported) -> None:
+    if upload.masking == MaskingMode.FULL and not upload.language_warning:
+        texts = [turn["text"] for _conversation, record in staged for turn in record["turns"]]
+        # An odd step, or the sample would hold one side of each conversation only.
+        upload.language_warning = uncovered(texts[:: len(texts) // _LANGUAGE_SAMPLE | 1]) or ""
+
+
+def _take_out_secrets(record: Any) -> tuple[float | None, Hidden]:
+    """Removes what masking added for the review: its least confidence, and the text under each mask."""
+    hidden: Hidden = {}
+    for index, turn in enumerate(record["turns"]):
+        for version, part in enumerate((turn, *turn["alternatives"])):
+            if masks := part.get("masks"):
+                hidden[f"{index}.{version}"] = [mask.pop("was", mask["token"]) for mask in masks]
+    return record.pop("least_confidence", None), hidden
+
+
+def _keep_originals(pks: list[int], kept: dict[int, Hidden]) -> None:
+    Original.objects.filter(pk__in=[pk for pk in pks if pk not in kept]).delete()
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"UPDATE {Original._meta.db_table} SET hidden = %s WHERE conversation_id = %s",
+            [(as_json(hidden), pk) for pk, hidden in kept.items()],
+        )
 
 
 def _load(pks: list[int]) -> list[tuple[Conversation, ConversationRecord]]:
@@ -74,12 +125,14 @@ def _fill_in_conversations(masked: Imported) -> None:
         mask_count = sum(len(part.get("masks", ())) for part in versions)
         contributor = as_json(record["contributor"]) if "contributor" in record else None
         meta, personas = as_json(record["meta"]), as_json(record["personas"])
-        rows.append((conversation.name, meta, personas, contributor, mask_count, conversation.pk))
+        review = (str(conversation.review), conversation.least_confidence)
+        rows.append((conversation.name, meta, personas, contributor, mask_count, *review, conversation.pk))
     # `bulk_update` spends longer compiling its CASE expressions than masking takes.
     with connection.cursor() as cursor:
         cursor.executemany(
             f"UPDATE {Conversation._meta.db_table}"
-            " SET name = %s, meta = %s, personas = %s, contributor = %s, mask_count = %s WHERE id = %s",
+            " SET name = %s, meta = %s, personas = %s, contributor = %s, mask_count = %s,"
+            " review = %s, least_confidence = %s WHERE id = %s",
             rows,
         )
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from datasets.importing.lookups import conversations_with, indexed_step
 from datasets.importing.report import ReportLine, first_reasons, write_report
 from datasets.models import Conversation, NoteKind, Original, Upload
 from datasets.records import load_records
+from datasets.storage import path_of
 from jobs.runner import Run
 
 _COLUMNS = (
@@ -35,23 +37,41 @@ class _Arrival:
 def read_upload(upload: Upload, run: Run, on_progress: Callable[[float], None]) -> None:
     if not upload.file:
         raise Refusal(_("%(name)s is no longer on the server. Add it again.") % {"name": upload.name})
-    path = Path(upload.file.path)
+    path, chosen = Path(upload.file.path), upload.format or None
+    companions = [(path_of(stored_name), name) for stored_name, name in upload.companions]
     on_progress(0)
     try:
-        upload.format = formats.detect(path, name=upload.name)
+        key = chosen or formats.detect(path, name=upload.name, options=upload.options, companions=companions)
     except UnreadableFile as error:
         raise Refusal(str(error)) from None
-    upload.save(update_fields=["format"])
     items = formats.read(
         path,
         name=upload.name,
-        format=upload.format,
+        format=chosen,
+        options=upload.options,
+        companions=companions,
         on_progress=lambda done, size: on_progress(done / (size or 1)),
     )
-    fingerprinter = Fingerprinter(upload.dataset.salt, upload.format)
     faults: list[UnreadableFile] = []
+    with closing(items):
+        readable, new = _stage_all(upload, run, _until_fault(items, faults), key)
+    if faults:
+        raise Refusal(str(faults[0]))
+    if not readable:
+        message = _("%(name)s: No conversation could be read.") % {"name": upload.name}
+        raise Refusal(" ".join([message, *first_reasons(upload)]))
+    upload.is_read, upload.duplicate_count = True, readable - new
+    # Only now: a second try would take it for the lead's choice, and an archive can hold several formats.
+    upload.format = key
+    with run.step():
+        upload.save(update_fields=["is_read", "duplicate_count", "format"])
+
+
+def _stage_all(upload: Upload, run: Run, items: Iterable[Found | Note], format: str) -> tuple[int, int]:
+    """How many conversations were read, and how many of them were new."""
+    fingerprinter = Fingerprinter(upload.dataset.salt, format)
     readable = new = 0
-    for chunk in in_chunks(_until_fault(items, faults), turns=_turn_count):
+    for chunk in in_chunks(items, turns=_turn_count):
         arrivals = [
             _Arrival(item, fingerprinter.conversation(item), fingerprinter.labels(item.record))
             for item in chunk
@@ -63,14 +83,7 @@ def read_upload(upload: Upload, run: Run, on_progress: Callable[[float], None]) 
             notes = [(item.line, item.kind, item.message) for item in chunk if isinstance(item, Note)]
             write_report(upload, [*notes, *duplicates])
         readable, new = readable + len(arrivals), new + len(fresh)
-    if faults:
-        raise Refusal(str(faults[0]))
-    if not readable:
-        message = _("%(name)s: No conversation could be read.") % {"name": upload.name}
-        raise Refusal(" ".join([message, *first_reasons(upload)]))
-    upload.is_read, upload.duplicate_count = True, readable - new
-    with run.step():
-        upload.save(update_fields=["is_read", "duplicate_count"])
+    return readable, new
 
 
 def _until_fault(items: Iterable[Found | Note], faults: list[UnreadableFile]) -> Iterator[Found | Note]:

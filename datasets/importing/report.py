@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from django.contrib.humanize.templatetags.humanize import intcomma
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -27,11 +27,14 @@ def report_of(upload: Upload) -> QuerySet[UploadNote]:
 
 
 def as_sentence(note: UploadNote) -> str:
+    if not note.line:
+        return note.message
     return _("Line %(line)s: %(message)s") % {"line": note.line, "message": note.message}
 
 
 def first_reasons(upload: Upload) -> list[str]:
-    return [as_sentence(note) for note in report_of(upload).filter(kind=NoteKind.SKIPPED)[:_REASONS_IN_ERROR]]
+    reasons = report_of(upload).filter(Q(kind=NoteKind.SKIPPED) | Q(line=0))
+    return [as_sentence(note) for note in reasons[:_REASONS_IN_ERROR]]
 
 
 def summarise(upload: Upload) -> str:

@@ -1,8 +1,8 @@
 """Making a dataset and handing it files."""
 
-import re
-import secrets
-from pathlib import PurePath
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from django.core.files import File
 from django.db import transaction
@@ -11,55 +11,131 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.models import Project, User
 from accounts.refusal import Refusal
+from datasets.importing.companions import is_only_companion
 from datasets.importing.job import IMPORT
 from datasets.lifecycle import free_name, lock_dataset
 from datasets.models import Dataset, MaskingMode, Upload
+from datasets.policy import checked_settings
+from datasets.storage import StoredFile, storing
+from jobs.models import JobState
 from jobs.queue import start_job
 
 
+@dataclass(frozen=True)
+class Reading:
+    """A file, and how to read it. With no format, its content decides."""
+
+    file: StoredFile
+    format: str = ""
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
 @transaction.atomic
-def create_dataset(*, project: Project, name: str, masking: str, actor: User | None) -> Dataset:
+def create_dataset(
+    *, project: Project, name: str, masking: str, actor: User | None, **settings: Any
+) -> Dataset:
+    """`settings` are any of `policy.SETTINGS`."""
     if masking not in MaskingMode.values:
         raise Refusal(_("Masking must be one of %(modes)s.") % {"modes": ", ".join(MaskingMode.values)})
-    dataset = Dataset.objects.create(project=project, name=free_name(project, name), masking=masking)
+    dataset = Dataset.objects.create(
+        project=project, name=free_name(project, name), masking=masking, **checked_settings(settings)
+    )
     audit.record("dataset.created", project=project, actor=actor, target=dataset, masking=masking)
     return dataset
 
 
 def add_file(dataset: Dataset, file: File, *, actor: User | None, ring: bool = True) -> Upload:
-    """Stores a copy of the file and queues its import. With `ring` off, the caller runs the job itself."""
-    upload = Upload(dataset=dataset, name=_shown_name(file.name or ""), size=file.size)
-    stored_name = secrets.token_hex(16)
-    try:
-        # Outside the transaction: copying a large file must not hold SQLite's write lock.
-        upload.file.save(stored_name, file, save=False)
-        _queue(upload, actor, ring)
-    except BaseException as error:
-        upload.file.storage.delete(upload.file.field.generate_filename(upload, stored_name))
-        if isinstance(error, OSError):
-            message = _("%(name)s could not be stored on the server: %(cause)s.")
-            raise Refusal(message % {"name": upload.name, "cause": error.strerror}) from None
-        raise
-    return upload
+    return add_files(dataset, [file], actor=actor, ring=ring)[0]
+
+
+def add_files(
+    dataset: Dataset,
+    files: Sequence[File],
+    *,
+    actor: User | None,
+    format: str = "",
+    options: Mapping[str, Any] | None = None,
+    ring: bool = True,
+) -> list[Upload]:
+    """Stores copies and queues an import for each that is more than another's companion.
+
+    With `ring` off, the caller runs the jobs itself.
+    """
+    with storing(files) as stored:
+        readings = [
+            Reading(file, format, options or {}) for file in stored if not is_only_companion(file, stored)
+        ]
+        return queue_imports(dataset, readings, stored, actor=actor, ring=ring)
 
 
 @transaction.atomic
-def _queue(upload: Upload, actor: User | None, ring: bool) -> None:
-    dataset = lock_dataset(upload.dataset)
-    upload.save()
+def queue_imports(
+    dataset: Dataset,
+    readings: Sequence[Reading],
+    together: Sequence[StoredFile],
+    *,
+    actor: User | None,
+    ring: bool = True,
+) -> list[Upload]:
+    lock_dataset(dataset)
+    uploads = []
+    for reading in readings:
+        file = reading.file
+        upload = Upload.objects.create(
+            dataset=dataset,
+            name=file.name,
+            file=file.stored_name,
+            size=file.size,
+            format=reading.format,
+            options=dict(reading.options),
+            companions=[[other.stored_name, other.name] for other in together if other != file],
+            masking=dataset.masking,
+        )
+        _start(upload, actor, ring)
+        audit.record(
+            "dataset.file_added", project=dataset.project, actor=actor, target=dataset, upload=upload.pk
+        )
+        uploads.append(upload)
+    return uploads
+
+
+def waits_for_model(upload: Upload) -> bool:
+    return bool(upload.lacks_model and upload.file and upload.job and upload.job.state == JobState.FAILED)
+
+
+@transaction.atomic
+def retry_imports(dataset: Dataset, *, masking: str, actor: User | None) -> list[Upload]:
+    """Starts again the imports that stopped for want of the name model, with it or with patterns only."""
+    if masking not in (MaskingMode.FULL, MaskingMode.PATTERNS):
+        raise Refusal(_("Masking must be “full” or “patterns”."))
+    uploads = list(
+        filter(waits_for_model, lock_dataset(dataset).uploads.select_related("job").order_by("pk"))
+    )
+    if not uploads:
+        raise Refusal(_("No file is waiting for the name model. Files are kept for a day: add them again."))
+    for upload in uploads:
+        upload.masking, upload.lacks_model = masking, False
+        upload.save(update_fields=["masking", "lacks_model"])
+        _start(upload, actor, ring=True)
+    # Where the model has masked nothing, later files and free-text answers should not ask for it either.
+    has_used_model = dataset.uploads.filter(masking=MaskingMode.FULL, job__state=JobState.DONE).exists()
+    if masking == MaskingMode.FULL or not has_used_model:
+        dataset.masking = masking
+        dataset.save(update_fields=["masking"])
+    audit.record(
+        "dataset.import_retried", project=dataset.project, actor=actor, target=dataset, masking=masking
+    )
+    return uploads
+
+
+def _start(upload: Upload, actor: User | None, ring: bool) -> None:
     # One lane a dataset: two imports at once could not tell each other's conversations for duplicates.
     upload.job = start_job(
         IMPORT.name,
-        project=dataset.project,
+        project=upload.dataset.project,
         actor=actor,
-        lane=f"dataset-{dataset.pk}",
+        lane=f"dataset-{upload.dataset_id}",
         ring=ring,
         upload=upload.pk,
     )
     upload.save(update_fields=["job"])
-    audit.record("dataset.file_added", project=dataset.project, actor=actor, target=dataset, upload=upload.pk)
-
-
-def _shown_name(path: str) -> str:
-    name = re.sub("[\0-\x1f\ud800-\udfff]", "\ufffd", PurePath(path).name)
-    return name[-255:] or "file"

@@ -13,11 +13,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from accounts.access import STAFF, membership_or_404, project_context, signed_in
-from datasets.access import datasets_for
+from datasets.access import datasets_for, drafts_for
 from datasets.figures import with_figures, with_note_counts
 from datasets.filters import ConversationFilter, chosen_filters, meta_keys
 from datasets.importing import summarise
-from datasets.masking import NAMES_ARE_MASKED
+from datasets.importing.uploads import waits_for_model
 from datasets.models import Conversation, Dataset, Turn
 from datasets.search import contains, excerpt
 from datasets.views.frame import dataset_context
@@ -32,7 +32,8 @@ def dataset_list(request: HttpRequest, project_id: int) -> HttpResponse:
     membership = membership_or_404(request, project_id, STAFF)
     datasets = with_figures(membership.project.datasets.all()).order_by("-pk")
     page = Paginator(datasets, PAGE_SIZE).get_page(request.GET.get("page"))
-    return render(request, "datasets/list.html", project_context(membership, "datasets") | {"page": page})
+    context = {"page": page, "drafts": drafts_for(signed_in(request)).filter(project=project_id)}
+    return render(request, "datasets/list.html", project_context(membership, "datasets") | context)
 
 
 @require_safe
@@ -41,7 +42,7 @@ def dataset_detail(request: HttpRequest, pk: int) -> HttpResponse:
     filters = chosen_filters(request.GET)
     form = _filter_form(dataset, filters)
     context = dataset_context(request, dataset) | _files(dataset)
-    context |= {"form": form, "names_are_masked": NAMES_ARE_MASKED}
+    context |= {"form": form, "drafts": drafts_for(signed_in(request)).filter(dataset=dataset)}
     if not form.is_valid():
         return render(request, "datasets/detail.html", context, status=422)
     conversations = form.conversations().order_by("pk").only("name", "turn_count", "mask_count", "meta")
@@ -73,7 +74,17 @@ def _files(dataset: Dataset) -> dict[str, Any]:
     # Files are imported in turn, so only the oldest unfinished one has progress to poll for.
     current = next((row["upload"] for row in reversed(files) if row["is_busy"]), None)
     has_failed = any(row["upload"].job and row["upload"].job.error for row in folded)
-    return {"files": shown, "earlier_files": folded, "current_upload": current, "earlier_failed": has_failed}
+    uploads = [row["upload"] for row in files]
+    return {
+        "files": shown,
+        "earlier_files": folded,
+        "current_upload": current,
+        "earlier_failed": has_failed,
+        "waiting": sum(map(waits_for_model, uploads)),
+        "other_languages": [each for each in uploads if each.language_warning and each.conversation_count][
+            :FILES_SHOWN
+        ],
+    }
 
 
 def _rows(conversations: Sequence[Conversation], words: str) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Renaming and deleting."""
+"""A dataset's settings, and deleting it."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -9,8 +9,9 @@ from django.views.decorators.http import require_http_methods, require_POST
 from accounts.access import LEADS, signed_in
 from accounts.refusal import Refusal
 from datasets.access import datasets_for
-from datasets.forms import NameForm
+from datasets.forms import SettingsForm
 from datasets.lifecycle import delete_dataset, rename_dataset
+from datasets.policy import change_settings, sees_lists
 from datasets.views.frame import dataset_context
 
 
@@ -18,14 +19,17 @@ from datasets.views.frame import dataset_context
 def dataset_settings(request: HttpRequest, pk: int) -> HttpResponse:
     user = signed_in(request)
     dataset = get_object_or_404(datasets_for(user, LEADS), pk=pk)
-    form = NameForm(request.POST if request.method == "POST" else None, initial={"name": dataset.name})
+    data = request.POST if request.method == "POST" else None
+    form = SettingsForm(data, dataset=dataset, shows_lists=sees_lists(user, dataset))
     if form.is_valid():
         try:
-            rename_dataset(dataset, name=form.cleaned_data["name"], actor=user)
+            if form.cleaned_data["name"] != dataset.name:
+                rename_dataset(dataset, name=form.cleaned_data["name"], actor=user)
+            change_settings(dataset, actor=user, **form.masking_settings())
         except Refusal as refusal:
             form.add_error(None, str(refusal))
         else:
-            messages.success(request, _("The dataset was renamed."))
+            messages.success(request, _("The settings were saved."))
             return redirect(dataset)
     context = dataset_context(request, dataset) | {"form": form}
     return render(request, "datasets/settings.html", context, status=422 if form.errors else 200)

@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import wraps
 from itertools import chain
 from typing import Any
 
@@ -12,39 +13,53 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
 from accounts.refusal import Refusal
-from datasets.access import datasets_for, uploads_for
+from datasets.access import datasets_for, drafts_for, uploads_for
 from datasets.formats import READERS
 from datasets.forms import FilesForm, NewDatasetForm
-from datasets.importing import add_file, create_dataset, summarise
+from datasets.importing import retry_imports, summarise
+from datasets.importing.drafts import start_draft
 from datasets.importing.report import report_of
-from datasets.models import Dataset, NoteKind, Upload
+from datasets.models import NoteKind, Upload
+from datasets.receiving import excess_of, receive_files
 from datasets.views.frame import dataset_context
 
 REPORT_PAGE_SIZE = 100
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+def _takes_files(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Puts the CSRF check, which reads the whole body, after the size check."""
+    protected = csrf_protect(require_http_methods(["GET", "HEAD", "POST"])(view))
+
+    @csrf_exempt
+    @wraps(view)
+    def checked(request: HttpRequest, **arguments: int) -> HttpResponse:
+        if not (excess := excess_of(request)):
+            receive_files(request)
+            return protected(request, **arguments)
+        if _is_from_script(request):
+            return JsonResponse({"errors": [excess]}, status=413)
+        return HttpResponse(excess, status=413, content_type="text/plain; charset=utf-8")
+
+    return checked
+
+
+@_takes_files
 def new_dataset(request: HttpRequest, project_id: int) -> HttpResponse:
     membership = membership_or_404(request, project_id, LEADS)
     form = NewDatasetForm(request.POST, request.FILES) if request.method == "POST" else NewDatasetForm()
-    if not form.is_valid():
-        return _form_page(request, form, project_context(membership, "datasets"))
-    name, masking = form.cleaned_data["name"], form.cleaned_data["masking"]
-    dataset = create_dataset(project=membership.project, name=name, masking=masking, actor=signed_in(request))
-    return _add_all(request, dataset, form)
+    return _take(request, form, project_context(membership, "datasets"))
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@_takes_files
 def add_files(request: HttpRequest, pk: int) -> HttpResponse:
     dataset = get_object_or_404(datasets_for(signed_in(request), LEADS), pk=pk)
     form = FilesForm(request.POST, request.FILES) if request.method == "POST" else FilesForm()
-    if not form.is_valid():
-        return _form_page(request, form, dataset_context(request, dataset))
-    return _add_all(request, dataset, form)
+    return _take(request, form, dataset_context(request, dataset))
 
 
 def _is_from_script(request: HttpRequest) -> bool:
@@ -52,23 +67,36 @@ def _is_from_script(request: HttpRequest) -> bool:
     return request.method == "POST" and request.headers.get("Accept") == "application/json"
 
 
-def _form_page(request: HttpRequest, form: FilesForm, context: dict[str, Any]) -> HttpResponse:
+def _take(request: HttpRequest, form: FilesForm, context: dict[str, Any]) -> HttpResponse:
+    user, project, dataset = signed_in(request), context["project"], context.get("dataset")
+    if form.is_valid():
+        files = form.cleaned_data["files"]
+        try:
+            draft = start_draft(project, files, actor=user, dataset=dataset, new_dataset=form.new_dataset())
+        except Refusal as refusal:
+            form.add_error("files", str(refusal))
+        else:
+            address = draft.get_absolute_url()
+            return JsonResponse({"next": address}) if _is_from_script(request) else redirect(address)
     if _is_from_script(request):
         errors = [f"{field.label}: {error}" for field in form for error in field.errors]
         return JsonResponse({"errors": errors}, status=422)
-    context |= {"form": form, "formats": [reader.title for reader in READERS.values()]}
+    context |= {
+        "form": form,
+        "drafts": drafts_for(user).filter(project=project),
+    }
     return render(request, "datasets/upload_form.html", context, status=422 if form.errors else 200)
 
 
-def _add_all(request: HttpRequest, dataset: Dataset, form: FilesForm) -> HttpResponse:
-    for file in form.cleaned_data["files"]:
-        try:
-            add_file(dataset, file, actor=signed_in(request))
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
-    return (
-        JsonResponse({"next": dataset.get_absolute_url()}) if _is_from_script(request) else redirect(dataset)
-    )
+@require_POST
+def retry(request: HttpRequest, pk: int) -> HttpResponse:
+    user = signed_in(request)
+    dataset = get_object_or_404(datasets_for(user, LEADS), pk=pk)
+    try:
+        retry_imports(dataset, masking=request.POST.get("masking", ""), actor=user)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect(dataset)
 
 
 @require_safe

@@ -11,7 +11,6 @@ const sending = form.querySelector("[data-sending-state]");
 const send = form.querySelector(".button.primary");
 
 let files = [...input.files];
-let suggestedName = "";
 let request = null;
 
 function element(tag, text, className = "") {
@@ -43,10 +42,6 @@ function choose(chosen) {
   for (const file of files) transfer.items.add(file);
   input.files = transfer.files;
   list.replaceChildren(...files.map(row));
-  const name = form.elements.namedItem("name");
-  if (name && name.value === suggestedName) {
-    name.value = suggestedName = files[0]?.name.replace(/(.)\.[^.]*$/, "$1").slice(0, name.maxLength) ?? "";
-  }
 }
 
 function complain(messages) {
@@ -59,7 +54,7 @@ function showProgress({ loaded, total }) {
   const percent = total ? Math.floor((100 * loaded) / total) : 0;
   sending.querySelector("progress").value = percent;
   sending.querySelector("span").textContent = percent < 100 ? `${words.sending} · ${percent}%` : words.storing;
-  // Once all is sent, stopping would no longer stop the import.
+  // Once all is sent, stopping would no longer stop the upload.
   sending.querySelector("button").hidden = percent === 100;
 }
 
@@ -84,6 +79,8 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   const found = files.filter((file) => !file.size).map((file) => `${words.empty} ${file.name}`);
   if (files.length > Number(input.dataset.most)) found.push(`${words.tooMany} ${input.dataset.most}`);
+  const mostBytes = Number(input.dataset.mostBytes);
+  if (files.reduce((sum, file) => sum + file.size, 0) > mostBytes) found.push(`${words.overLimit} ${size(mostBytes)}`);
   complain(found);
   if (found.length || request) return;
   const body = new FormData(form);

@@ -58,7 +58,8 @@ def lead_opens_a_batch(page, lead, files):
     page.get_by_label("Files", exact=True).set_input_files(files)
     page.get_by_label("Name", exact=True).fill("CRD")
     page.get_by_role("radio", name="Patterns only").check()
-    page.get_by_role("button", name="Import the files").click()
+    page.get_by_role("button", name="Preview the import").click()
+    page.get_by_role("button", name="Import the files").click(timeout=120_000)
     expect(page.locator(".stats").first).to_contain_text("1,678", timeout=120_000)
     expect(page.get_by_text("Names are not masked.")).to_be_visible()
 

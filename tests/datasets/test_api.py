@@ -12,6 +12,7 @@ def post_dataset(client, project_id, **fields):
     data = {
         "project": project_id,
         "name": "Pilot",
+        "masking": "patterns",
         "file": as_file(jsonl(chat("a@example.com", id="c1"), "{")),
     }
     return client.post("/api/v1/datasets/", data | fields, format="multipart")
@@ -27,7 +28,7 @@ def test_a_script_imports_two_files_and_reads_the_outcome(api_as, lead, project,
     for job in (started["job"], added.json()["job"]):
         assert client.get(f"/api/v1/jobs/{job}/").json()["state"] == "done"
     shown = client.get(address).json()
-    assert (shown["masking"], shown["conversation_count"], shown["turn_count"]) == ("full", 2, 3)
+    assert (shown["masking"], shown["conversation_count"], shown["turn_count"]) == ("patterns", 2, 3)
     assert client.get("/api/v1/datasets/", {"project": project.pk}).json()["results"] == [shown]
     files = client.get(address + "files/").json()["results"]
     assert [(file["state"], file["skipped_count"]) for file in files] == [("done", 1), ("done", 0)]
@@ -59,7 +60,12 @@ def test_a_bad_filter_is_a_problem(api_as, lead, dataset, query):
         {"name": "\0"},
         {"file": "text"},
         {"file": as_file(b"")},
-        {"file": [as_file(b"a"), as_file(b"b")]},
+        {"file": []},
+        {"format": "abacus"},
+        {"columns": "{"},
+        {"columns": '{"txet": "Message"}'},
+        {"columns": '{"text": "\\u0000"}'},
+        {"always_mask": "x" * 501},
     ],
 )
 def test_a_bad_request_makes_no_dataset(api_as, lead, project, fields):
@@ -79,7 +85,7 @@ def test_a_full_disk_is_named_and_leaves_no_dataset(api_as, lead, project, monke
 def test_a_lead_renames_and_deletes(api_as, lead, dataset):
     address = f"/api/v1/datasets/{dataset.pk}/"
     assert api_as(lead).patch(address, {"name": "Main", "masking": "off"}).json()["name"] == "Main"
-    assert Dataset.objects.get().masking == "full"
+    assert Dataset.objects.get().masking == "patterns"
     assert api_as(lead).delete(address).status_code == 204
     assert not Dataset.objects.exists()
 

@@ -15,7 +15,9 @@ def good(tmp_path):
 
 
 def run(*args, project="New study"):
-    return CliRunner().invoke(main, ["import", *map(str, args), "--project", project, "--dataset", "Pilot"])
+    return CliRunner().invoke(
+        main, ["import", "--masking", "patterns", *map(str, args), "--project", project, "--dataset", "Pilot"]
+    )
 
 
 def test_it_makes_the_project_and_dataset_once_and_keeps_the_file(lead, good):

@@ -83,15 +83,15 @@ def test_a_job_that_dies_at_any_query_gives_the_same_result_when_run_again(proje
 
 
 def on_third_conversation(monkeypatch, act):
-    real, calls = masking.mask_conversation, count(1)
+    real, calls = masking.mask_conversations, count(1)
 
-    def mask(record, **options):
-        if next(calls) == 3:
+    def mask(records, **options):
+        if next(calls) == 2:
             assert Turn.objects.exists()
             act()
-        return real(record, **options)
+        return real(records, **options)
 
-    monkeypatch.setattr(masking, "mask_conversation", mask)
+    monkeypatch.setattr(masking, "mask_conversations", mask)
 
 
 def test_cancelling_half_way_leaves_nothing_and_the_file_can_be_sent_again(

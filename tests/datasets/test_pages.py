@@ -12,7 +12,7 @@ from django.urls import reverse
 from annotation.batches.models import Batch
 from annotation.exports.models import Export
 from annotation.schemes.models import SchemeVersion
-from datasets.models import Conversation, Dataset, Original
+from datasets.models import Conversation, Dataset, Draft, Original
 from tests.datasets.files import as_file, chat, import_bytes, jsonl, labelled, queue, stored_files
 from tests.factories import make_dataset
 
@@ -26,12 +26,16 @@ def url(name, row):
 def test_a_lead_imports_several_files_at_once(page_as, lead, project, run_jobs):
     client = page_as(lead)
     files = [as_file(jsonl(chat("first chat")), "a.jsonl"), as_file(b"plain words", "b.txt")]
-    page = client.post(url("new", project), {"name": "Pilot", "masking": "patterns", "files": files}, follow=True)
+    page = client.post(
+        url("new", project), {"name": "Pilot", "masking": "patterns", "files": files}, follow=True
+    )
+    assert "looks like plain text" in page.text
+    page = client.post(url("import_draft", Draft.objects.get()), follow=True)
     assert "<progress" in page.text
     assert "first chat" not in page.text
     run_jobs()
     page = client.get(url("detail", Dataset.objects.get(name="Pilot")))
-    for words in ("first chat", "Added 1 conversation", "looks like plain text", "Names are not masked."):
+    for words in ("first chat", "Added 1 conversation", "Names are not masked."):
         assert words in page.text
     assert "Pilot" in client.get(url("list", project)).text
 
@@ -43,13 +47,13 @@ def test_the_upload_script_gets_errors_and_the_next_page_as_json(page_as, lead, 
         )
 
     assert send(b"").json() == {"errors": ["Files: chats.jsonl is empty."]}
-    assert send(jsonl(chat("Hi"))).json() == {"next": url("detail", dataset)}
+    assert send(jsonl(chat("Hi"))).json() == {"next": url("draft", Draft.objects.get())}
 
 
 def test_a_form_without_files_makes_no_dataset(page_as, lead, project):
     page = page_as(lead).post(url("new", project), {"name": "Pilot\0", "masking": "patterns"})
     assert (page.status_code, Dataset.objects.count()) == (422, 0)
-    assert "Choose one or more files." in page.text
+    assert "Choose one or more files" in page.text
 
 
 def test_the_page_says_when_masking_is_off(page_as, reviewer, dataset):

@@ -1,0 +1,125 @@
+"""REST for sending files: the size check, the preview, and trying again."""
+
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import APIException
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from accounts.access import LEADS, projects_for, signed_in
+from accounts.models import User
+from datasets.access import datasets_for
+from datasets.importing.preview import preview_of
+from datasets.importing.uploads import Reading, add_files, retry_imports
+from datasets.models import Dataset, Upload
+from datasets.receiving import excess_of, receive_files
+from datasets.serializers import DatasetFileSerializer, ImportStartedSerializer, RetrySerializer
+from datasets.storage import delete_folder, folder_of, storing
+
+
+class TooLarge(APIException):
+    status_code = 413
+
+
+class TakesFiles(APIView):
+    parser_classes = [MultiPartParser]
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if excess := excess_of(request._request):
+            raise TooLarge(excess)
+        receive_files(request._request)
+
+
+def start_imports(dataset: Dataset, fields: dict[str, Any], user: User) -> Response:
+    uploads = add_files(
+        dataset, fields["file"], actor=user, format=fields["format"], options=fields["columns"]
+    )
+    return _started(uploads)
+
+
+def _started(uploads: list[Upload]) -> Response:
+    return Response(ImportStartedSerializer({"last": uploads[-1], "files": uploads}).data, status=201)
+
+
+class Retry(APIView):
+    @extend_schema(request=RetrySerializer, responses={201: ImportStartedSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Start again the imports that stopped for want of the name model. 409 if there are none."""
+        user = signed_in(request)
+        dataset = get_object_or_404(datasets_for(user, LEADS), pk=pk)
+        given = RetrySerializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        return _started(retry_imports(dataset, masking=given.validated_data["masking"], actor=user))
+
+
+# These name each field that may be shown, since a preview also holds unmasked text.
+
+
+class PreviewTurnSerializer(serializers.Serializer):
+    role = serializers.CharField()
+    length = serializers.IntegerField(help_text="In characters.")
+    alternative_count = serializers.IntegerField()
+
+
+class PreviewConversationSerializer(serializers.Serializer):
+    line = serializers.IntegerField()
+    turn_count = serializers.IntegerField()
+    persona_count = serializers.IntegerField()
+    label_count = serializers.IntegerField()
+    turns = PreviewTurnSerializer(many=True, help_text="The first few.")
+
+
+class PreviewNoteSerializer(serializers.Serializer):
+    line = serializers.IntegerField()
+    kind = serializers.CharField()
+    message = serializers.CharField()
+
+
+class PreviewTableSerializer(serializers.Serializer):
+    layout = serializers.CharField(allow_null=True, help_text="A row is a turn, exchange or conversation.")
+    columns = serializers.SerializerMethodField(help_text="Each part's column, counted from 1.")
+
+    def get_columns(self, table: dict[str, Any]) -> dict[str, int]:
+        return {part: table["columns"].index(name) + 1 for part, name in table["mapping"].items()}
+
+
+class FilePreviewSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    format = serializers.CharField()
+    error = serializers.CharField(help_text="Why the file cannot be imported; empty if it can.")
+    is_companion = serializers.BooleanField(help_text="It holds no chat, but completes another file.")
+    is_whole = serializers.BooleanField(help_text="If false, the counts cover only the file's start.")
+    estimate = serializers.IntegerField(allow_null=True, help_text="Of its conversations, if not whole.")
+    conversation_count = serializers.IntegerField()
+    turn_count = serializers.IntegerField()
+    skipped_count = serializers.IntegerField()
+    notes = PreviewNoteSerializer(many=True, help_text="The first lines of its report.")
+    conversations = PreviewConversationSerializer(many=True, help_text="The shape of the first few.")
+    table = PreviewTableSerializer(allow_null=True)
+
+
+class PreviewSerializer(serializers.Serializer):
+    files = FilePreviewSerializer(many=True)
+
+
+class Preview(TakesFiles):
+    @extend_schema(request=DatasetFileSerializer, responses=PreviewSerializer)
+    def post(self, request: Request, project_id: int) -> Response:
+        """What an import would make of the files, without their text. Nothing is kept."""
+        get_object_or_404(projects_for(signed_in(request), LEADS), pk=project_id)
+        given = DatasetFileSerializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        fields = given.validated_data
+        with storing(fields["file"]) as stored:
+            files = [
+                preview_of(Reading(file, fields["format"], fields["columns"]), stored) | {"name": file.name}
+                for file in stored
+            ]
+        delete_folder(folder_of(stored[0].stored_name))
+        return Response(PreviewSerializer({"files": files}).data)

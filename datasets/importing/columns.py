@@ -1,0 +1,27 @@
+"""A table's columns, sheet and roles, as REST and the command take them."""
+
+import json
+import re
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from accounts.refusal import Refusal
+from datasets.formats.table_columns import PARTS, ROLES
+
+
+def checked_options(given: Any) -> dict[str, Any]:
+    """Turns {"text": "Message", "sheet": "June", "roles": {"Agent": "assistant"}} into a reader's options."""
+    if not isinstance(given, dict) or not given.keys() <= {*PARTS, "sheet", "roles"}:
+        message = _("Name any of these: %(parts)s, sheet and roles.")
+        raise Refusal(message % {"parts": ", ".join(PARTS)})
+    roles = given.get("roles", {})
+    if not isinstance(roles, dict) or any(role not in ROLES for role in roles.values()):
+        raise Refusal(_("Each speaker's role must be one of %(roles)s.") % {"roles": ", ".join(ROLES)})
+    names = {key: value for key, value in given.items() if key != "roles"}
+    # No database stores a zero byte or half a surrogate pair.
+    is_unstorable = re.search(r"\\u0000|[\ud800-\udfff]", json.dumps(given, ensure_ascii=False))
+    if is_unstorable or not all(isinstance(name, str) for name in names.values()):
+        raise Refusal(_("Give each column and the sheet by its name, as text."))
+    options = {"sheet": names.pop("sheet", ""), "columns": names, "roles": roles}
+    return {key: value for key, value in options.items() if value}

@@ -1,0 +1,130 @@
+"""Files that wait, with a preview, for their sender to import or discard them."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from accounts.models import Project, User
+from accounts.refusal import Refusal
+from datasets.importing.preview import is_quick, preview_of
+from datasets.importing.uploads import Reading, create_dataset, queue_imports
+from datasets.lifecycle import lock_dataset
+from datasets.models import Dataset, Draft, DraftFile
+from datasets.storage import StoredFile, delete_folder, folder_of, storing
+from jobs.kinds import JobKind
+from jobs.queue import start_job
+from jobs.runner import Run
+
+
+def start_draft(
+    project: Project,
+    files: Sequence[File],
+    *,
+    actor: User,
+    dataset: Dataset | None = None,
+    new_dataset: Mapping[str, Any] | None = None,
+) -> Draft:
+    """For `dataset`, or else for one that `create_dataset` will make from `new_dataset`."""
+    with storing(files) as stored:
+        quick = is_quick(stored)
+        previews = [preview_of(Reading(file), stored) if quick else None for file in stored]
+        with transaction.atomic():
+            draft = Draft.objects.create(
+                project=project,
+                dataset=dataset and lock_dataset(dataset),
+                new_dataset=dict(new_dataset or {}),
+                created_by=actor,
+                folder=folder_of(stored[0].stored_name),
+            )
+            for file, preview in zip(stored, previews, strict=True):
+                _show(
+                    draft.files.create(name=file.name, stored_name=file.stored_name, size=file.size), preview
+                )
+    return draft
+
+
+def change_reading(file: DraftFile, *, format: str, options: Mapping[str, Any]) -> None:
+    """Previews the file again, in another format or with other columns."""
+    file.format, file.options = format, dict(options)
+    together = _together(file.draft)
+    preview = preview_of(_reading(file), together) if is_quick(together) else None
+    with transaction.atomic():
+        _lock(file.draft)
+        _show(file, preview)
+
+
+@transaction.atomic
+def import_draft(draft: Draft) -> Dataset:
+    """Queues every file but those that cannot be read and those that only serve another."""
+    _lock(draft)
+    files = list(draft.files.select_related("job").order_by("pk"))
+    if any(is_being_previewed(file) for file in files):
+        raise Refusal(_("The preview is not ready. Wait for it, then import."))
+    if not (readings := [_reading(file) for file in files if will_be_imported(file)]):
+        raise Refusal(_("None of the files can be imported."))
+    actor = draft.created_by
+    dataset = draft.dataset or create_dataset(project=draft.project, actor=actor, **draft.new_dataset)
+    queue_imports(dataset, readings, _together(draft), actor=actor)
+    draft.delete()
+    return dataset
+
+
+@transaction.atomic
+def discard_draft(draft: Draft) -> None:
+    # A draft that was imported a moment ago has handed its folder on.
+    if Draft.objects.select_for_update().filter(pk=draft.pk).values_list("pk"):
+        draft.delete()
+        transaction.on_commit(partial(delete_folder, draft.folder))
+
+
+def is_being_previewed(file: DraftFile) -> bool:
+    return file.preview is None and file.job is not None and not file.job.is_finished
+
+
+def will_be_imported(file: DraftFile) -> bool:
+    """A file whose preview was cancelled may still be sound."""
+    return not (file.preview and (file.preview["error"] or file.preview["is_companion"]))
+
+
+def _lock(draft: Draft) -> None:
+    if not Draft.objects.select_for_update().filter(pk=draft.pk).values_list("pk"):
+        raise Refusal(_("These files have already been imported or discarded."))
+
+
+def _show(file: DraftFile, preview: dict[str, Any] | None) -> None:
+    """With no preview given, a job makes one."""
+    file.preview, file.job = preview, None
+    if preview is None:
+        draft = file.draft
+        file.job = start_job(PREVIEW.name, project=draft.project, actor=draft.created_by, file=file.pk)
+    file.save()
+
+
+def _stored(file: DraftFile) -> StoredFile:
+    return StoredFile(file.stored_name, file.name, file.size)
+
+
+def _reading(file: DraftFile) -> Reading:
+    return Reading(_stored(file), file.format, file.options)
+
+
+def _together(draft: Draft) -> list[StoredFile]:
+    return [_stored(file) for file in draft.files.order_by("pk").defer("preview")]
+
+
+def _preview(run: Run) -> None:
+    # By its job: the lead may have chosen another format meanwhile, or discarded the file.
+    wanted = DraftFile.objects.filter(job=run.job)
+    if file := wanted.first():
+        preview = preview_of(
+            _reading(file), _together(file.draft), on_progress=lambda done: run.report(done, _("Reading"))
+        )
+        with run.last_step():
+            wanted.update(preview=preview)
+
+
+PREVIEW = JobKind("import_preview", _preview, queue="quick")

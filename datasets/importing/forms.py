@@ -1,0 +1,99 @@
+"""The preview page's choices for one file: its format and, for a table, the sheet, columns and roles."""
+
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from datasets.formats import READERS
+from datasets.formats.table_columns import PARTS
+from datasets.models import DraftFile
+
+ROLE_NAMES = {
+    "user": gettext_lazy("User"),
+    "assistant": gettext_lazy("Assistant"),
+    "system": gettext_lazy("System"),
+    "tool": gettext_lazy("Tool"),
+}
+_PART_NAMES = {
+    "conversation": gettext_lazy("Conversation id"),
+    "role": gettext_lazy("Role"),
+    "text": gettext_lazy("Text"),
+    "speaker": gettext_lazy("Speaker's name"),
+    "order": gettext_lazy("Order or time"),
+    "prompt": gettext_lazy("Prompt"),
+    "reply": gettext_lazy("Reply"),
+    "system": gettext_lazy("System prompt"),
+}
+_NONE = "none"
+
+
+class ReadingForm(forms.Form):
+    """Sheets, columns and speakers go by number, so that a header's spelling cannot be lost on the way."""
+
+    def __init__(self, file: DraftFile, data: Any = None) -> None:
+        super().__init__(data, prefix=f"file-{file.pk}")
+        self._file = file
+        preview = file.preview or {}
+        self._table = table = preview.get("table") or {"sheets": [], "columns": [], "roles": []}
+        titles = {key: reader.title for key, reader in READERS.items()}
+        guess = None if file.format else titles.get(preview.get("format", ""))
+        self._add("format", _("Format"), titles, file.format, guess)
+        if len(table["sheets"]) > 1:
+            self._add_numbered(
+                "sheet", _("Sheet"), table["sheets"], file.options.get("sheet"), table["sheet"]
+            )
+        chosen = file.options.get("columns", {})
+        for part in PARTS if table["columns"] else ():
+            label, guess = _PART_NAMES.get(part, part), table["mapping"].get(part, _("none"))
+            self._add_numbered(f"column-{part}", label, table["columns"], chosen.get(part), guess, none=True)
+        for number, (speaker, role) in enumerate(table["roles"]):
+            own = file.options.get("roles", {}).get(speaker, "")
+            self._add(f"role-{number}", speaker or _("(blank)"), ROLE_NAMES, own, ROLE_NAMES.get(role))
+
+    @property
+    def groups(self) -> list[tuple[str, list[forms.BoundField]]]:
+        legends = {"column-": _("Columns"), "role-": _("Who is who")}
+        groups = [
+            (legend, [field for field in self if field.name.startswith(start)])
+            for start, legend in legends.items()
+        ]
+        return [(legend, fields) for legend, fields in groups if fields]
+
+    def choices(self) -> dict[str, Any]:
+        """For `change_reading`. Another format or sheet has other columns, so those start afresh."""
+        given, table, options = self.cleaned_data, self._table, {}
+        if given["format"] != self._file.format:
+            return {"format": given["format"], "options": {}}
+        if given.get("sheet"):
+            options["sheet"] = table["sheets"][int(given["sheet"])]
+        if options.get("sheet") == self._file.options.get("sheet"):
+            options["columns"] = {
+                part: "" if number == _NONE else table["columns"][int(number)]
+                for part in PARTS
+                if (number := given.get(f"column-{part}"))
+            }
+            options["roles"] = {
+                speaker: role
+                for number, (speaker, _guess) in enumerate(table["roles"])
+                if (role := given[f"role-{number}"])
+            }
+        return {"format": given["format"], "options": {key: value for key, value in options.items() if value}}
+
+    def _add_numbered(
+        self, name: str, label: Any, names: list[str], chosen: str | None, guess: Any, *, none: bool = False
+    ) -> None:
+        choices = {str(number): each for number, each in enumerate(names)}
+        own = next((number for number, each in choices.items() if each == chosen), "")
+        if none:
+            choices[_NONE], own = _("No such column"), _NONE if chosen == "" else own
+        self._add(name, label, choices, own, guess)
+
+    def _add(self, name: str, label: Any, choices: dict[str, Any], own: str, guess: Any) -> None:
+        automatic = (
+            _("Guessed: %(guess)s") % {"guess": guess} if guess and not own else _("Let Turnmark guess")
+        )
+        self.fields[name] = forms.ChoiceField(
+            label=label, choices=[("", automatic), *choices.items()], initial=own, required=False
+        )

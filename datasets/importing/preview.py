@@ -1,0 +1,164 @@
+"""What an import would make of a file, from a few seconds of reading. It holds unmasked text."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import asdict
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from datasets import formats
+from datasets.formats import Found, Note, UnreadableFile
+from datasets.formats.table_columns import describe
+from datasets.importing.companions import is_only_companion
+from datasets.importing.uploads import Reading
+from datasets.storage import StoredFile
+
+SHOWN_CONVERSATIONS = 3
+SHOWN_TURNS = 6
+SHOWN_CHARACTERS = 500
+SHOWN_NOTES = 20
+# Reading stops after the first of these if it has something to show, and after the second in any case.
+ENOUGH_SECONDS = 2.0
+MOST_SECONDS = 15.0
+_QUICK_BYTES = 1 << 20
+
+
+class _OutOfTime(BaseException):
+    """Not an Exception, which a reader might take for a fault in the file."""
+
+
+def is_quick(files: Sequence[StoredFile]) -> bool:
+    """Whether a page can wait for their previews. A small archive may hold a great deal."""
+    return sum(file.size * (50 if file.is_packed else 1) for file in files) <= _QUICK_BYTES
+
+
+def preview_of(
+    reading: Reading, together: Sequence[StoredFile], on_progress: Callable[[float], None] | None = None
+) -> dict[str, Any]:
+    look = _Look(on_progress)
+    file = reading.file
+    others = [(other.path, other.name) for other in together if other != file]
+    if not reading.format and is_only_companion(file, together):
+        return look.found | {"is_companion": True}
+    try:
+        look.read(reading, others)
+    except UnreadableFile as error:
+        look.found["error"] = str(error).removeprefix(f"{file.name}: ")
+    except _OutOfTime:
+        look.estimate()
+    if look.found["format"] in ("", "table"):
+        look.found["table"] = _table(reading)
+    return look.found
+
+
+class _Look:
+    def __init__(self, on_progress: Callable[[float], None] | None) -> None:
+        self._on_progress = on_progress
+        self._started = time.monotonic()
+        self._share = 0.0
+        self._share_at_first = 0.0
+        self.found: dict[str, Any] = {
+            **{"format": "", "error": "", "is_companion": False, "is_whole": True, "estimate": None},
+            **{"conversation_count": 0, "turn_count": 0, "skipped_count": 0, "note_count": 0},
+            **{"conversations": [], "notes": [], "table": None},
+        }
+
+    def read(self, reading: Reading, others: Sequence[tuple[Any, str]]) -> None:
+        file, found = reading.file, self.found
+        found["format"] = reading.format or formats.detect(
+            file.path, name=file.name, options=reading.options, companions=others
+        )
+        items = formats.read(
+            file.path,
+            name=file.name,
+            format=reading.format or None,
+            options=reading.options,
+            companions=others,
+            on_progress=self._progress,
+        )
+        with closing(items):
+            for item in items:
+                if isinstance(item, Found):
+                    self._add(item)
+                else:
+                    self._note(item)
+                self._check_time()
+        if not found["conversation_count"]:
+            found["error"] = _("No conversation could be read.")
+
+    def estimate(self) -> None:
+        self.found["is_whole"] = False
+        # A reader that goes through the whole file first gives no measure of what is left.
+        if self.found["conversation_count"] and self._share_at_first < self._share < 1:
+            estimate = self.found["conversation_count"] / self._share
+            self.found["estimate"] = max(int(float(f"{estimate:.2g}")), self.found["conversation_count"])
+
+    def _add(self, item: Found) -> None:
+        found = self.found
+        if not found["conversation_count"]:
+            self._share_at_first = self._share
+        found["conversation_count"] += 1
+        found["turn_count"] += len(item.record["turns"])
+        if len(found["conversations"]) < SHOWN_CONVERSATIONS:
+            found["conversations"].append(_opening(item.line, item.record))
+
+    def _note(self, note: Note) -> None:
+        found = self.found
+        found["note_count"] += 1
+        found["skipped_count"] += note.kind == "skipped"
+        # What is skipped matters most, so it has room of its own.
+        if (found["skipped_count"] if note.kind == "skipped" else found["note_count"]) <= SHOWN_NOTES:
+            found["notes"].append(asdict(note))
+
+    def _progress(self, done: int, size: int) -> None:
+        self._share = done / (size or 1)
+        if self._on_progress:
+            self._on_progress(self._share)
+        self._check_time()
+
+    def _check_time(self) -> None:
+        has_enough = len(self.found["conversations"]) == SHOWN_CONVERSATIONS
+        if time.monotonic() - self._started > (ENOUGH_SECONDS if has_enough else MOST_SECONDS):
+            raise _OutOfTime
+
+
+def _opening(line: int, record: Mapping[str, Any]) -> dict[str, Any]:
+    turns = [
+        {
+            "role": turn["role"],
+            "speaker": (turn["speaker"] or "")[:60],
+            "text": turn["text"][:SHOWN_CHARACTERS],
+            "length": len(turn["text"]),
+            "alternative_count": len(turn["alternatives"]),
+        }
+        for turn in record["turns"][:SHOWN_TURNS]
+    ]
+    return {
+        "line": line,
+        "id": record["id"],
+        "turns": turns,
+        "turn_count": len(record["turns"]),
+        "persona_count": len(record["personas"]),
+        "label_count": sum(len(annotation["answers"]) for annotation in record["annotations"]),
+    }
+
+
+def _table(reading: Reading) -> dict[str, Any] | None:
+    try:
+        table = describe(reading.file.path, name=reading.file.name, options=reading.options)
+    except UnreadableFile:
+        return None
+    if table is None:
+        return None
+    # Pairs, since Postgres reorders an object's keys.
+    return _storable(asdict(table) | {"roles": list(table.roles.items())})
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, str):
+        return value.replace("\0", "\ufffd").encode(errors="replace").decode()
+    if isinstance(value, dict):
+        return {key: _storable(item) for key, item in value.items()}
+    return [_storable(item) for item in value] if isinstance(value, list | tuple) else value

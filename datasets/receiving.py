@@ -1,0 +1,38 @@
+"""Takes files from a request: none over the limit, and none by way of the system's temporary folder."""
+
+import tempfile
+from typing import Any
+
+from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
+from django.core.files.uploadhandler import FileUploadHandler, TemporaryFileUploadHandler
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+
+from datasets.formats import limits
+from datasets.storage import arrivals_folder
+
+
+class _ArrivingFile(TemporaryUploadedFile):
+    def __init__(self, name: str) -> None:
+        file = tempfile.NamedTemporaryFile(dir=arrivals_folder())  # noqa: SIM115 - the request closes it
+        UploadedFile.__init__(self, file, name, size=0)
+
+
+class _IntoDataFolder(TemporaryFileUploadHandler):
+    def new_file(self, *args: Any, **options: Any) -> None:
+        FileUploadHandler.new_file(self, *args, **options)
+        self.file = _ArrivingFile(self.file_name or "file")
+
+
+def receive_files(request: HttpRequest) -> None:
+    """Call it before anything reads the request's body."""
+    request.upload_handlers = [_IntoDataFolder(request)]
+
+
+def excess_of(request: HttpRequest) -> str | None:
+    """Why the request is too large, judged by its header alone. Django reads no more than that says."""
+    length = str(request.META.get("CONTENT_LENGTH", ""))
+    if not length.isdecimal() or int(length) <= limits.MAX_FILE_BYTES:
+        return None
+    message = _("The upload is larger than the limit of %(limit)s. Send fewer files at once, or split them.")
+    return message % {"limit": limits.in_words(limits.MAX_FILE_BYTES)}
