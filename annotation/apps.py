@@ -6,9 +6,18 @@ class AnnotationConfig(AppConfig):
 
     def ready(self) -> None:
         from annotation.answers.imported import store_imported_labels
+        from annotation.answers.pending import MASK_ANSWERS, queue_pending_masking
         from annotation.exports.writing import EXPORT_JOB
+        from annotation.privacy.originals import purge_overdue_originals
+        from annotation.privacy.remnants import clear_owed_remnants
+        from annotation.privacy.sweeps import SWEEP_JOB
         from datasets import label_store
-        from jobs import kinds
+        from jobs import chores, kinds
 
         label_store.register(store_imported_labels)
         kinds.register(EXPORT_JOB)
+        kinds.register(SWEEP_JOB)
+        kinds.register(MASK_ANSWERS)
+        chores.register("mask free text", queue_pending_masking)
+        chores.register("purge originals", purge_overdue_originals)
+        chores.register("clear remnants", clear_owed_remnants)

@@ -181,3 +181,11 @@ class Original(models.Model):
     )
     record = models.JSONField()
     hidden = models.JSONField(null=True, help_text='By "turn.version", the text under each of its masks.')
+
+
+class ErasedFingerprint(models.Model):
+    """Tells an erased conversation if it comes again. It outlives its dataset, and so has its salt."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    salt = models.CharField(max_length=40)
+    fingerprint = models.CharField(max_length=64)

@@ -5,7 +5,7 @@ from datasets.models import Conversation, Dataset, Turn
 
 def make_dataset(project, conversations=3, turns=2, name="Chats", meta=lambda number: {}):
     """`turns` is a count of alternating user and assistant turns, or a list of Turn fields."""
-    dataset = Dataset.objects.create(project=project, name=name)
+    dataset = Dataset.objects.create(project=project, name=name, masking="patterns")
     for number in range(conversations):
         fields = turns
         if isinstance(turns, int):

@@ -18,6 +18,8 @@ api: list[URLPattern | URLResolver] = [
     path("", include("annotation.batches.api")),
     path("", include("annotation.workbench.api")),
     path("", include("annotation.exports.api")),
+    path("", include("annotation.privacy.review_api")),
+    path("", include("annotation.privacy.erasure_api")),
 ]
 
 urlpatterns = [
@@ -31,6 +33,8 @@ urlpatterns = [
     path("", include("annotation.editor.urls")),
     path("", include("annotation.batches.urls")),
     path("", include("annotation.exports.urls")),
+    path("", include("annotation.privacy.urls")),
+    path("", include("annotation.privacy.originals_urls")),
 ]
 
 handler400 = "turnmark.error_pages.bad_request"

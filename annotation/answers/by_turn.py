@@ -9,6 +9,8 @@ from typing import Any
 import orjson
 from django.db.models import F
 
+from annotation.answers.free_text import change_value
+from annotation.answers.masking import waiting_words
 from annotation.answers.models import Annotation, Label
 from annotation.answers.named_schemes import scheme_finder
 from annotation.answers.wording import canonical, in_words, in_words_at
@@ -55,6 +57,8 @@ def answers_by_turn(conversation: Conversation) -> dict[int | None, list[Questio
         question = scheme.leaves.get(key) if scheme else None
         if scheme and canonical(value) == "0" and _is_score(scheme, key):
             continue
+        if annotation.awaits_masking:
+            value = change_value(question, value, lambda text: waiting_words())
         title = question.title if question else key
         is_about_person = question is not None and question.about == "person"
         # Not by scheme: a file's `crd` motive belongs beside a batch's `conversation` motive.

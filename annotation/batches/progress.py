@@ -9,6 +9,7 @@ from django.utils import timezone
 from annotation.batches.models import Batch, Item, Slot
 from annotation.batches.remarks import flags_of, skips_of
 from annotation.workbench.models import Assignment, AssignmentState
+from datasets.models import WITHHELD
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,15 @@ class Progress(Ratings):
     surplus: int
     flags: int
     workers: int
+    in_review: int = 0
 
 
 def ratings_of(batches: Sequence[Batch]) -> list[tuple[Batch, Ratings]]:
     """For a list of batches, in two queries, and a third if any has windows."""
-    items = _per_batch(Item.objects.filter(batch__in=batches))
+    items = _per_batch(Item.objects.filter(batch__in=batches, is_erased=False))
     unfilled = _per_batch(Slot.objects.filter(batch__in=batches, is_filled=False))
     windowed = [batch for batch in batches if batch.window]
-    first_windows = _per_batch(Item.objects.filter(batch__in=windowed, start=0))
+    first_windows = _per_batch(Item.objects.filter(batch__in=windowed, start=0, is_erased=False))
     rows = []
     for batch in batches:
         count = items.get(batch.pk, 0)
@@ -58,12 +60,15 @@ def _per_batch(rows: QuerySet[Item] | QuerySet[Slot]) -> dict[int, int]:
 
 
 def progress_of(batch: Batch) -> Progress:
-    items = batch.items.count()
-    conversations = batch.items.filter(start=0).count() if batch.window else items
+    items = batch.items.filter(is_erased=False).count()
+    conversations = batch.items.filter(start=0, is_erased=False).count() if batch.window else items
     wanted = items * batch.raters
     unfilled = batch.slots.filter(is_filled=False).aggregate(
         slots=Count("*"),
         conversations=Count("item__conversation" if batch.window else "position", distinct=True),
+        in_review=Count(
+            "item__conversation", distinct=True, filter=Q(item__conversation__review__in=WITHHELD)
+        ),
     )
     skipped = skips_of(batch).aggregate(all=Count("*"), declined=Count("pk", filter=Q(declined_warning=True)))
     assignments = Assignment.objects.filter(enrolment__batch=batch)
@@ -82,6 +87,7 @@ def progress_of(batch: Batch) -> Progress:
         held=held.count(),
         flags=flags_of(batch).count(),
         workers=batch.enrolments.count(),
+        in_review=unfilled["in_review"],
         skips=skipped["all"] - skipped["declined"],
         declined=skipped["declined"],
         surplus=assignments.filter(is_surplus=True).count(),

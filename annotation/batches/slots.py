@@ -24,7 +24,7 @@ def add_items(batch: Batch, items: Sequence[tuple[int, Window]]) -> None:
 
 def add_slots(batch: Batch, each: int) -> None:
     """Gives every item `each` more free slots."""
-    items = list(batch.items.order_by("position").values_list("pk", "position"))
+    items = list(batch.items.filter(is_erased=False).order_by("position").values_list("pk", "position"))
     insert_rows(
         Slot,
         ["batch_id", "item_id", "position", "is_filled"],

@@ -98,7 +98,7 @@ def _timings(assignments: QuerySet[Assignment]) -> dict[int, list[tuple[float, i
     )
     rows = list(recent.values_list("enrolment", "item", "active_seconds", "claimed_at", "finished_at"))
     # Asked apart, since a join would be made for every submission before the window dropped most.
-    items = Item.objects.filter(pk__in={row[1] for row in rows})
+    items = Item.objects.filter(pk__in={row[1] for row in rows}, is_erased=False)
     turns = dict(items.values_list("pk", Coalesce("end", "conversation__turn_count") - F("start")))
     timings = defaultdict(list)
     for enrolment, item, active, claimed_at, finished_at in rows:

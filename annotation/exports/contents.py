@@ -10,6 +10,7 @@ from django.db.models import F, QuerySet
 from django.db.models.lookups import Exact
 
 from annotation.answers.models import Annotation, Resolution
+from annotation.answers.pending import mask_annotations
 from annotation.batches.models import Item
 from annotation.exports.holdings import as_runs
 from annotation.exports.models import Export
@@ -63,7 +64,13 @@ class Contents:
             # The sum hides the batch's index, through which a planner with no statistics would read
             # the whole batch for each chunk.
             every = every.filter(Exact(F("batch_id") + 0, export.batch_id))
-        answers = _answers(every.current() if export.options.get("include_surplus") else every.counted())
+        wanted = every.current() if export.options.get("include_surplus") else every.counted()
+        answers, unmasked = _answers(wanted)
+        if unmasked:
+            # They were submitted after the export began.
+            late = Annotation.objects.filter(pk__in=unmasked)
+            mask_annotations(late, export.dataset)
+            answers |= _answers(late)[0]
         # Not filtered again: a revision may by now have replaced what `answers` holds.
         headings = every.order_by("pk").values_list(
             "pk",
@@ -102,17 +109,23 @@ def _conversations(export: Export) -> ConversationQuerySet:
     return Conversation.objects.filter(dataset=export.dataset_id)
 
 
-def _answers(annotations: QuerySet[Annotation]) -> dict[int, list[AnswerRecord]]:
-    """One statement sees one moment, so each worker appears once and whole, even one who is revising."""
+def _answers(annotations: QuerySet[Annotation]) -> tuple[dict[int, list[AnswerRecord]], set[int]]:
+    """The answers, and the annotations among them whose free text is still to be masked.
+
+    One statement sees one moment, so each worker appears once and whole, even one who is revising.
+    """
     rows = annotations.order_by("pk", "labels__pk").values_list(
-        "pk", "labels__turn", "labels__question", "labels__value"
+        "pk", "awaits_masking", "labels__turn", "labels__question", "labels__value"
     )
     answers: dict[int, list[AnswerRecord]] = defaultdict(list)
-    for pk, turn, question, value in rows:
+    unmasked = set()
+    for pk, awaits_masking, turn, question, value in rows:
+        if awaits_masking:
+            unmasked.add(pk)
         given = answers[pk]
         if value is not None:
             given.append({"turn": turn, "question": question, "value": orjson.loads(value)})
-    return answers
+    return answers, unmasked
 
 
 def _resolutions(ids: list[int]) -> dict[int, list[dict[str, Any]]]:

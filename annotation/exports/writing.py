@@ -12,6 +12,8 @@ from django.utils.translation import gettext as _
 
 from accounts.access import EXPORT_READERS
 from accounts.refusal import Refusal
+from annotation.answers.models import Annotation
+from annotation.answers.pending import mask_annotations
 from annotation.exports.contents import Contents
 from annotation.exports.models import Export
 from annotation.exports.storage import delete_attempts, stored_name
@@ -28,6 +30,10 @@ def write_export(run: Run) -> None:
     if export is None:
         raise _deleted()
     delete_attempts(run.job.pk, run.job.attempt - 1)
+    waiting = Annotation.objects.current().filter(batch__dataset=export.dataset_id)
+    if export.batch_id:
+        waiting = waiting.filter(batch=export.batch_id)
+    mask_annotations(waiting, export.dataset, lambda done: run.report(0, _("Masking answers")))
     with transaction.atomic():
         lock_exports_of([export.dataset_id])
         contents = Contents(export)

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.permissions import BasePermission
@@ -19,8 +20,10 @@ from accounts.refusal import Refusal
 from annotation.batches.models import Batch, BatchState, Enrolment
 from annotation.workbench import joining, leases, submitting
 from annotation.workbench.access import assignments_of, enrolments_of
+from annotation.workbench.erased import unless_erased
 from annotation.workbench.forms import MAX_REASON
 from annotation.workbench.models import Assignment, FlagKind
+from annotation.workbench.moves import move_answers
 from annotation.workbench.revealing import reveal_next
 from annotation.workbench.sheet import AnswersRefused, Sheet
 
@@ -90,11 +93,17 @@ def _enrolment(request: Request, batch_id: int) -> Enrolment:
     return get_object_or_404(enrolments_of(request), batch=batch_id)
 
 
-def _answers(request: Request) -> Any:
-    return request.data.get("answers") if isinstance(request.data, dict) else None
+def _answers(request: Request, assignment: Assignment) -> Any:
+    """Their spans point into the text that the script was last sent, which may have been masked since."""
+    answers = request.data.get("answers") if isinstance(request.data, dict) else None
+    return move_answers(answers, assignment.text_moves[assignment.sent_version :])
 
 
 def _item(assignment: Assignment) -> Response:
+    if assignment.is_withheld:
+        raise Refusal(_("This conversation is waiting for a privacy review. Claim another."))
+    if assignment.sent_version != assignment.text_version:
+        Assignment.objects.filter(pk=assignment.pk).update(sent_version=assignment.text_version)
     sheet = Sheet.of(assignment)
     asked = [
         {"turn": index, "questions": [question.key for question in questions]}
@@ -145,8 +154,8 @@ class Reveal(WorkView):
     @extend_schema(request=SubmissionSerializer, responses=ClaimSerializer)
     def post(self, request: Request, pk: UUID) -> Response:
         """In a batch that reveals turn by turn: settle the answers so far, and get the next turn."""
-        assignment = get_object_or_404(assignments_of(request), pk=pk)
-        reveal_next(Sheet.of(assignment), _answers(request))
+        assignment = unless_erased(get_object_or_404(assignments_of(request), pk=pk))
+        reveal_next(Sheet.of(assignment), _answers(request, assignment))
         return _item(assignment)
 
 
@@ -154,8 +163,8 @@ class Submit(WorkView):
     @extend_schema(request=SubmissionSerializer, responses=OutcomeSerializer)
     def post(self, request: Request, pk: UUID) -> Response:
         """Store the answers. Safe to repeat; changed answers are a revision. It claims nothing."""
-        assignment = get_object_or_404(assignments_of(request), pk=pk)
-        submitting.submit(assignment, _answers(request))
+        assignment = unless_erased(get_object_or_404(assignments_of(request), pk=pk))
+        submitting.submit(assignment, _answers(request, assignment))
         assignment.refresh_from_db(fields=["state"])
         return Response(OutcomeSerializer(assignment).data)
 
@@ -164,7 +173,7 @@ class Skip(WorkView):
     @extend_schema(request=SkipSerializer, responses=OutcomeSerializer)
     def post(self, request: Request, pk: UUID) -> Response:
         """Give the item back. It is not offered to this annotator again."""
-        assignment = get_object_or_404(assignments_of(request), pk=pk)
+        assignment = unless_erased(get_object_or_404(assignments_of(request), pk=pk))
         submitting.skip(assignment, **_valid(SkipSerializer, request))
         return Response(OutcomeSerializer(assignment).data)
 
@@ -172,8 +181,8 @@ class Skip(WorkView):
 class RaiseFlag(WorkView):
     @extend_schema(request=RaiseFlagSerializer, responses={204: None})
     def post(self, request: Request, pk: UUID) -> Response:
-        """Tell the lead that something is wrong with the item."""
-        assignment = get_object_or_404(assignments_of(request), pk=pk)
+        """Tell the lead that something is wrong. `personal_data` withdraws the item until it is reviewed."""
+        assignment = unless_erased(get_object_or_404(assignments_of(request), pk=pk))
         submitting.flag(assignment, **_valid(RaiseFlagSerializer, request))
         return Response(status=204)
 

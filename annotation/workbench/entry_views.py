@@ -17,6 +17,7 @@ from annotation.workbench import joining, leases
 from annotation.workbench.access import enrolments_of, has_identity
 from annotation.workbench.models import AssignmentState
 from annotation.workbench.page import private_link
+from datasets.models import WITHHELD
 
 
 def signed_out(request: HttpRequest) -> HttpResponse:
@@ -95,12 +96,15 @@ def home(request: HttpRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         return _start(enrolment)
     batch = enrolment.batch
-    submitted = enrolment.assignments.filter(state=AssignmentState.SUBMITTED)
+    submitted = enrolment.assignments.filter(state=AssignmentState.SUBMITTED, item__is_erased=False).exclude(
+        item__conversation__review__in=WITHHELD
+    )
     context = {
         "enrolment": enrolment,
         "batch": batch,
         "scheme": scheme_of(batch.scheme),
         "prospect": leases.prospect(enrolment),
+        "was_withheld": "withheld" in request.GET,
         "why_shut": joining.why_shut(batch),
         "private_link": private_link(request, enrolment),
         "recent": submitted.select_related("item__conversation").order_by("-finished_at")[:10]

@@ -5,9 +5,10 @@ import uuid
 from collections.abc import Iterable
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import get_token
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
@@ -31,7 +32,7 @@ def _stand_in() -> Assignment:
 
 
 def _batch_sheet(batch: Batch, position: int) -> Sheet:
-    items = batch.items.select_related("conversation").order_by("position")
+    items = batch.items.filter(is_erased=False).select_related("conversation").order_by("position")
     return Sheet(batch, items.filter(position__gte=position).first() or items[0], _stand_in())
 
 
@@ -62,6 +63,11 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     batches = visible(Batch.objects.select_related("scheme"), signed_in(request), STAFF)
     batch = get_object_or_404(batches, pk=pk)
     wanted = request.GET.get("item", "")
+    if not batch.items.filter(is_erased=False).exists():
+        messages.warning(
+            request, _("All this batch's conversations were erased, so there is none to preview.")
+        )
+        return redirect(batch)
     sheet = _batch_sheet(batch, int(wanted) if wanted.isdecimal() and len(wanted) < 9 else 0)
     if request.method == "POST":
         outcome = _try_answers(request, sheet)

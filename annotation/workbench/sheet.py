@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, cast
 
+from annotation.answers.free_text import takes_text
 from annotation.batches.models import Batch, Item
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Problem, Question, Scheme, check_answers
@@ -161,6 +162,8 @@ class Sheet:
             Problem(answer["turn"], answer["question"], "was settled when the next turn was shown")
             for answer in checked.answers
             if settled.get((answer["turn"], answer["question"])) != answer["value"]
+            # Once submitted, settled free text is masked, and a repeat of it no longer matches.
+            and not (self.assignment.finished_at and takes_text(self.scheme.leaves.get(answer["question"])))
         ]
 
     @cached_property

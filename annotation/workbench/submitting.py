@@ -2,20 +2,26 @@
 
 from typing import Any
 
+import orjson
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from accounts import audit
 from accounts.refusal import Refusal
+from annotation.answers.free_text import replace_texts
+from annotation.answers.masking import MaskedAnswers, drop_draft_texts, mask_answers, mask_reason
 from annotation.answers.models import Annotation, Label, Source
 from annotation.batches.models import BatchState, Enrolment
 from annotation.workbench import leases
 from annotation.workbench.drafts import Draft, NewerWorkExists
-from annotation.workbench.models import Assignment, AssignmentState, Flag
+from annotation.workbench.erased import ItemErased
+from annotation.workbench.models import Assignment, AssignmentState, Flag, FlagKind
 from annotation.workbench.sheet import Sheet
 from datasets.bulk import as_json, insert_rows
 from datasets.formats.records import AnswerRecord
+from datasets.models import Conversation, Review
 
 LabelRow = tuple[int | None, str, str]
 
@@ -26,6 +32,8 @@ def submit(assignment: Assignment, answers: Any) -> None:
     checked = _checked(sheet, answers)
     with transaction.atomic():
         _store(sheet, checked, None)
+        if not Assignment.objects.filter(pk=assignment.pk, text_version=assignment.text_version).exists():
+            raise Refusal(_("The text was masked while these answers were stored. Send them again."))
 
 
 def submit_and_claim(sheet: Sheet, draft: Draft) -> Assignment | None:
@@ -44,6 +52,8 @@ def skip(assignment: Assignment, reason: str) -> None:
     if assignment.state == AssignmentState.SUBMITTED:
         raise Refusal(_("This conversation has been submitted, so it cannot be skipped."))
     if assignment.state != AssignmentState.SKIPPED:
+        reason = mask_reason(assignment, reason)
+        drop_draft_texts(assignment)
         leases.release_slot(assignment)
         assignment.state, assignment.skip_reason = AssignmentState.SKIPPED, reason
         assignment.finished_at = timezone.now()
@@ -51,8 +61,20 @@ def skip(assignment: Assignment, reason: str) -> None:
         assignment.save(update_fields=["state", "skip_reason", "finished_at", "declined_warning"])
 
 
+@transaction.atomic
 def flag(assignment: Assignment, *, kind: str, reason: str) -> None:
+    reason = mask_reason(assignment, reason, flag_kind=kind)
     Flag.objects.update_or_create(assignment=assignment, kind=kind, defaults={"reason": reason})
+    if kind != FlagKind.PERSONAL_DATA:
+        return
+    conversation = assignment.item.conversation
+    row = Conversation.objects.filter(pk=conversation.pk).exclude(review=Review.FLAGGED)
+    if row.update(review=Review.FLAGGED):
+        project = assignment.enrolment.batch.project
+        audit.record("conversation.flagged", project=project, actor=None, conversation=conversation.pk)
+    conversation.review = Review.FLAGGED
+    leases.lock_worker(assignment.enrolment)
+    leases.set_aside(assignment)
 
 
 def _checked(sheet: Sheet, answers: Any) -> list[AnswerRecord]:
@@ -65,17 +87,31 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
     """Gives the state that the assignment was in."""
     assignment = sheet.assignment
     enrolment = assignment.enrolment
+    masked = mask_answers(sheet, answers)
+    answers = masked.answers
     leases.lock_worker(enrolment)
     # Read again under the lock, or both halves of a double click would see unsubmitted work.
     row = Assignment.objects.filter(pk=assignment.pk)
-    before, assignment.is_surplus = row.values_list("state", "is_surplus")[0]
+    before, assignment.is_surplus, is_erased = row.values_list("state", "is_surplus", "item__is_erased")[0]
+    if is_erased:
+        raise ItemErased
     if before == AssignmentState.SKIPPED:
         raise Refusal(_("This conversation has been skipped, so it cannot be submitted."))
 
     labels = [(answer["turn"], answer["question"], as_json(answer["value"])) for answer in answers]
     columns: dict[str, Any] = {"draft": answers, "state": AssignmentState.SUBMITTED}
+    if masked.texts:
+        columns["locked_answers"] = replace_texts(sheet.scheme, assignment.locked_answers, masked.texts)
     if before == AssignmentState.SUBMITTED:
-        if _current_labels(assignment) == labels:
+        current = _current_labels(assignment)
+        # The name model may have masked the stored words further since they were sent.
+        same_words = Annotation.objects.current().filter(assignment=assignment, text_digest=masked.digest)
+        if current == labels or (masked.digest and same_words.exists()):
+            if masked.texts:
+                # An autosave may have put the unmasked words back.
+                row.update(
+                    draft=[{"turn": t, "question": q, "value": orjson.loads(v)} for t, q, v in current]
+                )
             return before
         if enrolment.batch.state == BatchState.CLOSED:
             raise Refusal(_("This batch has closed, so its answers can no longer be changed."))
@@ -91,7 +127,7 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
     elif not row.filter(draft.follows()).update(**columns, **draft.columns(assignment)):
         raise NewerWorkExists
     assignment.state = AssignmentState.SUBMITTED
-    _write_annotation(sheet, labels)
+    _write_annotation(sheet, labels, masked)
     return before
 
 
@@ -108,7 +144,7 @@ def _current_labels(assignment: Assignment) -> list[LabelRow]:
     return list(labels.order_by("pk").values_list("turn", "question", "value"))
 
 
-def _write_annotation(sheet: Sheet, labels: list[LabelRow]) -> None:
+def _write_annotation(sheet: Sheet, labels: list[LabelRow], masked: MaskedAnswers) -> None:
     assignment, batch = sheet.assignment, sheet.batch
     annotation = Annotation.objects.create(
         conversation_id=assignment.item.conversation_id,
@@ -120,6 +156,8 @@ def _write_annotation(sheet: Sheet, labels: list[LabelRow]) -> None:
         batch=batch,
         assignment=assignment,
         is_surplus=assignment.is_surplus,
+        awaits_masking=masked.awaits_masking,
+        text_digest=masked.digest,
     )
     insert_rows(
         Label, ["annotation_id", "turn", "question", "value"], [(annotation.pk, *row) for row in labels]

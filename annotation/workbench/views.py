@@ -17,11 +17,12 @@ from accounts.refusal import Refusal
 from annotation.batches.models import BatchState
 from annotation.workbench import leases, submitting
 from annotation.workbench.access import assignments_of, has_identity
-from annotation.workbench.drafts import Draft, save_draft, stored_draft
+from annotation.workbench.drafts import Draft, NewerWorkExists, save_draft, stored_draft
 from annotation.workbench.entry_views import signed_out
+from annotation.workbench.erased import erased_response
 from annotation.workbench.forms import FlagForm, SkipForm
-from annotation.workbench.models import Assignment, AssignmentState
-from annotation.workbench.page import caveat, render_assignment, render_problems, render_refusal
+from annotation.workbench.models import Assignment, AssignmentState, FlagKind
+from annotation.workbench.page import caveat, render_assignment, render_problems, render_refusal, withheld
 from annotation.workbench.revealing import reveal_next
 from annotation.workbench.sheet import AnswersRefused, Sheet
 
@@ -37,6 +38,8 @@ def own_assignment(view: Callable[[HttpRequest, Assignment], HttpResponse]) -> C
                 raise Http404 from None
             # No redirect: the page keeps the answers on screen and sends them again later.
             return signed_out(request)
+        if assignment.item.is_erased:
+            return erased_response(request, assignment)
         try:
             return view(request, assignment)
         except Refusal as refusal:
@@ -55,6 +58,8 @@ def _go_on(request: HttpRequest, done: Assignment, following: Assignment | None)
 @ensure_csrf_cookie
 @own_assignment
 def label(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    if assignment.is_withheld:
+        return withheld(request, assignment)
     is_unfinished = assignment.state != AssignmentState.SUBMITTED and bool(assignment.draft)
     is_closed = assignment.enrolment.batch.state == BatchState.CLOSED
     if assignment.state == AssignmentState.SKIPPED or (is_closed and not is_unfinished):
@@ -75,9 +80,14 @@ def autosave(request: HttpRequest, assignment: Assignment) -> HttpResponse:
     except ValueError:
         return JsonResponse({"detail": "The draft could not be read."}, status=400)
     if save_draft(assignment, draft):
-        return HttpResponse(status=204, headers={"Turnmark-Caveat": caveat(assignment)})
-    assignment.refresh_from_db(fields=["draft", "revision", "turn_seconds"])
-    return JsonResponse(stored_draft(assignment), status=409)
+        response = HttpResponse(status=204, headers={"Turnmark-Caveat": caveat(assignment)})
+    else:
+        assignment.refresh_from_db(fields=["draft", "revision", "turn_seconds", "text_version"])
+        response = JsonResponse(stored_draft(assignment), status=409)
+    if assignment.is_withheld or draft.text_version != assignment.text_version:
+        # The tab shows text that it must not go on showing.
+        response["Turnmark-Reload"] = "true"
+    return response
 
 
 @require_POST
@@ -87,6 +97,13 @@ def submit(request: HttpRequest, assignment: Assignment) -> HttpResponse:
         draft = Draft.parse(request.POST.get("draft", ""))
     except ValueError:
         return render_refusal(request, _("The answers could not be read. Reload the page."), status=422)
+    if draft.text_version != assignment.text_version and not assignment.is_withheld:
+        # The answers were given on other text, so the worker looks again before they count.
+        if not save_draft(assignment, draft):
+            raise NewerWorkExists
+        assignment = assignments_of(request).get(pk=assignment.pk)
+        return render_assignment(request, assignment, whole=False, was_remasked=True)
+    draft = draft.caught_up(assignment)
     sheet = Sheet.of(assignment)
     try:
         if draft.locked_turns != assignment.locked_turns:
@@ -117,4 +134,6 @@ def flag(request: HttpRequest, assignment: Assignment) -> HttpResponse:
     if not form.is_valid():
         return render_refusal(request, _("Say what is wrong, and give a reason for the flag."), status=422)
     submitting.flag(assignment, **form.cleaned_data)
+    if form.cleaned_data["kind"] == FlagKind.PERSONAL_DATA:
+        return _go_on(request, assignment, leases.claim(assignment.enrolment))
     return HttpResponse(status=204)

@@ -7,18 +7,18 @@ from django.utils.translation import gettext as _
 
 from datasets.formats import Found, Note
 from datasets.importing.fingerprints import Fingerprinter
-from datasets.models import ErasedFingerprint, Upload
+from datasets.models import ErasedFingerprint
 
 
 class ErasedFilter:
     """One for each file. `count` is the number that it has held back so far."""
 
-    def __init__(self, upload: Upload) -> None:
+    def __init__(self, project_id: int, format: str) -> None:
         by_salt: defaultdict[str, set[str]] = defaultdict(set)
-        erased = ErasedFingerprint.objects.filter(project=upload.dataset.project_id)
+        erased = ErasedFingerprint.objects.filter(project=project_id)
         for salt, fingerprint in erased.values_list("salt", "fingerprint"):
             by_salt[salt].add(fingerprint)
-        self._known = [(Fingerprinter(salt, upload.format), known) for salt, known in by_salt.items()]
+        self._known = [(Fingerprinter(salt, format), known) for salt, known in by_salt.items()]
         self.count = 0
 
     def apply(self, items: Iterable[Found | Note]) -> Iterator[Found | Note]:

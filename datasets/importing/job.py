@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.access import STAFF
 from accounts.refusal import Refusal
+from datasets.importing.file_names import masked_file_name
 from datasets.importing.masking import mask_upload
 from datasets.importing.reading import read_upload
 from datasets.lifecycle import conversation_chunks
@@ -33,6 +34,9 @@ def _import(run: Run) -> None:
             stage = _("Downloading the name model")
             model.ensure_model(on_progress=lambda done, size: run.report(done / (size or 1), stage))
         _read_and_mask(upload, run)
+        upload.name = masked_file_name(
+            upload.name, upload.dataset, mode=upload.masking or MaskingMode.PATTERNS
+        )
     except model.ModelUnavailable as error:
         with run.step():
             Upload.objects.filter(pk=upload.pk).update(lacks_model=True)
@@ -60,7 +64,7 @@ def _publish(upload: Upload, job: Job) -> None:
         mask_count=Sum("mask_count", default=0),
     )
     upload.conversations.update(is_ready=True)
-    Upload.objects.filter(pk=upload.pk).update(**totals, lacks_model=False)
+    Upload.objects.filter(pk=upload.pk).update(**totals, name=upload.name, lacks_model=False)
     dataset = upload.dataset
     audit.record(
         "dataset.file_imported",

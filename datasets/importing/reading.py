@@ -13,6 +13,7 @@ from datasets import formats
 from datasets.bulk import as_json, insert_rows
 from datasets.chunks import in_chunks
 from datasets.formats import Found, Note, UnreadableFile
+from datasets.importing.erased import ErasedFilter
 from datasets.importing.fingerprints import Fingerprinter, content
 from datasets.importing.lookups import conversations_with, indexed_step
 from datasets.importing.report import ReportLine, first_reasons, write_report
@@ -68,10 +69,11 @@ def read_upload(upload: Upload, run: Run, on_progress: Callable[[float], None]) 
 
 
 def _stage_all(upload: Upload, run: Run, items: Iterable[Found | Note], format: str) -> tuple[int, int]:
-    """How many conversations were read, and how many of them were new."""
+    """How many conversations were read, and how many of them were not in the dataset."""
     fingerprinter = Fingerprinter(upload.dataset.salt, format)
+    erased = ErasedFilter(upload.dataset.project_id, format)
     readable = new = 0
-    for chunk in in_chunks(items, turns=_turn_count):
+    for chunk in in_chunks(erased.apply(items), turns=_turn_count):
         arrivals = [
             _Arrival(item, fingerprinter.conversation(item), fingerprinter.labels(item.record))
             for item in chunk
@@ -83,7 +85,8 @@ def _stage_all(upload: Upload, run: Run, items: Iterable[Found | Note], format: 
             notes = [(item.line, item.kind, item.message) for item in chunk if isinstance(item, Note)]
             write_report(upload, [*notes, *duplicates])
         readable, new = readable + len(arrivals), new + len(fresh)
-    return readable, new
+    # The erased were readable, and are no duplicates.
+    return readable + erased.count, new + erased.count
 
 
 def _until_fault(items: Iterable[Found | Note], faults: list[UnreadableFile]) -> Iterator[Found | Note]:

@@ -12,6 +12,7 @@ from accounts import audit
 from accounts.models import Project, User
 from accounts.refusal import Refusal
 from datasets.importing.companions import is_only_companion
+from datasets.importing.file_names import masked_file_name
 from datasets.importing.job import IMPORT
 from datasets.lifecycle import free_name, lock_dataset
 from datasets.models import Dataset, MaskingMode, Upload
@@ -83,7 +84,7 @@ def queue_imports(
         file = reading.file
         upload = Upload.objects.create(
             dataset=dataset,
-            name=file.name,
+            name=masked_file_name(file.name, dataset),
             file=file.stored_name,
             size=file.size,
             format=reading.format,

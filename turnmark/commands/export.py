@@ -77,3 +77,5 @@ def export(
         f"answers {done.answer_count:,}, SHA-256 {done.sha256}",
         err=True,
     )
+    if done.left_out_count:
+        click.echo(f"Left out, waiting for a privacy review: {done.left_out_count:,}", err=True)

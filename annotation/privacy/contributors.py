@@ -1,0 +1,36 @@
+"""Finding one person's conversations, though masking gives their id another pseudonym in each dataset."""
+
+from collections import defaultdict
+
+import orjson
+from django.db.models import TextField
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
+
+from accounts.models import Project
+from datasets.formats.records import ConversationRecord
+from datasets.masking import Policy, mask_conversation
+from datasets.models import Conversation, Original
+from datasets.records import json_text
+
+
+def conversations_of(project: Project, contributor: str) -> list[int]:
+    """`contributor` is the id as the file gave it, or as a page shows it."""
+    ready = Conversation.objects.ready().filter(dataset__project=project, contributor__isnull=False)
+    by_id: defaultdict[str, list[int]] = defaultdict(list)
+    for pk, text in ready.values_list("pk", json_text("contributor")).iterator():
+        if (shown := (orjson.loads(text) or {}).get("id")) is not None:
+            by_id[str(shown)].append(pk)
+    # While an original is kept, it leads from one dataset's pseudonym to the others'.
+    originals = Original.objects.filter(pk__in=by_id[contributor][:100])
+    given = originals.values_list(Cast(KT("record__contributor__id"), TextField()), flat=True)
+    names = {contributor, *filter(None, given)}
+    salts = list(project.datasets.values_list("salt", flat=True))
+    names |= {_pseudonym(name, salt) for name in names for salt in salts}
+    return sorted(pk for name in names for pk in by_id[name])
+
+
+def _pseudonym(name: str, salt: str) -> str:
+    """What an import makes of the id if it takes it for personal data, whichever detector thinks so."""
+    record = ConversationRecord(id=name, meta={}, personas=[], turns=[], annotations=[])
+    return mask_conversation(record, mode="patterns", secret=salt, policy=Policy(always=(name,)))["id"]

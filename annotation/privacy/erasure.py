@@ -1,0 +1,127 @@
+"""Erasing conversations. Each leaves an empty, hidden row, to which the record of work done still points."""
+
+import secrets
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import Exists, F, ForeignObjectRel, OuterRef, Q, QuerySet
+from django.db.models.functions import Greatest
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.models import Project, User
+from accounts.refusal import Refusal
+from annotation.answers.models import PendingReason
+from annotation.batches.models import Enrolment, Item, Slot
+from annotation.exports.withdrawal import withdraw_exports
+from annotation.privacy.contributors import conversations_of
+from annotation.privacy.remnants import clear_remnants_on_commit
+from annotation.workbench.models import Assignment, AssignmentState, Flag
+from datasets.models import Conversation, ErasedFingerprint, Review, Upload, UploadNote
+from jobs.models import UNFINISHED
+
+# Above any that a page may send, so that an autosave already on its way stores nothing.
+LAST_REVISION = 2**31 - 2
+_ERASED_A_STEP = 500
+
+
+@transaction.atomic
+def erase_conversation(conversation: Conversation, *, actor: User | None) -> None:
+    dataset = conversation.dataset
+    if _erase([conversation.pk], actor):
+        audit.record(
+            "conversation.erased",
+            project=dataset.project,
+            actor=actor,
+            target=dataset,
+            conversation=conversation.pk,
+        )
+
+
+@transaction.atomic
+def erase_contributor(project: Project, contributor: str, *, actor: User | None) -> int:
+    """Erases their conversations in all the project's datasets, and gives the number."""
+    if Upload.objects.filter(dataset__project=project, job__state__in=UNFINISHED).exists():
+        raise Refusal(_("An import is under way, and may hold more of them. Wait for it, or cancel it."))
+    ids = conversations_of(project, contributor)
+    if not ids:
+        raise Refusal(_("No conversation in this project has that contributor."))
+    count = _erase(ids, actor)
+    # Not the id: it may be a name or an address.
+    audit.record("contributor.erased", project=project, actor=actor, target=project, conversations=count)
+    return count
+
+
+def _erase(ids: Sequence[int], actor: User | None) -> int:
+    withdraw_exports(ids, reason=_("A conversation in it was erased."), actor=actor)
+    count = 0
+    for start in range(0, len(ids), _ERASED_A_STEP):
+        chosen = Conversation.objects.ready().filter(pk__in=ids[start : start + _ERASED_A_STEP])
+        conversations = list(chosen.select_related("dataset").order_by("pk"))
+        _retire_items(Item.objects.filter(conversation__in=conversations))
+        _delete_dependants(conversations)
+        for conversation in conversations:
+            _empty(conversation)
+        _forget_emptied_files({each.upload_id for each in conversations if each.upload_id})
+        count += len(conversations)
+    clear_remnants_on_commit()
+    return count
+
+
+def _delete_dependants(conversations: list[Conversation]) -> None:
+    """Turns, originals, labels and all else but items. Found by relation, so that no new table is missed."""
+    for relation in Conversation._meta.get_fields(include_hidden=True):
+        if isinstance(relation, ForeignObjectRel) and relation.related_model is not Item:
+            rows = relation.field.model._default_manager
+            rows.filter(**{f"{relation.field.name}__in": conversations}).delete()
+
+
+def _retire_items(items: QuerySet[Item]) -> None:
+    assignments = Assignment.objects.filter(item__in=items)
+    # As a submit does, so that one under way ends first and a later one finds the item erased.
+    workers = Enrolment.objects.filter(batch__in=items.values("batch")).order_by("pk")
+    list(workers.select_for_update(no_key=True).values_list("pk"))
+    items.update(is_erased=True)
+    Slot.objects.filter(item__in=items).delete()
+    for model in (PendingReason, Flag):
+        model.objects.filter(assignment__in=assignments).delete()
+    assignments.filter(state=AssignmentState.ACTIVE).update(state=AssignmentState.LAPSED)
+    assignments.update(draft=[], locked_answers=[], locked_turns=0, skip_reason="", revision=LAST_REVISION)
+
+
+def _empty(conversation: Conversation) -> None:
+    dataset = conversation.dataset
+    ErasedFingerprint.objects.create(
+        project_id=dataset.project_id, salt=dataset.salt, fingerprint=conversation.fingerprint
+    )
+    # A note about a later conversation quotes this one's id if the two had the same.
+    about_it = Q(upload=conversation.upload_id, line=conversation.line or 0)
+    quoting_it = Q(message__contains=f"“{conversation.name}”")
+    UploadNote.objects.filter(about_it | quoting_it, upload__dataset=dataset).delete()
+    Upload.objects.filter(pk=conversation.upload_id or 0).update(
+        conversation_count=Greatest(F("conversation_count") - 1, 0),
+        turn_count=Greatest(F("turn_count") - conversation.turn_count, 0),
+        mask_count=Greatest(F("mask_count") - conversation.mask_count, 0),
+    )
+    name = f"erased-{secrets.token_hex(6)}"
+    Conversation.objects.filter(pk=conversation.pk).update(
+        name=name,
+        fingerprint=name,
+        labels_fingerprint="",
+        is_ready=False,
+        meta={},
+        personas=[],
+        contributor=None,
+        turn_count=0,
+        mask_count=0,
+        review=Review.OPTIONAL,
+        least_confidence=None,
+    )
+
+
+def _forget_emptied_files(upload_ids: set[int]) -> None:
+    """A file of one person's chats is often named after them."""
+    left = Conversation.objects.ready().filter(upload=OuterRef("pk"))
+    emptied = Upload.objects.filter(~Exists(left), pk__in=upload_ids)
+    UploadNote.objects.filter(upload__in=emptied).delete()
+    emptied.update(name=_("Erased file"))

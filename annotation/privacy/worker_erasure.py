@@ -1,0 +1,95 @@
+"""Erasing what a worker wrote and said of themselves. Their other labels and their counts stay."""
+
+import orjson
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.models import Annotator, AuditEvent, User
+from annotation.answers.free_text import change_value, takes_text, without_texts
+from annotation.answers.models import Annotation, Label, PendingReason
+from annotation.batches.models import Enrolment
+from annotation.exports.withdrawal import withdraw_exports
+from annotation.privacy.remnants import clear_remnants_on_commit
+from annotation.schemes.catalogue import scheme_of
+from annotation.schemes.engine import Scheme
+from annotation.workbench.models import Assignment, Flag
+from datasets.bulk import as_json
+
+
+@transaction.atomic
+def erase_worker(annotator: Annotator, *, actor: User | None) -> int:
+    """In every batch of the project. Gives the number of conversations whose answers changed."""
+    enrolments = annotator.enrolments.select_related("batch__scheme").order_by("pk")
+    # The exports first, since an erasure of conversations takes its locks in that order.
+    changed = {pk for enrolment in enrolments for pk in _conversations_with_words(enrolment)}
+    reason = _("A worker's own words in it were erased.")
+    withdraw_exports(changed, reason=reason, actor=actor)
+    for enrolment in enrolments.select_for_update(no_key=True, of=["self"]):
+        scheme = scheme_of(enrolment.batch.scheme)
+        _erase_labels(enrolment, scheme)
+        _erase_drafts(enrolment, scheme)
+    assignments = Assignment.objects.filter(enrolment__annotator=annotator)
+    PendingReason.objects.filter(assignment__in=assignments).delete()
+    Flag.objects.filter(assignment__in=assignments).update(reason="")
+    assignments.exclude(skip_reason="").update(skip_reason="")
+    _erase_name(annotator)
+    audit.record("worker.erased", project=annotator.project, actor=actor, target=annotator)
+    clear_remnants_on_commit()
+    return len(changed)
+
+
+def _personal_keys(scheme: Scheme) -> list[str]:
+    return [key for key, question in scheme.leaves.items() if question.about == "person"]
+
+
+def _text_keys(scheme: Scheme) -> list[str]:
+    return [key for key, question in scheme.leaves.items() if takes_text(question)]
+
+
+def _conversations_with_words(enrolment: Enrolment) -> set[int]:
+    scheme = scheme_of(enrolment.batch.scheme)
+    labels = Label.objects.filter(
+        annotation__assignment__enrolment=enrolment, question__in=_personal_keys(scheme) + _text_keys(scheme)
+    )
+    return set(labels.values_list("annotation__conversation", flat=True))
+
+
+def _erase_labels(enrolment: Enrolment, scheme: Scheme) -> None:
+    """Earlier revisions too."""
+    annotations = Annotation.objects.filter(assignment__enrolment=enrolment)
+    annotations.exclude(text_digest="").update(text_digest="", awaits_masking=False)
+    labels = Label.objects.filter(annotation__in=annotations)
+    labels.filter(question__in=_personal_keys(scheme)).delete()
+    for label in labels.filter(question__in=_text_keys(scheme)):
+        value = change_value(scheme.leaves[label.question], orjson.loads(label.value), lambda text: None)
+        if value is None:
+            label.delete()
+        else:
+            label.value = as_json(value)
+            label.save(update_fields=["value"])
+
+
+def _erase_drafts(enrolment: Enrolment, scheme: Scheme) -> None:
+    personal = _personal_keys(scheme)
+    for assignment in enrolment.assignments.select_for_update():
+        before = [assignment.draft, assignment.locked_answers]
+        after = [
+            [answer for answer in without_texts(scheme, answers) if answer.get("question") not in personal]
+            for answers in before
+        ]
+        if after != before:
+            assignment.draft, assignment.locked_answers = after
+            # A tab that is still open must take up this draft before it saves again.
+            assignment.revision, assignment.writer = assignment.revision + 1, ""
+            assignment.save(update_fields=["draft", "locked_answers", "revision", "writer"])
+
+
+def _erase_name(annotator: Annotator) -> None:
+    """A script's tokens bear its name, and so do the audit events about them."""
+    names = list(annotator.tokens.values_list("name", flat=True))
+    events = AuditEvent.objects.filter(project=annotator.project_id, action__startswith="token.")
+    events.filter(target__in=names).update(target=annotator.pseudonym)
+    annotator.tokens.update(name=annotator.pseudonym)
+    annotator.name = ""
+    annotator.save(update_fields=["name"])

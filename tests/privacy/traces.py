@@ -1,0 +1,103 @@
+"""Looking for planted words in every table and stored file, and a small study to plant them in."""
+
+import json
+from pathlib import Path
+
+from django.conf import settings
+from django.core.files.base import ContentFile
+from django.db import connection
+
+from annotation.batches.creation import create_batch
+from annotation.batches.lifecycle import open_batch
+from annotation.exports.creation import start_export
+from annotation.models import Export
+from annotation.schemes.engine import Scheme
+from annotation.schemes.saving import create_scheme
+from datasets.importing import add_file, create_dataset
+from jobs.runner import run_job
+
+NOTES = Scheme.model_validate(
+    {
+        "key": "notes",
+        "title": "Notes",
+        "questions": [
+            {"key": "good", "type": "boolean", "title": "Good"},
+            {"key": "why", "type": "text", "title": "Why", "required": False},
+            {
+                "key": "faults",
+                "type": "group",
+                "title": "Faults",
+                "required": False,
+                "questions": [
+                    {"key": "grave", "type": "boolean", "title": "Grave"},
+                    {"key": "what", "type": "text", "title": "What"},
+                ],
+            },
+            {"key": "age", "type": "number", "title": "Age", "about": "person", "required": False, "max": 99},
+        ],
+    }
+)
+
+
+def notes(why=None, what=None, age=None, turn=1):
+    values = {"good": True, "why": why, "faults": what and [{"grave": False, "what": what}]}
+    answers = [{"turn": turn, "question": key, "value": value} for key, value in values.items() if value]
+    return answers + ([{"turn": None, "question": "age", "value": age}] if age else [])
+
+
+def chat(id, text="Hello there.", **fields):
+    return {
+        "id": id,
+        "turns": [{"role": "user", "text": text}, {"role": "assistant", "text": "Hi."}],
+    } | fields
+
+
+def add_chats(dataset, chats, name="chats.jsonl"):
+    lines = "".join((each if isinstance(each, str) else json.dumps(each)) + "\n" for each in chats)
+    upload = add_file(dataset, ContentFile(lines.encode(), name=name), actor=None, ring=False)
+    run_job(upload.job_id)
+    return type(upload).objects.get(pk=upload.pk)
+
+
+def imported(project, chats, masking="patterns", **fields):
+    dataset = create_dataset(project=project, name="Chats", masking=masking, actor=None)
+    upload = add_chats(dataset, chats, **fields)
+    assert upload.job.state == "done", upload.job.error
+    return dataset
+
+
+def notes_batch(dataset, **settings):
+    if not dataset.project.schemes.filter(key="notes").exists():
+        create_scheme(dataset.project, NOTES, actor=None)
+    batch = create_batch(
+        dataset=dataset, name="Notes", scheme="notes", actor=None, **{"raters": 1} | settings
+    )
+    open_batch(batch, actor=None)
+    return batch
+
+
+def exported(format="jsonl", **subject):
+    export = start_export(format=format, actor=None, ring=False, **subject)
+    run_job(export.job_id)
+    return Export.objects.get(pk=export.pk)
+
+
+def text_of(export):
+    with export.file.open() as file:
+        return file.read().decode()
+
+
+def stored_files():
+    return [path for path in Path(settings.MEDIA_ROOT).rglob("*") if path.is_file()]
+
+
+def places_holding(*words):
+    """Pairs of a table or a stored file, and a word that it holds."""
+    contents = {path.name: path.read_bytes().decode(errors="replace") for path in stored_files()}
+    with connection.cursor() as cursor:
+        for table in connection.introspection.table_names():
+            cursor.execute(f"SELECT * FROM {connection.ops.quote_name(table)}")
+            contents[table] = repr(cursor.fetchall())
+    return {
+        (place, word) for place, text in contents.items() for word in words if word.lower() in text.lower()
+    }
