@@ -12,6 +12,7 @@ from datasets.formats.structured import (
     as_key,
     convert_each,
     filled,
+    iso_time,
     make_turn,
     objects,
     records,
@@ -52,8 +53,8 @@ def _conversation(data: Object) -> Iterator[Object | str]:
     meta = {
         "title": data.get("name"),
         "summary": data.get("summary"),
-        "time": data.get("created_at"),
-        "updated": data.get("updated_at"),
+        "time": iso_time(data.get("created_at")),
+        "updated": iso_time(data.get("updated_at")),
         "model": data.get("model"),
     }
     yield from tree.conversation(tree.path_to(leaf), data.get("uuid"), meta)
@@ -61,7 +62,7 @@ def _conversation(data: Object) -> Iterator[Object | str]:
 
 def _turns(message: Object, at: str) -> list[Object]:
     role = role_of(message.get("sender"), f"{at}.sender")
-    meta = {"time": message.get("created_at")}
+    meta = {"time": iso_time(message.get("created_at"))}
     # `text` repeats the blocks, with thinking mixed in and a stock sentence for each tool.
     turns = block_turns(role, message.get("content") or message.get("text"), meta, f"{at}.content")
     attachments = [

@@ -11,12 +11,12 @@ from datasets.formats.json_values import json_members
 from datasets.formats.records import BadRecord, Candidate, Note, UnreadableFile
 from datasets.formats.source import Source
 from datasets.formats.structured import (
-    ROLE_FOR,
     Object,
     as_key,
     as_object,
     convert_each,
     iso_time,
+    known_role,
     make_turn,
     records,
     sample,
@@ -120,7 +120,7 @@ def _turns(utterance: Object, speakers: dict[str, Object]) -> list[Object]:
     meta = {**as_object(utterance.get("meta"))}
     meta.setdefault("time", iso_time(stamp) if _is_unix(stamp := utterance.get("timestamp")) else stamp)
     clues = (meta.get("role"), speakers.get(speaker or "", {}).get("role"), speaker)
-    role = next(filter(None, (ROLE_FOR.get(str(clue).strip().lower()) for clue in clues)), "")
+    role = next(filter(None, map(known_role, clues)), "")
     text = text_of(utterance.get("text"), "An utterance's text")
     return [make_turn(role, text, meta, speaker=speaker)] if text.strip() else []
 

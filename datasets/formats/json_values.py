@@ -17,6 +17,9 @@ from datasets.formats.source import Source
 _SPACE = " \t\r\n\ufeff"
 _NOT_SPACE = re.compile(f"[^{_SPACE}]")
 _STARTS_JSON = re.compile(r"(^|[\r\n])[ \t\ufeff]*[\[{]")
+# What comes with JSON that was copied from a chat or a README.
+_WRAPPING = re.compile(r"(?:```\w*|//[^\r\n]*)(?=[ \t]*(?:[\r\n]|\Z))")
+_PREAMBLE = re.compile(rf"(?:[{_SPACE}]*+{_WRAPPING.pattern})*+[{_SPACE}]*")
 _SAMPLE_LENGTH = 1 << 21
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _LONG_NUMBER = b"0" * 19
@@ -64,7 +67,7 @@ def _partial_record(text: str) -> list[dict[str, Any]]:
     import ijson
 
     builder = ijson.ObjectBuilder()
-    events = ijson.basic_parse(text.lstrip(_SPACE).encode(errors="replace"), use_float=True)
+    events = ijson.basic_parse(_PREAMBLE.sub("", text, count=1).encode(errors="replace"), use_float=True)
     with suppress(ijson.JSONError, ValueError):
         for event, value in events:
             builder.event(event, value)
@@ -73,7 +76,9 @@ def _partial_record(text: str) -> list[dict[str, Any]]:
 
 
 def _is_document(head: str) -> bool:
-    lines = [line for line in re.split(r"[\r\n]+", head.lstrip(_SPACE), maxsplit=20) if line.strip()]
+    lines = [
+        line for line in re.split(r"[\r\n]+", _PREAMBLE.sub("", head, count=1), maxsplit=20) if line.strip()
+    ]
     first, second = [*lines, "", ""][:2]
     first = first.rstrip()
     if first.startswith("["):
@@ -92,9 +97,8 @@ def _is_document(head: str) -> bool:
 def _line_values(lines: Iterable[str]) -> Iterator[Candidate | Note]:
     position = 0
     for number, line in enumerate(lines, 1):
-        check_record_length(len(line), number)
         line = line.strip(_SPACE)
-        if not line:
+        if not line or (line[0] != "{" and _WRAPPING.fullmatch(line)):
             continue
         position += line.startswith("{")
         try:
@@ -136,13 +140,14 @@ class _Document:
         self._position = 0
 
     def values(self) -> Iterator[Candidate]:
-        while character := self._peek():
+        while character := self._peek_outside():
             if character == "[":
                 yield from self._array()
             else:
                 yield self._value()
 
     def members(self, split_lists: bool) -> Iterator[tuple[str, Candidate]]:
+        self._peek_outside()
         self._expect("{", "expecting an object")
         while (character := self._peek()) != "}":
             if character != '"':
@@ -158,8 +163,14 @@ class _Document:
             if self._peek() not in ("}", ""):
                 self._expect(",", "expecting ',' delimiter")
         self._advance(self._offset + 1)
-        if self._peek():
+        if self._peek_outside():
             yield from self.members(split_lists)
+
+    def _peek_outside(self) -> str:
+        """Between whole values, where a code fence or a comment may stand."""
+        while (character := self._peek()) and (match := _WRAPPING.match(self._text, self._offset)):
+            self._advance(match.end())
+        return character
 
     def _expect(self, character: str, cause: str) -> None:
         if self._peek() != character:

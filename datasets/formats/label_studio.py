@@ -10,13 +10,13 @@ from datasets.formats.label_studio_results import answers_of
 from datasets.formats.records import BadRecord, Candidate, Note
 from datasets.formats.source import Source
 from datasets.formats.structured import (
-    ROLE_FOR,
     Object,
     as_key,
     as_object,
     convert_each,
     filled,
     iso_time,
+    known_role,
     make_turn,
     objects,
     records,
@@ -63,7 +63,9 @@ def _conversations(people: dict[str, int], task: Object) -> Iterator[Object | st
     labelled = [(item, False) for item in done] + [
         (item, True) for item in predictions if isinstance(item, dict)
     ]
-    meta = filled({**as_object(task.get("meta")), **rest(data, fields), "time": task.get("created_at")})
+    meta = filled(
+        {**as_object(task.get("meta")), **rest(data, fields), "time": iso_time(task.get("created_at"))}
+    )
     # With the Chat tag each annotator holds a chat of their own, which carries on from the task's turns.
     chats: dict[str, Object] = {}
     for number, (item, is_model) in enumerate(labelled, 1):
@@ -83,7 +85,7 @@ def _conversations(people: dict[str, int], task: Object) -> Iterator[Object | st
             str(item.get("model_version") or "model") if is_model else _annotator(item, number, people)
         )
         about = {
-            "time": item.get("created_at"),
+            "time": iso_time(item.get("created_at")),
             "seconds": item.get("lead_time"),
             "gold": item.get("ground_truth") or None,
         }
@@ -128,10 +130,10 @@ def _paragraphs(data: Object) -> tuple[list[Object], list[str]]:
 
 def _inner_keys(items: list[Object]) -> tuple[str | None, str | None]:
     """A project may rename both. Then the text is the one that is longer."""
-    keys = [key for key, value in items[0].items() if isinstance(value, str)]
+    keys = list({key: None for item in items for key, value in item.items() if isinstance(value, str)})
     keys.sort(key=lambda key: -sum(len(str(item.get(key))) for item in items))
     author = next((key for key in _AUTHOR_KEYS if key in keys), None)
-    text = next((key for key in _TEXT_KEYS if key in items[0]), None)
+    text = next((key for key in _TEXT_KEYS if any(key in item for item in items)), None)
     others = [key for key in keys if key not in (author, text)]
     if text is None and len(keys) > 1:
         text = others.pop(0)
@@ -140,7 +142,7 @@ def _inner_keys(items: list[Object]) -> tuple[str | None, str | None]:
 
 def _paragraph_turns(items: list[Object], text_key: str, author_key: str | None) -> list[Object]:
     authors = [as_text(item.get(author_key or "")).strip().rstrip(":： ") for item in items]
-    roles = [ROLE_FOR.get(author.lower()) for author in authors]
+    roles = [known_role(author) for author in authors]
     user = (
         None
         if "user" in roles
@@ -172,7 +174,7 @@ def _plain_turns(data: Object) -> tuple[list[Object], list[str]]:
 
 def _chat_turn(result: Object) -> Object:
     message: Any = as_object(as_object(result.get("value")).get("chatmessage"))
-    role = ROLE_FOR.get(str(message.get("role")).strip().lower())
+    role = known_role(message.get("role"))
     if role is None:
         raise BadRecord("A chatmessage has no known role")
     return make_turn(role, as_text(message.get("content")), {"time": iso_time(message.get("createdAt"))})

@@ -12,6 +12,7 @@ from datasets.formats.structured import (
     as_key,
     as_object,
     convert_each,
+    iso_time,
     make_turn,
     objects,
     records,
@@ -91,7 +92,7 @@ def _turns(message: Object) -> list[Object]:
     role, text = role_of(message.get("role"), "A message's role"), text_of(message.get("text"), "text")
     meta = {
         "message_id": message.get("message_id"),
-        "time": message.get("created_date"),
+        "time": iso_time(message.get("created_date")),
         "language": message.get("lang"),
         "model": message.get("model_name"),
         "rank": message.get("rank"),

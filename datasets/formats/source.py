@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TextIO
 
+from datasets.formats import limits
 from datasets.formats.encoding import Encoding, declared_codec, find_encoding
-from datasets.formats.limits import check_file_size
 from datasets.formats.records import Note, UnreadableFile
 
 HEAD_LENGTH = 1 << 16
@@ -56,7 +56,7 @@ class Source:
                 self.first_bytes = file.read(4096)
         except OSError as error:
             raise UnreadableFile(f"The file cannot be opened: {error.strerror}.") from None
-        check_file_size(self.size)
+        limits.check_file_size(self.size)
 
     @cached_property
     def binary_kind(self) -> str | None:
@@ -98,9 +98,15 @@ class Source:
     def lines(self, *, newline: str | None = None) -> Iterator[str]:
         """`newline` is as for `open`: by default CRLF and CR arrive as LF."""
         with self._open(newline=newline) as file:
-            while lines := file.readlines(STEP_LENGTH):
-                yield from lines
-                self._report(file)
+            unreported = 0
+            # Bounded, or one endless line would fill the memory before it could be refused.
+            for number, line in enumerate(iter(partial(file.readline, limits.MAX_RECORD_LENGTH + 1), ""), 1):
+                limits.check_record_length(len(line), number)
+                yield line
+                if (unreported := unreported + len(line)) > STEP_LENGTH:
+                    unreported = 0
+                    self._report(file)
+            self._report(file)
 
     def chunks(self) -> Iterator[str]:
         """For text that may be one endless line."""

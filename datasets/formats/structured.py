@@ -1,5 +1,7 @@
 """What the readers of nested records share, whether the records come as JSON or as Parquet."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime
@@ -20,7 +22,8 @@ _ROLE_NAMES = {
     "system": "system developer",
     "tool": "tool function function_call function_response function-call function-response observation",
 }
-ROLE_FOR = {name: role for role, names in _ROLE_NAMES.items() for name in names.split()}
+_UNIX_TIME = re.compile(r"[0-9]{9,13}(\.[0-9]+)?")
+_ROLE_FOR = {name: role for role, names in _ROLE_NAMES.items() for name in names.split()}
 
 
 def sample(source: Source) -> list[Object]:
@@ -93,8 +96,15 @@ def text_of(value: Any, at: str) -> str:
     raise BadRecord(f"{at} must be text")
 
 
+def known_role(value: Any) -> str | None:
+    name = str(value)
+    return _ROLE_FOR.get(name) or _ROLE_FOR.get(
+        unicodedata.normalize("NFKC", name).lower().strip().rstrip(".:")
+    )
+
+
 def role_of(value: Any, at: str) -> str:
-    role = ROLE_FOR.get(str(value).strip().lower())
+    role = known_role(value)
     if role is None:
         raise BadRecord(f"{at} is missing" if value is None else f"{at} is not a known role")
     return role
@@ -113,11 +123,14 @@ def rest(data: Object, used: Collection[str]) -> Object:
 
 
 def iso_time(value: Any) -> Any:
-    """Unix seconds or milliseconds as ISO 8601 in UTC. Anything else stays as it is."""
-    if type(value) in (int, float):
-        with suppress(ValueError, OverflowError, OSError):
-            moment = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
-            return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+    """Unix seconds or milliseconds, or a time with a zone, as ISO 8601 in UTC. Anything else stays."""
+    with suppress(ValueError, OverflowError, OSError):
+        if type(value) in (int, float) or (isinstance(value, str) and _UNIX_TIME.fullmatch(value)):
+            seconds = float(value)
+            moment = datetime.fromtimestamp(seconds / 1000 if seconds > 1e11 else seconds, UTC)
+        elif not isinstance(value, str) or (moment := datetime.fromisoformat(value)).tzinfo is None:
+            return value
+        return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
     return value
 
 

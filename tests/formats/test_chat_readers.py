@@ -225,6 +225,19 @@ def test_each_annotators_own_chat_is_a_conversation(load):
     assert ([record["id"] for record in result.records], result.texts) == (["5", "5-2"], ["one", "two"])
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("wrapping", ["```json\n%s\n```\n", "// Saved today\n%s"])
+def test_json_copied_with_a_fence_or_a_comment_reads_the_same(load, wrapping, indent):
+    for value in (EDITED, [EDITED]):
+        result = load(wrapping % json.dumps(value, indent=indent))
+        assert (result.records, result.notes) == (load(lines(EDITED)).records, [])
+
+
+@pytest.mark.parametrize("time", [1700000000000, "1700000000.5", "2023-11-15 03:43:20+0530"])
+def test_a_time_is_written_in_utc_however_it_came(load, time):
+    assert load(lines({**EDITED, "create_time": time})).records[0]["meta"]["time"] == "2023-11-14T22:13:20Z"
+
+
 def places(value, path=()):
     items = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
     for key, item in items:
