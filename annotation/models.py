@@ -4,6 +4,7 @@ from annotation.answers.models import Annotation, Label, PendingReason, Resoluti
 from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
 from annotation.editor.models import WorkingCopy
 from annotation.exports.models import Export
+from annotation.privacy.review_models import CoveredMasks, ReviewStep, Sweep
 from annotation.schemes.models import SchemeVersion
 from annotation.workbench.models import Assignment, Flag
 
@@ -11,6 +12,7 @@ __all__ = [
     "Annotation",
     "Assignment",
     "Batch",
+    "CoveredMasks",
     "Enrolment",
     "Export",
     "Flag",
@@ -19,7 +21,9 @@ __all__ = [
     "Label",
     "PendingReason",
     "Resolution",
+    "ReviewStep",
     "SchemeVersion",
     "Slot",
+    "Sweep",
     "WorkingCopy",
 ]

@@ -89,6 +89,7 @@ class BatchProgressSerializer(RatingsSerializer):
     surplus = serializers.IntegerField(help_text="Submissions that came when no slot was left.")
     flags = serializers.IntegerField()
     workers = serializers.IntegerField()
+    in_review = serializers.IntegerField(help_text="Unfinished conversations that wait for a privacy review.")
 
 
 class BatchSummarySerializer(serializers.ModelSerializer):

@@ -13,6 +13,7 @@ from accounts.refusal import Refusal
 from annotation.schemes.engine.values import storable
 from annotation.workbench.leases import renew_lease
 from annotation.workbench.models import Assignment, AssignmentState
+from annotation.workbench.moves import move_answers
 
 Revision = Annotated[int, Field(ge=0, lt=2**31 - 2)]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -34,6 +35,8 @@ class Draft(BaseModel):
     base: Revision
     # With reveal, how many turns were settled when the tab drew the item.
     locked_turns: int = 0
+    # The assignment's, when the tab drew the text that its spans point into.
+    text_version: Revision = 0
     seconds: dict[Annotated[str, Field(pattern=r"^([0-9]{1,6}|all)$")], Seconds] = {}
 
     @classmethod
@@ -49,9 +52,17 @@ class Draft(BaseModel):
     def _can_be_stored(cls, answers: list[dict[str, Any]]) -> Any:
         return _storable(answers)
 
+    def caught_up(self, assignment: Assignment) -> Self:
+        """This draft with its spans moved to the text as it now stands."""
+        if self.text_version == assignment.text_version:
+            return self
+        answers = move_answers(self.answers, assignment.text_moves[self.text_version :])
+        return self.model_copy(update={"answers": answers, "text_version": assignment.text_version})
+
     def follows(self) -> Q:
         """Rows that this draft may replace: not those from a later request, nor another tab's unseen work."""
-        return Q(revision__lt=self.revision) & (Q(writer=self.writer) | Q(revision=self.base))
+        is_next = Q(revision__lt=self.revision) & (Q(writer=self.writer) | Q(revision=self.base))
+        return is_next & Q(text_version=self.text_version)
 
     def columns(self, assignment: Assignment) -> dict[str, Any]:
         elapsed = (timezone.now() - assignment.claimed_at).total_seconds()
@@ -79,6 +90,7 @@ def stored_draft(assignment: Assignment) -> dict[str, Any]:
 
 def save_draft(assignment: Assignment, draft: Draft) -> bool:
     """False when newer work is stored, which the page then merges with its own."""
+    draft = draft.caught_up(assignment)
     row = Assignment.objects.filter(draft.follows(), pk=assignment.pk)
     if not row.update(draft=draft.answers, **draft.columns(assignment)):
         return False

@@ -9,6 +9,9 @@ from django.utils import timezone
 
 from annotation.batches.models import BatchState, Enrolment, Slot
 from annotation.workbench.models import Assignment, AssignmentState
+from datasets.models import WITHHELD
+
+_WITHHELD = Q(item__conversation__review__in=WITHHELD)
 
 
 def lock_worker(enrolment: Enrolment) -> None:
@@ -39,18 +42,27 @@ def held_or_next(enrolment: Enrolment) -> Assignment | None:
         return take_next(enrolment)
     # Work that has been started is never taken away. At worst it is stored as surplus.
     is_closed = enrolment.batch.state == BatchState.CLOSED
-    if (not is_closed and occupy_slot(held, expires_at=_lease_end(enrolment))) or held.draft:
+    if not held.is_withheld and (
+        (not is_closed and occupy_slot(held, expires_at=_lease_end(enrolment))) or held.draft
+    ):
         return held
-    release_slot(held)
-    Assignment.objects.filter(pk=held.pk).update(state=AssignmentState.LAPSED)
+    set_aside(held)
     return take_next(enrolment)
+
+
+def set_aside(assignment: Assignment) -> None:
+    """Call with the worker locked. The draft stays, and the item may be offered to them again."""
+    release_slot(assignment)
+    active = Assignment.objects.filter(pk=assignment.pk, state=AssignmentState.ACTIVE)
+    active.update(state=AssignmentState.LAPSED)
 
 
 def take_next(enrolment: Enrolment) -> Assignment | None:
     """Call with the worker locked and holding nothing."""
     if enrolment.batch.state != BatchState.OPEN or has_reached_cap(enrolment):
         return None
-    slot = _claimable(_open_to(enrolment)).select_related("item__conversation").order_by("position").first()
+    released = _open_to(enrolment).exclude(_WITHHELD)
+    slot = _claimable(released).select_related("item__conversation").order_by("position").first()
     if slot is None:
         return None
     Slot.objects.filter(pk=slot.pk).update(holder=enrolment, expires_at=_lease_end(enrolment))
@@ -62,17 +74,22 @@ def take_next(enrolment: Enrolment) -> Assignment | None:
     return assignment
 
 
-def prospect(enrolment: Enrolment) -> Literal["holding", "capped", "shut", "free", "waiting", "finished"]:
+Prospect = Literal["holding", "capped", "shut", "free", "reviewing", "waiting", "finished"]
+
+
+def prospect(enrolment: Enrolment) -> Prospect:
     """What a claim would find, without making one. "waiting": all that is left is held by others."""
-    held = enrolment.assignments.filter(state=AssignmentState.ACTIVE).first()
+    held = enrolment.assignments.filter(state=AssignmentState.ACTIVE).exclude(_WITHHELD).first()
     if held and (held.draft or enrolment.batch.state != BatchState.CLOSED):
         return "holding"
     if has_reached_cap(enrolment):
         return "capped"
     if enrolment.batch.state != BatchState.OPEN:
         return "shut"
-    if _open_to(enrolment).filter(_is_free()).exists():
+    if _open_to(enrolment).filter(_is_free()).exclude(_WITHHELD).exists():
         return "free"
+    if _open_to(enrolment).filter(_WITHHELD).exists():
+        return "reviewing"
     return "waiting" if _open_to(enrolment).exists() else "finished"
 
 

@@ -7,11 +7,12 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from annotation.batches.models import Enrolment, Item
+from datasets.models import WITHHELD
 
 
 class AssignmentState(models.TextChoices):
     ACTIVE = "active"
-    # The lease ran out before any answer, and someone else took the slot.
+    # The lease ran out before any answer, and someone else took the slot. Or it was set aside for review.
     LAPSED = "lapsed"
     SKIPPED = "skipped"
     SUBMITTED = "submitted"
@@ -30,6 +31,9 @@ class Assignment(models.Model):
     asks_person = models.BooleanField(default=True, help_text="Questions about the worker come with it.")
     locked_turns = models.PositiveIntegerField(default=0, help_text="With reveal: turns that are settled.")
     locked_answers = models.JSONField(default=list)
+    text_moves = models.JSONField(default=list, help_text="Masks changed since the claim.")
+    text_version = models.PositiveIntegerField(default=0, db_default=0, help_text="How many moves there are.")
+    sent_version = models.PositiveIntegerField(default=0, db_default=0, help_text="The last sent by REST.")
     is_surplus = models.BooleanField(default=False, help_text="Submitted when no slot was left.")
     active_seconds = models.FloatField(default=0)
     turn_seconds = models.JSONField(default=dict, help_text="Active time by turn index.")
@@ -53,6 +57,11 @@ class Assignment(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("work:assignment", args=[self.pk])
+
+    @property
+    def is_withheld(self) -> bool:
+        """Its conversation waits for a privacy review, and no worker may see it."""
+        return self.item.conversation.review in WITHHELD
 
 
 class FlagKind(models.TextChoices):

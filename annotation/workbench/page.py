@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
-from django_htmx.http import reswap, retarget
+from django_htmx.http import HttpResponseClientRedirect, reswap, retarget
 
 from accounts.annotators import key_in_browser
 from accounts.links import absolute_url
@@ -57,6 +57,7 @@ def sheet_context(sheet: Sheet) -> dict[str, Any]:
         "id": None if assignment._state.adding else str(assignment.pk),
         "answers": sheet.with_locked(assignment.draft),
         "lockedTurns": assignment.locked_turns,
+        "moves": assignment.text_moves,
         "neverLocked": sorted(sheet.scheme.forward_looking),
     }
     # A warning for the whole batch stops the worker once. One for this conversation always does.
@@ -81,11 +82,21 @@ def caveat(assignment: Assignment) -> str:
     return "submitted" if assignment.state == AssignmentState.SUBMITTED else ""
 
 
-def render_assignment(request: HttpRequest, assignment: Assignment, *, whole: bool) -> HttpResponse:
+def withheld(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    home = reverse("work:home", args=[assignment.enrolment_id], query={"withheld": "1"})
+    return HttpResponseClientRedirect(home) if request.headers.get("HX-Request") else redirect(home)
+
+
+def render_assignment(
+    request: HttpRequest, assignment: Assignment, *, whole: bool, was_remasked: bool = False
+) -> HttpResponse:
+    if assignment.is_withheld:
+        return withheld(request, assignment)
     enrolment = assignment.enrolment
     context = sheet_context(Sheet.of(assignment)) | {
         "enrolment": enrolment,
         "caveat": caveat(assignment),
+        "was_remasked": was_remasked or (whole and "remasked" in request.GET),
         "address": assignment.get_absolute_url(),
     }
     if not whole:

@@ -30,7 +30,8 @@ def reveal_next(sheet: Sheet, answers: Any, draft: Draft | None = None) -> None:
     settle(sheet, answers)
     columns = {name: getattr(assignment, name) for name in ("locked_turns", "locked_answers", "draft")}
     if draft is None:
-        row.update(**columns)
+        if not row.filter(text_version=assignment.text_version).update(**columns) and row.exists():
+            raise Refusal(_("The text was masked while these answers were stored. Send them again."))
     elif not row.filter(draft.follows()).update(**columns, **draft.columns(assignment)) and row.exists():
         raise NewerWorkExists
     leases.renew_lease(assignment)

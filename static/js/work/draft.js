@@ -1,4 +1,5 @@
 // The answers to one item, with undo. Changes that the server has not confirmed also wait in localStorage.
+import { moveValue } from "./moves.js";
 
 const placeOf = (turn) => (turn === null ? "all" : String(turn));
 export const turnOf = (place) => (place === "all" ? null : Number(place));
@@ -12,11 +13,13 @@ export class Draft extends EventTarget {
     super();
     this.storageKey = work.id && `turnmark:${work.id}`;
     this.revision = this.base = work.revision;
+    this.textVersion = work.moves.length;
     this.#load(work.answers);
     for (const change of Object.values(this.#stored())) {
       // Where newer work reached the server from elsewhere, an old change only fills a gap.
       const isNewest = work.revision <= change.revision;
-      if (isNewest || !(change.key in this.values(change.place))) this.#apply(change.place, change.key, change.value);
+      const value = moveValue(change.value, turnOf(change.place), work.moves.slice(change.textVersion ?? 0));
+      if (isNewest || !(change.key in this.values(change.place))) this.#apply(change.place, change.key, value);
     }
   }
 
@@ -86,7 +89,7 @@ export class Draft extends EventTarget {
   #apply(place, key, value) {
     if (value === undefined) delete this.values(place)[key];
     else this.values(place)[key] = value;
-    const change = { place, key, value, revision: this.revision };
+    const change = { place, key, value, revision: this.revision, textVersion: this.textVersion };
     this.#unsaved.set(`${place} ${key}`, change);
     return change;
   }

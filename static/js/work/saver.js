@@ -25,7 +25,7 @@ export class Saver {
 
   payload(answers) {
     const { draft } = this;
-    return { answers, writer: WRITER, revision: ++draft.revision, base: draft.base, seconds: this.clock.read() };
+    return { answers, writer: WRITER, revision: ++draft.revision, base: draft.base, text_version: draft.textVersion, seconds: this.clock.read() };
   }
 
   // Reading is work too, so any sign of life renews the lease now and then.
@@ -53,11 +53,16 @@ export class Saver {
     this.#sentAt = Date.now();
     const changes = this.draft.unsaved;
     const payload = this.payload(this.draft.answers);
-    const { status, newer, caveat } = await this.#send(JSON.stringify(payload));
+    const { status, newer, caveat, mustReload } = await this.#send(JSON.stringify(payload));
     if (status === 204) this.draft.confirm(changes, payload.revision);
     // A later request is on its way, and its answer is the one that counts.
     if (this.#isPaused || payload.revision !== this.draft.revision) return;
-    if (status === 204) {
+    if (mustReload) {
+      // The text was masked or withdrawn. After a conflict, what is unsaved waits in localStorage for the new page.
+      if (status === 204 && this.draft.unsaved.length) return this.save();
+      this.pause();
+      location.replace(`${this.address}?remasked`);
+    } else if (status === 204) {
       this.#failures = 0;
       this.caveat = caveat;
       this.report(this.draft.unsaved.length ? "saving" : "saved", caveat);
@@ -82,7 +87,8 @@ export class Saver {
         signal: AbortSignal.timeout(15_000),
       });
       const { status, headers } = response;
-      return { status, newer: status === 409 ? await response.json() : null, caveat: headers.get("Turnmark-Caveat") };
+      const newer = status === 409 ? await response.json() : null;
+      return { status, newer, caveat: headers.get("Turnmark-Caveat"), mustReload: headers.has("Turnmark-Reload") };
     } catch {
       return { status: 0 };
     }

@@ -1,0 +1,91 @@
+"""Draws the part of the review page that changes with each action."""
+
+import json
+from typing import Any, cast
+
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.models import User
+from annotation.privacy.case import Case
+from annotation.privacy.case_fields import fields_of
+from annotation.privacy.masked_text import MaskedText, can_undo
+from annotation.privacy.review_models import ReviewStep
+from annotation.privacy.review_queue import counts_of, queue_of
+from annotation.workbench.models import Flag, FlagKind
+from datasets.masking import tokens
+from datasets.models import Conversation, Dataset
+from datasets.rendering import render_text, role_name
+from datasets.rendering.chips import chips_of, with_chips
+
+
+def review_context(dataset: Dataset, conversation: Conversation | None, actor: User) -> dict[str, Any]:
+    """Records the view in the audit log, if it shows hidden text."""
+    context: dict[str, Any] = {
+        "dataset": dataset,
+        "counts": counts_of(dataset),
+        "conversation": conversation,
+        "can_take_back": ReviewStep.objects.filter(actor=actor, conversation__dataset=dataset).exists(),
+        "address": reverse("privacy:review", args=[dataset.pk]),
+    }
+    if conversation is None:
+        return context
+    case = Case(conversation)
+    masks = [_mask(text, place) for text in case.texts for place in range(len(text.masks))]
+    if shown := sum(mask["was"] is not None for mask in masks):
+        details = {"conversation": conversation.pk, "masks": shown}
+        audit.record(
+            "review.hidden_text_viewed", project=dataset.project, actor=actor, target=dataset, **details
+        )
+    turns: list[dict[str, Any]] = [
+        {"role": turn.role, "name": role_name(turn.role), "speaker": turn.speaker, "texts": []}
+        for turn in case.turns
+    ]
+    for text in case.texts:
+        # As typed: Markdown would tuck an address away where a reviewer cannot select it.
+        turns[text.turn]["texts"].append(render_text(text.text, cast(Any, text.masks), markdown=False))
+    flags = Flag.objects.filter(assignment__item__conversation=conversation, kind=FlagKind.PERSONAL_DATA)
+    following = (
+        queue_of(dataset, conversation).first() or queue_of(dataset).exclude(pk=conversation.pk).first()
+    )
+    choices = [
+        (tokens.PROPER_NOUN, _("Name")),
+        (tokens.USER_CONTENT, _("Private detail")),
+        (tokens.LINK, _("Link")),
+        (tokens.URL, _("Web address")),
+    ]
+    return context | {
+        "tokens": choices,
+        "version": case.version,
+        "masks": json.dumps(masks),
+        "turns": turns,
+        "fields": [(field.label, with_chips(field.text)) for field in fields_of(case)],
+        "flags": flags.select_related("assignment__enrolment__annotator").order_by("-pk"),
+        "following": following,
+        "is_purged": bool(masks) and not case.has_original,
+    }
+
+
+def _mask(text: MaskedText, place: int) -> dict[str, Any]:
+    mask = text.masks[place]
+    origin, confidence = mask.get("origin"), mask.get("confidence", 1.0)
+    how = {
+        "pattern": _("Found by a pattern"),
+        "model": _("Found by the name model"),
+        "list": _("On the always-mask list"),
+        "review": _("Accepted or added by a reviewer"),
+    }.get(origin or "", _("Came with the file"))
+    if origin in ("pattern", "model"):
+        how += " · " + _("%(percent)d%% sure") % {"percent": int(confidence * 100)}
+    chips = chips_of(text.text, cast(Any, [mask]))
+    return {
+        "turn": text.turn,
+        "reply": text.reply,
+        "mask": place,
+        "label": chips[0].label if chips else mask["token"],
+        "how": how,
+        "confidence": confidence,
+        "isAccepted": origin == "review",
+        "was": mask["was"] if can_undo(mask) else None,
+    }
