@@ -3,10 +3,13 @@
 import re
 import secrets
 import shutil
+import tempfile
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath, PurePosixPath
+from typing import Any
 
 from django.conf import settings
 from django.core.files import File
@@ -44,10 +47,37 @@ def folder_of(stored_name: str) -> str:
 
 
 def arrivals_folder() -> Path:
-    """Where files lie while they are still coming in."""
+    """Where files lie while they come in, or are unpacked."""
     folder = path_of("arriving")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+class _Unpacking:
+    """While any thread reads an upload, Python's temporary folder is inside the data folder.
+
+    Readers know nothing of the server, and what they unpack must not outlive a crash in /tmp.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._readers = 0
+        self._usual: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._readers:
+                self._usual, tempfile.tempdir = tempfile.tempdir, str(arrivals_folder())
+            self._readers += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._readers -= 1
+            if not self._readers:
+                tempfile.tempdir = self._usual
+
+
+unpacking_in_data_folder = _Unpacking()
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from datasets.importing.reading import read_upload
 from datasets.lifecycle import conversation_chunks
 from datasets.masking import model
 from datasets.models import Conversation, MaskingMode, Upload
-from datasets.storage import delete_folder, folder_of
+from datasets.storage import delete_folder, folder_of, unpacking_in_data_folder
 from jobs.kinds import JobKind
 from jobs.models import Job
 from jobs.runner import Run
@@ -52,7 +52,8 @@ def _read_and_mask(upload: Upload, run: Run) -> None:
         _discard_conversations(upload, run.step)
         with run.step():
             upload.notes.all().delete()
-        read_upload(upload, run, lambda done: run.report(done * share, _("Reading")))
+        with unpacking_in_data_folder:
+            read_upload(upload, run, lambda done: run.report(done * share, _("Reading")))
     stage = _("Storing") if upload.masking == MaskingMode.OFF else _("Masking")
     mask_upload(upload, run, lambda done: run.report(share + done * (1 - share), stage))
 

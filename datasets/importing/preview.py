@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -12,8 +13,9 @@ from datasets import formats
 from datasets.formats import Found, Note, UnreadableFile
 from datasets.formats.table_columns import describe
 from datasets.importing.companions import is_only_companion
+from datasets.importing.first_rows import first_rows
 from datasets.importing.uploads import Reading
-from datasets.storage import StoredFile
+from datasets.storage import StoredFile, unpacking_in_data_folder
 
 SHOWN_CONVERSATIONS = 3
 SHOWN_TURNS = 6
@@ -42,15 +44,25 @@ def preview_of(
     others = [(other.path, other.name) for other in together if other != file]
     if not reading.format and is_only_companion(file, together):
         return look.found | {"is_companion": True}
-    try:
-        look.read(reading, others)
-    except UnreadableFile as error:
-        look.found["error"] = str(error).removeprefix(f"{file.name}: ")
-    except _OutOfTime:
-        look.estimate()
-    if look.found["format"] in ("", "table"):
-        look.found["table"] = _table(reading)
-    return look.found
+    with unpacking_in_data_folder, ExitStack() as stack:
+        path, found = file.path, look.found
+        try:
+            found["format"] = reading.format or formats.detect(
+                path, name=file.name, options=reading.options, companions=others
+            )
+            if found["format"] == "table":
+                path = stack.enter_context(first_rows(file))
+            look.read(path, reading, others)
+        except UnreadableFile as error:
+            found["error"] = str(error).removeprefix(f"{file.name}: ")
+        except _OutOfTime:
+            look.estimate()
+        if path != file.path:
+            look.scale(path.stat().st_size / file.size)
+        # A table that gave nothing in that time would take as long again to describe.
+        if found["format"] in ("", "table") and (found["conversation_count"] or found["error"]):
+            found["table"] = _table(path, reading)
+    return found
 
 
 class _Look:
@@ -65,13 +77,10 @@ class _Look:
             **{"conversations": [], "notes": [], "table": None},
         }
 
-    def read(self, reading: Reading, others: Sequence[tuple[Any, str]]) -> None:
+    def read(self, path: Path, reading: Reading, others: Sequence[tuple[Path, str]]) -> None:
         file, found = reading.file, self.found
-        found["format"] = reading.format or formats.detect(
-            file.path, name=file.name, options=reading.options, companions=others
-        )
         items = formats.read(
-            file.path,
+            path,
             name=file.name,
             format=reading.format or None,
             options=reading.options,
@@ -92,8 +101,17 @@ class _Look:
         self.found["is_whole"] = False
         # A reader that goes through the whole file first gives no measure of what is left.
         if self.found["conversation_count"] and self._share_at_first < self._share < 1:
-            estimate = self.found["conversation_count"] / self._share
-            self.found["estimate"] = max(int(float(f"{estimate:.2g}")), self.found["conversation_count"])
+            self._extend(self.found["conversation_count"], self._share)
+
+    def scale(self, share: float) -> None:
+        """For when the file that was read held only this share of the real one."""
+        count = self.found["conversation_count"] if self.found["is_whole"] else self.found["estimate"]
+        self.found["is_whole"] = False
+        if count:
+            self._extend(count, share)
+
+    def _extend(self, count: int, share: float) -> None:
+        self.found["estimate"] = max(int(float(f"{count / share:.2g}")), count)
 
     def _add(self, item: Found) -> None:
         found = self.found
@@ -145,9 +163,9 @@ def _opening(line: int, record: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _table(reading: Reading) -> dict[str, Any] | None:
+def _table(path: Path, reading: Reading) -> dict[str, Any] | None:
     try:
-        table = describe(reading.file.path, name=reading.file.name, options=reading.options)
+        table = describe(path, name=reading.file.name, options=reading.options)
     except UnreadableFile:
         return None
     if table is None:

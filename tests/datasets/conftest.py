@@ -16,3 +16,9 @@ def dataset(project):
 @pytest.fixture
 def small_chunks(monkeypatch):
     monkeypatch.setattr("datasets.chunks.CHUNK_CONVERSATIONS", 2)
+
+
+@pytest.fixture
+def second_lead(project, outsider):
+    project.memberships.create(user=outsider, role="lead", privacy=True)
+    return outsider

@@ -3,7 +3,7 @@ from click.testing import CliRunner
 
 from accounts.models import Membership, Project
 from datasets.models import Dataset
-from tests.datasets.files import chat, jsonl, stored_files
+from tests.datasets.files import chat, jsonl, records, stored_files
 from turnmark.cli import main
 
 
@@ -57,3 +57,27 @@ def test_bad_arguments_make_nothing(db, good):
     results = [run(good, "missing.csv"), run(good, "--lead", "nobody@example.org"), run(good, project=" ")]
     assert [result.exit_code for result in results] == [2, 1, 2]
     assert not Project.objects.exists()
+
+
+def test_an_import_of_nothing_leaves_no_project_and_prints_no_id(lead, tmp_path):
+    (tmp_path / "bad.txt").write_text("Only some words")
+    result = run(tmp_path / "bad.txt")
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert not Project.objects.filter(name="New study").exists()
+
+
+def test_a_folder_and_a_file_with_its_neighbours_give_the_same(db, shared):
+    corpus = shared / "data/formats/convokit/written_corpus"
+    assert run(corpus).exit_code == run(corpus / "utterances.jsonl", project="Second").exit_code == 0
+    whole, found = map(records, Dataset.objects.all())
+    assert whole == found != []
+    assert stored_files() == []
+
+
+def test_it_takes_columns_and_masking_settings(db, tmp_path):
+    (tmp_path / "log.csv").write_text("a,b\nIt is noon.,What time is it in Zorblax?\n")
+    options = ["--from", "table", "--column", "prompt=b", "--column", "reply=a", "--always-mask", "Zorblax"]
+    assert run(tmp_path / "log.csv", *options, "--review").exit_code == 0
+    dataset = Dataset.objects.get()
+    assert records(dataset)[0]["turns"][0]["text"].startswith("What time is it in [MASKED")
+    assert not dataset.conversations.released().exists()
