@@ -1,5 +1,6 @@
 """Any table of chats: a turn a row, a prompt and its reply a row, or a conversation a row."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
@@ -11,10 +12,11 @@ from datasets.formats.speakers import Cast, chosen_roles, label_key
 from datasets.formats.table_cells import prefixed_turn, read_cell
 from datasets.formats.table_files import Table, is_parquet, open_table, without_progress
 from datasets.formats.table_guessing import Plan, plan_table
-from datasets.formats.table_headers import header_score
+from datasets.formats.table_headers import header_score, title_key
 from datasets.formats.table_order import arrange, is_count
 from datasets.formats.table_rows import Group, NumberedCells, group_rows
 from datasets.formats.table_survey import Survey, survey_table
+from datasets.formats.tables import column_letter
 from datasets.formats.workbooks import is_workbook
 
 Turn = dict[str, Any]
@@ -38,8 +40,12 @@ def recognises(source: Source) -> bool:
             or header_score(table.columns) >= 2 > len(table.sample)
             or bool(plan_table(table, {}).layout)
         )
-    if table.titles and (header_score(table.titles) >= 2 or len(table.titles) == 1):
+    if table.titles and header_score(table.titles) >= 2:
         return True
+    if len(table.columns) == 1:
+        # A transcript under a title differs from a column of text only in having no quoted cells.
+        is_quoted = re.search(r'[\r\n]"[^"\r\n]{1,30}[:\[{]', source.head)
+        return bool(plan_table(table, {}).layout and (is_quoted or not transcripts.recognises(source)))
     has_words = any(character.isalpha() for row in table.sample for cell in row for character in cell)
     return has_words and not transcripts.recognises(source)
 
@@ -60,6 +66,8 @@ def read(source: Source) -> Iterator[Candidate | Note]:
     if len(table.sheets) > 1:
         place = f"Only sheet {table.sheet_number} was read"
         yield Note(1, "kept", f"{place}. To import another of the workbook's sheets, choose it.")
+    if survey.interleaved:
+        yield Note(1, "kept", "Some rows with the same conversation id are apart. They were joined.")
     items = group_rows(table, plan, survey)
     first = list(islice(items, _LOOK_AHEAD))
     builder = _Builder(table, plan, survey, [item for item in first if isinstance(item, Group)])
@@ -76,6 +84,14 @@ class _Builder:
         self._places = plan.places
         self._layout = plan.layout
         self._survey = survey
+        keys = [title_key(column) for column in table.columns]
+        # Instruction data splits each prompt in two.
+        is_split = (
+            "prompt" in plan.places and keys[plan.places["prompt"]] == "instruction" and "input" in keys
+        )
+        self._input_at = (
+            keys.index("input") if is_split and keys.index("input") not in plan.places.values() else None
+        )
         self._width = 0
         self._others: list[int] = []
         self._per_turn = {
@@ -99,7 +115,8 @@ class _Builder:
         # JSON records can bring new keys at any point.
         if self._width != len(self._columns):
             self._width = len(self._columns)
-            self._others = [place for place in range(self._width) if place not in self._places.values()]
+            used = {*self._places.values(), self._input_at}
+            self._others = [place for place in range(self._width) if place not in used]
         for _, cells in group.rows:
             if len(cells) < self._width:
                 cells += [""] * (self._width - len(cells))
@@ -131,6 +148,9 @@ class _Builder:
             )
             self._notes.append(Note(rows[0][0], "kept", message))
             return rows
+        if order == sorted(order):
+            return rows
+        self._tell(rows[0][0], f"Rows were sorted by column {column_letter(order_at)}, here and elsewhere.")
         return [rows[index] for index in order]
 
     def _said(self, rows: list[NumberedCells], shared: dict[int, str]) -> list[tuple[int, str, Turn]]:
@@ -177,7 +197,10 @@ class _Builder:
         for part, role in (("prompt", "user"), ("reply", "assistant")):
             if part not in self._places:
                 continue
-            if text := _trimmed(cells[self._places[part]]):
+            text = _trimmed(cells[self._places[part]])
+            if part == "prompt" and self._input_at is not None:
+                text = f"{text}\n\n{_trimmed(cells[self._input_at])}".strip()
+            if text:
                 said.append((number, "", {"role": role, "text": text, "meta": dict(meta)}))
         if not said:
             self._notes.append(Note(number, "skipped", "The row has no text."))
@@ -201,10 +224,15 @@ class _Builder:
                     turn["speaker"] = cast.names[key]
             turns.append(turn)
             lines.append(number)
-        if cast.convention and lines and cast.convention not in self._told:
-            self._told.add(cast.convention)
-            self._notes.append(Note(lines[0], "kept", cast.convention))
+        if cast.convention and lines:
+            self._tell(lines[0], cast.convention)
         return turns, lines
+
+    def _tell(self, line: int, message: str) -> None:
+        """Once for the whole file."""
+        if message not in self._told:
+            self._told.add(message)
+            self._notes.append(Note(line, "kept", message))
 
     def _cast(self, said: list[tuple[int, str, Turn]]) -> Cast:
         survey = self._survey

@@ -63,12 +63,13 @@ class Cast:
             spellings.setdefault(label_key(label), label)
         self.roles = {key: chosen.get(key) or known_role(key) for key in spellings}
         # Beside "B", "A" is a name and not an answer.
-        if "b" in spellings and "a" in spellings and "a" not in chosen:
+        letter = "a" if "b" in spellings else None
+        if letter in spellings and letter not in chosen:
             self.roles["a"] = None
         self.names = {
             key: label
             for key, label in spellings.items()
-            if not (self.roles[key] and known_role(key)) or _PRODUCT.match(key)
+            if not (self.roles[key] and known_role(key)) or _PRODUCT.match(key) or key == letter
         }
         self.unknown = [key for key, role in self.roles.items() if role is None]
         self.convention = ""

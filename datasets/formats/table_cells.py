@@ -78,6 +78,9 @@ def _message(item: Any, number: int) -> list[Said]:
             next((keys[name] for name in NAMES[part] if name in keys), None)
             for part in ("role", "text", "prompt", "reply")
         )
+        # {"type": "text", "text": ...} is a part of a message, not a message.
+        if role and role.lower() == "type" and not known_role(str(item[role])):
+            role = None
         used = (role, text) if role and text else (prompt, reply)
         meta = {str(key): value for key, value in item.items() if key not in used and value is not None}
         if role and text and isinstance(item[role], str | int):

@@ -14,7 +14,7 @@ from typing import Any
 
 from datasets.formats import tables
 from datasets.formats.json_values import json_values
-from datasets.formats.records import Note, UnreadableFile
+from datasets.formats.records import Candidate, Note, UnreadableFile
 from datasets.formats.source import Source
 from datasets.formats.speakers import known_role
 from datasets.formats.table_headers import header_score
@@ -22,6 +22,8 @@ from datasets.formats.tables import Header, Row, column_letter
 from datasets.formats.workbooks import Workbook, is_workbook
 
 SAMPLE_ROWS = 300
+
+_JSON = re.compile(r'\s*(?:(?:#|//|```)[^\r\n]*[\r\n]\s*){0,5}(?:\[\s*)?\{\s*"')
 
 
 @dataclass
@@ -59,7 +61,7 @@ def open_table(source: Source, sheet: str | None = None) -> Table | None:
             table: Table | None = _parquet(source)
         elif is_workbook(source):
             table = _workbook(source, sheet)
-        elif re.match(r'\s*(\[\s*)?\{\s*"', source.head):
+        elif _JSON.match(source.head):
             table = _records(source)
         else:
             table = _delimited(source)
@@ -211,7 +213,7 @@ def _records(source: Source) -> Table | None:
     places: dict[str, int] = {}
 
     def rows() -> Iterator[Row | Note]:
-        for item in json_values(source):
+        for item in _unwrapped(json_values(source)):
             if isinstance(item, Note):
                 yield item
             elif not isinstance(item.data, dict):
@@ -230,6 +232,21 @@ def _records(source: Source) -> Table | None:
         # Reading will name the fault.
         return Table("json", columns, rows, []) if header_score(columns) >= 2 else None
     return Table("json", columns, rows, []) if first else None
+
+
+def _unwrapped(items: Iterator[Candidate | Note]) -> Iterator[Candidate | Note]:
+    """An API's answer keeps its rows under a key such as "data"."""
+    for item in items:
+        data = item.data if isinstance(item, Candidate) and isinstance(item.data, dict) else {}
+        rows = data.get("data") or data.get("rows") or data.get("records") or data.get("results")
+        if (
+            isinstance(rows, list)
+            and isinstance(rows[0], dict)
+            and not data.keys() & {"id", "text", "prompt"}
+        ):
+            yield from (Candidate(item.line, 0, row) for row in rows)
+        else:
+            yield item
 
 
 def _text(value: Any) -> str:

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from datasets.formats.records import UnreadableFile
 from datasets.formats.speakers import known_role
 from datasets.formats.table_cells import holds_conversation, prefixed_turn
 from datasets.formats.table_files import Table
-from datasets.formats.table_headers import FLAGS, LOOSE_IDS, NAMES, title_key
-from datasets.formats.table_order import sort_keys
+from datasets.formats.table_headers import FLAGS, LOOSE_IDS, NAMES, TIMES, title_key
+from datasets.formats.table_order import is_count, sort_keys
+from datasets.formats.tables import column_letter
 
 PARTS = ("conversation", "role", "text", "speaker", "order", "prompt", "reply", "system")
 _PARTS_OF = {
@@ -39,6 +41,8 @@ def plan_table(table: Table, options: Mapping[str, Any]) -> Plan:
             " an answer. Export the dataset as Turnmark JSONL and import that."
         )
         return Plan(None, {}, problem)
+    if not table.sample and table.kind != "json":
+        return Plan(None, {}, "The table has a header but no rows.")
     guess = _Guess(table, keys, _chosen(table, options))
     layout = guess.run()
     places = {part: place for part, place in guess.places.items() if place is not None}
@@ -47,8 +51,11 @@ def plan_table(table: Table, options: Mapping[str, Any]) -> Plan:
             "Turnmark cannot tell which columns hold the chat. Choose the text and role columns, or the"
             " prompt and reply columns, or give them those names in the header."
         )
-        return Plan(None, places, problem if table.sample else "The table has a header but no rows.")
+        return Plan(None, places, problem)
     places = {part: places[part] for part in _PARTS_OF[layout] if part in places}
+    text_at = places.get("text")
+    if text_at is not None and table.sample and not any(cells[text_at] for cells in table.sample):
+        return Plan(layout, places, f"Column {column_letter(text_at)} has no text. Choose the text column.")
     return Plan(layout, places, guess.problem)
 
 
@@ -97,12 +104,12 @@ class _Guess:
         self._by_name("system", lambda place: True)
         self._by_name("conversation", lambda place: self._is_id(place, layout))
         if layout != "conversation":
-            self._by_name("order", lambda place: sort_keys(self._values[place]) is not None)
+            self._by_name("order", self._gives_order)
         if layout == "turn":
             self._by_name("speaker", lambda place: _most(self._values[place], _is_label))
             self._by_content("conversation", self._groups_rows)
             if self._table.titles is None:
-                self._by_content("order", lambda place: sort_keys(self._values[place]) is not None)
+                self._by_content("order", self._counts_turns)
         return layout
 
     def _layout(self) -> str | None:
@@ -112,10 +119,11 @@ class _Guess:
             self._by_name("text", self._holds_conversations)
         if not self._has("text"):
             # "user" and "agent" can head names or messages; a column of roles settles it.
-            has_roles = any(self._holds_roles(place) for place in self._free())
+            has_text = not set(self._keys).isdisjoint(NAMES["text"])
+            has_roles = has_text and any(self._holds_roles(place) for place in self._free())
             if not has_roles and not self._has("role") and self._exchange(insist=False):
                 return "exchange"
-            self._by_content("text", self._holds_conversations)
+            self._by_content("text", self._holds_labelled_conversations)
         if (
             self._has("text")
             and not self._has("role")
@@ -194,6 +202,11 @@ class _Guess:
     def _holds_conversations(self, place: int) -> bool:
         return _most(self._values[place][:30], holds_conversation, 0.5)
 
+    def _holds_labelled_conversations(self, place: int) -> bool:
+        """Under an unknown name, a list of bare sentences could be anything."""
+        values = self._values[place][:30]
+        return self._holds_conversations(place) and not _most(values, re.compile(r'\[\s*"[^:]*"').match)
+
     def _holds_sentences(self, place: int) -> bool:
         values = self._values[place]
         wordy = _most(
@@ -202,6 +215,24 @@ class _Guess:
             0.3,
         )
         return wordy and len(set(values)) * 20 > len(values)
+
+    def _gives_order(self, place: int) -> bool:
+        values = self._values[place]
+        # A small number under "time" is how long a reply took.
+        is_duration = self._keys[place] in TIMES.split() and any(
+            is_count(value) or re.fullmatch(r"\d{1,7}[.,]\d+", value) for value in values
+        )
+        return not is_duration and sort_keys(values) is not None
+
+    def _counts_turns(self, place: int) -> bool:
+        """With no header to go by, numbers must rise by one, or they could be ratings."""
+        values = self._values[place]
+        steps = [
+            f"{int(b) - int(a)}"
+            for a, b in pairwise(values)
+            if a.isdecimal() and b.isdecimal() and len(a + b) < 18
+        ]
+        return _most(steps, "1".__eq__, 0.5) and len(steps) == len(self._table.sample) - 1
 
     def _may_be_text(self, place: int) -> bool:
         # "conversation" and "chat" head ids as often as text.

@@ -29,9 +29,9 @@ _NAMES = {
     "speaker": "speaker speakername name sendername authorname author sender character username displayname",
     "order": "turn turnindex turnnumber turnno turnnum turnidx turnid order sequence seq position step"
     f" messageindex messagenumber messageno utteranceindex utteranceidx round {TIMES} 时间 index idx",
-    "prompt": "prompt userprompt usermessage userinput userquery userquestion usertext userutterance humanmessage"
-    " prompttext question questiontext instruction query request input human user customer q frage pregunta"
-    " 问题 提问 message context",
+    "prompt": "prompt userprompt usermessage userinput userquery userquestion usertext userutterance"
+    " humanmessage prompttext question questiontext instruction query request input human user customer q"
+    " frage pregunta 问题 提问 message context",
     "reply": "response reply answer completion output assistantresponse assistantmessage assistantreply"
     " botresponse botreply botmessage airesponse aireply modelresponse modeloutput modelanswer llmresponse"
     " chatgptresponse gptresponse responsetext answertext assistant bot chatbot ai chatgpt gpt agent a chosen"

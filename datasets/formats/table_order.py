@@ -17,7 +17,7 @@ def sort_keys(values: Sequence[str]) -> list[list[float]] | None:
     if not values:
         return None
     try:
-        return [[float(int(value)) for value in values]]
+        return [list(map(float, map(int, values)))]
     except (ValueError, OverflowError):
         pass
     numbers = [_NUMBER.fullmatch(value) for value in values]

@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from datasets.formats.source import Source
@@ -72,7 +73,8 @@ def read_rows(source: Source, header: Header, starts_row: Callable[[list[str]], 
     if list(islice(lines, header.height)):
         number += 1
     feed = _Feed(lines)
-    reader = csv.reader(feed, delimiter=header.separator, skipinitialspace=True, strict=True)
+    parse = partial(csv.reader, delimiter=header.separator, skipinitialspace=True, strict=True)
+    reader = parse(feed)
     while True:
         number += 1
         feed.taken.clear()
@@ -83,6 +85,8 @@ def read_rows(source: Source, header: Header, starts_row: Callable[[list[str]], 
         except csv.Error:
             text = _take_broken_row(feed, header, starts_row)
             row = Row(number, _mend(text, header), mended=True, text=text)
+            # The old reader may have met the end of the file, before lines were handed back.
+            reader = parse(feed)
         yield row
 
 
@@ -94,13 +98,11 @@ class _Feed:
         self.waiting: deque[str] = deque()
         self.taken: list[str] = []
 
-    def __iter__(self) -> "_Feed":
-        return self
-
-    def __next__(self) -> str:
-        line = self.waiting.popleft() if self.waiting else next(self._lines)
-        self.taken.append(line)
-        return line
+    def __iter__(self) -> Iterator[str]:
+        waiting, take, lines = self.waiting, self.taken.append, self._lines
+        while (line := waiting.popleft() if waiting else next(lines, None)) is not None:
+            take(line)
+            yield line
 
 
 def _take_broken_row(feed: _Feed, header: Header, starts_row: Callable[[list[str]], bool]) -> str:

@@ -13,19 +13,24 @@ _CLOCK = r"\d{1,2}[:.]\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[AaPp]\.?[Mm]\.?)?(?:Z|[+-
 _DATE = r"(?:\d{1,4}[./-]\d{1,2}[./-]\d{1,4}|[A-Z][a-z]{2,8} \d{1,2},? \d{4}|\d{1,2} [A-Z][a-z]{2,8} \d{4})"
 _TIME = rf"(?:{_DATE}(?:[,T ]+(?:at )?{_CLOCK})?|{_CLOCK})"
 _BEFORE = rf"\s{{0,8}}(?:[\[(]?(?P<time>{_TIME})[\])]?\s*[-–|]?\s*)?"
-_NAME = r"(?P<name>[^\W\d_][\w.'’-]{0,29}(?: [\w.'’-]{1,20}){0,3}?)(?: said)?"
+_NAME = r"(?P<name>[^\W\d_][\w.'’-]{0,29}(?: [\w.'’-]{1,20}){0,3}?)"
 _AFTER = rf"(?:\s*[-–,]?\s*[\[(]?(?P<later>{_TIME})[\])]?)?"
 _ICON = r"(?:[\u2600-\u27bf\U0001f300-\U0001faff][\ufe0f\u200d]? ?){0,3}"
 _STYLES = {
-    "heading": rf"\s{{0,3}}#{{1,6}}\s*{_ICON}\**{_NAME}\**{_AFTER}\s*(?:[:：]\**\s*|$)",
-    "bold": rf"{_BEFORE}{_ICON}(?:\*\*|__){_ICON}{_NAME}{_AFTER}\s*"
+    "heading": rf"\s{{0,3}}#{{1,6}}\s*{_ICON}\**{_NAME}(?: said)?\**{_AFTER}\s*(?:[:：]\**\s*|$)",
+    "bold": rf"{_BEFORE}{_ICON}(?:\*\*|__){_ICON}{_NAME}(?: said)?{_AFTER}\s*"
     r"(?:[:：](?:\*\*|__)|(?:\*\*|__)(?:\s*\((?P<last>[\d:., /TZAPM-]+)\))?\s*(?:[:：]|$))\s*",
     "bracket": rf"{_BEFORE}(?:\[|<\|?){_NAME}(?:]|\|?>)(?:[:：]\s*|\s+|$)",
+    "said": rf"{_BEFORE}{_NAME} said:\s*",
+    "numbered": r"\s*(?P<name>Q|A|Question|Answer|Prompt|Response) ?\d+[:.]\s*",
+    "listed": rf"(?:[-*>]|\d+[.)]) \**{_NAME}\**:\**\s+",
     "colon": rf"{_BEFORE}{_ICON}{_NAME}{_AFTER} ?(?::(?!//|:|\d\d\b)|：)\s*",
     "alone": r"(?P<name>You|User|Human|Assistant|ChatGPT|Claude|Gemini|Copilot|USER|HUMAN|ASSISTANT)\s*$",
 }
 _PATTERNS = {style: re.compile(pattern) for style, pattern in _STYLES.items()}
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})([^`]*)$")
+# Left by a terminal.
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _RULE = re.compile(r"\s*(?:([-=*_~#—])\s?(?:\1\s?){2,}|\f)\s*")
 _TITLE = re.compile(
     r"[-=*_#\[ ]*(?:new (?:conversation|chat|session)"
@@ -92,7 +97,9 @@ def find_style(lines: Iterable[str], chosen: Mapping[str, str]) -> Style | None:
         for name, pattern in () if in_code else _PATTERNS.items():
             if match := pattern.match(line):
                 key = label_key(match["name"])
-                if key in chosen or known_role(key) or (_is_name(match["name"]) or _time(match)):
+                # Indented names are the keys of a list or a configuration file.
+                is_name = _is_name(match["name"]) and not line[0].isspace()
+                if key in chosen or known_role(key) or is_name or _time(match):
                     marks.setdefault((name, bool(_time(match))), []).append((key, count, after_rule))
                 break
         after_rule = bool(_RULE.fullmatch(line))
@@ -143,10 +150,12 @@ def _speakers(
             if key in roles and roles[key] not in sides and roles[key] != "tool":
                 labels.add(key)
                 sides.add(roles[key])
-        # A third person takes part again and again, and never in the middle of a list.
+        # One more name among short turns is a third person. Two are a scene that the assistant wrote.
         others = {key for key in counts if key not in roles and counts[key] > 1}
         one_line_turns = len(marks) >= lines * 0.9 and style == "colon"
-        return labels | (others if one_line_turns else set())
+        return labels | (others if one_line_turns and len(others) == 1 else set())
+    if style == "listed" and not roles:
+        return set()
     if style in ("heading", "bold", "bracket") and not roles and max(counts.values()) < 2:
         return set()
     labels = {key for key in counts if counts[key] > 1 or (key in roles and not _WEAK.fullmatch(key))}
@@ -155,7 +164,7 @@ def _speakers(
     turns = [key for key, _, _ in marks if key in labels]
     changes = sum(one != other for one, other in pairwise(turns))
     # Speakers take turns, from near the top. Fields of a form come round too, but always in one order.
-    is_form = len(labels) > 2 and len(set(pairwise(turns))) <= len(labels) < len(turns) - 1
+    is_form = len(labels) > 2 and len(set(pairwise(turns))) <= len(labels) <= len(turns) / 2
     enough = len(turns) * (40 if roles else 12) >= lines
     return labels if len(labels) > 1 and changes * 3 >= len(turns) and enough and not is_form else set()
 
@@ -227,6 +236,8 @@ def _with_fences(lines: Iterable[str]) -> Iterator[tuple[str, bool]]:
     held: list[str] = []
     for line in lines:
         line = line.removesuffix("\n").lstrip("\ufeff")
+        if "\x1b" in line:
+            line = _COLOUR.sub("", line)
         has_fence = "```" in line or "~~~" in line
         if not fence:
             yield line, False

@@ -8,8 +8,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from datasets.formats.cell_formats import SheetFormats, formatted
+from datasets.formats.limits import GB, in_words
 from datasets.formats.records import UnreadableFile
 from datasets.formats.source import Source
+
+# Unlike other files, a workbook is held in memory.
+MAX_UNPACKED_BYTES = GB
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
@@ -46,6 +50,7 @@ class Workbook:
         )
 
         self._source = source
+        _check_unpacked_size(source)
         try:
             # From a path, calamine would trust the extension, and an upload has none.
             with source.path.open("rb") as file:
@@ -70,6 +75,7 @@ class Workbook:
         _, formats, sheet = self._loaded
         if sheet.start is None:
             return
+        height = sheet.start[0] + sheet.height
         margin = [""] * sheet.start[1]
         formatted_rows = formats.rows()
         ahead: tuple[float, dict[int, str]] = 0, {}
@@ -80,7 +86,18 @@ class Workbook:
             cells = enumerate(margin + values)
             yield number, [cell if type(cell) is str else _shown(cell, codes.get(at)) for at, cell in cells]
             if number % 2000 == 0 and self._source.on_progress:
-                self._source.on_progress(self._source.size * number // (sheet.end[0] + 1), self._source.size)
+                self._source.on_progress(self._source.size * number // height, self._source.size)
+
+
+def _check_unpacked_size(source: Source) -> None:
+    if not source.first_bytes.startswith(b"PK"):
+        return
+    with zipfile.ZipFile(source.path) as archive:
+        size = sum(part.file_size for part in archive.infolist() if part.filename.endswith((".xml", ".bin")))
+    if size > MAX_UNPACKED_BYTES:
+        raise UnreadableFile(
+            f"The workbook unpacks to more than the limit of {in_words(MAX_UNPACKED_BYTES)}. Save it as CSV."
+        )
 
 
 def _shown(value: Any, code: str | None) -> str:

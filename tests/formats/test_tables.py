@@ -238,3 +238,32 @@ def test_the_general_readers_take_no_file_of_another_format(shared):
         except UnreadableFile:
             continue
     assert taken == []
+
+
+def test_a_column_of_durations_does_not_reorder_turns(load):
+    assert load("chat,role,text,time\n1,user,a,3.2\n1,bot,b,1.1\n").texts == ["a", "b"]
+
+
+def test_an_instruction_and_its_input_are_one_prompt(load):
+    result = load("source,instruction,input,output\nhuman,Add these,1 2,It is 3\nmodel,Say hi,,Hi there\n")
+    assert result.texts == ["Add these\n\n1 2", "It is 3", "Say hi", "Hi there"]
+
+
+def test_json_rows_may_be_wrapped_or_follow_a_comment(load):
+    rows = [dict(zip(["chat", "role", "text"], row, strict=True)) for row in ROWS]
+    assert chats(load(json.dumps({"count": 4, "data": rows}))) == CHATS
+    assert chats(load("\n".join(["# Saved today", *map(json.dumps, rows)]))) == CHATS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("chat,role,text\n", "header but no rows"),
+        ("chat,role,text\n1,user,\n1,bot,\n", "Column C has no text"),
+        ("chat,text\n1,Hi there\n1,Hello\n", "who wrote each row"),
+        ("role,text,Text\nuser,a,b\n", "More than one column"),
+    ],
+)
+def test_an_incomplete_table_names_what_it_lacks(load, content, message):
+    with pytest.raises(UnreadableFile, match=message):
+        load(content)

@@ -25,6 +25,9 @@ def chats(result):
         ("### User\n\n", "### Assistant\n\n"),
         ("## Prompt:\n", "## Response:\n"),
         ("Q: ", "A: "),
+        ("Q1: ", "A1: "),
+        ("- User: ", "- Assistant: "),
+        ("\x1b[32mUser:\x1b[0m ", "Bot: "),
         ("Priya Rao: ", "Tom: "),
         ("[10:01] Priya: ", "[10:02] Bot: "),
         ("2024-03-01 10:01:07 - customer: ", "2024-03-01 10:01:09 - agent: "),
@@ -85,6 +88,7 @@ def test_the_lead_can_say_who_is_who(load):
         "Zelda walked home, slowly.\nIt rained, and she ran.\nThen, at last, it stopped.\n",
         "From: Zelda\nTo: Tom\nSubject: Tea\n\nDear Tom,\nCome at four.\n",
         "# Zelda\n\nA tool.\n\n## Install\n\nRun it.\n\n## Usage\n\nNote: slow.\n",
+        "services:\n  web:\n    image: a\n    restart: always\n  db:\n    image: b\n    restart: never\n",
         "Zelda: 1\ncolour: red\nsize: 4\n",
     ],
 )
@@ -94,3 +98,15 @@ def test_prose_is_refused_with_advice(load, text):
     with pytest.raises(UnreadableFile, match="Start each turn on a new line") as error:
         load(text, format="transcript")
     assert "Zelda" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("user", "assistant", "scene"),
+    [
+        ("User: ", "Bot: ", "Ann: a\nBo: b\nAnn: c\nBo: d"),
+        ("You said:\n", "ChatGPT said:\n", "User: a\nBot: b"),
+    ],
+)
+def test_a_scene_that_the_assistant_wrote_stays_in_its_turn(load, user, assistant, scene):
+    result = load(f"{user}A play\n{assistant}Here.\n{scene}\n{user}Good")
+    assert result.texts == ["A play", f"Here.\n{scene}", "Good"]
