@@ -9,6 +9,7 @@ from datasets.masking.characters import character_names
 from datasets.masking.entities import Entities
 from datasets.masking.fields import FieldMasker
 from datasets.masking.finder import Finder
+from datasets.masking.names import Reading
 from datasets.masking.policy import DEFAULT_POLICY, Policy
 from datasets.masking.spans import Rewrite
 from datasets.masking.tokens import KIND_OF_TOKEN
@@ -52,7 +53,7 @@ def mask_conversation(
     finder = Finder(mode, policy, character_names(record.get("personas", [])))
     masked, rewrites = _settled(finder, lambda: _mask(cast(Json, record), finder, secret))
     if keep_hidden:
-        confidences = list(finder.near_misses)
+        confidences = finder.near_misses
         for turn, versions in zip(masked["turns"], rewrites, strict=True):
             for part, rewrite in zip(_versions(turn), versions, strict=True):
                 for mask, span in zip(part["masks"], rewrite.before, strict=True):
@@ -92,7 +93,6 @@ def _settled(finder: Finder, mask: Callable[[], Result]) -> Result:
     """Masks again whenever a name turns up, as the texts before it may hold that name too."""
     while True:
         before = len(finder.known)
-        finder.near_misses.clear()
         result = mask()
         if len(finder.known) == before:
             return result
@@ -155,6 +155,7 @@ def _rewrite_turns(record: Json, finder: Finder) -> list[list[Rewrite]]:
     question = ""
     for turn in record["turns"]:
         versions = []
+        reading: Reading = "reply" if turn.get("role") == "assistant" else "prose"
         for part in _versions(turn):
             text, given = part["text"], part.get("masks", [])
             if finder.mode == "off":
@@ -163,7 +164,7 @@ def _rewrite_turns(record: Json, finder: Finder) -> list[list[Rewrite]]:
                     for mask in given
                     if text[mask["start"] : mask["end"]] == mask["token"] in KIND_OF_TOKEN
                 ]
-            versions.append(finder.rewrite(text, given, question))
+            versions.append(finder.rewrite(text, given, question, reading))
         rewrites.append(versions)
         # "What is your passport number?" is the only cue that a bare reply has.
         question = versions[0].text[-60:].rstrip("?？.。:： \n")

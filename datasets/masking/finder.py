@@ -29,9 +29,13 @@ class Finder:
         self._places = policy.places
         self._spared = Phrases([*policy.never, *characters])
         self.known = KnownNames(self._reader.lexicon if self._reader else None)
-        self.find_known: Detector = partial(_sparing, self._spared, self.known.detect)
-        # How sure the model was of each word that it nearly masked.
-        self.near_misses: list[float] = []
+        # For each text that the model has finished with, how sure it was of the words it nearly masked.
+        self._near_misses: dict[tuple[str, str, Reading], list[float]] = {}
+        self._done: dict[tuple[str, str, str, Reading], tuple[Rewrite, list[Span]]] = {}
+
+    @property
+    def near_misses(self) -> list[float]:
+        return [confidence for found in self._near_misses.values() for confidence in found]
 
     def rewrite(
         self, text: str, given: Sequence[MaskRecord] = (), lead_in: str = "", reading: Reading = "prose"
@@ -41,22 +45,23 @@ class Finder:
         The model judges by context, which a mask changes. So it reads the masked text again until it
         finds nothing, and that is the text that a second masking would give it.
         """
-        rewrite = Rewrite(text, scan(text, self.rules, given, lead_in))
         if self._reader is None:
-            return rewrite
+            return Rewrite(text, scan(text, self.rules, given, lead_in))
+        key = text, repr(given), lead_in, reading
+        rewrite, found = self._done.get(key) or (Rewrite(text, scan(text, self.rules, given, lead_in)), [])
         for span in rewrite.before:
             hidden = text[span.start : span.end]
             if span.token == PROPER_NOUN and span.origin != "list" and not ANY_TOKEN.search(hidden):
                 self.known.add(hidden, span.kind, span.confidence)
-        found: list[Span] = []
-        for round_number in range(MAX_ROUNDS):
-            new = self._read(rewrite, lead_in, reading)
-            if not new and (round_number or not self.known):
+        spreads = reading != "answer" or _may_be_a_known_name(text)
+        for _round in range(2 * MAX_ROUNDS):
+            masked = fold(rewrite.text)
+            new = self._read(masked, lead_in, reading) or (self._recall(masked) if spreads else [])
+            if not new:
                 break
-            found += new
-            spreads = reading != "answer" or _may_be_a_known_name(text)
-            detectors = (*self.rules, self.find_known) if spreads else self.rules
-            rewrite = Rewrite(text, scan(text, detectors, given, lead_in, found))
+            found += [span.at(*rewrite.move_back(span.start, span.end)) for span in new]
+            rewrite = Rewrite(text, scan(text, self.rules, given, lead_in, found))
+        self._done[key] = rewrite, found
         return rewrite
 
     def remember(self, hidden: str) -> None:
@@ -70,17 +75,30 @@ class Finder:
 
     def holds_a_name(self, text: str) -> bool:
         """By the text alone, so that the answer is the same in every conversation."""
-        return bool(self._reader and self._spared.spare(text, self._reader.read(text, "", "field", False)[0]))
+        if self._reader is None:
+            return False
+        return bool(
+            self._spared.spare(text, self._reader.read(text, "", "field", False, lambda word: False)[0])
+        )
 
-    def _read(self, rewrite: Rewrite, lead_in: str, reading: Reading) -> list[Span]:
-        assert self._reader is not None
-        text = fold(rewrite.text)
-        spans, near_misses = self._reader.read(text, lead_in, reading, self._places)
-        self.near_misses += [span.confidence for span in self._spared.spare(text, near_misses)]
+    def _read(self, text: str, lead_in: str, reading: Reading) -> list[Span]:
+        if self._reader is None or (text, lead_in, reading) in self._near_misses:
+            return []
+        spans, near_misses = self._reader.read(text, lead_in, reading, self._places, self.known.covers)
         spans = self._spared.spare(text, spans)
         for span in spans:
             self.known.add(text[span.start : span.end], span.kind, span.confidence)
-        return [span.at(*rewrite.move_back(span.start, span.end)) for span in spans]
+        if not spans:
+            doubts = self._spared.spare(text, near_misses)
+            self._near_misses[text, lead_in, reading] = [span.confidence for span in doubts]
+        return spans
+
+    def _recall(self, text: str) -> list[Span]:
+        if not self.known:
+            return []
+        # Someone called Link is not in "[MASKED: LINK]".
+        text = ANY_TOKEN.sub(lambda token: "#" * len(token[0]), text)
+        return self._spared.spare(text, self.known.detect(text))
 
 
 def _sparing(phrases: Phrases, detector: Detector, text: str) -> Iterable[Span]:

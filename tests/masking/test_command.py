@@ -5,7 +5,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from datasets.masking import USER_CONTENT
+from datasets.masking import PROPER_NOUN, USER_CONTENT
 from tests.masking.records import conversation
 from turnmark.commands.mask import mask
 
@@ -18,8 +18,8 @@ def chats(tmp_path):
     return path
 
 
-def run(*arguments, **options):
-    return CliRunner().invoke(mask, [str(argument) for argument in arguments], **options)
+def run(*arguments, mode=("--mode", "patterns"), **options):
+    return CliRunner().invoke(mask, [str(argument) for argument in (*mode, *arguments)], **options)
 
 
 def parse(text):
@@ -32,7 +32,7 @@ def test_masked_records_go_to_stdout_in_order_and_the_warning_to_stderr(chats):
         ("z", f"I'm {USER_CONTENT}"),
         ("a", "Hello"),
     ]
-    assert "names and street addresses are not masked" in result.stderr
+    assert "names are not masked" in result.stderr
 
 
 def test_a_spans_file_keeps_its_text_and_masks_to_the_same_result(chats):
@@ -80,6 +80,32 @@ def test_pseudonyms_repeat_only_under_a_secret():
         return {run("-", input=line, env={"TURNMARK_MASK_SECRET": secret}).stdout for _ in range(2)}
 
     assert (len(ids("s")), len(ids(None))) == (1, 2)
+
+
+def test_names_are_masked_by_default_and_the_options_change_which(name_model):
+    line = json.dumps(conversation("Ask Hannah and Marcus about the bluebird plan in Lisbon."))
+
+    def text(*options):
+        output = run("-", *options, mode=(), input=line).stdout
+        return parse(output)[0]["turns"][0]["text"].replace(PROPER_NOUN, "*")
+
+    assert text() == "Ask * and * about the bluebird plan in Lisbon."
+    assert (
+        text("--places", "--never", "marcus", "--always", "Bluebird")
+        == "Ask * and Marcus about the * plan in *."
+    )
+
+
+def test_another_language_gets_a_warning(name_model):
+    result = run("-", mode=(), input=json.dumps(conversation("Ich weiß nicht, wie das geht.")))
+    assert "mostly German" in result.stderr
+
+
+def test_without_the_model_it_stops_and_writes_nothing(chats, tmp_path):
+    target = tmp_path / "masked.jsonl"
+    result = run(chats, "-o", target, mode=(), env={"TURNMARK_NAME_MODEL": str(tmp_path / "none")})
+    assert (result.exit_code, target.exists()) == (1, False)
+    assert "holds no name model" in result.stderr
 
 
 def test_the_command_loads_no_django():

@@ -33,7 +33,7 @@ def test_masking_twice_changes_nothing(record):
 @given(records)
 def test_applying_found_masks_equals_masking(record):
     marked = find_masks(record, mode="patterns")
-    assert mask_conversation(marked, mode="patterns") == mask_conversation(record, mode="full")
+    assert mask_conversation(marked, mode="patterns") == mask_conversation(record, mode="patterns")
 
 
 @seeded
@@ -44,7 +44,7 @@ def test_offsets_point_at_tokens_and_the_rest_is_unchanged(record):
         assert edges == sorted(edges)
         return [turn["text"][start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
-    marked, result = find_masks(record, mode="patterns"), mask_conversation(record, mode="full")
+    marked, result = find_masks(record, mode="patterns"), mask_conversation(record, mode="patterns")
     for before, after in zip(marked["turns"], result["turns"], strict=True):
         assert all(after["text"][mask["start"] : mask["end"]] == mask["token"] for mask in after["masks"])
         assert outside(before) == outside(after)

@@ -2,14 +2,21 @@
 
 import os
 import secrets
-from itertools import chain
+import sys
+from itertools import chain, islice
 
 import click
 
 from datasets.formats import WRITERS
 from datasets.formats.records import UnreadableFile
-from datasets.masking import MODES, NAMES_ARE_MASKED, find_masks, mask_conversation
+from datasets.masking import MODES, Policy, find_masks, mask_conversation
+from datasets.masking.languages import uncovered
+from datasets.masking.model import ModelUnavailable, ensure_model
+from datasets.masking.names import name_reader
 from turnmark.commands.files import format_for, open_output, read_records, refuse_overwriting, regular_file
+
+# How many conversations are read to judge the language.
+LANGUAGE_SAMPLE = 200
 
 
 @click.command()
@@ -20,8 +27,11 @@ from turnmark.commands.files import format_for, open_output, read_records, refus
     type=click.Choice([mode for mode in MODES if mode != "off"], case_sensitive=False),
     default="full",
     show_default=True,
-    help="Which detectors to run.",
+    help="`full` finds names with a model, which it downloads once. `patterns` leaves names.",
 )
+@click.option("--always", multiple=True, metavar="TEXT", help="Always mask this word or phrase. Repeatable.")
+@click.option("--never", multiple=True, metavar="TEXT", help="Never mask this word or phrase. Repeatable.")
+@click.option("--places", is_flag=True, help="Mask places and organisations too.")
 @click.option(
     "-o",
     "--output",
@@ -29,29 +39,44 @@ from turnmark.commands.files import format_for, open_output, read_records, refus
     default="-",
     help="Write to this file instead of standard output.",
 )
-def mask(file: str, spans: bool, mode: str, output: str) -> None:
+def mask(
+    file: str,
+    spans: bool,
+    mode: str,
+    always: tuple[str, ...],
+    never: tuple[str, ...],
+    places: bool,
+    output: str,
+) -> None:
     """Mask the personal data in FILE (- for standard input) and write Turnmark JSONL."""
     refuse_overwriting(file, output)
     if format_for(output) != "jsonl":
         raise click.ClickException(
             f"{output}: `mask` writes JSONL. Use `convert` on that for another format."
         )
+    if places and mode != "full":
+        raise click.ClickException("--places needs the name model, so it needs --mode full.")
+    policy = Policy(always=always, never=never, places=places)
     secret = os.environ.get("TURNMARK_MASK_SECRET") or secrets.token_hex()
     try:
         with regular_file(file) as path:
             records = read_records(path, "stdin" if file == "-" else file, None)
-            first = next(records, None)
-            if first is None:
+            first = list(islice(records, LANGUAGE_SAMPLE))
+            if not first:
                 raise click.ClickException(f"{file}: No conversation could be read.")
+            if mode == "full":
+                _load_model()
+                if warning := uncovered(turn["text"] for record in first for turn in record["turns"]):
+                    click.echo(f"Warning: {warning}", err=True)
             results = (
-                find_masks(record, mode=mode)
+                find_masks(record, mode=mode, policy=policy)
                 if spans
-                else mask_conversation(record, mode=mode, secret=secret)
-                for record in chain([first], records)
+                else mask_conversation(record, mode=mode, policy=policy, secret=secret)
+                for record in chain(first, records)
             )
             with open_output(output) as destination:
                 WRITERS["jsonl"].write(results, destination)
-    except UnreadableFile as error:
+    except (UnreadableFile, ModelUnavailable) as error:
         raise click.ClickException(str(error)) from None
     except BrokenPipeError:
         raise  # click ends quietly, as `| head` expects.
@@ -60,5 +85,23 @@ def mask(file: str, spans: bool, mode: str, output: str) -> None:
         raise click.ClickException(f"Could not mask {file} to {target}: {error.strerror}.") from None
     if spans:
         click.echo("Warning: with --spans, the output still holds all the personal data.", err=True)
-    if mode == "patterns" or not NAMES_ARE_MASKED:
-        click.echo("Warning: names and street addresses are not masked.", err=True)
+    if mode == "patterns":
+        click.echo("Warning: with --mode patterns, names are not masked.", err=True)
+
+
+def _load_model() -> None:
+    tenths_shown = -1
+
+    def show(done: int, total: int) -> None:
+        nonlocal tenths_shown
+        if tenths_shown == 10:
+            return
+        line = f"Downloading the name model, once: {done // 10**6} of {total // 10**6} MB"
+        if sys.stderr.isatty():
+            click.echo(f"\r{line}", err=True, nl=done == total)
+        elif done * 10 // total > tenths_shown:
+            click.echo(line, err=True)
+        tenths_shown = done * 10 // total
+
+    ensure_model(show)
+    name_reader()

@@ -45,8 +45,9 @@ class _Graph:
         return self.add("DynamicQuantizeMatMul", value, rows.T, scales, "", bias, domain=FUSED)
 
     def add_and_norm(self, value: str, other: str, layer: str) -> str:
-        inputs = (value, other, *self.pair(f"{layer}.LayerNorm"))
-        return self.add("SkipLayerNormalization", *inputs, epsilon=self.epsilon, domain=FUSED)
+        # Measured faster than the fused SkipLayerNormalization, which the tagger therefore turns off.
+        inputs = (self.add("Add", value, other), *self.pair(f"{layer}.LayerNorm"))
+        return self.add("LayerNormalization", *inputs, epsilon=self.epsilon)
 
     def embed(self, ids: str) -> str:
         rows, scales = _quantise(self.weight("bert.embeddings.word_embeddings.weight"), 127)

@@ -19,7 +19,7 @@ FILES = {
     WEIGHTS: (433_292_294, "b04492186cfb45a64908487a17a9f8d6ddec3a403ef39db5bca688f0fa702a34"),
 }
 # Raise the number when the graph changes, so that old conversions are not used.
-FOLDER = "bert-base-NER-int8-1"
+FOLDER = "bert-base-NER-int8-2"
 ADVICE = "Try again, set TURNMARK_NAME_MODEL to a folder with a copy, or mask with patterns only."
 
 OnProgress = Callable[[int, int], None]

@@ -54,7 +54,10 @@ class Tagger:
         options.inter_op_num_threads = 1
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(
-            str(graph_in(folder)), options, providers=["CPUExecutionProvider"]
+            str(graph_in(folder)),
+            options,
+            providers=["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],
         )
         self._inputs = [item.name for item in self._session.get_inputs()]
         self.tag = lru_cache(maxsize=4096)(self._tag)

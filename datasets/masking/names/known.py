@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 
 from datasets.masking.folding import fold
 from datasets.masking.names import cues
@@ -51,6 +52,12 @@ class KnownNames:
             self._wholes[parts] = kind, confidence
             for part in dict.fromkeys(parts):
                 self._by_part.setdefault(part, []).append(parts)
+
+    def covers(self, word: str) -> bool:
+        """Whether `detect` masks this word wherever it stands."""
+        word = _plain(word)
+        is_person = word in self._by_part and self._wholes[self._by_part[word][0]][0] == "name"
+        return is_person and self._lexicon is not None and not self._lexicon.is_ordinary(word)
 
     def whole_name(self, name: str) -> str:
         """The fullest form of a name: "tom" is the first "Tom Okafor" in the conversation."""
@@ -113,6 +120,5 @@ class KnownNames:
 def _spells(whole: tuple[str, ...], words: list[re.Match[str]], plain: list[str], index: int) -> bool:
     run = words[index : index + len(whole)]
     return tuple(plain[index : index + len(whole)]) == whole and all(
-        _BETWEEN_PARTS.fullmatch(left.string, left.end(), right.start())
-        for left, right in zip(run, run[1:], strict=False)
+        _BETWEEN_PARTS.fullmatch(left.string, left.end(), right.start()) for left, right in pairwise(run)
     )

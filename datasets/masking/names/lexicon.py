@@ -9,7 +9,7 @@ from datasets.masking.names.word_lists import INFORMAL, MONTHS, MOSTLY_NAMES, NA
 _ENDINGS = (
     *("s", "es", "ed", "ing", "ings", "ly", "ally", "ers", "est", "ness", "ment", "ments", "ful", "fully"),
     *("less", "able", "ably", "ive", "ity", "ation", "ations", "ion", "ions", "ize", "ise", "ized", "izing"),
-    *("ous", "ism", "ist", "ists", "ship", "ional", "ical"),
+    *("ous", "ism", "ist", "ists", "ship", "ional", "ical", "er", "ative"),
 )
 _BEGINNINGS = ("un", "re", "non", "dis", "mis", "pre", "over", "under", "inter", "multi", "sub")
 _LISTED = INFORMAL | PRODUCTS | MONTHS | TITLES | NAMES_OR_WORDS

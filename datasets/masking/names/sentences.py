@@ -80,4 +80,4 @@ def _is_identifier(word: str, before: str, after: str) -> bool:
     if word[0].isupper():
         return not word.istitle() and _CAMEL_CASE.match(word) is not None
     joined = re.search(r"(?:\w_|\\|--|\$)$", before) or re.match(r"_\w|[(=]\w", after)
-    return bool(joined) or not word.islower() and word.lower() != word
+    return bool(joined) or (not word.islower() and word.lower() != word)

@@ -38,7 +38,8 @@ def join_words(
             if unit.text == ".":
                 return touches and len(units[index - 1].text) == 1
             return touches and index + 1 < len(units) and unit.end == units[index + 1].start
-        return unit.text.lower() in PARTICLES or is_initial(index)
+        is_middle = unit.text in ("a", "r", "A") and all(verdicts[max(0, index - 1) : index + 2 : 2])
+        return unit.text.lower() in PARTICLES or is_initial(index) or is_middle
 
     def is_initial(index: int) -> bool:
         text = units[index].text
