@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from annotation.answers.free_text import replace_texts, texts_in, without_texts
 from annotation.answers.models import PendingReason
 from annotation.schemes.catalogue import scheme_of
+from annotation.workbench.erased import ItemErased
 from annotation.workbench.models import Assignment
 from annotation.workbench.sheet import Sheet
 from datasets import masking
@@ -62,7 +63,12 @@ def mask_answers(sheet: Sheet, answers: list[AnswerRecord]) -> MaskedAnswers:
 
 def mask_reason(assignment: Assignment, reason: str, *, flag_kind: str = "") -> str:
     """What to store as the reason for a skip or a flag. A job replaces it if the name model must look too."""
-    dataset = Dataset.objects.get(pk=assignment.enrolment.batch.dataset_id)
+    # Read afresh: the conversation may have been erased since the request began.
+    dataset = Dataset.objects.filter(
+        batches__items=assignment.item_id, batches__items__is_erased=False
+    ).first()
+    if dataset is None:
+        raise ItemErased
     conversation_id = assignment.item.conversation_id
     masked = mask_words([reason], dataset, conversation_id, mode=_without_model(dataset))[reason]
     assignment.pending_reasons.filter(flag_kind=flag_kind).delete()

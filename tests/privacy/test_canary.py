@@ -169,7 +169,7 @@ def test_planted_personal_data_gets_out_nowhere(
     with committing(execute=True):
         chat = planted_chat(plant)
         dataset = imported(
-            project, [chat, *broken_lines(plant)], masking, name=f"{plant.address('file')}.jsonl"
+            project, [chat, *broken_lines(plant)], masking, name=f"{plant.sentence('file')}.jsonl"
         )
         conversation = dataset.conversations.get()
         batch = notes_batch(dataset, raters=4, visible_meta=[*conversation.meta, "note"])

@@ -90,6 +90,8 @@ def test_a_submit_that_was_on_its_way_stores_nothing(batch, api_as):
     erase_conversation(fresh(assignment.item.conversation), actor=None)
     with pytest.raises(Refusal, match="has been erased"):
         submitting.submit(assignment, [])
+    with pytest.raises(Refusal, match="has been erased"):
+        submitting.skip(assignment, "lateword")
     api = api_as(assignment.enrolment.annotator)
     response = api.post(f"/api/v1/assignments/{assignment.pk}/skip/", {"reason": "lateword"})
     assert (response.status_code, places_holding("lateword")) == (409, set())
