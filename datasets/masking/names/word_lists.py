@@ -1,17 +1,25 @@
 """What the model's vocabulary cannot say about a word. All are in lower case."""
-    def _words(text: str) -> frozenset[str]: return frozenset(text.split()) # In the vocabulary as ordinary
-    words, though in a chat they are nearly always names. MOSTLY_NAMES = _words("ben jack") # Names only
-    where a capital, a cue or a neighbouring name says so. NAMES_OR_WORDS = _words(""" will may mark bill
-    rose grace hope faith joy june april august summer autumn dawn sky rain river lily daisy iris ivy violet
-    holly hazel rosemary olive ruby pearl amber jade crystal ginger heather penny candy cherry honey angel
-    destiny harmony melody charity victor frank earl duke king prince guy ray rob bob pat sue don drew chase
-    grant hunter mason cooper carter parker porter baker cook smith miller taylor walker turner fisher
-    archer page lane dean glen dale cliff clay reed wade miles max art chip buck rich sandy rusty sunny nick
-    matt carol robin jay martin basil rod gene norm van al ed mo jo li ma wu brown green white black gray
-    grey young long wood woods stone hill fox wolf bird bush bell ward price west north day love rice banks
-    brooks fields rivers wells cole ash sage brook brooke willow wren fern dot kit cat peg cam tad lance
-    hank chuck josh harry sally molly billy jimmy teddy terry tony ted lee kim sam dan mike eve bishop
-    knight
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# In the vocabulary as ordinary words, though in a chat they are nearly always names.
+MOSTLY_NAMES = _words("ben jack")
+
+# Names only where a capital, a cue or a neighbouring name says so.
+NAMES_OR_WORDS = _words("""
+    will may mark bill rose grace hope faith joy june april august summer autumn dawn sky rain river lily
+    daisy iris ivy violet holly hazel rosemary olive ruby pearl amber jade crystal ginger heather penny
+    candy cherry honey angel destiny harmony melody charity victor frank earl duke king prince guy ray rob
+    bob pat sue don drew chase grant hunter mason cooper carter parker porter baker cook smith miller taylor
+    walker turner fisher archer page lane dean glen dale cliff clay reed wade miles max art chip buck rich
+    sandy rusty sunny nick matt carol robin jay martin basil rod gene norm van al ed mo jo li ma wu brown
+    green white black gray grey young long wood woods stone hill fox wolf bird bush bell ward price west
+    north day love rice banks brooks fields rivers wells cole ash sage brook brooke willow wren fern dot kit
+    cat peg cam tad lance hank chuck josh harry sally molly billy jimmy teddy terry tony ted lee kim sam dan
+    mike eve bishop knight
 """)
 MONTHS = _words("january february march april may june july august september october november december")
 
