@@ -55,7 +55,7 @@ class Migration(migrations.Migration):
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE,
                         primary_key=True,
-                        related_name="+",
+                        related_name="review_step",
                         serialize=False,
                         to="datasets.conversation",
                     ),

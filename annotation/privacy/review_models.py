@@ -16,7 +16,9 @@ class CoveredMasks(models.Model):
 class ReviewStep(models.Model):
     """A reviewer's last action, so that it can be taken back."""
 
-    conversation = models.OneToOneField(Conversation, models.CASCADE, primary_key=True, related_name="+")
+    conversation = models.OneToOneField(
+        Conversation, models.CASCADE, primary_key=True, related_name="review_step"
+    )
     original = models.ForeignKey(Original, models.CASCADE, null=True, related_name="+")
     actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     version = models.CharField(max_length=64, help_text="Of the conversation as the action left it.")

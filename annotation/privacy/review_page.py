@@ -3,11 +3,13 @@
 import json
 from typing import Any, cast
 
+from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import User
+from annotation.answers.models import PendingReason
 from annotation.privacy.case import Case
 from annotation.privacy.case_fields import fields_of
 from annotation.privacy.masked_text import MaskedText, can_undo
@@ -45,7 +47,6 @@ def review_context(dataset: Dataset, conversation: Conversation | None, actor: U
     for text in case.texts:
         # As typed: Markdown would tuck an address away where a reviewer cannot select it.
         turns[text.turn]["texts"].append(render_text(text.text, cast(Any, text.masks), markdown=False))
-    flags = Flag.objects.filter(assignment__item__conversation=conversation, kind=FlagKind.PERSONAL_DATA)
     following = (
         queue_of(dataset, conversation).first() or queue_of(dataset).exclude(pk=conversation.pk).first()
     )
@@ -61,10 +62,21 @@ def review_context(dataset: Dataset, conversation: Conversation | None, actor: U
         "masks": json.dumps(masks),
         "turns": turns,
         "fields": [(field.label, with_chips(field.text)) for field in fields_of(case)],
-        "flags": flags.select_related("assignment__enrolment__annotator").order_by("-pk"),
+        "flags": _flags(conversation),
         "following": following,
         "is_purged": bool(masks) and not case.has_original,
     }
+
+
+def _flags(conversation: Conversation) -> list[tuple[str, str]]:
+    """Each worker and their reason. One that still waits for the name model need not wait here."""
+    kind, own = FlagKind.PERSONAL_DATA, Q(assignment__item__conversation=conversation)
+    pending = dict(PendingReason.objects.filter(own, flag_kind=kind).values_list("assignment", "text"))
+    flags = Flag.objects.filter(own, kind=kind).select_related("assignment__enrolment__annotator")
+    return [
+        (flag.assignment.enrolment.annotator.pseudonym, pending.get(flag.assignment_id, flag.reason))
+        for flag in flags.order_by("-pk")
+    ]
 
 
 def _mask(text: MaskedText, place: int) -> dict[str, Any]:

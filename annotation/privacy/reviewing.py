@@ -39,7 +39,7 @@ def open_case(conversation: Conversation) -> Case:
     rows = Conversation.objects.select_for_update(no_key=True, of=("self",)).select_related(
         "dataset__project"
     )
-    locked = rows.filter(pk=conversation.pk).first()
+    locked = rows.filter(pk=conversation.pk, is_ready=True).first()
     if locked is None:
         raise Refusal(_("This conversation has been erased."))
     return Case(locked)

@@ -293,6 +293,29 @@ def test_a_flag_withdraws_the_item_until_it_is_reviewed(tab, held, lead, page_as
     assert (tab.assignment.draft, tab.assignment.skip_reason) == (crd_answers()[:1], "")
 
 
+def test_a_scripts_spans_are_moved_from_the_text_that_it_was_sent(project, lead, api_as):
+    question = {"key": "why", "title": "Why", "prompt": "Where?", "type": "spans", "about": "turn"}
+    api = api_as(lead)
+    scheme = {"key": "own", "title": "Own", "questions": [question]}
+    created = api.post(f"/api/v1/projects/{project.pk}/schemes/", scheme, format="json")
+    assert created.status_code == 201, created.text
+    batch = make_batch(project, conversations=1, turns=1, scheme="own")
+    item = api.post(f"/api/v1/batches/{batch.pk}/claim/").json()["id"]
+    Desk(api, batch.dataset.conversations.get()).do("mask_span", turn=0, start=0, end=4)
+    for _ in range(2):
+        sent = api.post(f"/api/v1/assignments/{item}/submit/", {"answers": [EVIDENCE]}, format="json")
+        assert sent.status_code == 200, sent.text
+    assert json.loads(Label.objects.get().value) == [{"start": 25, "end": 30}]
+
+
+def test_a_reason_is_shown_to_the_reviewer_before_the_name_model_has_read_it(tab, lead, page_as):
+    dataset = tab.assignment.enrolment.batch.dataset
+    dataset.masking = "full"
+    dataset.save()
+    tab.post("flag", kind="personal_data", reason="A surname")
+    assert "A surname" in page_as(lead).get(page_of(dataset)).text
+
+
 def test_a_script_gets_nothing_that_waits_for_review(project, lead, api_as):
     dataset = make_dataset(project, 1)
     batch = create_batch(dataset=dataset, name="B", scheme="crd", actor=lead, reveal=True)
