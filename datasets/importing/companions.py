@@ -8,9 +8,12 @@ from datasets.storage import StoredFile
 
 def is_only_companion(file: StoredFile, together: Sequence[StoredFile]) -> bool:
     """Where none of the files holds a chat, they are left to fail and so to say why."""
-    return len(together) > 1 and _accompanies(file) and not all(map(_accompanies, together))
+    return _accompanies(file, together) and not all(_accompanies(each, together) for each in together)
 
 
-def _accompanies(file: StoredFile) -> bool:
+def _accompanies(file: StoredFile, together: Sequence[StoredFile]) -> bool:
+    others = [(other.path, other.name) for other in together if other != file]
     # A request should not wait while an archive is unpacked.
-    return not file.is_packed and formats.only_accompanies(file.path, name=file.name)
+    if not others or file.is_packed:
+        return False
+    return formats.only_accompanies(file.path, name=file.name, companions=others)

@@ -75,7 +75,7 @@ def test_with_masking_off_a_record_comes_back_whole_and_has_no_original(project)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
-def test_other_encodings_import_as_written(dataset, encoding):
+def test_s13_other_encodings_import_as_written(dataset, encoding):
     text = json.dumps({"id": "c1"} | chat("Un café, s'il vous plaît"), ensure_ascii=False)
     import_bytes(dataset, text.encode(encoding))
     assert [(r["id"], r["turns"][0]["text"]) for r in records(dataset)] == [
@@ -83,7 +83,7 @@ def test_other_encodings_import_as_written(dataset, encoding):
     ]
 
 
-def test_a_zero_byte_is_replaced_and_reported_by_its_line(dataset):
+def test_s14_a_zero_byte_is_replaced_and_reported_by_its_line(dataset):
     upload = import_bytes(dataset, jsonl(chat("one"), chat("t\0wo"), chat("three")))
     assert [record["turns"][0]["text"] for record in records(dataset)] == ["one", "t\ufffdwo", "three"]
     assert report(upload) == [(2, "altered")]
@@ -166,7 +166,7 @@ def test_a_duplicate_with_other_labels_is_reported(dataset, files):
     assert "different labels" in upload.notes.get(line=2).message
 
 
-def test_an_import_into_a_large_dataset_costs_the_same_queries_as_into_an_empty_one(dataset, project):
+def test_s15_an_import_into_a_large_dataset_costs_the_same_queries_as_into_an_empty_one(dataset, project):
     large = create_dataset(project=project, name="Large", masking="patterns", actor=None)
     import_bytes(large, jsonl(*(chat("Old", id=f"old-{number}") for number in range(1500))))
     counts = []
@@ -198,3 +198,8 @@ def test_a_file_for_a_dataset_that_was_just_deleted_is_not_kept(dataset):
     with pytest.raises(Refusal, match="deleted"):
         queue(dataset, jsonl(chat("Hi")))
     assert (stored_files(), Upload.objects.count()) == ([], 0)
+
+
+def test_s22_matches_that_overlap_become_one_mask(dataset):
+    import_bytes(dataset, jsonl(chat("ring +1 415 555 0134@sms.example after six")))
+    assert records(dataset)[0]["turns"][0]["text"] == "ring [MASKED: USER CONTENT] after six"

@@ -89,7 +89,8 @@ def test_a_pasted_transcript_is_imported(send, confirm):
 
 def test_a_corpus_sent_as_files_is_one_import(send, confirm, shared):
     corpus = sorted((shared / "data/formats/convokit/written_corpus").iterdir())
-    assert "completes another" in send(*(as_file(path.read_bytes(), path.name) for path in corpus)).text
+    page = send(*(as_file(path.read_bytes(), path.name) for path in corpus))
+    assert page.text.count("completes another") == 4
     assert any(record["meta"] for record in confirm())
     assert (Upload.objects.count(), stored_files()) == (1, [])
 

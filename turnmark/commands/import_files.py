@@ -126,7 +126,7 @@ def _companions_beside(files: tuple[Path, ...]) -> list[Path]:
                 if key == "sillytavern" or formats.READERS[key].is_companion:
                     beside |= {other.resolve(): None for other, _name in siblings(path)}
     given = {path.resolve() for path in files}
-    return [path for path in beside if path not in given and formats.only_accompanies(path, name=path.name)]
+    return [path for path in beside if path not in given and formats.only_accompanies(path)]
 
 
 def _open(path: Path, stack: ExitStack) -> "File":
