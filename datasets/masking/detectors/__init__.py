@@ -18,7 +18,15 @@ MODES = ("full", "patterns", "off")
 NAMES_ARE_MASKED = True
 
 # Where two find the same stretch, the earlier names it.
-PATTERNS: tuple[Detector, ...] = (find_emails, find_urls, find_ip_addresses, find_numbers, find_secrets, find_handles, find_addresses)
+PATTERNS: tuple[Detector, ...] = (
+    find_emails,
+    find_urls,
+    find_ip_addresses,
+    find_numbers,
+    find_secrets,
+    find_handles,
+    find_addresses,
+)
 
 
 def detectors_for(mode: str) -> tuple[Detector, ...]:

@@ -103,7 +103,7 @@ def _install(folder: Path, on_progress: OnProgress) -> None:
 
 def _fetch(name: str, folder: Path, on_bytes: Callable[[int], None]) -> None:
     from huggingface_hub import hf_hub_download
-    from tqdm import tqdm
+    from tqdm import tqdm  # type: ignore[import-untyped]
 
     interruptions: list[Exception] = []
 

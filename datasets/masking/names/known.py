@@ -96,7 +96,7 @@ class KnownNames:
         """Whether one part of a known name is a name here, and not "will" or "may" as an ordinary word."""
         before, after = (
             match.string[max(0, match.start() - 40) : match.start()],
-            match.string[match.end() :][:12],
+            match.string[match.end() : match.end() + 12],
         )
         if len(word) < 2 or word in TITLES or word in PRODUCTS or after[:2].lower() == "'t":
             return False

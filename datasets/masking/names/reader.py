@@ -28,8 +28,9 @@ if TYPE_CHECKING:
 # word; or an answer, which may be a codebook's key.
 Reading = Literal["prose", "reply", "field", "answer"]
 
-# The odds that the model must give. A capital that we supplied sways it, so then it must be surer.
+# The odds that the model must give. It must be surer of an ordinary word to which we gave a capital.
 CUED = 0.1
+RARE = 0.3
 WRITTEN = 0.3
 GUESSED = 0.8
 DOUBTFUL = 0.98
@@ -190,10 +191,10 @@ class NameReader:
         if self.lexicon.looks_like_english(lower):
             return _Word(text.title(), DOUBTFUL, True) if is_cued else as_it_is
         if is_cued and not (style.is_edited and before.endswith(("with ", ", "))):
-            return _Word(text.title(), DOUBTFUL if style.is_edited else WRITTEN, True)
+            return _Word(text.title(), DOUBTFUL if style.is_edited else CUED, True)
         if text.isupper() and not style.is_shouted and len(text) <= 4:
             return _Word(text, GUESSED)  # An acronym.
-        return as_it_is if style.is_edited and text.islower() else _Word(text.title(), GUESSED, True)
+        return as_it_is if style.is_edited and text.islower() else _Word(text.title(), RARE, True)
 
     def _raise_neighbours(self, units: list[Unit], words: list[_Word]) -> None:
         """In "priya brown" and "mark okafor", one guessed name makes a case for the word beside it."""
