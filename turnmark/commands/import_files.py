@@ -99,9 +99,8 @@ def import_files(
         with ExitStack() as stack:
             opened = [_open(path, stack) for path in [*files, *_companions_beside(files)]]
             uploads = add_files(target, opened, actor=actor, format=format or "", options=options, ring=False)
-        imported = {upload.name for upload in uploads}
-        if companions := [str(file.name) for file in opened if file.name not in imported]:
-            click.echo(f"Read only to complete the other files: {', '.join(companions)}.", err=True)
+        if companions := len(opened) - len(uploads):
+            click.echo(f"Files read only to complete the others: {companions}.", err=True)
         failed = [upload.name for upload in uploads if not _import(upload)]
     finally:
         _stop(uploads)
