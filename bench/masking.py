@@ -4,6 +4,7 @@ DATA holds pii/synthetic.jsonl (sentences with marked spans) and crd/*.csv. Lett
 """
 
 import json
+import re
 import sys
 import time
 from collections import Counter
@@ -57,6 +58,18 @@ def synthetic(data: Path) -> list[dict[str, Any]]:
         return [json.loads(line) for line in lines]
 
 
+def chat_cases() -> list[dict[str, Any]]:
+    """Model-labelled messages with names in ⟦brackets⟧, written without sight of the name rules."""
+    samples = []
+    for line in Path(__file__).with_name("chat_cases.txt").read_text(encoding="utf-8").splitlines():
+        spans = [
+            {"start": match.start() - 2 * number, "end": match.end() - 2 * number - 2, "type": "PERSON"}
+            for number, match in enumerate(re.finditer("⟦.*?⟧", line))
+        ]
+        samples.append({"text": re.sub("[⟦⟧]", "", line), "spans": spans})
+    return samples
+
+
 def lower_cased(sample: Mapping[str, Any]) -> dict[str, Any]:
     # A letter at a time, since İ would become two and move the spans.
     return {**sample, "text": "".join(letter.lower()[0] for letter in sample["text"])}
@@ -82,5 +95,6 @@ if __name__ == "__main__":
     print(json.dumps({"crd": on_crd(folder, mode)}))
     samples = synthetic(folder)
     parts = {"all": samples, "odd_lines": samples[1::2], "lower_case": list(map(lower_cased, samples))}
+    parts["chat_cases"] = chat_cases()
     for name, part in parts.items():
         print(json.dumps({name: score(part, mode)}), flush=True)

@@ -11,6 +11,7 @@ from annotation.answers.models import Annotation, Label, PendingReason
 from annotation.batches.models import Enrolment
 from annotation.exports.withdrawal import withdraw_exports
 from annotation.privacy.remnants import clear_remnants_on_commit
+from annotation.privacy.review_models import ReviewStep
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Scheme
 from annotation.workbench.models import Assignment, Flag
@@ -33,6 +34,8 @@ def erase_worker(annotator: Annotator, *, actor: User | None) -> int:
     PendingReason.objects.filter(assignment__in=assignments).delete()
     Flag.objects.filter(assignment__in=assignments).update(reason="")
     assignments.exclude(skip_reason="").update(skip_reason="")
+    # What a reviewer could take back holds a copy of the answers.
+    ReviewStep.objects.filter(conversation__items__assignments__in=assignments).delete()
     _erase_name(annotator)
     audit.record("worker.erased", project=annotator.project, actor=actor, target=annotator)
     clear_remnants_on_commit()

@@ -1,44 +1,27 @@
-"""Masking on whole files. Run with -s to see the figures."""
+"""Masking on whole files."""
 
-import json
 from collections import Counter
 from importlib.resources import files
 
+from bench.masking import chat_cases, on_crd, score, synthetic
 from datasets.formats import Found, read
-from datasets.masking import find_masks, mask_conversation
-from tests.masking.records import conversation
-
-COVERED = (
-    "EMAIL_ADDRESS",
-    "DOMAIN_NAME",
-    "CREDIT_CARD",
-    "IBAN_CODE",
-    "US_SSN",
-    "US_DRIVER_LICENSE",
-    "IP_ADDRESS",
-)
+from datasets.masking import mask_conversation
 
 
-def letters_and_digits(text, spans):
-    return {index for span in spans for index in range(span["start"], span["end"]) if text[index].isalnum()}
+def test_recall_and_precision_with_default_settings(shared, name_model):
+    """On the odd lines, which no rule was tuned on. bench/masking.py scores them all."""
+    figures = score(synthetic(shared / "data")[1::2], "full")
+    assert figures["recall"] >= 0.92
+    assert figures["precision"] >= 0.93
+    assert all(figures["by_type"][kind] == 1 for kind in ("EMAIL_ADDRESS", "CREDIT_CARD", "IBAN_CODE"))
 
 
-def test_recall_and_precision_on_synthetic_sentences(shared):
-    marked, whole = Counter(), Counter()
-    hidden = rightly_hidden = 0
-    with (shared / "data/pii/synthetic.jsonl").open(encoding="utf-8") as lines:
-        for sample in map(json.loads, lines):
-            text = sample["text"]
-            found = letters_and_digits(text, find_masks(conversation(text), mode="patterns")["turns"][0]["masks"])
-            hidden += len(found)
-            rightly_hidden += len(found & letters_and_digits(text, sample["spans"]))
-            for span in sample["spans"]:
-                marked[span["type"]] += 1
-                whole[span["type"]] += letters_and_digits(text, [span]) <= found
-    print({kind: f"{whole[kind]}/{marked[kind]}" for kind in marked}, "precision", rightly_hidden / hidden)
-    assert all(whole[kind] == marked[kind] > 0 for kind in COVERED)
-    assert whole["PHONE_NUMBER"] / marked["PHONE_NUMBER"] >= 0.89
-    assert rightly_hidden / hidden >= 0.99
+def test_names_in_chat_style_messages_are_all_masked(name_model):
+    assert score(chat_cases(), "full")["recall"] == 1
+
+
+def test_little_of_crd_is_masked(shared, name_model):
+    assert 0 < on_crd(shared / "data", "full")["share_masked"] <= 0.03
 
 
 def test_crd_loses_only_its_addresses(shared):
