@@ -2,6 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from accounts.api.strict import StrictSerializer
 from accounts.refusal import Refusal
 from datasets.formats import READERS
 from datasets.importing import summarise
@@ -60,7 +61,7 @@ class DatasetQuerySerializer(serializers.Serializer):
     )
 
 
-class DatasetFileSerializer(serializers.Serializer):
+class DatasetFileSerializer(StrictSerializer):
     file = serializers.ListField(
         child=serializers.FileField(),
         allow_empty=False,

@@ -1,7 +1,7 @@
 """Find personal data in a conversation and put tokens in its place. Plain Python, with no database."""
 
 from datasets.masking.conversation import find_masks, mask_conversation, mask_conversations, mask_texts
-from datasets.masking.detectors import MODES, NAMES_ARE_MASKED
+from datasets.masking.detectors import MODES
 from datasets.masking.policy import Policy
 from datasets.masking.tokens import (
     LINK,
@@ -17,7 +17,6 @@ from datasets.masking.tokens import (
 __all__ = [
     "LINK",
     "MODES",
-    "NAMES_ARE_MASKED",
     "PROPER_NOUN",
     "TOKENS",
     "URL",

@@ -40,18 +40,15 @@ def main(arguments):
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="turnmark-pass-")))
             url = own_postgres or stack.enter_context(Postgres()).url
             second = start_postgres_pass(stack, arguments, url, scratch)
-        codes = {
-            "SQLite": start_pytest(
-                stack, arguments, env=os.environ | {"TEST_PASS": "first" if second else ""}
-            ).wait()
-        }
+        first_env = os.environ | {"TEST_PASS": "first" if second else ""}
+        codes = {"SQLite": start_pytest(stack, arguments, env=first_env).wait()}
         if second:
             if second.poll() is None:
                 say("Waiting for the database tests on Postgres.")
             if second.wait() != NO_TESTS:
                 codes["Postgres"] = second.returncode
                 print(
-                    f"\nThe database tests again on Postgres, and the tests of whole servers:\n{(scratch / 'output').read_text()}",
+                    f"\nOn Postgres, and with whole servers:\n{(scratch / 'output').read_text()}",
                     flush=True,
                 )
                 if codes["SQLite"] == NO_TESTS:

@@ -14,8 +14,6 @@ from datasets.masking.spans import Span
 Detector = Callable[[str], Iterable[Span]]
 
 MODES = ("full", "patterns", "off")
-# By mode `full`.
-NAMES_ARE_MASKED = True
 
 # Where two find the same stretch, the earlier names it.
 PATTERNS: tuple[Detector, ...] = (
