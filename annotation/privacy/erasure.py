@@ -17,6 +17,7 @@ from annotation.exports.withdrawal import withdraw_exports
 from annotation.privacy.contributors import conversations_of
 from annotation.privacy.remnants import clear_remnants_on_commit
 from annotation.workbench.models import Assignment, AssignmentState, Flag
+from datasets.importing.drafts import discard_drafts_of
 from datasets.models import Conversation, ErasedFingerprint, Review, Upload, UploadNote
 from jobs.models import UNFINISHED
 
@@ -60,6 +61,8 @@ def _erase(ids: Sequence[int], actor: User | None) -> int:
         conversations = list(chosen.select_related("dataset").order_by("pk"))
         _retire_items(Item.objects.filter(conversation__in=conversations))
         _delete_dependants(conversations)
+        for project_id in {conversation.dataset.project_id for conversation in conversations}:
+            discard_drafts_of(project_id)
         for conversation in conversations:
             _empty(conversation)
         _forget_emptied_files({each.upload_id for each in conversations if each.upload_id})

@@ -13,6 +13,7 @@ from accounts import audit
 from accounts.models import User
 from accounts.refusal import Refusal
 from annotation.privacy.remnants import clear_remnants_on_commit
+from datasets.importing.drafts import discard_drafts_of
 from datasets.models import Conversation, Dataset, Original
 
 MOST_DAYS = 36_500
@@ -52,6 +53,7 @@ def keep_originals_for(dataset: Dataset, days: int | None, *, actor: User | None
 
 
 def purge_originals(dataset: Dataset, *, actor: User | None) -> int:
+    discard_drafts_of(dataset.project_id)
     return _purge(dataset, originals_of(dataset), actor)
 
 

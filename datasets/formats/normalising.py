@@ -117,7 +117,7 @@ class Normaliser:
                 mask["kind"] = kind
             if (origin := _name(data, "origin", at)) is not None:
                 mask["origin"] = origin
-            if type(confidence := data.get("confidence")) in (int, float):
+            if isinstance(confidence := data.get("confidence"), int | float):
                 mask["confidence"] = min(1.0, max(0.0, confidence))
             self._keep_unknown(data, _MASK_KEYS, at, meta, owner_at)
             masks.append(mask)

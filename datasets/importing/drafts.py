@@ -81,6 +81,13 @@ def discard_draft(draft: Draft) -> None:
         transaction.on_commit(partial(delete_folder, draft.folder))
 
 
+@transaction.atomic
+def discard_drafts_of(project_id: int) -> None:
+    """For a purge or an erasure: a preview that was left open holds a whole file, unmasked."""
+    for draft in Draft.objects.filter(project=project_id):
+        discard_draft(draft)
+
+
 def is_being_previewed(file: DraftFile) -> bool:
     return file.preview is None and file.job is not None and not file.job.is_finished
 

@@ -18,4 +18,7 @@ def masked_file_name(name: str, dataset: Dataset, *, mode: str = MaskingMode.PAT
     if "@" in stem and "." not in stem.rpartition("@")[2]:
         # The name ends in an e-mail address, whose last part only looks like an ending.
         stem, ending = name, ""
-    return (mask_texts([stem], mode=mode, policy=policy_of(dataset))[0] + ending)[-255:]
+    # Also as words, since a name is not seen as one in "Okafor_log".
+    forms = [stem, re.sub(r"[_.+-]", " ", stem)]
+    masked = mask_texts(forms, mode=mode, policy=policy_of(dataset))
+    return (next((new for old, new in zip(forms, masked, strict=True) if new != old), stem) + ending)[-255:]

@@ -20,6 +20,7 @@ KIND_NAMES = {
     "bank": gettext_noop("Bank account"),
     "id": gettext_noop("ID number"),
     "address": gettext_noop("Address"),
+    "birth_date": gettext_noop("Date of birth"),
     "secret": gettext_noop("Secret"),
     "handle": gettext_noop("Account name"),
     "other": gettext_noop("Private detail"),

@@ -43,6 +43,14 @@ MARKED = {
         the wifi password for the cabin is ⟦pine4ever⟧.
         my pin is ⟦4821⟧
     """,
+    "birth_date": """
+        dob ⟦3 March 1981⟧, seen on 4 May 2021
+        I was born on ⟦July 4th, 1990⟧ but Einstein was born on 14 March 1879.
+        Date of birth: ⟦1981-03-03⟧
+    """,
+    "phone": """
+        Contact: ⟦7700900123⟧
+    """,
     "handle": """
         follow ⟦@wren_bakes⟧ for more, or ask ⟦@j.ortiz⟧.
         my insta is ⟦wrenbakes⟧ and my discord is ⟦wren#4821⟧

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from datasets.masking.detectors.addresses import find_addresses
+from datasets.masking.detectors.birth_dates import find_birth_dates
 from datasets.masking.detectors.emails import find_emails
 from datasets.masking.detectors.handles import find_handles
 from datasets.masking.detectors.ip_addresses import find_ip_addresses
@@ -24,6 +25,7 @@ PATTERNS: tuple[Detector, ...] = (
     find_secrets,
     find_handles,
     find_addresses,
+    find_birth_dates,
 )
 
 

@@ -7,7 +7,7 @@ from datasets.masking.spans import Span
 
 PHONE_CUE = re.compile(
     r"(?<![a-z])(?:(?:tele|cell)?phones?|tel|ph|mobile?|mob|cell|fax|landline|hotline|whatsapp|viber|sms"
-    r"|voicemail|answering|messages|texts"
+    r"|voicemail|contact(?=:)|answering|messages|texts"
     r"|call(?:ed|ing|s)?|dial(?:l?ed)?|(?:text|ring|reach|contact|message) (?:me|us|him|her|them)"
     r"|(?:my|his|her|our|your|their|contact|home|work|office|new) (?:number|no|num)"
     r"|t[eé]l[eé]fono?e?|téléphone|telefonnummer|handy(?:nummer)?|celular|móvil|portable|телефон|тел)(?![a-z])"

@@ -33,6 +33,8 @@ async function post(address, fields, { staysInText = false } = {}) {
   const root = byId("case");
   const hasStayed = root.dataset.action === old.dataset.action;
   htmx.process(root);
+  // These may still quote what a mask in the last conversation hides.
+  for (const quoting of [byId("spoken"), byId("confirm-unmask")?.querySelector("q")]) quoting?.replaceChildren();
   if (!hasStayed) scrollTo(0, 0);
   root.focus({ preventScroll: true });
   show(kept);
@@ -70,6 +72,8 @@ function maskEverywhere() {
     const fields = { text: byId("words-text").value, token: byId("token").value, everywhere: scope === "everywhere" };
     send("mask_text", fields, { staysInText: true });
   });
+  // Or typing would add to the suggestion, and mask words that stand nowhere.
+  byId("words-text").select();
 }
 
 function maskTurn() {
