@@ -8,6 +8,8 @@ from turnmark.health import healthz
 # Swagger UI styles its elements inline and draws its icons from data: addresses.
 swagger_policy = csp_update({"style-src": ["'self'", UNSAFE_INLINE], "img-src": ["'self'", "data:"]})
 
+QUALITY = ("agreement", "consensus", "adjudication", "gold", "workers")
+
 api: list[URLPattern | URLResolver] = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", swagger_policy(SpectacularSwaggerSplitView.as_view(url_name="api:schema")), name="docs"),
@@ -18,6 +20,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("annotation.batches.api")),
     path("", include("annotation.workbench.api")),
     path("", include("annotation.exports.api")),
+    *(path("", include(f"annotation.quality.{part}.api")) for part in QUALITY),
     path("", include("annotation.privacy.review_api")),
     path("", include("annotation.privacy.erasure_api")),
 ]
@@ -33,6 +36,7 @@ urlpatterns = [
     path("", include("annotation.editor.urls")),
     path("", include("annotation.batches.urls")),
     path("", include("annotation.exports.urls")),
+    *(path("", include(f"annotation.quality.{part}.urls")) for part in QUALITY),
     path("", include("annotation.privacy.urls")),
     path("", include("annotation.privacy.originals_urls")),
 ]

@@ -20,8 +20,8 @@ class AnnotationQuerySet(models.QuerySet["Annotation"]):
         return self.filter(is_current=True)
 
     def counted(self) -> "AnnotationQuerySet":
-        """What figures and exports use: no earlier revision, and no rating beyond those wanted."""
-        return self.filter(is_current=True, is_surplus=False)
+        """What figures and exports use: no earlier revision, surplus, excluded worker or gold item."""
+        return self.filter(is_current=True, is_surplus=False, is_excluded=False, is_gold=False)
 
 
 class Annotation(models.Model):
@@ -37,6 +37,8 @@ class Annotation(models.Model):
     assignment = models.ForeignKey(Assignment, models.CASCADE, null=True, related_name="annotations")
     is_current = models.BooleanField(default=True)
     is_surplus = models.BooleanField(default=False)
+    is_excluded = models.BooleanField(default=False, db_default=False)
+    is_gold = models.BooleanField(default=False, db_default=False, help_text="Of a gold item, in no slot.")
     meta = models.JSONField(default=dict)
     awaits_masking = models.BooleanField(
         default=False, db_default=False, help_text="Its free text is still to be seen by the name model."
@@ -81,6 +83,7 @@ class Resolution(models.Model):
     """A settled answer, kept beside the answers that it settles."""
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="resolutions")
+    batch = models.ForeignKey(Batch, models.CASCADE, null=True, related_name="resolutions")
     scheme = models.CharField(max_length=200)
     turn = models.PositiveIntegerField(null=True)
     question = models.CharField(max_length=200)

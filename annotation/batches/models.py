@@ -25,6 +25,8 @@ class Batch(models.Model):
     name = models.CharField(_("name"), max_length=200)
     state = models.CharField(max_length=20, choices=BatchState, default=BatchState.DRAFT)
     raters = models.PositiveSmallIntegerField(_("raters for each conversation"), default=3)
+    max_raters = models.PositiveSmallIntegerField(_("most raters where they disagree"), null=True, blank=True)
+    gold_rate = models.FloatField(_("share of items that are gold"), default=0)
     cap = models.PositiveIntegerField(_("most conversations for one worker"), null=True, blank=True)
     lease_minutes = models.PositiveIntegerField(_("minutes a conversation is held"), default=30)
     options = models.JSONField(default=list, blank=True, help_text="The scheme's options that are on.")
@@ -58,9 +60,16 @@ class Item(models.Model):
     alias = models.UUIDField(default=uuid.uuid4)
     # The item then wants no ratings. It stays for the sake of the work that was done on it.
     is_erased = models.BooleanField(default=False, db_default=False)
+    is_gold = models.BooleanField(default=False, db_default=False, help_text="It has no slots.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["batch", "position"], name="one_item_a_position")]
+
+
+class Standing(models.TextChoices):
+    ACTIVE = "active", _("Active")
+    PAUSED = "paused", _("Paused")
+    EXCLUDED = "excluded", _("Excluded")
 
 
 class Enrolment(models.Model):
@@ -69,6 +78,8 @@ class Enrolment(models.Model):
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="enrolments", db_index=False)
     annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="enrolments")
     submitted = models.PositiveIntegerField(default=0)
+    standing = models.CharField(max_length=20, choices=Standing, default=Standing.ACTIVE)
+    standing_reason = models.CharField(max_length=300, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

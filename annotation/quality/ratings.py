@@ -1,0 +1,80 @@
+"""Stored answers as the plain columns that the arithmetic takes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+from django.db.models import Count, Max, QuerySet, Sum
+
+from annotation.answers.models import Annotation, Label
+from annotation.batches.models import Batch
+from annotation.schemes.engine import Question
+
+_LEVELS = {
+    "choice": "nominal",
+    "boolean": "nominal",
+    "derived": "nominal",
+    "turn": "nominal",
+    "persona_line": "nominal",
+    "alternative": "nominal",
+    "scale": "ordinal",
+    "number": "interval",
+    "multi": "masi",
+    "spans": "spans",
+}
+
+
+@dataclass
+class Ratings:
+    """One question's answers, as parallel lists. A question that a condition hid has no entry."""
+
+    conversation: list[int] = field(default_factory=list)
+    turn: list[int | None] = field(default_factory=list)
+    annotator: list[str] = field(default_factory=list)
+    # Equal values are one object, so they must not be changed.
+    value: list[Any] = field(default_factory=list)
+    annotation: list[int] = field(default_factory=list)
+
+    @property
+    def units(self) -> list[tuple[int, int | None]]:
+        return list(zip(self.conversation, self.turn, strict=True))
+
+
+def level_of(question: Question) -> str | None:
+    """None where answers cannot be compared, or where each rater answers about themselves."""
+    return None if question.about == "person" else _LEVELS.get(question.type)
+
+
+def counted_in(batch: Batch) -> QuerySet[Annotation]:
+    return Annotation.objects.counted().filter(batch=batch)
+
+
+def stamp(batch: Batch) -> str:
+    """Changes whenever the counted annotations do, so a submit need not mark anything stale."""
+    totals = counted_in(batch).aggregate(Count("pk"), Max("pk"), Sum("pk"))
+    return ":".join(str(total or 0) for total in totals.values())
+
+
+def load_ratings(annotations: QuerySet[Annotation]) -> dict[str, Ratings]:
+    """By question, in the order of submission."""
+    owners = {pk: rest for pk, *rest in annotations.values_list("pk", "conversation", "annotator")}
+    labels = Label.objects.filter(annotation__in=annotations.values("pk")).order_by("pk")
+    ratings: dict[str, Ratings] = {}
+    parsed: dict[str, Any] = {}
+    for annotation, turn, question, text in labels.values_list(
+        "annotation", "turn", "question", "value"
+    ).iterator(20_000):
+        # Submitted between the two queries.
+        if annotation not in owners:
+            continue
+        if question not in ratings:
+            ratings[question] = Ratings()
+        if text not in parsed:
+            parsed[text] = orjson.loads(text)
+        into, (conversation, annotator) = ratings[question], owners[annotation]
+        into.conversation.append(conversation)
+        into.turn.append(turn)
+        into.annotator.append(annotator)
+        into.value.append(parsed[text])
+        into.annotation.append(annotation)
+    return ratings

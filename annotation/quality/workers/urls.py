@@ -1,0 +1,2 @@
+app_name = "workers"
+urlpatterns: list = []
