@@ -5,6 +5,7 @@ from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
 from annotation.editor.models import WorkingCopy
 from annotation.exports.models import Export
 from annotation.privacy.review_models import CoveredMasks, ReviewStep, Sweep
+from annotation.quality.gold.models import Gold
 from annotation.schemes.models import SchemeVersion
 from annotation.workbench.models import Assignment, Flag
 
@@ -16,6 +17,7 @@ __all__ = [
     "Enrolment",
     "Export",
     "Flag",
+    "Gold",
     "Item",
     "JoinLink",
     "Label",

@@ -9,13 +9,23 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.models import ApiToken, User
 from accounts.refusal import Refusal
-from annotation.batches.limits import check_settings, check_size
+from annotation.batches.limits import check_max_raters, check_settings, check_size
 from annotation.batches.models import Batch, BatchState, Enrolment
-from annotation.batches.slots import add_slots
+from annotation.batches.slots import add_slots, raise_slots
 from annotation.exports.deletion import delete_exports
+from annotation.quality.workers.adaptive import withdraw_extra_slots
 from annotation.workbench.models import Assignment, AssignmentState
 
-CHANGEABLE = ("name", "raters", "cap", "lease_minutes", "instructions", "visible_meta", "content_warning")
+CHANGEABLE = (
+    "name",
+    "raters",
+    "max_raters",
+    "cap",
+    "lease_minutes",
+    "instructions",
+    "visible_meta",
+    "content_warning",
+)
 
 
 def lock_batch(batch: Batch) -> None:
@@ -67,6 +77,8 @@ def update_batch(batch: Batch, *, actor: User | None, **settings: Any) -> None:
         return
     bounded = ("name", "raters", "cap", "lease_minutes", "content_warning")
     check_settings(**{name: changes.get(name, getattr(batch, name)) for name in bounded})
+    if changes.keys() & {"raters", "max_raters"}:
+        _limit_raters(batch, changes.get("raters", batch.raters), changes.get("max_raters", batch.max_raters))
     if "raters" in changes:
         _resize(batch, changes["raters"])
     for name, value in changes.items():
@@ -77,10 +89,25 @@ def update_batch(batch: Batch, *, actor: User | None, **settings: Any) -> None:
     audit.record("batch.changed", project=batch.project, actor=actor, target=batch, batch=batch.pk, **changes)
 
 
+def _limit_raters(batch: Batch, raters: int, max_raters: int | None) -> None:
+    # Reports must go on saying that raters were added, so the limit stays once it has been used.
+    has_added = batch.items.filter(extra_raters__gt=0).exists()
+    if has_added and max_raters is None:
+        raise Refusal(
+            _("This batch has already added raters. To add no more, set the most raters to %(raters)d.")
+            % {"raters": raters}
+        )
+    if max_raters is not None:
+        if not (batch.max_raters and max_raters == raters):
+            check_max_raters(raters, max_raters)
+        check_size(batch.items.filter(is_gold=False).count(), max_raters)
+        withdraw_extra_slots(batch.items.filter(extra_raters__gt=max_raters - batch.raters))
+
+
 def _resize(batch: Batch, raters: int) -> None:
     check_size(batch.items.count(), raters)
     if raters > batch.raters:
-        add_slots(batch, raters - batch.raters)
+        raise_slots(batch, raters - batch.raters)
         return
     if batch.state != BatchState.DRAFT or Assignment.objects.filter(enrolment__batch=batch).exists():
         raise Refusal(

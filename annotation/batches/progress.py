@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet, Sum
 from django.utils import timezone
 
-from annotation.batches.models import Batch, Item, Slot
+from annotation.batches.models import Batch, Item, Slot, Standing
 from annotation.batches.remarks import flags_of, skips_of
 from annotation.workbench.models import Assignment, AssignmentState
 from datasets.models import WITHHELD
@@ -38,18 +38,24 @@ class Progress(Ratings):
     flags: int
     workers: int
     in_review: int = 0
+    added: int = 0
+    paused_workers: int = 0
+    excluded_workers: int = 0
 
 
 def ratings_of(batches: Sequence[Batch]) -> list[tuple[Batch, Ratings]]:
-    """For a list of batches, in two queries, and a third if any has windows."""
-    items = _per_batch(Item.objects.filter(batch__in=batches, is_erased=False))
+    """For a list of batches, in two queries, and one more each if any has windows or adds raters."""
+    items = _per_batch(Item.objects.filter(batch__in=batches, is_erased=False, is_gold=False))
     unfilled = _per_batch(Slot.objects.filter(batch__in=batches, is_filled=False))
     windowed = [batch for batch in batches if batch.window]
-    first_windows = _per_batch(Item.objects.filter(batch__in=windowed, start=0, is_erased=False))
+    first_windows = _per_batch(
+        Item.objects.filter(batch__in=windowed, start=0, is_erased=False, is_gold=False)
+    )
+    added = _added(batches)
     rows = []
     for batch in batches:
         count = items.get(batch.pk, 0)
-        wanted = count * batch.raters
+        wanted = count * batch.raters + added.get(batch.pk, 0)
         filled = max(0, wanted - unfilled.get(batch.pk, 0))
         rows.append((batch, Ratings(wanted, filled, first_windows.get(batch.pk, count), count)))
     return rows
@@ -59,10 +65,20 @@ def _per_batch(rows: QuerySet[Item] | QuerySet[Slot]) -> dict[int, int]:
     return dict(rows.values_list("batch").annotate(count=Count("*")))
 
 
+def _added(batches: Sequence[Batch]) -> dict[int, int]:
+    adaptive = [batch for batch in batches if batch.max_raters]
+    items = Item.objects.filter(batch__in=adaptive, is_erased=False, is_gold=False, extra_raters__gt=0)
+    return dict(items.values_list("batch").annotate(Sum("extra_raters")))
+
+
 def progress_of(batch: Batch) -> Progress:
-    items = batch.items.filter(is_erased=False).count()
-    conversations = batch.items.filter(start=0, is_erased=False).count() if batch.window else items
-    wanted = items * batch.raters
+    items = batch.items.filter(is_erased=False, is_gold=False).count()
+    conversations = (
+        batch.items.filter(start=0, is_erased=False, is_gold=False).count() if batch.window else items
+    )
+    added = _added([batch]).get(batch.pk, 0)
+    wanted = items * batch.raters + added
+    standings = dict(batch.enrolments.values_list("standing").annotate(Count("*")))
     unfilled = batch.slots.filter(is_filled=False).aggregate(
         slots=Count("*"),
         conversations=Count("item__conversation" if batch.window else "position", distinct=True),
@@ -86,7 +102,10 @@ def progress_of(batch: Batch) -> Progress:
         items=items,
         held=held.count(),
         flags=flags_of(batch).count(),
-        workers=batch.enrolments.count(),
+        workers=sum(standings.values()),
+        paused_workers=standings.get(Standing.PAUSED, 0),
+        excluded_workers=standings.get(Standing.EXCLUDED, 0),
+        added=added,
         in_review=unfilled["in_review"],
         skips=skipped["all"] - skipped["declined"],
         declined=skipped["declined"],

@@ -4,6 +4,8 @@ import uuid
 from collections.abc import Sequence
 
 from django.db import connection, transaction
+from django.db.models import F
+from django.db.models.functions import Greatest
 
 from annotation.batches.models import Batch, Item, Slot
 from annotation.batches.windows import Window
@@ -23,8 +25,10 @@ def add_items(batch: Batch, items: Sequence[tuple[int, Window]]) -> None:
 
 
 def add_slots(batch: Batch, each: int) -> None:
-    """Gives every item `each` more free slots."""
-    items = list(batch.items.filter(is_erased=False).order_by("position").values_list("pk", "position"))
+    """Gives every ordinary item `each` more free slots."""
+    items = list(
+        batch.items.filter(is_erased=False, is_gold=False).order_by("position").values_list("pk", "position")
+    )
     insert_rows(
         Slot,
         ["batch_id", "item_id", "position", "is_filled"],
@@ -32,6 +36,24 @@ def add_slots(batch: Batch, each: int) -> None:
     )
     if connection.vendor == "postgresql" and len(items) * each >= MANY_SLOTS:
         transaction.on_commit(_refresh_statistics, robust=True)
+
+
+def raise_slots(batch: Batch, more: int) -> None:
+    """For a rise in `raters`. The slots that an item was given for disagreement count towards it."""
+    if not batch.max_raters:
+        add_slots(batch, more)
+        return
+    # Locked, or a submit could add a slot between this count and the insert.
+    items = batch.items.filter(is_erased=False, is_gold=False)
+    rows = list(
+        items.select_for_update(no_key=True).order_by("pk").values_list("pk", "position", "extra_raters")
+    )
+    insert_rows(
+        Slot,
+        ["batch_id", "item_id", "position", "is_filled"],
+        ((batch.pk, pk, position, False) for pk, position, extra in rows for _ in range(more - extra)),
+    )
+    items.filter(extra_raters__gt=0).update(extra_raters=Greatest(F("extra_raters") - more, 0))
 
 
 def _refresh_statistics() -> None:

@@ -64,7 +64,8 @@ class Contents:
             # The sum hides the batch's index, through which a planner with no statistics would read
             # the whole batch for each chunk.
             every = every.filter(Exact(F("batch_id") + 0, export.batch_id))
-        wanted = every.current() if export.options.get("include_surplus") else every.counted()
+        with_surplus = every.current().filter(is_gold=False, is_excluded=False)
+        wanted = with_surplus if export.options.get("include_surplus") else every.counted()
         answers, unmasked = _answers(wanted)
         if unmasked:
             # They were submitted after the export began.
@@ -104,7 +105,7 @@ class Contents:
 
 def _conversations(export: Export) -> ConversationQuerySet:
     if export.batch_id:
-        items = Item.objects.filter(batch=export.batch_id)
+        items = Item.objects.filter(batch=export.batch_id, is_gold=False)
         return Conversation.objects.filter(pk__in=items.values("conversation"))
     return Conversation.objects.filter(dataset=export.dataset_id)
 

@@ -11,6 +11,7 @@ from annotation.answers.named_schemes import scheme_finder
 from annotation.batches.models import Item
 from annotation.privacy.case import Case
 from annotation.privacy.case_fields import Change, changed
+from annotation.quality.gold.models import Gold
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Scheme
 from annotation.workbench.models import Assignment, Flag
@@ -56,6 +57,8 @@ class AnswerUpdate:
             self._update_row(label, find(label.annotation.scheme, label.annotation.scheme_version))
         for resolution in Resolution.objects.filter(conversation=self.conversation):
             self._update_row(resolution, find(resolution.scheme, None))
+        for gold in Gold.objects.filter(conversation=self.conversation):
+            self._update_gold(gold)
         for flag in Flag.objects.filter(assignment__item__conversation=self.conversation):
             if (reason := self._remark(f"flag {flag.pk}", flag.reason)) != flag.reason:
                 Flag.objects.filter(pk=flag.pk).update(reason=reason)
@@ -77,6 +80,13 @@ class AnswerUpdate:
                 text_moves=moves,
                 text_version=len(moves),
             )
+
+    def _update_gold(self, gold: Gold) -> None:
+        moved = [move_value(value, gold.turn, self.moves) for value in gold.accepted]
+        Gold.objects.filter(pk=gold.pk).update(
+            accepted=self._noted(f"gold {gold.pk}", gold.accepted, moved),
+            explanation=self._remark(f"explanation {gold.pk}", gold.explanation),
+        )
 
     def _update_row(self, row: Label | Resolution, scheme: Scheme | None) -> None:
         old = json.loads(row.value)

@@ -17,7 +17,7 @@ from accounts.access import LABELLERS, visible
 from accounts.api.problems import problem_response
 from accounts.models import User
 from accounts.refusal import Refusal
-from annotation.batches.models import Batch, BatchState, Enrolment
+from annotation.batches.models import Batch, BatchState, Enrolment, Standing
 from annotation.workbench import joining, leases, submitting
 from annotation.workbench.access import assignments_of, enrolments_of
 from annotation.workbench.erased import unless_erased
@@ -139,11 +139,13 @@ class WorkView(APIView):
 class Claim(WorkView):
     @extend_schema(request=None, responses={200: ClaimSerializer, 204: None})
     def post(self, request: Request, pk: int) -> Response:
-        """Take the next item, or the one already held. 204: nothing is left. 409: a draft, or paused."""
+        """Take the next item, or the one already held. 204: nothing is left. 409: shut, or stopped."""
         enrolment = _enrolment(request, pk)
         batch = enrolment.batch
         assignment = leases.claim(enrolment)
         if assignment is None:
+            if enrolment.standing != Standing.ACTIVE:
+                raise Refusal(leases.why_stopped(enrolment))
             if batch.state in (BatchState.DRAFT, BatchState.PAUSED):
                 raise Refusal(joining.why_shut(batch))
             return Response(status=204)

@@ -105,6 +105,7 @@ def home(request: HttpRequest, pk: int) -> HttpResponse:
         "scheme": scheme_of(batch.scheme),
         "prospect": leases.prospect(enrolment),
         "was_withheld": "withheld" in request.GET,
+        "why_stopped": leases.why_stopped(enrolment),
         "why_shut": joining.why_shut(batch),
         "private_link": private_link(request, enrolment),
         "recent": submitted.select_related("item__conversation").order_by("-finished_at")[:10]

@@ -6,8 +6,11 @@ from typing import Any, Literal
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
-from annotation.batches.models import BatchState, Enrolment, Slot
+from annotation.answers.models import Annotation
+from annotation.batches.models import BatchState, Enrolment, Item, Slot, Standing
+from annotation.quality.gold import mixing
 from annotation.workbench.models import Assignment, AssignmentState
 from datasets.models import WITHHELD
 
@@ -15,9 +18,9 @@ _WITHHELD = Q(item__conversation__review__in=WITHHELD)
 
 
 def lock_worker(enrolment: Enrolment) -> None:
-    """Makes one worker's tabs and retries wait for each other, and refreshes their count."""
+    """Makes one worker's tabs and retries wait for each other, and refreshes their count and standing."""
     locked = Enrolment.objects.select_for_update(no_key=True).filter(pk=enrolment.pk)
-    enrolment.submitted = locked.values_list("submitted", flat=True)[0]
+    enrolment.submitted, enrolment.standing = locked.values_list("submitted", "standing")[0]
 
 
 def has_reached_cap(enrolment: Enrolment) -> bool:
@@ -42,12 +45,15 @@ def held_or_next(enrolment: Enrolment) -> Assignment | None:
         return take_next(enrolment)
     # Work that has been started is never taken away. At worst it is stored as surplus.
     is_closed = enrolment.batch.state == BatchState.CLOSED
-    if not held.is_withheld and (
-        (not is_closed and occupy_slot(held, expires_at=_lease_end(enrolment))) or held.draft
-    ):
+    may_go_on = not held.is_withheld and enrolment.standing != Standing.EXCLUDED
+    if may_go_on and ((not is_closed and _keep_hold(held)) or held.draft):
         return held
     set_aside(held)
     return take_next(enrolment)
+
+
+def _keep_hold(held: Assignment) -> bool:
+    return held.item.is_gold or occupy_slot(held, expires_at=_lease_end(held.enrolment))
 
 
 def set_aside(assignment: Assignment) -> None:
@@ -61,27 +67,72 @@ def take_next(enrolment: Enrolment) -> Assignment | None:
     """Call with the worker locked and holding nothing."""
     if enrolment.batch.state != BatchState.OPEN or has_reached_cap(enrolment):
         return None
-    released = _open_to(enrolment).exclude(_WITHHELD)
-    slot = _claimable(released).select_related("item__conversation").order_by("position").first()
-    if slot is None:
+    item = _next_item(enrolment) if enrolment.standing == Standing.ACTIVE else None
+    if item is None:
         return None
-    Slot.objects.filter(pk=slot.pk).update(holder=enrolment, expires_at=_lease_end(enrolment))
-    assignment = enrolment.assignments.filter(item=slot.item).first() or Assignment(enrolment=enrolment)
-    assignment.item, assignment.state = slot.item, AssignmentState.ACTIVE
+    assignment = enrolment.assignments.filter(item=item).first() or Assignment(enrolment=enrolment)
+    assignment.item, assignment.state = item, AssignmentState.ACTIVE
     assignment.asks_person = not enrolment.submitted
     # A lapsed row's other columns are left alone: an old tab may be saving a draft to it.
     assignment.save(update_fields=None if assignment._state.adding else ["state", "asks_person"])
     return assignment
 
 
-Prospect = Literal["holding", "capped", "shut", "free", "reviewing", "waiting", "finished"]
+def _next_item(enrolment: Enrolment) -> Item | None:
+    released = _open_to(enrolment).exclude(_WITHHELD)
+    if mixing.is_due(enrolment):
+        item = mixing.next_gold_item(enrolment, ordinary_work=released.filter(_is_free()))
+        # A gold's conversation that still wants raters goes out as the ordinary item, and is marked too.
+        item = item or _take_slot(enrolment, released.filter(item__in=mixing.twins_in_use(enrolment)))
+        if item:
+            return item
+    item = _take_slot(enrolment, released)
+    if item is None:
+        _fill_from_gold(enrolment)
+    return item
+
+
+def _take_slot(enrolment: Enrolment, slots: QuerySet[Slot]) -> Item | None:
+    slot = _claimable(slots).select_related("item__conversation").order_by("position").first()
+    if slot is None:
+        return None
+    Slot.objects.filter(pk=slot.pk).update(holder=enrolment, expires_at=_lease_end(enrolment))
+    return slot.item
+
+
+def _fill_from_gold(enrolment: Enrolment) -> None:
+    """A slot can reopen on turns that the worker has had as gold, and there may be nobody else to fill it.
+
+    They are not asked twice: the answers that they gave become the rating.
+    """
+    done = mixing.twins_done_as_gold(enrolment, AssignmentState.SUBMITTED)
+    reopened = Slot.objects.filter(item__in=done, is_filled=False).exclude(
+        item__in=enrolment.assignments.values("item")
+    )
+    for slot in {each.item_id: each for each in _claimable(reopened)}.values():
+        twin = slot.item
+        assignment = enrolment.assignments.get(
+            item__conversation=twin.conversation_id, item__start=twin.start
+        )
+        Slot.objects.filter(pk=slot.pk).update(holder=enrolment, expires_at=None, is_filled=True)
+        Assignment.objects.filter(pk=assignment.pk).update(item=twin)
+        Annotation.objects.filter(assignment=assignment).update(is_gold=False)
+
+
+Prospect = Literal[
+    "holding", "paused", "excluded", "capped", "shut", "free", "reviewing", "waiting", "finished"
+]
 
 
 def prospect(enrolment: Enrolment) -> Prospect:
     """What a claim would find, without making one. "waiting": all that is left is held by others."""
+    if enrolment.standing == Standing.EXCLUDED:
+        return "excluded"
     held = enrolment.assignments.filter(state=AssignmentState.ACTIVE).exclude(_WITHHELD).first()
     if held and (held.draft or enrolment.batch.state != BatchState.CLOSED):
         return "holding"
+    if enrolment.standing == Standing.PAUSED:
+        return "paused"
     if has_reached_cap(enrolment):
         return "capped"
     if enrolment.batch.state != BatchState.OPEN:
@@ -91,6 +142,19 @@ def prospect(enrolment: Enrolment) -> Prospect:
     if _open_to(enrolment).filter(_WITHHELD).exists():
         return "reviewing"
     return "waiting" if _open_to(enrolment).exists() else "finished"
+
+
+def why_stopped(enrolment: Enrolment) -> str:
+    """For a paused or excluded worker. The reason is left out: it would tell them which items are gold."""
+    if enrolment.standing == Standing.PAUSED:
+        return _(
+            "Your work on this batch is paused while the study's team looks at it. "
+            "Everything you have submitted is kept. Please check again later."
+        )
+    return _(
+        "The study's team has ended your part in this batch. Everything you have submitted is kept. "
+        "Thank you for your time. If this seems wrong, please ask them."
+    )
 
 
 def renew_lease(assignment: Assignment) -> None:
@@ -123,7 +187,9 @@ def _open_to(enrolment: Enrolment) -> QuerySet[Slot]:
     seen = Assignment.objects.filter(enrolment=enrolment, item=OuterRef("item")).exclude(
         state=AssignmentState.LAPSED
     )
-    return Slot.objects.filter(~Exists(seen), batch=enrolment.batch_id, is_filled=False)
+    as_gold = mixing.twins_done_as_gold(enrolment, AssignmentState.SUBMITTED, AssignmentState.SKIPPED)
+    slots = Slot.objects.filter(~Exists(seen), batch=enrolment.batch_id, is_filled=False)
+    return slots.exclude(item__in=as_gold)
 
 
 def _is_free() -> Q:

@@ -32,7 +32,9 @@ def _stand_in() -> Assignment:
 
 
 def _batch_sheet(batch: Batch, position: int) -> Sheet:
-    items = batch.items.filter(is_erased=False).select_related("conversation").order_by("position")
+    items = (
+        batch.items.filter(is_erased=False, is_gold=False).select_related("conversation").order_by("position")
+    )
     return Sheet(batch, items.filter(position__gte=position).first() or items[0], _stand_in())
 
 
@@ -63,7 +65,7 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     batches = visible(Batch.objects.select_related("scheme"), signed_in(request), STAFF)
     batch = get_object_or_404(batches, pk=pk)
     wanted = request.GET.get("item", "")
-    if not batch.items.filter(is_erased=False).exists():
+    if not batch.items.filter(is_erased=False, is_gold=False).exists():
         messages.warning(
             request, _("All this batch's conversations were erased, so there is none to preview.")
         )

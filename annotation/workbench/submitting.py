@@ -13,7 +13,8 @@ from accounts.refusal import Refusal
 from annotation.answers.free_text import replace_texts
 from annotation.answers.masking import MaskedAnswers, drop_draft_texts, mask_answers, mask_reason
 from annotation.answers.models import Annotation, Label, Source
-from annotation.batches.models import BatchState, Enrolment
+from annotation.batches.models import BatchState, Enrolment, Standing
+from annotation.quality.workers.hooks import after_submit
 from annotation.workbench import leases
 from annotation.workbench.drafts import Draft, NewerWorkExists
 from annotation.workbench.erased import ItemErased
@@ -92,7 +93,9 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
     leases.lock_worker(enrolment)
     # Read again under the lock, or both halves of a double click would see unsubmitted work.
     row = Assignment.objects.filter(pk=assignment.pk)
-    before, assignment.is_surplus, is_erased = row.values_list("state", "is_surplus", "item__is_erased")[0]
+    before, assignment.is_surplus, is_erased, is_gold = row.values_list(
+        "state", "is_surplus", "item__is_erased", "item__is_gold"
+    )[0]
     if is_erased:
         raise ItemErased
     if before == AssignmentState.SKIPPED:
@@ -117,7 +120,10 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
             raise Refusal(_("This batch has closed, so its answers can no longer be changed."))
         Annotation.objects.filter(assignment=assignment).update(is_current=False)
     else:
-        assignment.is_surplus = not _fill_slot(assignment, was_held=before == AssignmentState.ACTIVE)
+        if enrolment.standing == Standing.EXCLUDED:
+            leases.release_slot(assignment)
+        elif not is_gold:
+            assignment.is_surplus = not _fill_slot(assignment, was_held=before == AssignmentState.ACTIVE)
         columns |= {"is_surplus": assignment.is_surplus, "finished_at": timezone.now()}
         enrolment.submitted += 1
         Enrolment.objects.filter(pk=enrolment.pk).update(submitted=enrolment.submitted)
@@ -127,7 +133,8 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
     elif not row.filter(draft.follows()).update(**columns, **draft.columns(assignment)):
         raise NewerWorkExists
     assignment.state = AssignmentState.SUBMITTED
-    _write_annotation(sheet, labels, masked)
+    _write_annotation(sheet, labels, masked, is_gold=is_gold)
+    after_submit(assignment)
     return before
 
 
@@ -144,7 +151,7 @@ def _current_labels(assignment: Assignment) -> list[LabelRow]:
     return list(labels.order_by("pk").values_list("turn", "question", "value"))
 
 
-def _write_annotation(sheet: Sheet, labels: list[LabelRow], masked: MaskedAnswers) -> None:
+def _write_annotation(sheet: Sheet, labels: list[LabelRow], masked: MaskedAnswers, *, is_gold: bool) -> None:
     assignment, batch = sheet.assignment, sheet.batch
     annotation = Annotation.objects.create(
         conversation_id=assignment.item.conversation_id,
@@ -156,6 +163,8 @@ def _write_annotation(sheet: Sheet, labels: list[LabelRow], masked: MaskedAnswer
         batch=batch,
         assignment=assignment,
         is_surplus=assignment.is_surplus,
+        is_excluded=assignment.enrolment.standing == Standing.EXCLUDED,
+        is_gold=is_gold,
         awaits_masking=masked.awaits_masking,
         text_digest=masked.digest,
     )

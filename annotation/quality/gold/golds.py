@@ -1,0 +1,134 @@
+"""Making, changing and retiring golds, and setting how often they are handed out."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.models import User
+from accounts.refusal import Refusal
+from annotation.batches.lifecycle import lock_batch
+from annotation.batches.models import Batch, Item
+from annotation.quality.gold.models import Gold
+from annotation.quality.gold.places import Places
+from annotation.schemes.engine.values import storable
+from datasets.models import Conversation
+
+MAX_RATE = 0.5
+MAX_EXPLANATION = 2000
+# Positions are unique in a batch. Gold items take theirs from here on, clear of any ordinary item.
+FIRST_POSITION = 10**9
+
+
+@transaction.atomic
+def make_gold(
+    batch: Batch,
+    *,
+    conversation: Conversation,
+    turn: int | None,
+    question: str,
+    accepted: list[Any],
+    tolerance: float = 0,
+    explanation: str = "",
+    actor: User | None,
+) -> Gold:
+    """A gold that is already on that turn and question is replaced, and comes back if it was retired."""
+    lock_batch(batch)
+    places = Places(batch, lock_conversation(batch, conversation.pk))
+    gold, is_new = store_gold(places, turn, question, accepted, tolerance, explanation)
+    _record("gold.made" if is_new else "gold.changed", gold, actor)
+    return gold
+
+
+def lock_conversation(batch: Batch, pk: int) -> Conversation:
+    """Holds off an erasure or a new mask, either of which would miss a gold that is not yet stored."""
+    released = Conversation.objects.released().filter(dataset=batch.dataset_id, pk=pk)
+    conversation = released.select_for_update(no_key=True, of=("self",)).first()
+    if conversation is None:
+        raise Refusal(_("That conversation is not in the batch's dataset, or waits for a privacy review."))
+    return conversation
+
+
+def store_gold(
+    places: Places, turn: int | None, question: str, accepted: Any, tolerance: float, explanation: str
+) -> tuple[Gold, bool]:
+    """Call with the batch and the conversation locked. Also says whether the gold is new."""
+    accepted, tolerance = places.checked(turn, question, accepted, tolerance)
+    if len(explanation) > MAX_EXPLANATION:
+        raise Refusal(_("The explanation can have at most %(most)d characters.") % {"most": MAX_EXPLANATION})
+    batch, conversation = places.batch, places.conversation
+    start, end = places.window_of(turn)
+    items = {item.is_gold: item for item in batch.items.filter(conversation=conversation, start=start)}
+    if True not in items:
+        last = batch.items.aggregate(last=Max("position"))["last"] or 0
+        items[True] = Item.objects.create(
+            batch=batch,
+            conversation=conversation,
+            start=start,
+            end=end,
+            position=max(last + 1, FIRST_POSITION),
+            is_gold=True,
+        )
+    return Gold.objects.update_or_create(
+        item=items[True],
+        turn=turn,
+        question=question,
+        defaults={
+            "batch": batch,
+            "conversation": conversation,
+            "twin": items.get(False),
+            "accepted": accepted,
+            "tolerance": tolerance,
+            "explanation": storable(explanation).strip(),
+            "retired_at": None,
+        },
+    )
+
+
+@transaction.atomic
+def change_gold(gold: Gold, *, actor: User | None, **changes: Any) -> None:
+    """Takes `accepted`, `tolerance` and `explanation`. Answers already given are judged afresh."""
+    lock_batch(gold.batch)
+    places = Places(gold.batch, lock_conversation(gold.batch, gold.conversation_id))
+    gold.refresh_from_db()
+    kept = {name: getattr(gold, name) for name in ("accepted", "tolerance", "explanation")}
+    store_gold(places, gold.turn, gold.question, **kept | changes)
+    Gold.objects.filter(pk=gold.pk).update(retired_at=gold.retired_at)
+    gold.refresh_from_db()
+    _record("gold.changed", gold, actor)
+
+
+@transaction.atomic
+def retire_gold(gold: Gold, *, actor: User | None) -> None:
+    """It is no longer handed out, and no longer counts for or against anyone."""
+    if Gold.objects.in_use().filter(pk=gold.pk).update(retired_at=timezone.now()):
+        gold.refresh_from_db(fields=["retired_at"])
+        _record("gold.retired", gold, actor)
+
+
+@transaction.atomic
+def restore_gold(gold: Gold, *, actor: User | None) -> None:
+    if Gold.objects.filter(pk=gold.pk).exclude(retired_at=None).update(retired_at=None):
+        gold.retired_at = None
+        _record("gold.restored", gold, actor)
+
+
+@transaction.atomic
+def set_gold_rate(batch: Batch, rate: float, *, actor: User | None) -> None:
+    if not 0 <= rate <= MAX_RATE:
+        raise Refusal(_("At most half of a worker's items can be gold."))
+    lock_batch(batch)
+    if rate != batch.gold_rate:
+        batch.gold_rate = rate
+        batch.save(update_fields=["gold_rate"])
+        audit.record(
+            "batch.changed", project=batch.project, actor=actor, target=batch, batch=batch.pk, gold_rate=rate
+        )
+
+
+def _record(action: str, gold: Gold, actor: User | None) -> None:
+    batch = gold.batch
+    audit.record(action, project=batch.project, actor=actor, target=batch, batch=batch.pk, gold=gold.pk)

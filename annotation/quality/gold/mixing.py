@@ -1,0 +1,66 @@
+"""When a worker is due a gold item, and which one. workbench/leases.py hands it out."""
+
+import random
+from math import ceil, floor
+
+from django.db.models import Exists, F, OuterRef, QuerySet
+
+from annotation.batches.models import Enrolment, Item, Slot
+from annotation.quality.gold.models import Gold
+from annotation.workbench.models import Assignment, AssignmentState
+from datasets.models import WITHHELD
+
+# The first gold is among a worker's first three items, so that carelessness shows early.
+EARLY = 3
+_PRIME = 1_000_003
+
+
+def is_due(enrolment: Enrolment) -> bool:
+    """Each run of 1/rate submissions has one gold, at a seeded place. A skip does not dodge it."""
+    rate, place = enrolment.batch.gold_rate, enrolment.submitted
+    if rate <= 0:
+        return False
+    near = floor(place * rate)
+    return any(_place(enrolment, run) == place for run in range(max(0, near - 1), near + 2))
+
+
+def _place(enrolment: Enrolment, run: int) -> int:
+    start, end = (ceil(edge / enrolment.batch.gold_rate) for edge in (run, run + 1))
+    return _chance(enrolment, run).randrange(start, max(start + 1, end if run else min(end, EARLY)))
+
+
+def _chance(enrolment: Enrolment, purpose: int | str) -> random.Random:
+    return random.Random(f"gold {enrolment.batch.seed} {enrolment.pk} {purpose}")
+
+
+def next_gold_item(enrolment: Enrolment, *, ordinary_work: QuerySet[Slot]) -> Item | None:
+    """One whose conversation the worker has not met, and is not wanted for as a rater."""
+    same_conversation = {"item__conversation": OuterRef("conversation")}
+    met = Assignment.objects.filter(enrolment=enrolment, **same_conversation).exclude(
+        item=OuterRef("pk"), state=AssignmentState.LAPSED
+    )
+    wants_raters = Slot.objects.filter(batch=enrolment.batch_id, is_filled=False, **same_conversation)
+    items = Item.objects.filter(
+        Exists(ordinary_work),
+        ~Exists(met),
+        ~Exists(wants_raters),
+        pk__in=Gold.objects.in_use().filter(batch=enrolment.batch_id).values("item"),
+        is_erased=False,
+    ).exclude(conversation__review__in=WITHHELD)
+    own_order = F("pk") * _chance(enrolment, "order").randrange(1, _PRIME) % _PRIME
+    return items.select_related("conversation").order_by(own_order).first()
+
+
+def twins_in_use(enrolment: Enrolment) -> QuerySet[Gold, dict[str, int]]:
+    """The ordinary items that have a gold on them."""
+    return Gold.objects.in_use().filter(batch=enrolment.batch_id).values("twin")
+
+
+def twins_done_as_gold(enrolment: Enrolment, *states: str) -> QuerySet[Gold, dict[str, int]]:
+    """The ordinary items whose turns the worker has already had as a gold item."""
+    return Gold.objects.filter(
+        batch=enrolment.batch_id,
+        twin__isnull=False,
+        item__assignments__enrolment=enrolment,
+        item__assignments__state__in=states,
+    ).values("twin")
