@@ -1,0 +1,164 @@
+"""Krippendorff's alpha, as a function of how many times each group of units is counted.
+
+Sums are taken for each group once, so that a resample costs a product of small matrices.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotation.quality.stats import reasons
+from annotation.quality.stats.bootstrap import Statistic, bootstrap_interval, deal_groups
+from annotation.quality.stats.distances import (
+    BLOCK,
+    Distance,
+    PairByPair,
+    Spans,
+    Squared,
+    distance_for,
+    middle_ranks,
+)
+from annotation.quality.stats.table import Floats, Ints, Table
+
+MAX_EXACT_VALUES = 1000
+
+
+@dataclass(frozen=True)
+class Alpha:
+    value: float | None
+    ci: tuple[float, float] | None
+    # Why the value, or else the interval, is None.
+    reason: str | None = None
+
+
+def estimate_alpha(table: Table, resamples: int, seed: int) -> Alpha:
+    """The table must hold only units with two answers or more."""
+    if not len(table.unit):
+        return Alpha(None, None, reasons.NO_OVERLAP)
+    marked = table.level == "spans" and table.labels[table.value[0]]
+    if np.count_nonzero(table.totals) == 1 and not marked:
+        return Alpha(None, None, reasons.NO_VARIATION)
+    if len(table.sizes) == 1:
+        return Alpha(None, None, reasons.ONE_UNIT)
+    group = deal_groups(table.clusters, seed)[table.cluster_of_unit]
+    groups = int(group.max()) + 1
+    statistic = _ordinal(table, group) if table.level == "ordinal" else _fixed_distance(table, group)
+    value = float(statistic(np.ones((1, groups)))[0])
+    if not np.isfinite(value):
+        return Alpha(None, None, reasons.NO_VARIATION)
+    if resamples < 1:
+        return Alpha(value, None, reasons.NO_RESAMPLES)
+    if groups == 1:
+        return Alpha(value, None, reasons.ONE_CLUSTER)
+    ci = bootstrap_interval(statistic, value, groups, resamples, seed)
+    return Alpha(value, ci, None if ci else reasons.UNSTABLE)
+
+
+def _alpha(answers: Floats, observed: Floats, expected: Floats) -> Floats:
+    """`expected` sums the distance over all ordered pairs of answers."""
+    return 1 - (answers - 1) * observed / np.where(expected > 0, expected, np.nan)
+
+
+def _fixed_distance(table: Table, group: Ints) -> Statistic:
+    distance = distance_for(table)
+    answers = np.bincount(group, table.sizes)
+    observed = np.bincount(group, distance.within_units(table) / (table.sizes - 1))
+    expected = _expected(table, distance, group[table.unit])
+    return lambda weights: _alpha(weights @ answers, weights @ observed, expected(weights))
+
+
+def _expected(table: Table, distance: Distance, group: Ints) -> Statistic:
+    answers = np.bincount(group).astype(float)
+    if isinstance(distance, Squared):
+        x = distance.points[table.value]
+        moments = np.stack([answers, np.bincount(group, x), np.bincount(group, x * x)])
+
+        def from_moments(weights: Floats) -> Floats:
+            n, total, squares = moments @ weights.T
+            spread = n * squares - total**2
+            return np.where(spread > 1e-12 * n * squares, 2 * spread, 0)
+
+        return from_moments
+    if isinstance(distance, Spans):
+        empty = np.bincount(group, distance.size[table.value] == 0)
+        return lambda weights: _pairs(weights @ answers) - _pairs(weights @ empty)
+    used, value = np.unique(table.value, return_inverse=True)
+    if len(used) > MAX_EXACT_VALUES:
+        # Exact for the sample, and right to first order for a resample, which would cost values² each.
+        apart = np.bincount(group, distance.to_all(used, used, table.totals[used])[value])
+
+        def to_first_order(weights: Floats) -> Floats:
+            scale = weights @ answers / answers.sum()
+            return scale * (2 * (weights @ apart) - scale * apart.sum())
+
+        return to_first_order
+    counts = _by_group(group, value, len(answers), len(used))
+    grid = distance.grid(used, used) if isinstance(distance, PairByPair) else 1 - np.eye(len(used))
+
+    def from_counts(weights: Floats) -> Floats:
+        totals = weights @ counts
+        return ((totals @ grid) * totals).sum(axis=1)
+
+    return from_counts
+
+
+def _ordinal(table: Table, group: Ints) -> Statistic:
+    """The distance depends on how common each value is, so every resample ranks the values afresh."""
+    used, value = np.unique(table.value, return_inverse=True)
+    groups, width = int(group.max()) + 1, len(used)
+    if max(groups, 250) * width * (width - 1) // 2 > 2 * BLOCK:
+        return _ordinal_with_many_values(table, group, value)
+    counts = _by_group(group[table.unit], value, groups, width)
+    low, high = np.triu_indices(width, 1)
+    column = np.zeros((width, width), dtype=np.intp)
+    column[low, high] = np.arange(len(low))
+    cells, together = table.cells, np.zeros((groups, len(low)))
+    code = np.searchsorted(used, cells.value)
+    for i, j in cells.pairs():
+        share = 2 * cells.tally[i] * cells.tally[j] / (table.sizes[cells.unit[i]] - 1)
+        np.add.at(together, (group[cells.unit[i]], column[code[i], code[j]]), share)
+
+    def statistic(weights: Floats) -> Floats:
+        totals = weights @ counts
+        ranks, n = middle_ranks(totals), totals.sum(axis=1)
+        observed = ((weights @ together) * (ranks[:, low] - ranks[:, high]) ** 2).sum(axis=1)
+        return _alpha(n, observed, 2 * n * (totals * (ranks - n[:, None] / 2) ** 2).sum(axis=1))
+
+    return statistic
+
+
+def _ordinal_with_many_values(table: Table, group: Ints, value: Ints) -> Statistic:
+    group_by_rank = group[table.unit][np.argsort(value, kind="stable")]
+    ends = np.cumsum(np.bincount(value))
+    edges = None if len(ends) == len(value) else np.concatenate([[0], ends])
+    starts = np.cumsum(table.sizes) - table.sizes
+    # Units of one size form a rectangle, whose columns sum far faster than ragged runs do.
+    blocks = []
+    for size in np.unique(table.sizes).tolist():
+        units = np.flatnonzero(table.sizes == size)
+        blocks.append((size, group[units], value[starts[units] + np.arange(size)[:, None]]))
+    running = np.zeros(len(value) + 1, dtype=np.int32)
+
+    def one(weights: Floats) -> tuple[float, float, float]:
+        np.cumsum(weights.astype(np.int32).take(group_by_rank, mode="clip"), out=running[1:], dtype=np.int32)
+        below = running if edges is None else running.take(edges, mode="clip")
+        n = int(running[-1])
+        # Twice the middle rank, from its mean: whole numbers, and alpha ignores the scale.
+        ranks = below[1:] + below[:-1] - n
+        observed = squares = 0.0
+        for size, groups, codes in blocks:
+            x, weight = ranks.take(codes, mode="clip").astype(float), weights.take(groups, mode="clip")
+            sums, squared = x.sum(axis=0), np.einsum("ij,ij->j", x, x)
+            squares += float(np.einsum("i,i", weight, squared))
+            observed += 2 * float(np.einsum("i,i", weight, size * squared - sums * sums)) / (size - 1)
+        return n, observed, 2 * n * squares
+
+    return lambda weights: _alpha(*np.array([one(row) for row in weights]).T)
+
+
+def _by_group(group: Ints, value: Ints, groups: int, width: int) -> Floats:
+    return np.bincount(group * width + value, minlength=groups * width).reshape(groups, width).astype(float)
+
+
+def _pairs(n: Floats) -> Floats:
+    return n * (n - 1)

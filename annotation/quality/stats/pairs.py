@@ -1,0 +1,88 @@
+"""Cohen's kappa for each pair of raters."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from annotation.quality.stats import reasons
+from annotation.quality.stats.distances import BLOCK, scaled
+from annotation.quality.stats.table import NUMERIC_LEVELS, Floats, Ints, Table, tabulate
+
+MAX_RATERS = 300
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: Any
+    second: Any
+    units: int
+    raw: float
+    kappa: float | None
+    linear_kappa: float | None
+    quadratic_kappa: float | None
+    # For the name of every field above that is None, why.
+    reasons: dict[str, str]
+
+
+def compare_pairs(
+    units: Sequence[Hashable],
+    raters: Sequence[Hashable],
+    values: Sequence[Any],
+    *,
+    level: str,
+    limit: int = 500,
+) -> list[Pair]:
+    """The `limit` pairs who share the most units, in that order, among the 300 busiest raters."""
+    table = tabulate(units, raters, values, level).pairable()
+    if not len(table.unit):
+        return []
+    answered = np.bincount(table.rater)
+    busiest = np.sort(np.argsort(-answered, kind="stable")[:MAX_RATERS])
+    shared = np.triu(_shared_units(table, busiest), 1)
+    best = np.argsort(-shared, axis=None, kind="stable")[: min(limit, np.count_nonzero(shared))]
+    rows = np.split(np.argsort(table.rater, kind="stable"), np.cumsum(answered)[:-1])
+    points = scaled(table) if level in NUMERIC_LEVELS else None
+    found = []
+    for first, second in busiest[np.stack(np.unravel_index(best, shared.shape), axis=1)]:
+        _, i, j = np.intersect1d(table.unit[rows[first]], table.unit[rows[second]], True, True)
+        a, b = table.value[rows[first][i]], table.value[rows[second][j]]
+        found.append(_compare(table.raters[first], table.raters[second], a, b, points, level))
+    return found
+
+
+def _shared_units(table: Table, chosen: Ints) -> Floats:
+    keep = np.isin(table.rater, chosen)
+    unit, column = table.unit[keep], np.searchsorted(chosen, table.rater[keep])
+    shared, step = np.zeros((len(chosen), len(chosen))), BLOCK // len(chosen)
+    for start in range(0, len(table.sizes), step):
+        low, high = np.searchsorted(unit, [start, start + step])
+        seen = np.zeros((min(step, len(table.sizes) - start), len(chosen)), dtype=np.float32)
+        seen[unit[low:high] - start, column[low:high]] = 1
+        shared += seen.T @ seen
+    return shared
+
+
+def _compare(first: Any, second: Any, a: Ints, b: Ints, points: Floats | None, level: str) -> Pair:
+    n, raw = len(a), float((a == b).mean())
+    used, codes = np.unique(np.concatenate([a, b]), return_inverse=True)
+    if level == "spans" or len(used) == 1 or n == 1:
+        reason = reasons.NO_VARIATION if len(used) == 1 else reasons.ONE_UNIT
+        reason = reasons.NOT_CATEGORIES if level == "spans" else reason
+        why = dict.fromkeys(("kappa", "linear_kappa", "quadratic_kappa"), reason)
+        return Pair(first, second, n, raw, None, None, None, why)
+    p, q = (np.bincount(side, minlength=len(used)) / n for side in (codes[:n], codes[n:]))
+    kappa = float(1 - (1 - raw) / (1 - p @ q))
+    if points is None or not (width := np.ptp(points[used])):
+        reason = reasons.NOT_ORDERED if points is None else reasons.NO_VARIATION
+        why = dict.fromkeys(("linear_kappa", "quadratic_kappa"), reason)
+        return Pair(first, second, n, raw, kappa, None, None, why)
+    places = (points[used] - points[used[0]]) / width
+    x, y = places[codes[:n]], places[codes[n:]]
+    # A step between neighbouring values separates two answers when just one of them lies below it.
+    below_p, below_q = np.cumsum(p)[:-1], np.cumsum(q)[:-1]
+    by_chance = np.diff(places) @ (below_p + below_q - 2 * below_p * below_q)
+    linear = 1 - np.abs(x - y).mean() / by_chance
+    quadratic = 1 - ((x - y) ** 2).mean() / (x.var() + y.var() + (x.mean() - y.mean()) ** 2)
+    return Pair(first, second, n, raw, kappa, float(linear), float(quadratic), {})

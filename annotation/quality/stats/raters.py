@@ -1,0 +1,137 @@
+"""One rater against the others, and a crowd against reference labels.
+
+The figure is Cohen's kappa with the level's own distance, where the other side's answers to a unit share
+one vote. Someone who guesses, or always gives one answer, scores about 0 whatever the others do.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from math import sqrt
+from typing import Any
+
+import numpy as np
+
+from annotation.quality.stats import reasons
+from annotation.quality.stats.bootstrap import student_t
+from annotation.quality.stats.categories import MAX_LISTED_VALUES
+from annotation.quality.stats.distances import Distance, distance_for
+from annotation.quality.stats.table import Floats, Ints, Table, tabulate
+
+
+@dataclass(frozen=True)
+class Comparison:
+    units: int
+    clusters: int
+    raw: float | None
+    kappa: float | None
+    ci: tuple[float, float] | None
+    # Why kappa, or else its interval, is None.
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class ReferenceComparison:
+    crowd: Comparison
+    raters: dict[Any, Comparison]
+    # Counts of answers: a row for each reference label, and a column for each of the crowd's.
+    # Both are empty for spans, and where there are too many labels to list.
+    labels: list[Any]
+    confusion: list[list[int]]
+
+
+def compare_raters(
+    units: Sequence[Hashable],
+    raters: Sequence[Hashable],
+    values: Sequence[Any],
+    *,
+    level: str,
+    clusters: Sequence[Hashable] | None = None,
+) -> dict[Any, Comparison]:
+    """Every rater, against the others who answered the same units."""
+    table = tabulate(units, raters, values, level, clusters).pairable()
+    distance, starts = distance_for(table), np.cumsum(table.sizes) - table.sizes
+    found = {}
+    for name, rows in zip(table.raters, _rows_by_rater(table), strict=False):
+        sizes = table.sizes[table.unit[rows]]
+        mine = np.repeat(rows, sizes)
+        theirs = np.arange(len(mine)) + np.repeat(starts[table.unit[rows]] - np.cumsum(sizes) + sizes, sizes)
+        other = mine != theirs
+        found[name] = _compare(table, distance, mine[other], theirs[other], reasons.NO_OVERLAP)
+    return found
+
+
+def compare_with_reference(
+    units: Sequence[Hashable],
+    raters: Sequence[Hashable],
+    values: Sequence[Any],
+    reference: Mapping[Any, Any],
+    *,
+    level: str,
+    clusters: Sequence[Hashable] | None = None,
+) -> ReferenceComparison:
+    """`reference` gives one value for each unit that it knows."""
+    cluster_of = dict(zip(units, units if clusters is None else clusters, strict=True))
+    known = [unit for unit in cluster_of if unit in reference]
+    stand_in = object()
+    table = tabulate(
+        [*units, *known],
+        [*raters, *[stand_in] * len(known)],
+        [*values, *(reference[unit] for unit in known)],
+        level,
+        [*(units if clusters is None else clusters), *(cluster_of[unit] for unit in known)],
+    ).pairable()
+    is_reference = table.position >= len(units)
+    reference_row = np.full(len(table.sizes), -1)
+    reference_row[table.unit[is_reference]] = np.flatnonzero(is_reference)
+    against = np.where(is_reference, -1, reference_row[table.unit])
+    distance = distance_for(table)
+
+    def compare(rows: Ints) -> Comparison:
+        rows = rows[against[rows] >= 0]
+        return _compare(table, distance, against[rows], rows, reasons.NO_REFERENCE)
+
+    each = zip(table.raters, _rows_by_rater(table), strict=False)
+    by_rater = {name: compare(rows) for name, rows in each if name is not stand_in}
+    crowd = np.flatnonzero(against >= 0)
+    used, codes = np.unique(table.value[np.concatenate([against[crowd], crowd])], return_inverse=True)
+    if level == "spans" or len(used) > MAX_LISTED_VALUES:
+        return ReferenceComparison(compare(crowd), by_rater, [], [])
+    counts = np.zeros((len(used), len(used)), dtype=int)
+    np.add.at(counts, (codes[: len(crowd)], codes[len(crowd) :]), 1)
+    labels = [table.shown(code) for code in used]
+    return ReferenceComparison(compare(crowd), by_rater, labels, counts.tolist())
+
+
+def _rows_by_rater(table: Table) -> list[Ints]:
+    ends = np.cumsum(np.bincount(table.rater, minlength=len(table.raters)))
+    return np.split(np.argsort(table.rater, kind="stable"), ends[:-1])
+
+
+def _compare(table: Table, distance: Distance, mine: Ints, theirs: Ints, if_empty: str) -> Comparison:
+    """`mine` and `theirs` are rows of the table, in pairs on one unit."""
+    if not len(mine):
+        return Comparison(0, 0, None, None, None, if_empty)
+    units, unit, others = np.unique(table.unit[mine], return_inverse=True, return_counts=True)
+    cluster = np.unique(table.cluster_of_unit[units], return_inverse=True)[1][unit]
+    n, clusters = len(units), int(cluster.max()) + 1
+    a, b, weight = table.value[mine], table.value[theirs], 1 / (others[unit] * n)
+    raw = float(weight[a == b].sum() / weight.sum())
+    mine_by_chance, theirs_by_chance = _by_chance(distance, a, b, weight), _by_chance(distance, b, a, weight)
+    expected = float(weight @ mine_by_chance)
+    if expected <= 0 or n == 1:
+        return Comparison(n, clusters, raw, None, None, reasons.ONE_UNIT if n == 1 else reasons.NO_VARIATION)
+    apart = distance.between(a, b)
+    ratio = float(weight @ apart) / expected
+    if clusters == 1:
+        return Comparison(n, clusters, raw, 1 - ratio, None, reasons.ONE_CLUSTER)
+    # The delta method, summed by cluster: a bootstrap for each of hundreds of raters would be slow.
+    pull = np.bincount(cluster, weight * (apart - ratio * (mine_by_chance + theirs_by_chance - expected)))
+    reach = student_t(clusters - 1) * sqrt(pull @ pull * clusters / (clusters - 1)) / expected
+    ci = max(1 - ratio - reach, min(-1.0, 1 - ratio)), min(1 - ratio + reach, 1.0)
+    return Comparison(n, clusters, raw, 1 - ratio, ci, None)
+
+
+def _by_chance(distance: Distance, a: Ints, b: Ints, weight: Floats) -> Floats:
+    """For each of `a`, its mean distance to a random one of `b`."""
+    (own, place), (other, code) = np.unique(a, return_inverse=True), np.unique(b, return_inverse=True)
+    return distance.to_all(own, other, np.bincount(code, weight))[place]
