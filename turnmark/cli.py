@@ -19,6 +19,7 @@ COMMANDS = {
     "export": ("export", "export"),
     "convert": ("convert", "convert"),
     "mask": ("mask", "mask"),
+    "agreement": ("agreement", "agreement"),
 }
 
 
