@@ -20,5 +20,9 @@ def links_led_by(user: User) -> QuerySet[JoinLink]:
     return visible(JoinLink.objects.select_related("batch"), user, LEADS, via="batch__project")
 
 
+def enrolments_for(user: User, roles: Roles) -> QuerySet[Enrolment]:
+    return visible(Enrolment.objects.select_related("batch", "annotator"), user, roles, via="batch__project")
+
+
 def enrolments_led_by(user: User) -> QuerySet[Enrolment]:
-    return visible(Enrolment.objects.select_related("batch", "annotator"), user, LEADS, via="batch__project")
+    return enrolments_for(user, LEADS)

@@ -13,7 +13,16 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.models import User
 from accounts.refusal import Refusal
-from annotation.batches.limits import MAX_SEED, MAX_WINDOW, MIN_WINDOW, check_settings, check_size
+from annotation.batches.limits import (
+    DEFAULT_RATERS,
+    DEFAULT_STARTING_RATERS,
+    MAX_SEED,
+    MAX_WINDOW,
+    MIN_WINDOW,
+    check_max_raters,
+    check_settings,
+    check_size,
+)
 from annotation.batches.models import Batch, JoinLink
 from annotation.batches.sampling import draw
 from annotation.batches.slots import add_items, add_slots
@@ -50,7 +59,8 @@ def create_batch(
     dataset: Dataset,
     name: str,
     scheme: str,
-    raters: int = 3,
+    raters: int | None = None,
+    max_raters: int | None = None,
     actor: User | None,
     cap: int | None = None,
     lease_minutes: int = 30,
@@ -71,9 +81,13 @@ def create_batch(
     `filters` holds the parameters of the dataset's page, such as {"q": "refund", "min_turns": 4}.
     """
     filters = filters or {}
+    if raters is None:
+        raters = DEFAULT_STARTING_RATERS if max_raters else DEFAULT_RATERS
     check_settings(
         name=name, raters=raters, cap=cap, lease_minutes=lease_minutes, content_warning=content_warning
     )
+    with _blaming("max_raters"):
+        check_max_raters(raters, max_raters)
     if window is not None and not MIN_WINDOW <= window <= MAX_WINDOW:
         raise BadSetting(
             "window",
@@ -87,7 +101,7 @@ def create_batch(
     # Chosen before the transaction starts, since on SQLite it holds up every autosave.
     chosen = choose_conversations(dataset, filters, size=sample_size, stratify_by=stratify_by, seed=seed)
     items = _items(dataset, chosen, window)
-    check_size(len(items), raters)
+    check_size(len(items), max_raters or raters)
     with transaction.atomic():
         with _blaming("scheme"):
             version = freeze_scheme(dataset.project, scheme)
@@ -97,6 +111,7 @@ def create_batch(
             scheme=version,
             name=name.strip(),
             raters=raters,
+            max_raters=max_raters,
             cap=cap,
             lease_minutes=lease_minutes,
             options=_known_options(list(options), list(scheme_of(version).options)),

@@ -30,6 +30,16 @@ class SettingsForm(forms.Form):
         max_value=limits.MAX_RATERS,
         help_text=_("Each is a different worker. Three lets you measure agreement and settle most disputes."),
     )
+    max_raters: forms.Field = forms.IntegerField(
+        label=_("Most raters where they disagree"),
+        required=False,
+        min_value=1,
+        max_value=limits.MAX_RATERS,
+        help_text=_(
+            "Adds raters one at a time, up to this many, only where the answers so far have no majority. "
+            "Two raters are then enough to start with. It saves ratings, but biases agreement figures."
+        ),
+    )
     cap = forms.IntegerField(
         label=_("Most conversations for one worker"),
         required=False,
@@ -92,6 +102,7 @@ class SizeForm(forms.Form):
     """The part of a new batch that decides how big it is."""
 
     raters = SettingsForm.base_fields["raters"]
+    max_raters = SettingsForm.base_fields["max_raters"]
     sample_size = forms.IntegerField(
         label=_("Sample size"),
         required=False,
@@ -139,7 +150,9 @@ class SizeForm(forms.Form):
             conversations = sample or pool["count"]
             check_pool(self.dataset, pool["count"], sample)
             items = round(pool["items"] * conversations / pool["count"])
-            limits.check_size(items, raters)
+            max_raters = self.cleaned_data["max_raters"]
+            limits.check_max_raters(raters, max_raters)
+            limits.check_size(items, max_raters or raters)
         except Refusal as refusal:
             return {"problem": str(refusal)}
         return {
@@ -148,6 +161,7 @@ class SizeForm(forms.Form):
             "turns": round(pool["turns"] * conversations / pool["count"]),
             "items": items,
             "ratings": items * raters,
+            "most_ratings": max_raters and items * max_raters,
             "warnings": self._warnings(found),
         }
 
@@ -236,7 +250,7 @@ def _dataset_field(project: Project) -> forms.Field:
     # Files and metadata keys belong to a dataset, so choosing another redraws the fields that list them.
     redraw = {
         "hx-get": reverse("batches:new", args=[project.pk]),
-        "hx-include": "#id_raters, #id_scheme, #flow",
+        "hx-include": "#id_raters, #id_max_raters, #id_scheme, #flow",
         "hx-swap": "none",
         "hx-sync": "this:replace",
         "hx-select-oob": "#which:innerHTML,#shown-meta:innerHTML,#batch-size:innerHTML",

@@ -13,7 +13,7 @@ from annotation.batches.limits import check_max_raters, check_settings, check_si
 from annotation.batches.models import Batch, BatchState, Enrolment
 from annotation.batches.slots import add_slots, raise_slots
 from annotation.exports.deletion import delete_exports
-from annotation.quality.workers.adaptive import withdraw_extra_slots
+from annotation.quality.workers.adaptive import add_raters_where_unsure, withdraw_extra_slots
 from annotation.workbench.models import Assignment, AssignmentState
 
 CHANGEABLE = (
@@ -84,6 +84,9 @@ def update_batch(batch: Batch, *, actor: User | None, **settings: Any) -> None:
     for name, value in changes.items():
         setattr(batch, name, value)
     batch.save(update_fields=list(changes))
+    if changes.get("max_raters"):
+        begun = batch.slots.filter(is_filled=True).values_list("item", flat=True).distinct()
+        add_raters_where_unsure(batch, list(begun))
     # These may quote a chat.
     changes |= {name: "changed" for name in ("instructions", "content_warning") if name in changes}
     audit.record("batch.changed", project=batch.project, actor=actor, target=batch, batch=batch.pk, **changes)

@@ -6,6 +6,9 @@ from accounts.refusal import Refusal
 
 MAX_NAME = 200
 MAX_RATERS = 100
+DEFAULT_RATERS = 3
+# Where more are added to the conversations that need them.
+DEFAULT_STARTING_RATERS = 2
 MAX_CAP = 1_000_000
 MAX_LEASE_MINUTES = 7 * 24 * 60
 MAX_INSTRUCTIONS = 20_000
@@ -32,6 +35,14 @@ def check_settings(
     ):
         if value is not None and not 1 <= value <= most:
             raise Refusal(_("%(label)s must be from 1 to %(most)s.") % {"label": label, "most": f"{most:,}"})
+
+
+def check_max_raters(raters: int, max_raters: int | None) -> None:
+    if max_raters is not None and not raters < max_raters <= MAX_RATERS:
+        raise Refusal(
+            _("The most raters must be more than the %(raters)d to start with, and at most %(most)d.")
+            % {"raters": raters, "most": MAX_RATERS}
+        )
 
 
 def check_size(items: int, raters: int) -> None:

@@ -27,6 +27,7 @@ class Batch(models.Model):
     raters = models.PositiveSmallIntegerField(_("raters for each conversation"), default=3)
     max_raters = models.PositiveSmallIntegerField(_("most raters where they disagree"), null=True, blank=True)
     gold_rate = models.FloatField(_("share of items that are gold"), default=0)
+    pause_rules = models.JSONField(default=dict, blank=True, help_text="Only the rules that are on.")
     cap = models.PositiveIntegerField(_("most conversations for one worker"), null=True, blank=True)
     lease_minutes = models.PositiveIntegerField(_("minutes a conversation is held"), default=30)
     options = models.JSONField(default=list, blank=True, help_text="The scheme's options that are on.")
@@ -61,6 +62,8 @@ class Item(models.Model):
     # The item then wants no ratings. It stays for the sake of the work that was done on it.
     is_erased = models.BooleanField(default=False, db_default=False)
     is_gold = models.BooleanField(default=False, db_default=False, help_text="It has no slots.")
+    # The slots that it has beyond the batch's `raters`, because its raters disagreed.
+    extra_raters = models.PositiveSmallIntegerField(default=0, db_default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["batch", "position"], name="one_item_a_position")]
@@ -80,6 +83,7 @@ class Enrolment(models.Model):
     submitted = models.PositiveIntegerField(default=0)
     standing = models.CharField(max_length=20, choices=Standing, default=Standing.ACTIVE)
     standing_reason = models.CharField(max_length=300, blank=True)
+    resumed_at = models.DateTimeField(null=True, help_text="Pause rules read only the work since then.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -27,7 +27,14 @@ def _keys(help_text: str) -> serializers.ListField:
 
 class BatchSettingsSerializer(StrictSerializer):
     name = serializers.CharField(max_length=limits.MAX_NAME)
-    raters = _number(limits.MAX_RATERS, "Different annotators for each conversation. 3 by default.")
+    raters = _number(
+        limits.MAX_RATERS, "Different annotators for each conversation. 3 by default, or 2 with `max_raters`."
+    )
+    max_raters = _number(
+        limits.MAX_RATERS,
+        "Add raters, up to this many, where an item's answers have no majority.",
+        nullable=True,
+    )
     cap = _number(limits.MAX_CAP, "The most items for one annotator.", nullable=True)
     lease_minutes = _number(limits.MAX_LEASE_MINUTES, "How long an idle claim is held. 30 by default.")
     visible_meta = _keys("The metadata keys that annotators see. None by default.")
@@ -77,7 +84,7 @@ class BatchFilterSerializer(serializers.Serializer):
 class RatingsSerializer(serializers.Serializer):
     conversations = serializers.IntegerField()
     items = serializers.IntegerField(help_text="More than `conversations` where some are cut into windows.")
-    wanted = serializers.IntegerField(help_text="Items times raters.")
+    wanted = serializers.IntegerField(help_text="Items times raters, and the ratings added for disagreement.")
     filled = serializers.IntegerField(help_text="Wanted ratings that have been submitted.")
 
 
@@ -89,6 +96,9 @@ class BatchProgressSerializer(RatingsSerializer):
     surplus = serializers.IntegerField(help_text="Submissions that came when no slot was left.")
     flags = serializers.IntegerField()
     workers = serializers.IntegerField()
+    paused_workers = serializers.IntegerField()
+    excluded_workers = serializers.IntegerField()
+    added = serializers.IntegerField(help_text="Of `wanted`, the ratings added where raters disagreed.")
     in_review = serializers.IntegerField(help_text="Unfinished conversations that wait for a privacy review.")
 
 
@@ -106,7 +116,16 @@ class BatchSummarySerializer(serializers.ModelSerializer):
         model = Batch
         fields = [
             *("id", "project", "dataset", "name", "state", "scheme", "scheme_version", "options"),
-            *("raters", "cap", "lease_minutes", "visible_meta", "instructions", "seed", "selection"),
+            *(
+                "raters",
+                "max_raters",
+                "cap",
+                "lease_minutes",
+                "visible_meta",
+                "instructions",
+                "seed",
+                "selection",
+            ),
             *("content_warning", "reveal", "window", "is_self_report"),
             *("join_url", "progress", "created_at"),
         ]
@@ -135,6 +154,7 @@ class WorkerSerializer(serializers.Serializer):
     name = serializers.CharField()
     kind = serializers.CharField(help_text="`crowdworker`, `member` or `script`.")
     is_revoked = serializers.BooleanField()
+    standing = serializers.CharField(help_text="`active`, `paused` or `excluded`.")
     submitted = serializers.IntegerField(help_text="Items.")
     skips = serializers.IntegerField(help_text="Declining a content warning does not count.")
     seconds_per_conversation = serializers.FloatField(allow_null=True, help_text="The median for an item.")

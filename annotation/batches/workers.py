@@ -25,6 +25,7 @@ class Worker:
     name: str
     kind: str
     is_revoked: bool
+    standing: str
     submitted: int
     skips: int
     seconds_per_conversation: float | None
@@ -70,6 +71,7 @@ def describe_workers(batch: Batch, enrolments: Sequence[Enrolment]) -> list[Work
                 name=annotator.name,
                 kind="member" if annotator.user_id else "script" if is_script else "crowdworker",
                 is_revoked=is_script and not enrolment.has_live_token,  # type: ignore[attr-defined]
+                standing=enrolment.standing,
                 submitted=enrolment.submitted,
                 skips=skips,
                 seconds_per_conversation=_median([seconds for seconds, _turns in timed]),

@@ -13,6 +13,16 @@ document.addEventListener("click", (event) => {
   if (link) unfold(document.getElementById(link.hash.slice(1)));
 });
 
+// Where raters are added as needed, two are enough to start with, unless the lead has chosen a number.
+document.addEventListener("input", ({ target }) => {
+  const raters = target.closest(".batch-form")?.elements.raters;
+  if (!raters) return;
+  if (target === raters) raters.dataset.chosen = "";
+  else if (target.name === "max_raters" && raters.defaultValue === "3" && !("chosen" in raters.dataset)) {
+    raters.value = target.value ? "2" : raters.defaultValue;
+  }
+});
+
 function isInUse(part) {
   const selection = getSelection();
   return (

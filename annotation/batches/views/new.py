@@ -33,7 +33,9 @@ def new_batch(request: HttpRequest, project_id: int) -> HttpResponse:
     if dataset is None:
         return render(request, "batches/new.html", context, status=200 if data is None else 422)
     carried = {
-        name: params[name] for name in ("raters", "scheme", "window", "is_self_report") if name in params
+        name: params[name]
+        for name in ("raters", "max_raters", "scheme", "window", "is_self_report")
+        if name in params
     }
     asked = {"raters": "3", **carried, **chosen_filters(params)}
     form = NewBatchForm(data, project=project, dataset=dataset, initial=asked)

@@ -1,0 +1,56 @@
+"""What exclusion and adaptive raters do for a simulated crowd: `.venv/bin/python -m bench.crowd [SEED]`."""
+
+import json
+import os
+import sys
+import tempfile
+from typing import Any
+
+import django
+
+CROWD: dict[str, Any] = {"conversations": 200, "turns": 10, "careful": 12}
+PLANS = [{"raters": 2}, {"raters": 3}, {"raters": 5}, {"raters": 2, "max_raters": 5}]
+
+
+def outcome(study: Any) -> dict[str, float]:
+    return {
+        "ratings": study.batch.annotations.filter(is_gold=False).count(),
+        "accuracy": round(study.accuracy(), 4),
+        "majority_accuracy": round(study.accuracy("majority"), 4),
+    }
+
+
+def run(seed: int) -> None:
+    from accounts.models import Project
+    from annotation.quality.workers.standing import exclude_worker
+    from tests.quality.workers.crowd import CARELESS, Study
+    from tests.workbench.cast import fresh
+
+    project = Project.objects.create(name="Simulated crowd")
+    for careless in ((), CARELESS):
+        for plan in PLANS:
+            study = Study(project, careless=careless, seed=seed, **CROWD, **plan)
+            study.work()
+            flagged = [person for person, _kinds in study.flagged()]
+            row = {"careless": len(careless), **plan, **outcome(study)}
+            row["flagged"] = [person.kind for person in flagged]
+            if flagged:
+                for person in flagged:
+                    exclude_worker(fresh(person.enrolment), actor=None)
+                study.work()
+                row["after_exclusion"] = outcome(study)
+            print(json.dumps(row), flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.pop("DATABASE_URL", None)
+        os.environ.update(TURNMARK_DATA=folder, DJANGO_SETTINGS_MODULE="turnmark.settings")
+        django.setup()
+        from django.core.management import call_command
+        from django.db import transaction
+
+        call_command("migrate", verbosity=0)
+        # Nothing here is timed, so one commit will do.
+        with transaction.atomic():
+            run(int(sys.argv[1]) if len(sys.argv) > 1 else 0)
