@@ -78,7 +78,7 @@ def progress_of(batch: Batch) -> Progress:
     )
     added = _added([batch]).get(batch.pk, 0)
     wanted = items * batch.raters + added
-    standings = dict(batch.enrolments.values_list("standing").annotate(Count("*")))
+    standings = dict(batch.enrolments.values_list("standing").annotate(count=Count("*")))
     unfilled = batch.slots.filter(is_filled=False).aggregate(
         slots=Count("*"),
         conversations=Count("item__conversation" if batch.window else "position", distinct=True),
