@@ -59,8 +59,11 @@ def read_ratings_file(file: str, *, numeric: bool = False) -> RatingsFile:
         raise click.ClickException(f"{found.name}: {error}") from None
     _report(found, found.blank_lines, "no label", "Left out.")
     _report(found, found.repeated_lines, "an item and worker seen before", "The last answer stands.")
+    _report_spellings(found, "item", found.items)
+    _report_spellings(found, "worker", found.workers)
     if not numeric:
-        _report_doubtful_labels(found)
+        _report_spellings(found, "label", found.labels)
+        _report_missing_words(found)
     return found
 
 
@@ -100,7 +103,7 @@ def _rows(source: Source) -> Iterator[tuple[int, list[str]]]:
             cells = [cell.strip() for cell in cells]
             if any(cells[len(names) :]) or (any(cells) and len(cells) < len(names) and len(cells) != label):
                 raise UnreadableFile(
-                    f"line {line}: The row has {len(cells)} cells, but the header has {len(names)}. "
+                    f"line {line}: The header has {len(names)} cells, but this row has {len(cells)}. "
                     "A cell that holds the separator needs quotation marks."
                 )
             if any(cells):
@@ -108,7 +111,9 @@ def _rows(source: Source) -> Iterator[tuple[int, list[str]]]:
                 if reader.line_num + above > line and any(
                     "\n" in cells[at] for at in places if at < len(cells)
                 ):
-                    raise UnreadableFile(f"line {line}: A quotation mark is not closed on this line.")
+                    raise UnreadableFile(
+                        f"line {line}: A cell has a line break or an unclosed quotation mark."
+                    )
                 # Files that were joined end to end repeat their header.
                 if (row[0].lstrip("\ufeff").lower(), row[1].lower(), row[2].lower()) != COLUMNS:
                     yield line, row
@@ -170,14 +175,24 @@ def _report(found: RatingsFile, lines: list[int], fault: str, outcome: str) -> N
         click.echo(f"{found.name}: line{'s' * (len(lines) > 1)} {place}: {fault}. {outcome}", err=True)
 
 
-def _report_doubtful_labels(found: RatingsFile) -> None:
-    """Labels are text, so these count as labels of their own, which may not be what was meant."""
-    first_lines = dict(zip(reversed(found.labels), reversed(found.lines), strict=True))
-    spellings: dict[float | str, list[int]] = {}
-    for label, line in first_lines.items():
-        number = _number(label)
-        spellings.setdefault(label.casefold() if number is None else number, []).append(line)
+def _report_spellings(found: RatingsFile, column: str, cells: list[str]) -> None:
+    """Cells are text, so `Ann` and `ann`, or `1` and `1.0`, differ, which may not be what was meant."""
+    spellings: dict[str, list[int]] = {}
+    for cell, line in _first_lines(found, cells).items():
+        key = unicodedata.normalize("NFKC", cell).casefold().rstrip(".")
+        # An item such as 4.10 may well be a conversation and a turn.
+        number = _number(key) if column == "label" else None
+        spellings.setdefault(key if number is None else str(number), []).append(line)
     respelt = sorted(line for lines in spellings.values() for line in sorted(lines)[1:])
-    _report(found, respelt, "another spelling of an earlier label", "It counts as a different label.")
-    missing = sorted(line for label, line in first_lines.items() if label.lower() in MISSING)
-    _report(found, missing, "a label that looks like a missing value", "It counts; blank it to leave it out.")
+    _report(found, respelt, f"another spelling of an earlier {column}", f"It counts as a different {column}.")
+
+
+def _report_missing_words(found: RatingsFile) -> None:
+    lines = sorted(
+        line for cell, line in _first_lines(found, found.labels).items() if cell.lower() in MISSING
+    )
+    _report(found, lines, "a label that looks like a missing value", "It counts; blank it to leave it out.")
+
+
+def _first_lines(found: RatingsFile, cells: list[str]) -> dict[str, int]:
+    return dict(zip(reversed(cells), reversed(found.lines), strict=True))

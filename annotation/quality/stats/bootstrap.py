@@ -16,7 +16,7 @@ MAX_GROUPS = 2000
 MAX_JACKKNIFE = 200
 ROWS_AT_ONCE = 250
 _NORMAL = NormalDist()
-_EXACT_T = {1: 12.7062, 2: 4.3027, 3: 3.1824, 4: 2.7764}
+_EXACT_T = {1: 12.7062, 2: 4.3027, 3: 3.1824, 4: 2.7764, 5: 2.5706, 6: 2.4469}
 
 
 def deal_groups(clusters: int, seed: int) -> Ints:

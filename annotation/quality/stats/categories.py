@@ -81,7 +81,7 @@ def confusion_of(paired: Table) -> Confusion:
         np.add.at(units, (code[i], code[j]), 1)
     together = together + together.T + np.diag(np.bincount(code, share * (cells.tally - 1)))
     units = units + units.T + np.diag(np.bincount(code[cells.tally > 1], minlength=len(used)))
-    return Confusion([paired.shown(each) for each in used], together.tolist(), units.tolist())
+    return Confusion([paired.shown(each) for each in used.tolist()], together.tolist(), units.tolist())
 
 
 def character_overlap(paired: Table) -> float | None:

@@ -27,11 +27,13 @@ class Distance:
     def within_units(self, table: Table) -> Floats:
         """For each unit, the sum of distances over its ordered pairs of answers."""
         cells = table.cells
-        return table.sizes**2 - np.bincount(cells.unit, cells.tally**2)
+        return table.sizes.astype(float) ** 2 - np.bincount(cells.unit, cells.tally**2)
 
 
 class Squared(Distance):
     """Interval: the squared difference. Ordinal: the same, on the values' middle ranks."""
+
+    points: Floats
 
     def __init__(self, table: Table) -> None:
         if table.level == "ordinal":

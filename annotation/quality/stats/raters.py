@@ -127,6 +127,10 @@ def _compare(table: Table, distance: Distance, mine: Ints, theirs: Ints, if_empt
     # The delta method, summed by cluster: a bootstrap for each of hundreds of raters would be slow.
     pull = np.bincount(cluster, weight * (apart - ratio * (mine_by_chance + theirs_by_chance - expected)))
     reach = student_t(clusters - 1) * sqrt(pull @ pull * clusters / (clusters - 1)) / expected
+    if reach < 1e-9:
+        # Full agreement, or one answer throughout, shows no spread, but proves little on few units.
+        # By the rule of three, allow for what three more disagreements would do.
+        reach = 3 * float(max(mine_by_chance.max(), theirs_by_chance.max())) / (n * expected)
     ci = max(1 - ratio - reach, min(-1.0, 1 - ratio)), min(1 - ratio + reach, 1.0)
     return Comparison(n, clusters, raw, 1 - ratio, ci, None)
 
@@ -134,4 +138,4 @@ def _compare(table: Table, distance: Distance, mine: Ints, theirs: Ints, if_empt
 def _by_chance(distance: Distance, a: Ints, b: Ints, weight: Floats) -> Floats:
     """For each of `a`, its mean distance to a random one of `b`."""
     (own, place), (other, code) = np.unique(a, return_inverse=True), np.unique(b, return_inverse=True)
-    return distance.to_all(own, other, np.bincount(code, weight))[place]
+    return distance.to_all(own, other, np.bincount(code, weight).astype(float))[place]

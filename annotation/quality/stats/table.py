@@ -119,6 +119,9 @@ def tabulate(
 def encode(things: Sequence[Any]) -> tuple[list[Any], Ints]:
     """Codes follow sorted order, so that the order of the rows cannot move a seeded interval."""
     things = things.tolist() if isinstance(things, np.ndarray) else things
+    if len(things) and all(type(thing) is float for thing in things):
+        numbers, places = np.unique(np.array(things), return_inverse=True)
+        return numbers.tolist(), places
     distinct = list(dict.fromkeys(things))
     try:
         distinct.sort()
@@ -152,7 +155,7 @@ def _merged(spans: Any) -> tuple[tuple[int, int], ...]:
 
 
 def _check_numbers(labels: list[Any], level: str) -> None:
-    if not all(isinstance(label, int | float) for label in labels):
+    if not all(issubclass(kind, int | float) for kind in set(map(type, labels))):
         raise ValueError(f"Values at the {level} level must be numbers.")
     numbers = np.array(labels, dtype=float)
     if not np.isfinite(numbers).all():
