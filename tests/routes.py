@@ -14,6 +14,7 @@ from annotation.batches.creation import create_batch
 from annotation.batches.lifecycle import open_batch
 from annotation.editor.copies import copy_scheme
 from annotation.exports.creation import start_export
+from annotation.quality.gold.golds import make_gold
 from annotation.schemes.catalogue import find_scheme
 from datasets.importing import add_file, create_dataset
 from datasets.importing.drafts import start_draft
@@ -46,6 +47,8 @@ class World:
         tab.submit(crd_answers())
         self.export = start_export(batch=batch, format="jsonl", actor=lead, ring=False)
         run_job(self.export.job_id)
+        first = dataset.conversations.first()
+        gold = make_gold(batch, conversation=first, turn=0, question="motive", accepted=["convo"], actor=lead)
         issue_token(lead, name="Laptop")
         invited = invite(project, email="new@example.org", role="reviewer", actor=lead)
 
@@ -65,6 +68,7 @@ class World:
             "schemes": "crd",
             "working-copies": copy_scheme(project, find_scheme(project, "crd"), actor=lead).pk,
             "batches": batch.pk,
+            "golds": gold.pk,
             "join-links": batch.join_links.get().pk,
             "join": batch.join_links.get().secret,
             "resume": "unknown",

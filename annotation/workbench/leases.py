@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from annotation.answers.models import Annotation
 from annotation.batches.models import BatchState, Enrolment, Item, Slot, Standing
 from annotation.quality.gold import mixing
+from annotation.quality.workers.adaptive import add_rater_if_unsure
 from annotation.workbench.models import Assignment, AssignmentState
 from datasets.models import WITHHELD
 
@@ -105,11 +106,7 @@ def _fill_from_gold(enrolment: Enrolment) -> None:
 
     They are not asked twice: the answers that they gave become the rating.
     """
-    done = mixing.twins_done_as_gold(enrolment, AssignmentState.SUBMITTED)
-    reopened = Slot.objects.filter(item__in=done, is_filled=False).exclude(
-        item__in=enrolment.assignments.values("item")
-    )
-    for slot in {each.item_id: each for each in _claimable(reopened)}.values():
+    for slot in {each.item_id: each for each in _claimable(_reopened(enrolment)).order_by("item")}.values():
         twin = slot.item
         assignment = enrolment.assignments.get(
             item__conversation=twin.conversation_id, item__start=twin.start
@@ -117,6 +114,14 @@ def _fill_from_gold(enrolment: Enrolment) -> None:
         Slot.objects.filter(pk=slot.pk).update(holder=enrolment, expires_at=None, is_filled=True)
         Assignment.objects.filter(pk=assignment.pk).update(item=twin)
         Annotation.objects.filter(assignment=assignment).update(is_gold=False)
+        if enrolment.batch.max_raters:
+            add_rater_if_unsure(enrolment.batch, twin.pk)
+
+
+def _reopened(enrolment: Enrolment) -> QuerySet[Slot]:
+    done = mixing.twins_done_as_gold(enrolment, AssignmentState.SUBMITTED)
+    slots = Slot.objects.filter(_is_free(), item__in=done, is_filled=False)
+    return slots.exclude(item__in=enrolment.assignments.values("item"))
 
 
 Prospect = Literal[
@@ -137,7 +142,7 @@ def prospect(enrolment: Enrolment) -> Prospect:
         return "capped"
     if enrolment.batch.state != BatchState.OPEN:
         return "shut"
-    if _open_to(enrolment).filter(_is_free()).exclude(_WITHHELD).exists():
+    if _open_to(enrolment).filter(_is_free()).exclude(_WITHHELD).exists() or _reopened(enrolment).exists():
         return "free"
     if _open_to(enrolment).filter(_WITHHELD).exists():
         return "reviewing"

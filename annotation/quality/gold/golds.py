@@ -12,10 +12,12 @@ from accounts.models import User
 from accounts.refusal import Refusal
 from annotation.batches.lifecycle import lock_batch
 from annotation.batches.models import Batch, Item
+from annotation.batches.windows import Window
+from annotation.exports.withdrawal import lock_exports_of
 from annotation.quality.gold.models import Gold
 from annotation.quality.gold.places import Places
 from annotation.schemes.engine.values import storable
-from datasets.models import Conversation
+from datasets.models import Conversation, ConversationQuerySet
 
 MAX_RATE = 0.5
 MAX_EXPLANATION = 2000
@@ -36,68 +38,77 @@ def make_gold(
     actor: User | None,
 ) -> Gold:
     """A gold that is already on that turn and question is replaced, and comes back if it was retired."""
-    lock_batch(batch)
-    places = Places(batch, lock_conversation(batch, conversation.pk))
-    gold, is_new = store_gold(places, turn, question, accepted, tolerance, explanation)
-    _record("gold.made" if is_new else "gold.changed", gold, actor)
-    return gold
-
-
-def lock_conversation(batch: Batch, pk: int) -> Conversation:
-    """Holds off an erasure or a new mask, either of which would miss a gold that is not yet stored."""
-    released = Conversation.objects.released().filter(dataset=batch.dataset_id, pk=pk)
-    conversation = released.select_for_update(no_key=True, of=("self",)).first()
-    if conversation is None:
-        raise Refusal(_("That conversation is not in the batch's dataset, or waits for a privacy review."))
-    return conversation
-
-
-def store_gold(
-    places: Places, turn: int | None, question: str, accepted: Any, tolerance: float, explanation: str
-) -> tuple[Gold, bool]:
-    """Call with the batch and the conversation locked. Also says whether the gold is new."""
+    places = _locked_places(batch, conversation.pk)
     accepted, tolerance = places.checked(turn, question, accepted, tolerance)
-    if len(explanation) > MAX_EXPLANATION:
-        raise Refusal(_("The explanation can have at most %(most)d characters.") % {"most": MAX_EXPLANATION})
-    batch, conversation = places.batch, places.conversation
-    start, end = places.window_of(turn)
-    items = {item.is_gold: item for item in batch.items.filter(conversation=conversation, start=start)}
-    if True not in items:
-        last = batch.items.aggregate(last=Max("position"))["last"] or 0
-        items[True] = Item.objects.create(
-            batch=batch,
-            conversation=conversation,
-            start=start,
-            end=end,
-            position=max(last + 1, FIRST_POSITION),
-            is_gold=True,
-        )
-    return Gold.objects.update_or_create(
-        item=items[True],
+    item, twin = items_for(places, places.window_of(turn))
+    gold, is_new = Gold.objects.update_or_create(
+        item=item,
         turn=turn,
         question=question,
         defaults={
             "batch": batch,
-            "conversation": conversation,
-            "twin": items.get(False),
+            "conversation": places.conversation,
+            "twin": twin,
             "accepted": accepted,
             "tolerance": tolerance,
-            "explanation": storable(explanation).strip(),
+            "explanation": _checked_explanation(explanation),
             "retired_at": None,
         },
     )
+    _record("gold.made" if is_new else "gold.changed", gold, actor)
+    return gold
+
+
+def lock_golds(batch: Batch) -> None:
+    """Also holds off an erasure or a new mask, either of which would miss a gold that is not yet stored."""
+    lock_batch(batch)
+    lock_exports_of([batch.dataset_id])
+
+
+def candidates(batch: Batch) -> ConversationQuerySet:
+    return Conversation.objects.released().filter(dataset=batch.dataset_id)
+
+
+def items_for(places: Places, window: Window) -> tuple[Item, Item | None]:
+    """The gold item, which is made if need be, and its ordinary twin. Call after `lock_golds`."""
+    batch, conversation, (start, end) = places.batch, places.conversation, window
+    items = {item.is_gold: item for item in batch.items.filter(conversation=conversation, start=start)}
+    if True not in items:
+        last = batch.items.aggregate(last=Max("position"))["last"] or 0
+        position = max(last + 1, FIRST_POSITION)
+        items[True] = Item.objects.create(
+            batch=batch, conversation=conversation, start=start, end=end, position=position, is_gold=True
+        )
+    return items[True], items.get(False)
+
+
+def _locked_places(batch: Batch, conversation_id: int) -> Places:
+    lock_golds(batch)
+    conversation = candidates(batch).filter(pk=conversation_id).first()
+    if conversation is None:
+        raise Refusal(_("That conversation is not in the batch's dataset, or waits for a privacy review."))
+    return Places(batch, conversation)
+
+
+def _checked_explanation(explanation: str) -> str:
+    if len(explanation) > MAX_EXPLANATION:
+        raise Refusal(_("The explanation can have at most %(most)d characters.") % {"most": MAX_EXPLANATION})
+    return storable(explanation).strip()
 
 
 @transaction.atomic
 def change_gold(gold: Gold, *, actor: User | None, **changes: Any) -> None:
     """Takes `accepted`, `tolerance` and `explanation`. Answers already given are judged afresh."""
-    lock_batch(gold.batch)
-    places = Places(gold.batch, lock_conversation(gold.batch, gold.conversation_id))
+    places = _locked_places(gold.batch, gold.conversation_id)
     gold.refresh_from_db()
-    kept = {name: getattr(gold, name) for name in ("accepted", "tolerance", "explanation")}
-    store_gold(places, gold.turn, gold.question, **kept | changes)
-    Gold.objects.filter(pk=gold.pk).update(retired_at=gold.retired_at)
-    gold.refresh_from_db()
+    gold.accepted, gold.tolerance = places.checked(
+        gold.turn,
+        gold.question,
+        changes.get("accepted", gold.accepted),
+        changes.get("tolerance", gold.tolerance),
+    )
+    gold.explanation = _checked_explanation(changes.get("explanation", gold.explanation))
+    gold.save(update_fields=["accepted", "tolerance", "explanation"])
     _record("gold.changed", gold, actor)
 
 

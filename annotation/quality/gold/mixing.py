@@ -10,7 +10,8 @@ from annotation.quality.gold.models import Gold
 from annotation.workbench.models import Assignment, AssignmentState
 from datasets.models import WITHHELD
 
-# The first gold is among a worker's first three items, so that carelessness shows early.
+# The first gold is a worker's second or third item, so that carelessness shows early.
+# Never the first, which carries the questions about the worker: those answers must count.
 EARLY = 3
 _PRIME = 1_000_003
 
@@ -26,7 +27,9 @@ def is_due(enrolment: Enrolment) -> bool:
 
 def _place(enrolment: Enrolment, run: int) -> int:
     start, end = (ceil(edge / enrolment.batch.gold_rate) for edge in (run, run + 1))
-    return _chance(enrolment, run).randrange(start, max(start + 1, end if run else min(end, EARLY)))
+    if run == 0:
+        start, end = 1, min(end, EARLY)
+    return _chance(enrolment, run).randrange(start, max(start + 1, end))
 
 
 def _chance(enrolment: Enrolment, purpose: int | str) -> random.Random:

@@ -3,7 +3,7 @@ from django.db.models import Q
 from django.urls import reverse
 
 from annotation.batches.models import Batch, Item
-from datasets.models import Conversation
+from datasets.models import WITHHELD, Conversation
 
 
 class GoldQuerySet(models.QuerySet["Gold"]):
@@ -40,3 +40,12 @@ class Gold(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("gold:edit", args=[self.pk])
+
+    @property
+    def is_withheld(self) -> bool:
+        return self.conversation.review in WITHHELD
+
+    @property
+    def shown_explanation(self) -> str:
+        """It may quote a conversation that waits for a privacy review."""
+        return "" if self.is_withheld else self.explanation

@@ -1,0 +1,64 @@
+"""How each gold has fared, and whether a batch has enough of them."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from math import ceil
+from typing import Any
+
+from annotation.batches.models import Batch, Standing
+from annotation.quality.gold.scoring import gold_results
+from datasets.models import WITHHELD
+
+LEAST_TO_DOUBT = 3
+
+
+@dataclass
+class Tally:
+    right: int = 0
+    wrong_answers: list[Any] = field(default_factory=list)
+
+    @property
+    def answered(self) -> int:
+        return self.right + len(self.wrong_answers)
+
+    @property
+    def is_doubtful(self) -> bool:
+        """When most miss it, the gold may be what is wrong."""
+        return self.answered >= LEAST_TO_DOUBT and 2 * self.right < self.answered
+
+
+def tallies_of(batch: Batch) -> defaultdict[int, Tally]:
+    """By gold. Excluded workers are left out."""
+    tallies: defaultdict[int, Tally] = defaultdict(Tally)
+    for results in gold_results(batch, batch.enrolments.exclude(standing=Standing.EXCLUDED)).values():
+        for result in results:
+            if result.is_right:
+                tallies[result.gold.pk].right += 1
+            else:
+                tallies[result.gold.pk].wrong_answers.append(result.answer)
+    return tallies
+
+
+@dataclass(frozen=True)
+class Supply:
+    rate: float
+    golds: int
+    conversations: int
+    # To keep up the rate for a worker who does as much as one may.
+    conversations_needed: int
+
+    @property
+    def is_too_few(self) -> bool:
+        return self.conversations < self.conversations_needed
+
+    @property
+    def lasts_for(self) -> int:
+        return round(self.conversations / self.rate) if self.rate else 0
+
+
+def supply_of(batch: Batch) -> Supply:
+    """In conversations, since a worker meets each at most once, however many golds it has."""
+    golds = batch.golds.in_use().exclude(conversation__review__in=WITHHELD)
+    ordinary = batch.items.filter(is_erased=False, is_gold=False).count()
+    needed = ceil(round(batch.gold_rate * min(ordinary, batch.cap or ordinary), 6))
+    return Supply(batch.gold_rate, golds.count(), golds.values("conversation").distinct().count(), needed)
