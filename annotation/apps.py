@@ -11,13 +11,20 @@ class AnnotationConfig(AppConfig):
         from annotation.privacy.originals import purge_overdue_originals
         from annotation.privacy.remnants import clear_owed_remnants
         from annotation.privacy.sweeps import SWEEP_JOB
+        from annotation.quality.agreement.freshness import AGREEMENT_JOB
+        from annotation.quality.adjudication.upkeep import MASK_NOTES, tend_notes
+        from annotation.quality.consensus.resolving import CONSENSUS_JOB
         from datasets import label_store
         from jobs import chores, kinds
 
         label_store.register(store_imported_labels)
         kinds.register(EXPORT_JOB)
         kinds.register(SWEEP_JOB)
+        kinds.register(AGREEMENT_JOB)
+        kinds.register(CONSENSUS_JOB)
         kinds.register(MASK_ANSWERS)
+        kinds.register(MASK_NOTES)
         chores.register("mask free text", queue_pending_masking)
+        chores.register("tend notes", tend_notes)
         chores.register("purge originals", purge_overdue_originals)
         chores.register("clear remnants", clear_owed_remnants)

@@ -5,15 +5,24 @@ from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
 from annotation.editor.models import WorkingCopy
 from annotation.exports.models import Export
 from annotation.privacy.review_models import CoveredMasks, ReviewStep, Sweep
+from annotation.quality.agreement.models import AgreementFigures
+from annotation.quality.adjudication.models import ComparedItem, Decision, Dispute, DisputeQueue, ReturnedWork
 from annotation.quality.gold.models import Gold
+from annotation.quality.consensus.models import Consensus, Unresolved
 from annotation.schemes.models import SchemeVersion
 from annotation.workbench.models import Assignment, Flag
 
 __all__ = [
+    "AgreementFigures",
     "Annotation",
     "Assignment",
     "Batch",
+    "ComparedItem",
+    "Consensus",
     "CoveredMasks",
+    "Decision",
+    "Dispute",
+    "DisputeQueue",
     "Enrolment",
     "Export",
     "Flag",
@@ -23,9 +32,11 @@ __all__ = [
     "Label",
     "PendingReason",
     "Resolution",
+    "ReturnedWork",
     "ReviewStep",
     "SchemeVersion",
     "Slot",
     "Sweep",
+    "Unresolved",
     "WorkingCopy",
 ]

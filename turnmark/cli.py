@@ -19,6 +19,7 @@ COMMANDS = {
     "export": ("export", "export"),
     "convert": ("convert", "convert"),
     "mask": ("mask", "mask"),
+    "consensus": ("consensus", "consensus"),
     "agreement": ("agreement", "agreement"),
 }
 

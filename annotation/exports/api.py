@@ -54,6 +54,8 @@ class ExportList(generics.ListAPIView):
             batch=batch,
             format=asked["format"],
             include_surplus=asked["include_surplus"],
+            include_excluded=asked["include_excluded"],
+            include_gold=asked["include_gold"],
             actor=user,
         )
         location = reverse("api:export", args=[export.pk])

@@ -12,8 +12,10 @@ from django.db.models.lookups import Exact
 from annotation.answers.models import Annotation, Resolution
 from annotation.answers.pending import mask_annotations
 from annotation.batches.models import Item
+from annotation.exports.formats import HOLDS_RESOLUTIONS, UNCOUNTED
 from annotation.exports.holdings import as_runs
 from annotation.exports.models import Export
+from annotation.quality.consensus.selectors import standing, with_tally
 from datasets.chunks import CHUNK_CONVERSATIONS, in_chunks
 from datasets.formats.records import AnnotationRecord, AnswerRecord, ConversationRecord
 from datasets.models import WITHHELD, Conversation, ConversationQuerySet
@@ -42,7 +44,7 @@ class Contents:
         for records in in_chunks(self._unlabelled(), turns=lambda row: len(row[1]["turns"])):
             ids = [pk for pk, _record in records]
             annotations = self._annotations(ids)
-            resolutions = {} if self._export.batch_id else _resolutions(ids)
+            resolutions = _resolutions(self._export, ids) if self._export.format in HOLDS_RESOLUTIONS else {}
             for pk, record in records:
                 record["annotations"] = annotations.get(pk, [])
                 if pk in resolutions:
@@ -61,11 +63,9 @@ class Contents:
         export = self._export
         every = Annotation.objects.filter(conversation__in=ids)
         if export.batch_id:
-            # The sum hides the batch's index, through which a planner with no statistics would read
-            # the whole batch for each chunk.
-            every = every.filter(Exact(F("batch_id") + 0, export.batch_id))
-        with_surplus = every.current().filter(is_gold=False, is_excluded=False)
-        wanted = with_surplus if export.options.get("include_surplus") else every.counted()
+            every = every.filter(_in_batch(export.batch_id))
+        unwanted = [kind for kind in UNCOUNTED if not export.options.get(f"include_{kind}")]
+        wanted = every.current().filter(**{f"is_{kind}": False for kind in unwanted})
         answers, unmasked = _answers(wanted)
         if unmasked:
             # They were submitted after the export began.
@@ -80,22 +80,20 @@ class Contents:
             "scheme_version",
             "annotator",
             "source",
-            "is_surplus",
             "batch__name",
             json_text("meta"),
+            *(f"is_{kind}" for kind in UNCOUNTED),
         )
         found = defaultdict(list)
-        for pk, conversation, scheme, version, annotator, source, is_surplus, batch, meta_text in headings:
+        for pk, conversation, scheme, version, annotator, source, batch, meta_text, *marks in headings:
             if pk not in answers:
                 continue
             item = AnnotationRecord(scheme=scheme, annotator=annotator, source=source, answers=answers[pk])
             if version is not None:
                 item["scheme_version"] = version
             meta = orjson.loads(meta_text)
-            if is_surplus:
-                meta["surplus"] = True
-            if batch is not None and (not export.batch_id or export.format == "csv"):
-                # One worker can rate a conversation in two batches, and tables get stacked.
+            meta |= {kind: True for kind, is_marked in zip(UNCOUNTED, marks, strict=True) if is_marked}
+            if batch is not None and _names_batches(export):
                 meta["batch"] = batch
             if meta:
                 item["meta"] = meta
@@ -129,16 +127,36 @@ def _answers(annotations: QuerySet[Annotation]) -> tuple[dict[int, list[AnswerRe
     return answers, unmasked
 
 
-def _resolutions(ids: list[int]) -> dict[int, list[dict[str, Any]]]:
-    rows = Resolution.objects.filter(conversation__in=ids).order_by("pk")
-    found = defaultdict(list)
-    for conversation, turn, question, value, scheme, method, confidence, extra in rows.values_list(
-        "conversation", "turn", "question", "value", "scheme", "method", "confidence", "extra"
-    ):
-        optional = {"scheme": scheme or None, "method": method or None, "confidence": confidence}
-        found[conversation].append(
-            {"turn": turn, "question": question, "value": orjson.loads(value)}
+def _resolutions(export: Export, ids: list[int]) -> dict[int, list[dict[str, Any]]]:
+    rows = Resolution.objects.filter(conversation__in=ids)
+    if export.batch_id:
+        rows = rows.filter(_in_batch(export.batch_id))
+    columns = "conversation batch batch__name turn question value scheme method confidence tally"
+    found = list(with_tally(standing(rows)).order_by("pk").values_list(*columns.split(), named=True))
+    # Imported ones keep their order. A batch's are rewritten as votes come in, so their ids mean nothing.
+    found.sort(key=lambda row: (row.batch, row.turn is None, row.turn, row.question) if row.batch else (0,))
+    resolutions = defaultdict(list)
+    for row in found:
+        optional = {
+            "scheme": row.scheme or None,
+            "method": row.method or None,
+            "confidence": row.confidence,
+            "batch": row.batch__name if _names_batches(export) else None,
+        }
+        resolutions[row.conversation].append(
+            {"turn": row.turn, "question": row.question, "value": orjson.loads(row.value)}
             | {key: given for key, given in optional.items() if given is not None}
-            | orjson.loads(extra)
+            | orjson.loads(row.tally)
         )
-    return found
+    return resolutions
+
+
+def _in_batch(batch_id: int) -> Exact:
+    # The sum hides the batch's index, through which a planner with no statistics would read the whole
+    # batch for each chunk.
+    return Exact(F("batch_id") + 0, batch_id)
+
+
+def _names_batches(export: Export) -> bool:
+    # One worker can rate a conversation in two batches, and tables get stacked.
+    return not export.batch_id or export.format != "jsonl"

@@ -10,7 +10,13 @@ FORMAT_CHOICES = [(key, writer.title) for key, writer in WRITERS.items()]
 SUMMARIES = {
     "jsonl": _("One conversation a line, with its turns, metadata and labels. Turnmark can import it again."),
     "csv": _("For R, pandas and spreadsheets. It leaves out metadata, resolutions and turns with no answer."),
+    "resolved-csv": _("The consensus or adjudicated answer for each turn and question, with its votes."),
 }
 
-# Anywhere else, a surplus rating would pass for a counted one.
+HOLDS_RESOLUTIONS = frozenset({"jsonl", "resolved-csv"})
+
+# The kinds of rating that no figure counts. Each has a column `is_KIND`, an option `include_KIND`, and
+# a mark in an exported annotation's `meta`.
+UNCOUNTED = ("surplus", "excluded", "gold")
+# Anywhere else, such a rating would pass for a counted one.
 HOLDS_ANNOTATION_META = frozenset({"jsonl"})

@@ -38,6 +38,16 @@ class ExportForm(forms.Form):
         help_text=_("Those sent after a conversation had all its raters. JSONL marks them; CSV cannot."),
         required=False,
     )
+    include_excluded = forms.BooleanField(
+        label=_("Include excluded workers' ratings"),
+        help_text=_("JSONL marks them. They never count towards the resolutions."),
+        required=False,
+    )
+    include_gold = forms.BooleanField(
+        label=_("Include ratings of gold items"),
+        help_text=_("Those that tested the workers. JSONL marks them."),
+        required=False,
+    )
 
     def __init__(self, *args: Any, project: Project, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -57,7 +67,7 @@ class ExportForm(forms.Form):
         given = self.cleaned_data
         if "format" in given:
             try:
-                check_format(given["format"], include_surplus=given["include_surplus"])
+                check_format(given["format"], given)
             except Refusal as refusal:
                 self.add_error("format", str(refusal))
 

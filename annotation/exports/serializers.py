@@ -19,7 +19,7 @@ def _id_field(help_text: str) -> serializers.IntegerField:
 
 
 class NewExportSerializer(StrictSerializer):
-    batch = _id_field("Export this batch's conversations and annotations. Give this or `dataset`.")
+    batch = _id_field("Export this batch's conversations and labels. Give this or `dataset`.")
     dataset = _id_field("Export this dataset with all its annotations and resolutions.")
     format = serializers.ChoiceField(
         FORMAT_CHOICES,
@@ -29,12 +29,18 @@ class NewExportSerializer(StrictSerializer):
     include_surplus = serializers.BooleanField(
         default=False, help_text="Add the ratings that came in when no slot was left, marked in their `meta`."
     )
+    include_excluded = serializers.BooleanField(
+        default=False, help_text="Add the ratings of excluded workers, marked in their `meta`."
+    )
+    include_gold = serializers.BooleanField(
+        default=False, help_text="Add the ratings of gold items, marked in their `meta`."
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if (attrs.get("batch") is None) == (attrs.get("dataset") is None):
             raise serializers.ValidationError("Give either `batch` or `dataset`.")
         try:
-            check_format(attrs["format"], include_surplus=attrs["include_surplus"])
+            check_format(attrs["format"], attrs)
         except Refusal as refusal:
             raise serializers.ValidationError({"format": str(refusal)}) from None
         return attrs
@@ -49,7 +55,9 @@ class ExportFilterSerializer(serializers.Serializer):
 class ExportSerializer(serializers.ModelSerializer):
     state = serializers.ChoiceField(JobState.choices, read_only=True)
     error = serializers.CharField(read_only=True, allow_null=True)
-    include_surplus = serializers.SerializerMethodField()
+    include_surplus = serializers.BooleanField(source="options.include_surplus", default=False)
+    include_excluded = serializers.BooleanField(source="options.include_excluded", default=False)
+    include_gold = serializers.BooleanField(source="options.include_gold", default=False)
     file_name = serializers.CharField(read_only=True)
     file_url = serializers.SerializerMethodField()
 
@@ -63,6 +71,8 @@ class ExportSerializer(serializers.ModelSerializer):
             "batch",
             "format",
             "include_surplus",
+            "include_excluded",
+            "include_gold",
             "state",
             "error",
             "conversation_count",
@@ -79,9 +89,6 @@ class ExportSerializer(serializers.ModelSerializer):
             "created_at",
         ]
         read_only_fields = fields
-
-    def get_include_surplus(self, export: Export) -> bool:
-        return bool(export.options.get("include_surplus"))
 
     def get_file_url(self, export: Export) -> str:
         return absolute_url(self.context["request"], reverse("api:export_file", args=[export.pk]))

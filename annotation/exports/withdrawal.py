@@ -70,8 +70,8 @@ def start_successor(export: Export, *, actor: User | None) -> Export:
         dataset=None if export.batch else export.dataset,
         batch=export.batch,
         format=export.format,
-        include_surplus=bool(export.options.get("include_surplus")),
         actor=actor,
+        **export.options,
     )
     export.save(update_fields=["successor"])
     return successor

@@ -15,9 +15,11 @@ from accounts.refusal import Refusal
 from annotation.answers.models import Annotation
 from annotation.answers.pending import mask_annotations
 from annotation.exports.contents import Contents
+from annotation.exports.formats import HOLDS_RESOLUTIONS
 from annotation.exports.models import Export
 from annotation.exports.storage import delete_attempts, stored_name
 from annotation.exports.withdrawal import lock_exports_of
+from annotation.quality.consensus.resolving import resolve_batch
 from datasets.formats import WRITERS
 from datasets.formats.records import ConversationRecord
 from jobs.kinds import JobKind
@@ -34,6 +36,10 @@ def write_export(run: Run) -> None:
     if export.batch_id:
         waiting = waiting.filter(batch=export.batch_id)
     mask_annotations(waiting, export.dataset, lambda done: run.report(0, _("Masking answers")))
+    if export.format in HOLDS_RESOLUTIONS:
+        stage = _("Counting the votes")
+        for batch in [export.batch] if export.batch else export.dataset.batches.select_related("scheme"):
+            resolve_batch(batch, on_progress=lambda share: run.report(0, stage))
     with transaction.atomic():
         lock_exports_of([export.dataset_id])
         contents = Contents(export)

@@ -21,6 +21,7 @@ from datasets.formats import (
     openai_messages,
     pchatbot,
     personachat,
+    resolved_csv,
     rolebench,
     sharegpt,
     sillytavern,
@@ -84,6 +85,7 @@ READERS = {
 WRITERS = {
     "jsonl": Writer("Turnmark JSONL", "jsonl", "application/x-ndjson", jsonl.write),
     "csv": Writer("CSV, one row an answer", "csv", "text/csv; charset=utf-8", tidy_csv.write),
+    "resolved-csv": Writer("CSV, one row a resolution", "csv", "text/csv; charset=utf-8", resolved_csv.write),
 }
 
 

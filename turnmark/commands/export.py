@@ -21,6 +21,8 @@ from turnmark.commands.setup import start_django
     help="The format to write. By default it follows the extension of --output, or is jsonl.",
 )
 @click.option("--include-surplus", is_flag=True, help="Add the ratings that came in when no slot was left.")
+@click.option("--include-excluded", is_flag=True, help="Add the ratings of excluded workers.")
+@click.option("--include-gold", is_flag=True, help="Add the ratings of gold items.")
 @click.option(
     "-o",
     "--output",
@@ -29,7 +31,7 @@ from turnmark.commands.setup import start_django
     help="Write to this file instead of standard output.",
 )
 def export(
-    batch_id: int | None, dataset_id: int | None, format: str | None, include_surplus: bool, output: str
+    batch_id: int | None, dataset_id: int | None, format: str | None, output: str, **includes: bool
 ) -> None:
     """Write a batch or a dataset, with its labels, to a file."""
     if (batch_id is None) == (dataset_id is None):
@@ -53,9 +55,9 @@ def export(
                 dataset=dataset,
                 batch=batch,
                 format=format or format_for(output),
-                include_surplus=include_surplus,
                 actor=None,
                 ring=False,
+                **includes,
             )
             assert started.job is not None
             follow_job(started.job, "Exporting")

@@ -65,7 +65,9 @@ def find_consensus(
         votes[row][labels[column]] = count
     return {
         name: Verdict(None if index < 0 else labels[index], sure, cast)
-        for name, index, sure, cast in zip(unit_names, winner.tolist(), confidence.tolist(), votes, strict=True)
+        for name, index, sure, cast in zip(
+            unit_names, winner.tolist(), confidence.tolist(), votes, strict=True
+        )
     }
 
 
@@ -115,10 +117,12 @@ def _median(tally: _Tally) -> _Outcome:
     running, before = np.cumsum(tally.count), np.cumsum(total) - total
     low = np.searchsorted(running, before + (total - 1) // 2, side="right")
     high = np.searchsorted(running, before + total // 2, side="right")
-    return np.where(low == high, tally.label[low], -1), np.maximum(tally.count[low], tally.count[high]) / total
+    return np.where(low == high, tally.label[low], -1), np.maximum(
+        tally.count[low], tally.count[high]
+    ) / total
 
 
 def _most_probable(posteriors: NDArray[np.float64]) -> _Outcome:
     best = posteriors.max(axis=1)
-    tied = (posteriors >= best[:, None] - _TIED_WITHIN).sum(axis=1) > 1
+    tied = (posteriors >= best[:, None] * (1 - _TIED_WITHIN)).sum(axis=1) > 1
     return np.where(tied, -1, posteriors.argmax(axis=1)), best

@@ -1,0 +1,22 @@
+"""One row a resolution, for R, pandas and spreadsheets."""
+
+import codecs
+import csv
+from collections.abc import Iterable
+from typing import BinaryIO
+
+from datasets.formats.records import ConversationRecord
+from datasets.formats.tidy_csv import cell
+
+_FIELDS = ("scheme", "question", "value", "method", "confidence", "raters", "votes", "batch")
+
+
+def write(records: Iterable[ConversationRecord], file: BinaryIO) -> None:
+    writer = csv.writer(codecs.getwriter("utf-8")(file))
+    writer.writerow(("conversation", "turn", "role", "text", *_FIELDS))
+    for record in records:
+        for resolution in record.get("resolutions", ()):
+            index = resolution["turn"]
+            turn = None if index is None else record["turns"][index]
+            place = [record["id"], index, turn and turn["role"], turn and turn["text"]]
+            writer.writerow(map(cell, [*place, *map(resolution.get, _FIELDS)]))

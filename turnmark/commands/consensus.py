@@ -1,0 +1,49 @@
+"""`turnmark consensus`: one label for each item of a CSV of ratings, with no database."""
+
+import codecs
+import csv
+from typing import Any
+
+import click
+
+from turnmark.commands.files import open_output, refuse_overwriting
+from turnmark.commands.ratings_file import read_ratings_file
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True))
+@click.option(
+    "--method",
+    # Spelt out, since importing them would load numpy for every `turnmark --help`.
+    type=click.Choice(["dawid-skene", "majority", "median"], case_sensitive=False),
+    default="dawid-skene",
+    show_default=True,
+    help="dawid-skene weighs each worker by their record. median needs labels that are numbers.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, allow_dash=True),
+    default="-",
+    help="Write to this file instead of standard output.",
+)
+def consensus(file: str, method: str, output: str) -> None:
+    """Turn an item,worker,label CSV into item,label,confidence. A tie has no label."""
+    from annotation.quality.stats.consensus import find_consensus
+
+    refuse_overwriting(file, output)
+    try:
+        ratings = read_ratings_file(file, numeric=method == "median")
+    except click.ClickException as error:
+        # The reader's advice names an option of `turnmark agreement`.
+        raise click.ClickException(error.message.replace("--level nominal", "--method majority")) from None
+    values: list[Any] = ratings.numbers if method == "median" else ratings.labels
+    spellings = dict(zip(reversed(values), reversed(ratings.labels), strict=True))
+    verdicts = find_consensus(ratings.items, ratings.workers, values, method=method)
+    with open_output(output) as destination:
+        writer = csv.writer(codecs.getwriter("utf-8")(destination), lineterminator="\n")
+        writer.writerow(("item", "label", "confidence"))
+        for item, verdict in verdicts.items():
+            writer.writerow((item, spellings.get(verdict.value, ""), round(verdict.confidence, 6)))
+    if ties := sum(verdict.value is None for verdict in verdicts.values()):
+        click.echo(f"Tied, and so left with no label: {ties:,} of {len(verdicts):,} items.", err=True)
