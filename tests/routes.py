@@ -66,6 +66,7 @@ class World:
             "previews": start_draft(project, [ContentFile(lines.encode(), name="more.jsonl")], actor=lead).pk,
             "conversations": dataset.conversations.first().pk,
             "schemes": "crd",
+            "questions": "motive",
             "working-copies": copy_scheme(project, find_scheme(project, "crd"), actor=lead).pk,
             "batches": batch.pk,
             "golds": gold.pk,

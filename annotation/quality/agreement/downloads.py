@@ -1,0 +1,44 @@
+"""The figures as a file: a row for each question in CSV, and everything in JSON."""
+
+import csv
+import io
+from typing import Any
+
+import orjson
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
+
+from accounts.refusal import Refusal
+from annotation.batches.models import Batch
+from annotation.quality.agreement.freshness import current_figures
+from annotation.quality.agreement.report import build_report
+from datasets.formats.tidy_csv import cell
+
+MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json"}
+COLUMNS = (
+    *("question", "title", "level", "alpha", "ci_low", "ci_high", "raw", "fleiss_kappa", "gwet_ac1"),
+    *("overlap", "units", "conversations", "answers", "raters", "lone_units", "band", "reading"),
+    *("max_raters", "excluded_workers", "computed_at", "is_stale"),
+)
+
+
+def download_figures(batch: Batch, kind: str) -> HttpResponse:
+    report = build_report(batch, current_figures(batch), detailed=kind == "json")
+    if report["computed_at"] is None:
+        raise Refusal(_("The figures have not been computed yet. Ask again when their job is done."))
+    content = orjson.dumps(report, option=orjson.OPT_INDENT_2) if kind == "json" else _as_csv(report)
+    disposition = content_disposition_header(True, f"batch-{batch.pk}-agreement.{kind}")
+    return HttpResponse(content, MEDIA_TYPES[kind], headers={"Content-Disposition": disposition})
+
+
+def _as_csv(report: dict[str, Any]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(COLUMNS)
+    shared = report | {"computed_at": report["computed_at"].isoformat()}
+    for key, figures in report["questions"].items():
+        low, high = figures["ci"] or (None, None)
+        row = shared | figures | {"question": key, "ci_low": low, "ci_high": high}
+        writer.writerow(cell(row[column]) for column in COLUMNS)
+    return text.getvalue().encode()

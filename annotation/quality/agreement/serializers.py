@@ -1,0 +1,56 @@
+"""The shape of the figures, for the OpenAPI schema. docs/agreement.md explains them."""
+
+from typing import Any
+
+from rest_framework import serializers as s
+
+
+def _figure(help_text: str = "") -> s.FloatField:
+    return s.FloatField(allow_null=True, help_text=help_text)
+
+
+def _interval() -> s.ListField:
+    return s.ListField(child=s.FloatField(), allow_null=True, help_text="The 95% interval: [low, high].")
+
+
+def _rows(help_text: str, **options: Any) -> s.ListField:
+    return s.ListField(child=s.DictField(), help_text=help_text, **options)
+
+
+class QuestionAgreementSerializer(s.Serializer):
+    title = s.CharField()
+    type = s.CharField()
+    about = s.CharField()
+    level = s.CharField(allow_null=True, help_text="Null where answers cannot be compared.")
+    alpha = _figure("Krippendorff's alpha. Null where it is not defined; `reasons` says why.")
+    ci = _interval()
+    units = s.IntegerField(help_text="Turns, or whole conversations, with two answers or more.")
+    lone_units = s.IntegerField(help_text="Those with one answer, which cannot be compared.")
+    conversations = s.IntegerField()
+    answers = s.IntegerField()
+    raters = s.IntegerField()
+    band = s.CharField(help_text="reliable, tentative, low, chance, opposed or undefined.")
+    reading = s.CharField()
+    raw = _figure("The share of pairs of answers that match.")
+    fleiss_kappa = _figure()
+    gwet_ac1 = _figure()
+    overlap = _figure("For spans: the chance that a character marked by one worker is marked by another.")
+    reasons = s.DictField(child=s.CharField(), help_text="For each figure that is null, why.")
+    labels = _rows("`label`, `answers`, `specific`, `alpha` and `reason`.", allow_null=True)
+    confusion = s.DictField(allow_null=True, help_text="`labels`, and matrices `units` and `coincidences`.")
+    pairs = _rows("`first`, `second`, `units`, `raw`, `kappa`, `linear_kappa` and `quadratic_kappa`.")
+    drift = _rows("`start`, `end`, `conversations`, `units`, `alpha`, `ci` and `raw`, oldest first.")
+    references = _rows("Against imported labels: `id`, `name`, `kappa`, `ci`, `raw`, `workers`, `confusion`.")
+
+
+class BatchAgreementSerializer(s.Serializer):
+    batch = s.IntegerField()
+    computed_at = s.DateTimeField(allow_null=True, help_text="Null until a large batch's first job is done.")
+    is_stale = s.BooleanField(help_text="The answers have changed since. Never true of a small batch.")
+    job = s.IntegerField(allow_null=True, help_text="The job that is computing new figures.")
+    error = s.CharField(help_text="Why the last job failed, if it did.")
+    raters = s.IntegerField()
+    max_raters = s.IntegerField(allow_null=True, help_text="Set for adaptive raters, which bias agreement.")
+    excluded_workers = s.IntegerField()
+    references = _rows("The `id` and `name` of each set of imported labels.")
+    questions = s.DictField(child=QuestionAgreementSerializer(), help_text="By key.")

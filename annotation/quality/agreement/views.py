@@ -1,0 +1,143 @@
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.dateparse import parse_datetime
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_POST, require_safe
+
+from accounts.access import STAFF, project_context
+from accounts.refusal import Refusal
+from annotation.batches.access import batch_or_404
+from annotation.batches.models import Batch
+from annotation.quality.agreement import cells
+from annotation.quality.agreement.charts import drift_chart, interval_bar
+from annotation.quality.agreement.downloads import download_figures
+from annotation.quality.agreement.freshness import current_figures
+from annotation.quality.agreement.measuring import MAX_PAIRS, Figures
+from annotation.quality.agreement.references import find_references, name_references
+from annotation.quality.agreement.report import build_report
+from annotation.quality.ratings import level_of
+from annotation.schemes.catalogue import scheme_of
+from annotation.schemes.engine import Question
+
+PAGE_SIZE = 20
+LEVEL_NAMES = {
+    "nominal": gettext_lazy("Nominal"),
+    "ordinal": gettext_lazy("Ordinal"),
+    "interval": gettext_lazy("Interval"),
+    "masi": gettext_lazy("Multiple choice, by MASI distance"),
+    "spans": gettext_lazy("Passages, by overlap"),
+}
+
+
+def _frame(request: HttpRequest, pk: int) -> tuple[Batch, dict[str, Any]]:
+    batch, membership = batch_or_404(request, pk, STAFF)
+    return batch, project_context(membership, "batches") | {"batch": batch}
+
+
+def _question_or_404(batch: Batch, key: str) -> Question:
+    question = scheme_of(batch.scheme).leaves.get(key)
+    if question is None or level_of(question) is None:
+        raise Http404
+    return question
+
+
+def _report(request: HttpRequest, batch: Batch, *, detailed: bool) -> dict[str, Any]:
+    current = current_figures(batch)
+    report = build_report(batch, current, detailed=detailed)
+    return {"report": report, "job": current.job, "reference": _chosen(request, report["references"])}
+
+
+def _chosen(request: HttpRequest, references: list[Figures]) -> Figures | None:
+    return next((each for each in references if each["id"] == request.GET.get("reference")), None)
+
+
+def _shown(request: HttpRequest, key: str, figures: Figures) -> Figures:
+    return figures | {
+        "key": key,
+        "bar": interval_bar(figures),
+        "level_name": LEVEL_NAMES.get(figures["level"]),
+        "against": _chosen(request, figures["references"]),
+    }
+
+
+@require_safe
+def overview(request: HttpRequest, pk: int) -> HttpResponse:
+    batch, context = _frame(request, pk)
+    context |= _report(request, batch, detailed=False)
+    rows = [_shown(request, key, figures) for key, figures in context["report"]["questions"].items()]
+    context |= {
+        "measured": [row for row in rows if row["level"]],
+        "unmeasured": [row for row in rows if not row["level"]],
+        "has_answers": any(row["units"] or row["lone_units"] for row in rows),
+    }
+    return render(request, "agreement/overview.html", context)
+
+
+@require_safe
+def question_page(request: HttpRequest, pk: int, key: str) -> HttpResponse:
+    batch, context = _frame(request, pk)
+    question = _question_or_404(batch, key)
+    context |= _report(request, batch, detailed=True)
+    figures = _shown(request, key, context["report"]["questions"][key])
+    labels, confusion, against = figures["labels"] or [], figures["confusion"], figures["against"]
+    ordered = [labels[index] for index in cells.in_scheme_order(question, [each["label"] for each in labels])]
+    context |= {
+        "question": question,
+        "figures": figures,
+        "labels": [each | {"name": cells.name_of(question, each["label"])} for each in ordered],
+        "matrix": confusion and cells.draw_matrix(question, confusion["labels"], confusion["units"]),
+        "pairs": Paginator(figures["pairs"], PAGE_SIZE).get_page(request.GET.get("pairs")),
+        "pairs_are_cut": len(figures["pairs"]) == MAX_PAIRS,
+        "is_ordered": figures["level"] in ("ordinal", "interval"),
+        "chart": drift_chart(figures["drift"]),
+        "drift": [
+            part | {end: parse_datetime(part[end] or "") for end in ("start", "end")}
+            for part in figures["drift"]
+        ],
+    }
+    if against:
+        context["workers"] = Paginator(against["workers"], PAGE_SIZE).get_page(request.GET.get("workers"))
+        if table := against["confusion"]:
+            context["reference_matrix"] = cells.draw_matrix(question, table["labels"], table["answers"])
+    return render(request, "agreement/question.html", context)
+
+
+@require_safe
+def turns(request: HttpRequest, pk: int, key: str) -> HttpResponse:
+    batch, context = _frame(request, pk)
+    question, reference = _question_or_404(batch, key), request.GET.get("reference", "")
+    row, column = (cells.read_label(question, request.GET.get(side, "")) for side in ("row", "column"))
+    if row is None or column is None or (reference and reference not in find_references(batch)):
+        messages.error(request, _("That cell is not in the matrix. Choose one here."))
+        return redirect("agreement:question", batch.pk, key)
+    cases = cells.cases_in_cell(batch, question, row, column, reference)
+    page = Paginator(cases, PAGE_SIZE).get_page(request.GET.get("page"))
+    context |= {
+        "question": question,
+        "row": cells.name_of(question, row),
+        "column": cells.name_of(question, column),
+        "reference": reference and {"id": reference, "name": name_references([reference]).get(reference)},
+        "page": page,
+        "cases": cells.describe_cases(question, page.object_list),  # type: ignore[arg-type]
+    }
+    return render(request, "agreement/turns.html", context)
+
+
+@require_POST
+def refresh(request: HttpRequest, pk: int) -> HttpResponse:
+    current_figures(batch_or_404(request, pk, STAFF)[0], at_once=True)
+    return redirect("agreement:overview", pk)
+
+
+@require_safe
+def download(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
+    try:
+        return download_figures(batch_or_404(request, pk, STAFF)[0], kind)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect("agreement:overview", pk)
