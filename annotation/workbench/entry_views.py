@@ -12,6 +12,7 @@ from accounts.models import Annotator, Role, User
 from accounts.refusal import Refusal
 from accounts.secrets import hash_secret
 from annotation.batches.models import Batch, BatchState, Enrolment, JoinLink
+from annotation.quality.adjudication.returned import comments_for
 from annotation.schemes.catalogue import scheme_of
 from annotation.workbench import joining, leases
 from annotation.workbench.access import enrolments_of, has_identity
@@ -104,6 +105,7 @@ def home(request: HttpRequest, pk: int) -> HttpResponse:
         "batch": batch,
         "scheme": scheme_of(batch.scheme),
         "prospect": leases.prospect(enrolment),
+        "returned": comments_for(enrolment),
         "was_withheld": "withheld" in request.GET,
         "why_stopped": leases.why_stopped(enrolment),
         "why_shut": joining.why_shut(batch),

@@ -1,12 +1,13 @@
 """Draws the labelling page, whole or as the part that changes from one item to the next."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect, reswap, retarget
@@ -15,6 +16,7 @@ from accounts.annotators import key_in_browser
 from accounts.links import absolute_url
 from accounts.secrets import hash_secret
 from annotation.batches.models import BatchState, Enrolment
+from annotation.quality.adjudication.returned import comments_on
 from annotation.schemes.engine import Problem, Scheme
 from annotation.schemes.engine.values import Place
 from annotation.workbench.controls import controls_for
@@ -32,7 +34,7 @@ def private_link(request: HttpRequest, enrolment: Enrolment) -> str:
     return absolute_url(request, reverse("work:resume", args=[key]))
 
 
-def _turn(sheet: Sheet, index: int) -> str:
+def _turn(sheet: Sheet, index: int, is_returned: bool) -> str:
     """In Python rather than a template: it runs for every turn of every page."""
     turn, questions = sheet.turns[index], sheet.questions.get(index, [])
     order = sheet.reply_orders.get(index)
@@ -48,10 +50,17 @@ def _turn(sheet: Sheet, index: int) -> str:
         turn, index, order=order, note_missing=sheet.scheme.compares_replies and not is_context
     )
     classes = f"turn role-{turn['role']}{' context' if is_context else ''}"
-    return f'<li class="{classes}" id="turn-{index}"{attributes}>{body}<div class="turn-side"></div></li>'
+    mark = (
+        format_html('<p class="returned-mark badge warning">{}</p>', _("Look at this turn again"))
+        if is_returned
+        else ""
+    )
+    return (
+        f'<li class="{classes}" id="turn-{index}"{attributes}>{mark}{body}<div class="turn-side"></div></li>'
+    )
 
 
-def sheet_context(sheet: Sheet) -> dict[str, Any]:
+def sheet_context(sheet: Sheet, returned_turns: Collection[int | None] = ()) -> dict[str, Any]:
     assignment, closing = sheet.assignment, sheet.questions.get(None, [])
     work = stored_draft(assignment) | {
         "id": None if assignment._state.adding else str(assignment.pk),
@@ -66,7 +75,9 @@ def sheet_context(sheet: Sheet) -> dict[str, Any]:
         "batch": sheet.batch,
         "sheet": sheet,
         "work": json.dumps(work),
-        "turns": mark_safe("".join(_turn(sheet, index) for index in range(len(sheet.turns)))),
+        "turns": mark_safe(
+            "".join(_turn(sheet, index, index in returned_turns) for index in range(len(sheet.turns)))
+        ),
         "personas": rendering.persona_sheet(sheet.personas) if sheet.personas else "",
         "first_number": sheet.asked_turns.start + 1,
         "is_gated": bool(must_confirm) and not assignment.draft,
@@ -93,7 +104,9 @@ def render_assignment(
     if assignment.is_withheld:
         return withheld(request, assignment)
     enrolment = assignment.enrolment
-    context = sheet_context(Sheet.of(assignment)) | {
+    returned = comments_on(assignment)
+    context = sheet_context(Sheet.of(assignment), {comment.turn for comment in returned}) | {
+        "returned": returned,
         "enrolment": enrolment,
         "caveat": caveat(assignment),
         "was_remasked": was_remasked or (whole and "remasked" in request.GET),

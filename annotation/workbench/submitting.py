@@ -14,6 +14,7 @@ from annotation.answers.free_text import replace_texts
 from annotation.answers.masking import MaskedAnswers, drop_draft_texts, mask_answers, mask_reason
 from annotation.answers.models import Annotation, Label, Source
 from annotation.batches.models import BatchState, Enrolment, Standing
+from annotation.quality.adjudication.returned import close_returns
 from annotation.quality.workers.hooks import after_submit
 from annotation.workbench import leases
 from annotation.workbench.drafts import Draft, NewerWorkExists
@@ -106,6 +107,7 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
     if masked.texts:
         columns["locked_answers"] = replace_texts(sheet.scheme, assignment.locked_answers, masked.texts)
     if before == AssignmentState.SUBMITTED:
+        close_returns(assignment)
         current = _current_labels(assignment)
         # The name model may have masked the stored words further since they were sent.
         same_words = Annotation.objects.current().filter(assignment=assignment, text_digest=masked.digest)

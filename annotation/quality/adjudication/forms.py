@@ -1,0 +1,133 @@
+"""The reviewer's forms. They only gather a value: the scheme's validator judges it."""
+
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from annotation.quality.adjudication.case import Case, ValueRefused
+from annotation.quality.adjudication.records import MAX_NOTE
+from annotation.schemes.engine import Question
+from annotation.schemes.engine.checking import MAX_GROUP_ENTRIES, can_be_asked
+from annotation.schemes.engine.definition import TIE
+from annotation.schemes.engine.values import MAX_TEXT, is_blank
+
+
+def _lines(rows: int) -> forms.Textarea:
+    return forms.Textarea({"rows": rows})
+
+
+class DecisionForm(forms.Form):
+    version = forms.CharField(widget=forms.HiddenInput)
+    note = forms.CharField(label=gettext_lazy("Note"), required=False, max_length=MAX_NOTE, widget=_lines(2))
+
+
+class ReturnForm(forms.Form):
+    version = forms.CharField(widget=forms.HiddenInput, label="")
+    rater = forms.ChoiceField(label=gettext_lazy("Whose work"))
+    comment = forms.CharField(label=gettext_lazy("Comment"), max_length=MAX_NOTE, widget=_lines(3))
+
+    def __init__(self, case: Case, data: Any = None) -> None:
+        super().__init__(data, initial={"version": case.version}, auto_id="return_%s")
+        names = [(rater.letter, _("Rater %s") % rater.letter) for rater in case.raters]
+        self.fields["rater"] = forms.ChoiceField(label=_("Whose work"), choices=[("", ""), *names])
+
+
+class GoldForm(forms.Form):
+    tolerance = forms.IntegerField(label=gettext_lazy("Tolerance"), min_value=0, required=False)
+    explanation = forms.CharField(
+        label=gettext_lazy("Explanation"), required=False, max_length=MAX_NOTE, widget=_lines(2)
+    )
+
+    def __init__(self, case: Case, data: Any = None) -> None:
+        super().__init__(data)
+        if case.question.type not in ("scale", "number"):
+            del self.fields["tolerance"]
+
+
+class ExampleForm(forms.Form):
+    text = forms.CharField(label=gettext_lazy("Example"), max_length=MAX_NOTE, widget=_lines(6))
+    key = forms.RegexField(
+        r"^[A-Za-z0-9][A-Za-z0-9_-]*$",
+        max_length=60,
+        label=gettext_lazy("Key of your scheme"),
+        help_text=gettext_lazy("A built-in scheme cannot be changed, so a new key makes a copy of it."),
+    )
+
+
+class ValueForm(forms.Form):
+    """An answer that no rater gave. A repeated group has room for one entry more than any rater made."""
+
+    def __init__(self, case: Case, data: Any = None) -> None:
+        super().__init__(data, prefix="other")
+        self.case, question = case, case.question
+        self.entries: list[dict[str, Question]] = [{"value": question}]
+        if question.type == "group":
+            most = max((len(rater.value or []) for rater in case.raters), default=0)
+            parts = [part for part in question.questions if can_be_asked(part, case.place)]
+            count = min(most + 1, MAX_GROUP_ENTRIES)
+            self.entries = [{f"{number}-{part.key}": part for part in parts} for number in range(count)]
+        for number, entry in enumerate(self.entries, 1):
+            for name, part in entry.items():
+                self.fields[name] = field = self._field(part)
+                field.required = False
+                field.label = part.title if part is question else f"{number}. {part.title}"
+
+    def value(self) -> Any:
+        entries = [
+            {part.key: self._read(part, self.cleaned_data[name]) for name, part in entry.items()}
+            for entry in self.entries
+        ]
+        if self.case.question.type != "group":
+            return entries[0][self.case.question.key]
+        given = ({key: value for key, value in entry.items() if not is_blank(value)} for entry in entries)
+        return [entry for entry in given if entry]
+
+    def _options(self, question: Question) -> dict[str, Any]:
+        place = self.case.place
+        values: Any = question.values
+        if question.type == "turn":
+            first = place.index + 1 if question.later_only and place.index is not None else 0
+            turns = list(enumerate(place.turns))[first:]
+            values = [index for index, turn in turns if question.points_to in ("turn", turn["role"])]
+        elif question.type == "persona_line":
+            values = range(len(place.persona_lines))
+        elif question.type == "alternative":
+            values = [*range(len(place.turn["alternatives"]) + 1), TIE]
+        return {str(value): value for value in values}
+
+    def _field(self, question: Question) -> forms.Field:
+        match question.type:
+            case "number":
+                return forms.IntegerField()
+            case "date":
+                return forms.CharField(widget=forms.DateInput({"type": "date"}))
+            case "text":
+                return forms.CharField(max_length=MAX_TEXT, widget=_lines(3))
+            case "spans":
+                hint = _("One quote a line. Select words in the turn to add them.")
+                return forms.CharField(help_text=hint, widget=forms.Textarea({"rows": 3, "data-quotes": ""}))
+            case "multi":
+                choices = [(choice.key, choice.name) for choice in question.choices]
+                return forms.MultipleChoiceField(choices=choices, widget=forms.CheckboxSelectMultiple)
+        options = self._options(question).items()
+        names = [(name, self.case.in_lines(value, question)[0]) for name, value in options]
+        return forms.ChoiceField(choices=[("", ""), *names])
+
+    def _read(self, question: Question, given: Any) -> Any:
+        if is_blank(given):
+            return None
+        if question.type == "spans":
+            return [self._span(line.strip()) for line in given.splitlines() if line.strip()]
+        return (
+            given if question.type in ("number", "date", "text", "multi") else self._options(question)[given]
+        )
+
+    def _span(self, quote: str) -> dict[str, int]:
+        text = self.case.place.turn["text"]
+        if (start := text.find(quote)) < 0:
+            raise ValueRefused(_("A quote is not in the turn. Copy its words exactly, one quote a line."))
+        if text.find(quote, start + 1) >= 0:
+            raise ValueRefused(_("A quote is in the turn more than once. Add some of the words around it."))
+        return {"start": start, "end": start + len(quote)}

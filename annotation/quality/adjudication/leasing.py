@@ -1,0 +1,66 @@
+"""Hands each dispute to one reviewer at a time. A lease ends by the clock, as a worker's does."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from accounts.models import Membership, User
+from annotation.batches.models import Batch
+from annotation.quality.adjudication.models import Dispute, DisputeState
+from annotation.quality.adjudication.refreshing import refresh_queue
+from datasets.models import WITHHELD
+
+LEASE = timedelta(minutes=15)
+
+
+def disputes_in(batch: Batch, question: str = "") -> QuerySet[Dispute]:
+    """Most disputed first, without the conversations that wait for a privacy review."""
+    disputes = batch.disputes.filter(conversation__is_ready=True).exclude(conversation__review__in=WITHHELD)
+    return (disputes.filter(question=question) if question else disputes).order_by("-disagreement", "pk")
+
+
+def count_disputes(batch: Batch) -> dict[str, dict[str, int]]:
+    """By question, then by state."""
+    counts: dict[str, dict[str, int]] = {}
+    for key, state, count in (
+        disputes_in(batch).order_by().values_list("question", "state").annotate(Count("pk"))
+    ):
+        counts.setdefault(key, dict.fromkeys(DisputeState.values, 0))[state] = count
+    return counts
+
+
+def claim_dispute(batch: Batch, *, reviewer: User, question: str = "") -> Dispute | None:
+    """The dispute that the reviewer holds, or else the most disputed one that is free."""
+    refresh_queue(batch)
+    with transaction.atomic():
+        # One reviewer's tabs wait for each other, so that they hold one dispute between them.
+        Membership.objects.select_for_update(no_key=True).filter(
+            project=batch.project_id, user=reviewer
+        ).first()
+        now = timezone.now()
+        wanted = disputes_in(batch, question).filter(state=DisputeState.OPEN)
+        free = wanted.filter(Q(holder=None) | Q(expires_at__lte=now)).exclude(skipped_by=reviewer)
+        dispute = (
+            wanted.filter(holder=reviewer).select_for_update(of=("self",)).first()
+            or free.select_for_update(skip_locked=True, of=("self",)).first()
+        )
+        batch.disputes.filter(holder=reviewer).update(holder=None, expires_at=None)
+        if dispute:
+            dispute.holder, dispute.expires_at = reviewer, now + LEASE
+            dispute.save(update_fields=["holder", "expires_at"])
+        return dispute
+
+
+@transaction.atomic
+def release_dispute(dispute: Dispute, *, reviewer: User, skip: bool = False) -> None:
+    """A skipped dispute stays open for others, and is not offered to this reviewer again."""
+    row = Dispute.objects.filter(pk=dispute.pk)
+    row.filter(holder=reviewer).update(holder=None, expires_at=None)
+    if skip and row.select_for_update().first():
+        dispute.skipped_by.add(reviewer)
+
+
+def forget_skips(batch: Batch, *, reviewer: User) -> None:
+    Dispute.skipped_by.through.objects.filter(dispute__batch=batch, user=reviewer).delete()

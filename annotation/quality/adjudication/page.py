@@ -1,0 +1,70 @@
+"""Draws one dispute."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from accounts.access import project_context, signed_in
+from accounts.models import Membership
+from annotation.quality.adjudication.case import Case
+from annotation.quality.adjudication.forms import DecisionForm, GoldForm, ReturnForm, ValueForm
+from annotation.quality.adjudication.leasing import disputes_in
+from annotation.quality.adjudication.models import Decision, DisputeState
+from annotation.quality.adjudication.teaching import settled_value
+from annotation.quality.ratings import level_of
+from datasets import rendering
+from datasets.content_warnings import warning_of
+
+TURNS_AROUND = 10
+
+
+def chosen_question(request: HttpRequest, known: Any) -> str:
+    return key if (key := request.GET.get("question", "")) in known else ""
+
+
+def _previous(case: Case, request: HttpRequest) -> Decision | None:
+    """The reviewer's decision before their decision on this dispute, or else their last."""
+    own = Decision.objects.filter(dispute__in=disputes_in(case.batch), reviewer=signed_in(request).pk)
+    if here := own.filter(dispute=case.dispute).last():
+        own = own.filter(pk__lt=here.pk)
+    return own.filter(is_current=True).exclude(dispute=case.dispute).last()
+
+
+def render_case(
+    request: HttpRequest, case: Case, membership: Membership, *, status: int = 200, **shown: Any
+) -> HttpResponse:
+    dispute, question, turns = case.dispute, case.question, case.turns
+    near = range(len(turns))
+    if dispute.turn is not None:
+        near = near[max(dispute.turn - TURNS_AROUND, 0) : dispute.turn + TURNS_AROUND + 1]
+    only = chosen_question(request, case.scheme.leaves)
+    is_held = dispute.is_held_against(signed_in(request))
+    has_value = settled_value(case) is not None
+    personas = case.conversation["personas"]
+    context = project_context(membership, "batches") | {
+        "batch": case.batch,
+        "dispute": dispute,
+        "question": question,
+        "turns": [(index, turns[index]["role"], rendering.turn_body(turns[index], index)) for index in near],
+        "is_cut": len(near) < len(turns),
+        "personas": rendering.persona_sheet(personas) if personas else "",
+        "warning": " ".join(
+            filter(None, [warning_of(case.conversation["meta"]), case.batch.content_warning])
+        ),
+        "raters": [(rater, case.in_lines(rater.value)) for rater in case.raters],
+        "history": [(each, case.in_lines(record.value), record.note) for each, record in case.history],
+        "has_changed": case.decision is not None and case.decision.basis != case.basis,
+        "is_held": is_held,
+        "can_settle": not is_held and dispute.state in (DisputeState.OPEN, DisputeState.SETTLED),
+        "has_value": has_value,
+        "can_be_gold": has_value and level_of(question) is not None,
+        "open_count": disputes_in(case.batch, only).filter(state=DisputeState.OPEN).count(),
+        "previous": _previous(case, request),
+        "version": case.version,
+        "decision_form": DecisionForm(),
+        "value_form": ValueForm(case),
+        "return_form": ReturnForm(case),
+        "gold_form": GoldForm(case),
+    }
+    return render(request, "adjudication/case.html", context | shown, status=status)

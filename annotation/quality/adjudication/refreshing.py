@@ -1,0 +1,147 @@
+"""Keeps a batch's disputes, and the resolutions that decisions make, in step with its ratings."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import orjson
+from django.db import transaction
+from django.db.models import Count, Sum
+
+from annotation.answers.models import Label, Resolution
+from annotation.batches.models import Batch, BatchState, Item
+from annotation.quality.adjudication.comparing import ALWAYS_REVIEWED, Comparison, compare, disagreement
+from annotation.quality.adjudication.models import (
+    ComparedItem,
+    Decision,
+    DecisionMethod,
+    Dispute,
+    DisputeQueue,
+)
+from annotation.quality.adjudication.records import digest, read_records
+from annotation.quality.ratings import counted_in, stamp
+from annotation.schemes.catalogue import scheme_of
+from annotation.schemes.engine import Question
+from datasets.bulk import as_json
+
+ITEMS_A_STEP = 100
+# So that the first look at a large batch answers at once. The next request carries on.
+ITEMS_A_REQUEST = 1000
+
+# An item and a turn.
+Unit = tuple[int, int | None]
+# An assignment, its current annotation, and the value.
+Rating = tuple[Any, int, Any]
+
+
+def lock_queue(batch: Batch) -> None:
+    DisputeQueue.objects.select_for_update().get_or_create(batch=batch)
+
+
+def refresh_queue(batch: Batch) -> int:
+    """Reads only the items whose ratings have changed. Gives how many of them are still to be read."""
+    # Slots too: asking for more raters, or fewer, changes which items are complete.
+    now = f"{stamp(batch)} {batch.slots.filter(is_filled=False).count()} {batch.state}"
+    if DisputeQueue.objects.filter(batch=batch, stamp=now).exists():
+        return 0
+    short = _short_of_raters(batch)
+    totals = counted_in(batch).values_list("assignment__item").annotate(Count("pk"), Sum("pk"))
+    stamps = {item: f"{count}:{total}" for item, count, total in totals if item and item not in short}
+    compared = dict(ComparedItem.objects.filter(item__batch=batch).values_list("item", "stamp"))
+    # A decided item that has lost a rater is read at every change, to show that its ratings differ.
+    decided = Decision.objects.filter(dispute__batch=batch, dispute__item__slots__is_filled=False)
+    changed = sorted(
+        {item for item in {*stamps, *compared} if stamps.get(item, "") != compared.get(item, "")}
+    )
+    due = [*changed[:ITEMS_A_REQUEST], *short.intersection(decided.values_list("dispute__item", flat=True))]
+    for start in range(0, len(due), ITEMS_A_STEP):
+        items = sorted(set(due[start : start + ITEMS_A_STEP]))
+        with transaction.atomic():
+            lock_queue(batch)
+            compare_items(batch, items)
+            ComparedItem.objects.filter(item__in=items).delete()
+            ComparedItem.objects.bulk_create(
+                ComparedItem(item_id=item, stamp=stamps[item]) for item in items if item in stamps
+            )
+    left = max(len(changed) - ITEMS_A_REQUEST, 0)
+    DisputeQueue.objects.update_or_create(batch=batch, defaults={"stamp": "" if left else now})
+    return left
+
+
+def _short_of_raters(batch: Batch, items: Collection[int] | None = None) -> set[int]:
+    if batch.state == BatchState.CLOSED:
+        return set()
+    slots = batch.slots.filter(is_filled=False)
+    return set((slots if items is None else slots.filter(item__in=items)).values_list("item", flat=True))
+
+
+def basis_of(batch: Batch, question: Question, ratings: Sequence[Rating]) -> str:
+    """A new mask changes evidence and free text without any rater's doing, so there the revision counts."""
+    by_revision = question.type in ALWAYS_REVIEWED
+    return digest(batch, sorted((str(who), pk if by_revision else value) for who, pk, value in ratings))
+
+
+def _ratings(batch: Batch, items: Collection[int]) -> dict[Unit, dict[str, list[Rating]]]:
+    annotations = counted_in(batch).filter(assignment__item__in=items)
+    owners = {pk: rest for pk, *rest in annotations.values_list("pk", "assignment__item", "assignment")}
+    found: dict[Unit, dict[str, list[Rating]]] = defaultdict(lambda: defaultdict(list))
+    labels = Label.objects.filter(annotation__in=list(owners)).order_by("pk")
+    for pk, turn, key, text in labels.values_list("annotation", "turn", "question", "value"):
+        item, assignment = owners[pk]
+        found[item, turn][key].append((assignment, pk, orjson.loads(text)))
+    return found
+
+
+def compare_items(batch: Batch, items: Collection[int]) -> None:
+    """Call with the queue locked."""
+    scheme, short = scheme_of(batch.scheme), _short_of_raters(batch, items)
+    conversations = dict(Item.objects.filter(pk__in=items, is_erased=False).values_list("pk", "conversation"))
+    ratings = _ratings(batch, items)
+    old = {(row.item_id, row.turn, row.question): row for row in Dispute.objects.filter(item__in=items)}
+    current = list(
+        Decision.objects.filter(dispute__item__in=items, is_current=True).select_related("dispute")
+    )
+    records = read_records(current, scheme.leaves)
+    decisions: dict[Unit, dict[str, Decision]] = defaultdict(dict)
+    for decision in current:
+        decisions[decision.dispute.item_id, decision.dispute.turn][decision.dispute.question] = decision
+    new = []
+    for unit in sorted({*ratings, *decisions}, key=lambda unit: (unit[0], unit[1] is None, unit[1])):
+        item, turn = unit
+        if item not in conversations:
+            continue
+        values = {key: [value for *_, value in given] for key, given in ratings[unit].items()}
+        decided = {key: records[decision.pk].value for key, decision in decisions[unit].items()}
+        result = compare(scheme, values, decided, options=batch.options, is_complete=item not in short)
+        where = {"batch": batch, "conversation_id": conversations[item], "turn": turn}
+        for key, state in result.states.items():
+            question = scheme.leaves[key]
+            columns = {
+                "state": state,
+                "disagreement": disagreement(question, values.get(key, [])),
+                "basis": basis_of(batch, question, ratings[unit][key]),
+            }
+            if (row := old.pop((item, turn, key), None)) is None:
+                new.append(Dispute(item_id=item, question=key, **where, **columns))
+            elif any(getattr(row, name) != value for name, value in columns.items()):
+                Dispute.objects.filter(pk=row.pk).update(**columns)
+        if decided:
+            _publish(where, batch.scheme.key, result, decisions[unit])
+    Dispute.objects.filter(pk__in=[row.pk for row in old.values()]).delete()
+    Dispute.objects.bulk_create(new)
+
+
+def _publish(where: dict[str, Any], scheme: str, result: Comparison, decisions: dict[str, Decision]) -> None:
+    """Replaces the consensus on what was decided, and on what the decisions rule out."""
+    wanted = {
+        key: (decisions[result.origins[key]].method, as_json(value)) for key, value in result.resolved.items()
+    }
+    for row in Resolution.objects.filter(**where):
+        if wanted.get(row.question) == (row.method, row.value):
+            del wanted[row.question]
+        elif row.method in DecisionMethod.values or row.question in {*result.resolved, *result.ruled_out}:
+            row.delete()
+    Resolution.objects.bulk_create(
+        Resolution(**where, scheme=scheme, question=key, method=method, value=value)
+        for key, (method, value) in wanted.items()
+    )

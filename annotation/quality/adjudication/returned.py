@@ -1,0 +1,51 @@
+"""Returned work, from the worker's side."""
+
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation.batches.models import BatchState, Enrolment
+from annotation.quality.adjudication.models import ReturnedWork
+from annotation.quality.adjudication.records import read_records
+from annotation.schemes.catalogue import scheme_of
+from annotation.workbench.models import Assignment, AssignmentState
+from datasets.models import WITHHELD
+
+
+@dataclass(frozen=True)
+class Comment:
+    address: str
+    turn: int | None
+    title: str
+    text: str
+
+
+def comments_for(enrolment: Enrolment) -> list[Comment]:
+    returns = ReturnedWork.objects.filter(assignment__enrolment=enrolment)
+    return _comments(enrolment, returns.exclude(assignment__item__conversation__review__in=WITHHELD))
+
+
+def comments_on(assignment: Assignment) -> list[Comment]:
+    """Costs no query for work that is still to be submitted."""
+    if assignment.state != AssignmentState.SUBMITTED:
+        return []
+    return _comments(assignment.enrolment, assignment.returns.all())
+
+
+def close_returns(assignment: Assignment) -> None:
+    assignment.returns.filter(closed_at=None).update(closed_at=timezone.now())
+
+
+def _comments(enrolment: Enrolment, returns: QuerySet[ReturnedWork]) -> list[Comment]:
+    if enrolment.batch.state == BatchState.CLOSED:
+        return []
+    rows = list(returns.filter(closed_at=None).select_related("assignment").order_by("pk"))
+    questions = scheme_of(enrolment.batch.scheme).leaves
+    records = read_records(rows, questions)
+    return [
+        Comment(
+            row.assignment.get_absolute_url(), row.turn, questions[row.question].title, records[row.pk].note
+        )
+        for row in rows
+    ]

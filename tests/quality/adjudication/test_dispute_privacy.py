@@ -1,0 +1,76 @@
+import pytest
+
+from accounts.refusal import Refusal
+from annotation.models import Decision, Dispute, Label, ReturnedWork
+from annotation.privacy import reviewing
+from annotation.privacy.erasure import erase_conversation
+from annotation.privacy.worker_erasure import erase_worker
+from annotation.quality.adjudication import upkeep
+from annotation.quality.adjudication.leasing import claim_dispute
+from annotation.quality.adjudication.returning import return_work
+from annotation.quality.adjudication.settling import settle
+from tests.quality.adjudication.disputes import case_of, decide, faults_batch, motives_batch, resolved
+from tests.workbench.cast import fresh
+
+NAME = "[MASKED: PROPER NOUN]"
+
+
+def test_notes_are_masked_and_go_with_an_erasure(project, reviewer, lead):
+    batch = motives_batch(project, ("convo", "assist"))
+    case = case_of(batch)
+    return_work(
+        case.dispute, reviewer=reviewer, version=case.version, rater="A", comment="See zq@example.org"
+    )
+    decide(batch, reviewer, rater="A", note="See zq@example.org")
+    assert Label.objects.filter(value__contains="See [MASKED").count() == 2
+    erase_conversation(case.dispute.conversation, actor=lead)
+    assert not any(model.objects.exists() for model in (Label, Decision, Dispute, ReturnedWork))
+
+
+def test_a_later_mask_reaches_the_note_and_moves_the_evidence(project, reviewer, lead):
+    batch = faults_batch(project, {"bad": True, "how": 2, "proof": [{"start": 10, "end": 14}]})
+    decide(batch, reviewer, "proof", rater="A", note="Turn is a name")
+    action = reviewing.Action(reviewing.open_case(batch.items.get().conversation))
+    before = action.case.snapshot()
+    reviewing.mask_words(action, "Turn", NAME)
+    reviewing.store(action, before, lead)
+    case = case_of(batch, "proof")
+    [(decision, record)] = case.history
+    assert (record.note, case.in_lines(record.value)) == (f"{NAME} is a name", ["“chat”"])
+    assert decision.basis == case.basis
+
+
+def test_words_wait_for_the_name_model(project, reviewer, run_jobs, monkeypatch):
+    batch = faults_batch(project, {"bad": False, "why": "Curt."})
+    batch.dataset.masking = "full"
+    batch.dataset.save()
+    decide(fresh(batch), reviewer, "why", value="Zorla is curt", note="Zorla")
+    assert "Zorla" not in f"{resolved(batch)} {case_of(batch, 'why').history}"
+    monkeypatch.setattr(
+        upkeep, "mask_words", lambda texts, *_, mode: {t: t.replace("Zorla", NAME) for t in texts}
+    )
+    upkeep.tend_notes()
+    run_jobs()
+    assert resolved(batch)["why"][0] == f'"{NAME} is curt"'
+    assert case_of(batch, "why").history[0][1].note == NAME
+
+
+def test_an_erased_workers_words_leave_the_decision_that_chose_them(project, reviewer, lead):
+    batch = faults_batch(project, {"bad": False, "why": "Curt."})
+    decide(batch, reviewer, "why", rater="A")
+    upkeep.tend_notes()
+    assert resolved(batch)["why"][0] == '"Curt."'
+    erase_worker(batch.enrolments.get().annotator, actor=lead)
+    upkeep.tend_notes()
+    assert resolved(batch)["why"][0] == "null"
+    assert not Label.objects.filter(value__contains="Curt").exists()
+
+
+def test_a_conversation_under_privacy_review_is_out_of_reach(project, reviewer, page_as):
+    batch = motives_batch(project, ("convo", "assist"))
+    case = case_of(batch)
+    batch.dataset.conversations.update(review="flagged")
+    assert claim_dispute(batch, reviewer=reviewer) is None
+    assert page_as(reviewer).get(case.dispute.get_absolute_url()).status_code == 302
+    with pytest.raises(Refusal, match="privacy review"):
+        settle(case.dispute, reviewer=reviewer, version=case.version, rater="A")
