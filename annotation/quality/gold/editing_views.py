@@ -80,7 +80,11 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
     context = project_context(membership_or_404(request, gold.batch.project_id, STAFF), "batches")
     context |= {"gold": gold, "question": question}
     if gold.is_withheld:
-        return render(request, "gold/conversation.html", context | {"batch": gold.batch, "conversation": gold.conversation})
+        return render(
+            request,
+            "gold/conversation.html",
+            context | {"batch": gold.batch, "conversation": gold.conversation},
+        )
     place = places.place(gold.turn)
     form = GoldForm(request.POST if is_saving else None, question, place, gold)
     if form.is_valid():

@@ -76,7 +76,7 @@ def _in_order(batch: Batch, labels: QuerySet[Label], seed: int) -> list[int]:
     labelled = set(labels.values_list("annotation__conversation", flat=True).distinct())
     ids = sorted(labelled - set(batch.golds.values_list("conversation", flat=True)))
     random.Random(seed).shuffle(ids)
-    in_batch = set(batch.items.values_list("conversation", flat=True))
+    in_batch = set(batch.items.filter(is_gold=False).values_list("conversation", flat=True))
     return sorted(ids, key=in_batch.__contains__)
 
 
