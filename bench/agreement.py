@@ -63,7 +63,7 @@ def measure_coverage(runs):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["time", "coverage"])
-    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--runs", type=int, default=500)
     parser.add_argument("--memory", action="store_true", help="Trace the peak memory, which slows the runs.")
     options = parser.parse_args()
     if options.only != "coverage":

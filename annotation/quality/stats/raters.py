@@ -49,14 +49,18 @@ def compare_raters(
 ) -> dict[Any, Comparison]:
     """Every rater, against the others who answered the same units."""
     table = tabulate(units, raters, values, level, clusters).pairable()
-    distance, starts = distance_for(table), np.cumsum(table.sizes) - table.sizes
+    distance, cells = distance_for(table), table.cells
+    widths = np.bincount(cells.unit)
+    starts = np.cumsum(widths) - widths
     found = {}
     for name, rows in zip(table.raters, _rows_by_rater(table), strict=False):
-        sizes = table.sizes[table.unit[rows]]
+        # By value, not by answer, or hundreds of raters on one unit would cost their square.
+        sizes = widths[table.unit[rows]]
         mine = np.repeat(rows, sizes)
-        theirs = np.arange(len(mine)) + np.repeat(starts[table.unit[rows]] - np.cumsum(sizes) + sizes, sizes)
-        other = mine != theirs
-        found[name] = _compare(table, distance, mine[other], theirs[other], reasons.NO_OVERLAP)
+        cell = np.arange(len(mine)) + np.repeat(starts[table.unit[rows]] - np.cumsum(sizes) + sizes, sizes)
+        tally = cells.tally[cell] - (cells.value[cell] == table.value[mine])
+        given = tally > 0
+        found[name] = _compare(table, distance, mine[given], cells.value[cell[given]], tally[given])
     return found
 
 
@@ -88,7 +92,9 @@ def compare_with_reference(
 
     def compare(rows: Ints) -> Comparison:
         rows = rows[against[rows] >= 0]
-        return _compare(table, distance, against[rows], rows, reasons.NO_REFERENCE)
+        if not len(rows):
+            return Comparison(0, 0, None, None, None, reasons.NO_REFERENCE)
+        return _compare(table, distance, against[rows], table.value[rows], np.ones(len(rows)))
 
     each = zip(table.raters, _rows_by_rater(table), strict=False)
     by_rater = {name: compare(rows) for name, rows in each if name is not stand_in}
@@ -107,14 +113,14 @@ def _rows_by_rater(table: Table) -> list[Ints]:
     return np.split(np.argsort(table.rater, kind="stable"), ends[:-1])
 
 
-def _compare(table: Table, distance: Distance, mine: Ints, theirs: Ints, if_empty: str) -> Comparison:
-    """`mine` and `theirs` are rows of the table, in pairs on one unit."""
+def _compare(table: Table, distance: Distance, mine: Ints, b: Ints, tally: Floats) -> Comparison:
+    """Each row of the table in `mine` faces `tally` answers of the value `b` on its unit."""
     if not len(mine):
-        return Comparison(0, 0, None, None, None, if_empty)
-    units, unit, others = np.unique(table.unit[mine], return_inverse=True, return_counts=True)
+        return Comparison(0, 0, None, None, None, reasons.NO_OVERLAP)
+    units, unit = np.unique(table.unit[mine], return_inverse=True)
     cluster = np.unique(table.cluster_of_unit[units], return_inverse=True)[1][unit]
     n, clusters = len(units), int(cluster.max()) + 1
-    a, b, weight = table.value[mine], table.value[theirs], 1 / (others[unit] * n)
+    a, weight = table.value[mine], tally / (np.bincount(unit, tally)[unit] * n)
     raw = float(weight[a == b].sum() / weight.sum())
     mine_by_chance, theirs_by_chance = _by_chance(distance, a, b, weight), _by_chance(distance, b, a, weight)
     expected = float(weight @ mine_by_chance)
