@@ -32,7 +32,7 @@ def run(seed: int) -> None:
             study = Study(project, careless=careless, seed=seed, **CROWD, **plan)
             study.work()
             flagged = [person for person, _kinds in study.flagged()]
-            row = {"careless": len(careless), **plan, **outcome(study)}
+            row: dict[str, Any] = {"careless": len(careless), **plan, **outcome(study)}
             row["flagged"] = [person.kind for person in flagged]
             if flagged:
                 for person in flagged:

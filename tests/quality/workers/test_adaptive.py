@@ -95,7 +95,7 @@ def test_rest_starts_with_two_and_refuses_a_limit_that_adds_nobody(project, lead
     made = api_as(lead).post("/api/v1/batches/", asked, format="json").json()
     assert (made["raters"], made["max_raters"], made["progress"]["wanted"]) == (2, 3, 6)
     refused = api_as(lead).post("/api/v1/batches/", asked | {"raters": 3}, format="json")
-    assert refused.status_code == 400
+    assert refused.status_code == 422
     assert "max_raters" in refused.text
 
 

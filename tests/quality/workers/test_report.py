@@ -102,4 +102,4 @@ def test_rules_are_set_by_page_and_rest(project, lead, page_as, api_as):
         "min_gold_answers": 10,
         "min_seconds_per_turn": 2,
     }
-    assert api.patch(address, {"min_gold_accuracy": 70}, format="json").status_code == 400
+    assert api.patch(address, {"min_gold_accuracy": 70}, format="json").status_code == 422
