@@ -50,7 +50,9 @@ def test_the_bytes_are_fixed_by_the_data_alone(project, exported):
         '"text":"Turn 0 of chat 0.","speaker":null,"alternatives":[],"meta":{}}],'
         '"annotations":[{"scheme":"crd",'
         '"scheme_version":1,"annotator":"a-1","source":"worker","answers":[{"turn":0,"question":"motive",'
-        '"value":"joke"},{"turn":null,"question":"n","value":5.0}]}]}\n'
+        '"value":"joke"},{"turn":null,"question":"n","value":5.0}]}],'
+        '"resolutions":[{"scheme":"crd","turn":0,"question":"motive","value":"joke","method":"single",'
+        '"raters":1,"votes":[{"count":1,"value":"joke"}]}]}\n'
     ).encode()
     for export in (exported(batch=batch), exported(batch=batch)):
         assert content(export) == expected
@@ -82,7 +84,7 @@ def test_a_batch_holds_its_own_labels_and_a_dataset_all_of_them(batch, first, ex
 
     of_batch = records(exported(batch=batch))[0]
     assert annotators(of_batch) == ["a-1", "a-2", "a-3"]
-    assert "resolutions" not in of_batch
+    assert [each["raters"] for each in of_batch["resolutions"]] == [3, 3]
 
     whole = records(exported(dataset=batch.dataset))
     assert [record["id"] for record in whole] == ["c0", "c1", "c2"]
@@ -92,7 +94,7 @@ def test_a_batch_holds_its_own_labels_and_a_dataset_all_of_them(batch, first, ex
         None,
         {"batch": "Round two"},
     ]
-    assert whole[0]["resolutions"] == [{"scheme": "crd", "turn": 0, "question": "motive", "value": "convo"}]
+    assert whole[0]["resolutions"][0] == {"scheme": "crd", "turn": 0, "question": "motive", "value": "convo"}
 
 
 def test_surplus_ratings_come_only_when_asked_for_and_are_marked(batch, first, exported):

@@ -40,7 +40,7 @@ def test_the_job_reports_progress(queued, monkeypatch):
     monkeypatch.setattr("jobs.runner.REPORT_SECONDS", 0)
     seen = []
     run_job(queued.job_id, watcher=lambda progress, stage: seen.append(progress))
-    assert seen == [0.5, 1]
+    assert list(dict.fromkeys(seen)) == [0, 0.5, 1]
 
 
 def test_a_full_disk_fails_the_job_and_leaves_no_file(queued, stored_files, monkeypatch, api_as, reader):

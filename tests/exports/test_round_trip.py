@@ -65,8 +65,9 @@ def test_export_then_import_then_export_loses_nothing(project, exported, masking
 
     first = exported(dataset=dataset, include_surplus=True)
     [record] = records(first)
-    for key in ("id", "meta", "contributor", "personas", "resolutions"):
+    for key in ("id", "meta", "contributor", "personas"):
         assert record[key] == EVERYTHING[key]
+    assert record["resolutions"][:-2] == EVERYTHING["resolutions"]
     assert record["annotations"][:-2] == EVERYTHING["annotations"]
     assert (b"oar@example.org" in content(first)) == (masking == "off")
 

@@ -41,7 +41,7 @@ def consensus_of(batch: Batch) -> Consensus:
 
 
 def is_fresh(batch: Batch, consensus: Consensus) -> bool:
-    return consensus.stamp == _stamp(batch, consensus.method, _by_hand(batch))
+    return consensus.stamp == _sealed(batch, _stamp(batch, consensus.method, _by_hand(batch)))
 
 
 def resolve_batch(batch: Batch, *, on_progress: Callable[[float], None] = lambda share: None) -> Consensus:
@@ -50,7 +50,7 @@ def resolve_batch(batch: Batch, *, on_progress: Callable[[float], None] = lambda
     by_hand = _by_hand(batch)
     # Taken before the answers are read, so that one which arrives meanwhile leaves the result stale.
     now = _stamp(batch, consensus.method, by_hand)
-    if consensus.stamp == now:
+    if consensus.stamp == _sealed(batch, now):
         return consensus
     adjudicated: dict[str, dict[Unit, Any]] = defaultdict(dict)
     for conversation, turn, question, value in by_hand:
@@ -69,7 +69,8 @@ def resolve_batch(batch: Batch, *, on_progress: Callable[[float], None] = lambda
     on_progress(0.9)
     with transaction.atomic():
         consensus = _locked(batch)
-        if consensus.stamp == now or (consensus.computed_at and consensus.computed_at > began):
+        is_overtaken = consensus.computed_at and consensus.computed_at > began
+        if is_overtaken or consensus.stamp == _sealed(batch, now):
             return consensus
         # A conversation may have been erased while the votes were counted.
         live = set(batch.items.filter(is_erased=False).values_list("conversation", flat=True))
@@ -83,7 +84,7 @@ def resolve_batch(batch: Batch, *, on_progress: Callable[[float], None] = lambda
             "conversation_id batch_id turn question extra reason",
             [row for row in unresolved if row[0] in live],
         )
-        consensus.stamp, consensus.computed_at = now, began
+        consensus.stamp, consensus.computed_at = _sealed(batch, now), began
         consensus.summary = orjson.dumps(summary).decode()
         consensus.save(update_fields=["stamp", "computed_at", "summary"])
     return consensus
@@ -134,6 +135,11 @@ def _by_hand(batch: Batch) -> list[tuple[int, int | None, str, str]]:
 def _stamp(batch: Batch, method: str, by_hand: list[Any]) -> str:
     settings = orjson.dumps([method, batch.scheme_id, batch.options, by_hand])
     return f"{stamp(batch)}:{hashlib.sha256(settings).hexdigest()[:16]}"
+
+
+def _sealed(batch: Batch, inputs: str) -> str:
+    """An adjudication removes the consensus beneath it, which must come back if it is undone."""
+    return f"{inputs}:{batch.resolutions.count()}"
 
 
 def _rows(batch: Batch, found: dict[str, Outcomes]) -> tuple[list[tuple[Any, ...]], list[tuple[Any, ...]]]:

@@ -121,8 +121,10 @@ def test_options_are_resolved_one_by_one_and_a_derived_answer_follows_its_source
 def test_it_follows_the_answers_and_otherwise_does_nothing(project, django_assert_num_queries):
     batch = rated(project, [upset(), CONTENT, CONTENT])
     resolve_batch(batch)
-    with django_assert_num_queries(3):
+    with django_assert_num_queries(4):
         resolve_batch(batch)
+    batch.resolutions.all().delete()
+    assert state(batch) == (CONTENT, {})
     Annotation.objects.exclude(annotator="a-0").update(is_excluded=True)
     assert state(batch) == (upset(), {})
 
