@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 from django.db import transaction
-from django.db.models import Count, Sum
+from django.db.models import Count, Q, Sum
 
 from annotation.answers.models import Label, Resolution
 from annotation.batches.models import Batch, BatchState, Item
@@ -83,7 +83,7 @@ def basis_of(batch: Batch, question: Question, ratings: Sequence[Rating]) -> str
 
 def _ratings(batch: Batch, items: Collection[int]) -> dict[Unit, dict[str, list[Rating]]]:
     annotations = counted_in(batch).filter(assignment__item__in=items)
-    owners = {pk: rest for pk, *rest in annotations.values_list("pk", "assignment__item", "assignment")}
+    owners = {row[0]: row[1:] for row in annotations.values_list("pk", "assignment__item", "assignment")}
     found: dict[Unit, dict[str, list[Rating]]] = defaultdict(lambda: defaultdict(list))
     labels = Label.objects.filter(annotation__in=list(owners)).order_by("pk")
     for pk, turn, key, text in labels.values_list("annotation", "turn", "question", "value"):
@@ -136,11 +136,11 @@ def _publish(where: dict[str, Any], scheme: str, result: Comparison, decisions: 
     wanted = {
         key: (decisions[result.origins[key]].method, as_json(value)) for key, value in result.resolved.items()
     }
-    for row in Resolution.objects.filter(**where):
-        if wanted.get(row.question) == (row.method, row.value):
-            del wanted[row.question]
-        elif row.method in DecisionMethod.values or row.question in {*result.resolved, *result.ruled_out}:
-            row.delete()
+    rows = Resolution.objects.filter(**where)
+    by_hand = Q(method__in=DecisionMethod.values)
+    if wanted == {row.question: (row.method, row.value) for row in rows.filter(by_hand)}:
+        return
+    rows.filter(by_hand | Q(question__in={*result.resolved, *result.ruled_out})).delete()
     Resolution.objects.bulk_create(
         Resolution(**where, scheme=scheme, question=key, method=method, value=value)
         for key, (method, value) in wanted.items()

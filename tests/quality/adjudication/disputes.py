@@ -3,6 +3,7 @@
 from annotation.quality.adjudication.case import Case
 from annotation.quality.adjudication.refreshing import refresh_queue
 from annotation.quality.adjudication.settling import settle
+from annotation.quality.consensus.selectors import standing
 from annotation.schemes.engine import Scheme
 from annotation.schemes.saving import create_scheme
 from annotation.workbench import leases, submitting
@@ -72,4 +73,4 @@ def states(batch):
 
 
 def resolved(batch):
-    return {row.question: (row.value, row.method) for row in batch.resolutions.all()}
+    return {row.question: (row.value, row.method) for row in standing(batch.resolutions.all())}
