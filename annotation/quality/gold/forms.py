@@ -81,7 +81,8 @@ class GoldForm(forms.Form):
 
     def _add_lists(self) -> None:
         """Each accepted answer is itself a list, so each gets a field, and there is one to spare."""
-        for number, value in enumerate([*self.stored, []]):
+        values: list[Any] = [*self.stored, []]
+        for number, value in enumerate(values):
             settings: dict[str, Any] = {
                 "label": _("Another accepted answer") if number else _("Accepted answer"),
                 "required": not number,

@@ -2,6 +2,7 @@
 
 import random
 from math import ceil, floor
+from typing import Any
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 
@@ -54,12 +55,12 @@ def next_gold_item(enrolment: Enrolment, *, ordinary_work: QuerySet[Slot]) -> It
     return items.select_related("conversation").order_by(own_order).first()
 
 
-def twins_in_use(enrolment: Enrolment) -> QuerySet[Gold, dict[str, int]]:
+def twins_in_use(enrolment: Enrolment) -> QuerySet[Gold, Any]:
     """The ordinary items that have a gold on them."""
     return Gold.objects.in_use().filter(batch=enrolment.batch_id).values("twin")
 
 
-def twins_done_as_gold(enrolment: Enrolment, *states: str) -> QuerySet[Gold, dict[str, int]]:
+def twins_done_as_gold(enrolment: Enrolment, *states: str) -> QuerySet[Gold, Any]:
     """The ordinary items whose turns the worker has already had as a gold item."""
     return Gold.objects.filter(
         batch=enrolment.batch_id,
