@@ -16,7 +16,6 @@ import numpy as np
 from annotation.quality.stats.consensus import DEFAULT_METHOD, find_consensus
 
 SETS = ("d_product", "bluebird", "rte", "d_possent", "dog", "web")
-# Not those with which the constants were chosen.
 SEEDS = range(100, 105)
 SIMULATIONS: dict[str, dict[str, Any]] = {
     "2 labels, 3 an item, 3 a worker": {"labels": 2, "raters": 3, "workers": 1000},

@@ -50,7 +50,7 @@ class VoteSerializer(serializers.Serializer):
 
 class ResolutionSerializer(serializers.ModelSerializer):
     conversation_name = serializers.CharField(source="name", help_text="Its `id` in files and exports.")
-    value = serializers.SerializerMethodField()
+    value = serializers.SerializerMethodField("parse_value")
     raters = serializers.SerializerMethodField()
     votes = serializers.SerializerMethodField()
 
@@ -71,7 +71,7 @@ class ResolutionSerializer(serializers.ModelSerializer):
         read_only_fields = fields
 
     @extend_schema_field(OpenApiTypes.ANY)
-    def get_value(self, resolution: Resolution) -> Any:
+    def parse_value(self, resolution: Resolution) -> Any:
         return orjson.loads(resolution.value)
 
     def get_raters(self, resolution: Any) -> int:
