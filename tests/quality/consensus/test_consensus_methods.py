@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotation.quality.stats.consensus import DEFAULT_METHOD, METHODS, Verdict, find_consensus
-from bench.consensus import SETS, SIMULATIONS, accuracy, compare, load, simulate, thin
+from bench.consensus import SEEDS, SETS, SIMULATIONS, accuracy, compare, load, simulate, thin
 from turnmark.cli import main
 from turnmark.commands.consensus import consensus
 
@@ -66,7 +66,7 @@ def test_the_default_holds_on_real_crowds_too_sparse_for_plain_dawid_skene(share
 
 @pytest.mark.parametrize("name", SIMULATIONS)
 def test_the_default_holds_on_simulated_crowds(name):
-    majority, plain, default = compare(simulate(seed, **SIMULATIONS[name]) for seed in (100, 101, 102))
+    majority, plain, default = compare(simulate(seed, **SIMULATIONS[name]) for seed in SEEDS)
     assert default >= max(majority, plain) - 0.005
 
 
