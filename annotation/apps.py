@@ -11,8 +11,8 @@ class AnnotationConfig(AppConfig):
         from annotation.privacy.originals import purge_overdue_originals
         from annotation.privacy.remnants import clear_owed_remnants
         from annotation.privacy.sweeps import SWEEP_JOB
-        from annotation.quality.agreement.freshness import AGREEMENT_JOB
         from annotation.quality.adjudication.upkeep import MASK_NOTES, tend_notes
+        from annotation.quality.agreement.freshness import AGREEMENT_JOB
         from annotation.quality.consensus.resolving import CONSENSUS_JOB
         from datasets import label_store
         from jobs import chores, kinds

@@ -5,10 +5,10 @@ from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
 from annotation.editor.models import WorkingCopy
 from annotation.exports.models import Export
 from annotation.privacy.review_models import CoveredMasks, ReviewStep, Sweep
-from annotation.quality.agreement.models import AgreementFigures
 from annotation.quality.adjudication.models import ComparedItem, Decision, Dispute, DisputeQueue, ReturnedWork
-from annotation.quality.gold.models import Gold
+from annotation.quality.agreement.models import AgreementFigures
 from annotation.quality.consensus.models import Consensus, Unresolved
+from annotation.quality.gold.models import Gold
 from annotation.schemes.models import SchemeVersion
 from annotation.workbench.models import Assignment, Flag
 

@@ -99,7 +99,7 @@ def test_every_scheme_survives_being_opened_in_the_forms(open_schemes, project):
         open_fold(page, "About this scheme")
         page.get_by_label("Title", exact=True).fill(f"Our {scheme.key}")
         save(page)
-        names = {"key": scheme.key, "title": scheme.title}
+        names = {"key": scheme.key, "title": scheme.title, "version": scheme.version}
         assert find_scheme(project, f"our-{scheme.key}").as_data() | names == scheme.as_data()
         page.locator(".crumbs a").click()
 

@@ -20,7 +20,13 @@ POSTGRES_FOLDERS = (
 
 def find_chromium():
     # The headless shell first: it opens no browser window for each context, and full Chromium has hung there.
-    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+    names = (
+        "chromium-headless-shell",
+        "chromium",
+        "chromium-browser",
+        "google-chrome",
+        "google-chrome-stable",
+    )
     return next(filter(None, map(shutil.which, names)), None)
 
 
