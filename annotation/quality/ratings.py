@@ -57,7 +57,7 @@ def stamp(batch: Batch) -> str:
 
 def load_ratings(annotations: QuerySet[Annotation]) -> dict[str, Ratings]:
     """By question, in the order of submission."""
-    owners = {pk: rest for pk, *rest in annotations.values_list("pk", "conversation", "annotator")}
+    owners = {row[0]: row[1:] for row in annotations.values_list("pk", "conversation", "annotator")}
     labels = Label.objects.filter(annotation__in=annotations.values("pk")).order_by("pk")
     ratings: dict[str, Ratings] = {}
     parsed: dict[str, Any] = {}

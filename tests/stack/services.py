@@ -19,7 +19,7 @@ POSTGRES_FOLDERS = (
 
 
 def find_chromium():
-    # The headless shell first: it opens no browser window for each context, and full Chromium has hung there.
+    # The headless shell first: full Chromium makes a window for each context, and has hung doing so.
     names = (
         "chromium-headless-shell",
         "chromium",
