@@ -26,7 +26,7 @@ def store(dataset, **labels):
 
 
 def stored(dataset):
-    return list(Contents(Export(dataset=dataset)))
+    return list(Contents(Export(dataset=dataset, format="jsonl")))
 
 
 def test_annotations_come_back_as_they_were_given(project):

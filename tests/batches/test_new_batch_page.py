@@ -42,6 +42,7 @@ def test_the_dataset_pages_filters_carry_over(page_as, lead, url, dataset, proje
         "turns": 4,
         "items": 2,
         "ratings": 6,
+        "most_ratings": None,
         "warnings": [],
     }
     assert '<option value="model" selected>' in page.text
