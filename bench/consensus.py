@@ -25,6 +25,13 @@ SIMULATIONS: dict[str, dict[str, Any]] = {
     "3 labels, 2 an item, 20 a worker": {"labels": 3, "raters": 2, "workers": 100},
     "3 skewed labels, 3 an item, 10 a worker": {"labels": 3, "raters": 3, "workers": 300, "skew": 0.3},
     "4 labels, 5 an item, 250 a worker": {"labels": 4, "raters": 5, "workers": 20},
+    "a pilot: 150 items, 9 skewed labels, 3 an item, 4 workers": {
+        "labels": 9,
+        "raters": 3,
+        "workers": 4,
+        "items": 150,
+        "skew": 0.25,
+    },
 }
 
 

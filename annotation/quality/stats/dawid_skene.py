@@ -27,6 +27,7 @@ _HALF_TRUSTED_RECORD = 8.0
 # The weight of the plain votes in the crowd's matrix, which stops a label from drifting in meaning.
 _ANCHOR = 0.2
 # The prior on how common each label is. In a small set, one label could otherwise swallow the rest.
+# It follows the votes: an even prior would share out a dominant label's units among the rare labels.
 _UNITS_A_LABEL = 40.0
 _MOST_ROUNDS = 40
 _ROUNDS_THAT_TUNE = range(0, 16, 3)
@@ -71,7 +72,8 @@ class _Model:
     def __init__(self, answers: _Answers, belief: Floats) -> None:
         self._answers = answers
         anchored = (1 - _ANCHOR) * belief + _ANCHOR * answers.shares
-        self._log_prior = np.log(belief.sum(axis=1, keepdims=True) + _UNITS_A_LABEL)
+        as_voted = _UNITS_A_LABEL * answers.labels * answers.shares.mean(axis=1, keepdims=True)
+        self._log_prior = np.log(belief.sum(axis=1, keepdims=True) + as_voted)
         self._accuracy, crowd = _crowd_confusion(answers, anchored)
         self._crowd_chance, self._crowd_right = crowd.take(answers.label, axis=1), np.diag(crowd)[:, None]
 

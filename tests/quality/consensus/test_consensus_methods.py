@@ -1,4 +1,5 @@
 import json
+import random
 import statistics
 import subprocess
 import sys
@@ -100,3 +101,23 @@ def test_the_command_offers_every_method_and_loads_no_django():
         [sys.executable, "-c", script], input=b"item,worker,label\n1,a,x\n", capture_output=True, check=True
     )
     assert done.stdout == b"item,label,confidence\n1,x,1.0\n"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rare_labels_do_not_take_over_a_dominant_one_in_a_small_batch(seed):
+    """Like CRD's motives: four fifths are one of nine labels. Of four workers, one guesses."""
+    dice = random.Random(seed)
+    truth = [0] * 120 + [1] * 20 + [2, 3, 4, 5]
+    answers = [
+        (item, worker, label if worker and dice.random() < 0.9 else dice.randrange(9))
+        for item, label in enumerate(truth)
+        for worker in dice.sample(range(4), 3)
+    ]
+    default, majority = (
+        find_consensus(*zip(*answers, strict=True), method=m) for m in (DEFAULT_METHOD, "majority")
+    )
+    right = [
+        sum(found[item].value == label for item, label in enumerate(truth)) for found in (default, majority)
+    ]
+    assert right[0] >= right[1]
+    assert min(each.confidence for each in default.values() if each.votes == {0: 3}) > 0.9
