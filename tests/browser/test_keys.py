@@ -88,8 +88,8 @@ def test_flag_and_skip_take_a_reason(study, new_page):
     batch = study.open_batch([chat(2), chat(4)])
     worker = Worker(new_page(), batch["join_url"])
     address = worker.page.url
-    worker.press("f", "Space", "Tab")
-    worker.page.keyboard.type("A surname in turn 1\n")
+    worker.press("f", "ArrowDown", "ArrowDown", "Tab")
+    worker.page.keyboard.type("Turn 1 is cut off\n")
     expect(worker.page.get_by_text("Flagged.")).to_be_visible()
     worker.press("s")
     worker.page.keyboard.type("See my flag\n")
@@ -98,8 +98,8 @@ def test_flag_and_skip_take_a_reason(study, new_page):
     [flag] = study.get(f"batches/{batch['id']}/flags/")["results"]
     [skip] = study.get(f"batches/{batch['id']}/skips/")["results"]
     assert (flag["kind"], flag["reason"], skip["reason"]) == (
-        "personal_data",
-        "A surname in turn 1",
+        "broken",
+        "Turn 1 is cut off",
         "See my flag",
     )
 
