@@ -14,12 +14,16 @@ from annotation.batches.creation import create_batch
 from annotation.batches.lifecycle import open_batch
 from annotation.editor.copies import copy_scheme
 from annotation.exports.creation import start_export
+from annotation.quality.adjudication.case import Case
+from annotation.quality.adjudication.refreshing import refresh_queue
+from annotation.quality.adjudication.settling import settle
 from annotation.quality.gold.golds import make_gold
 from annotation.schemes.catalogue import find_scheme
+from annotation.workbench import leases, submitting
 from datasets.importing import add_file, create_dataset
 from datasets.importing.drafts import start_draft
 from jobs.runner import run_job
-from tests.workbench.cast import Tab, crd_answers
+from tests.workbench.cast import Tab, crd_answers, enrol
 
 CHAT_TEXT = "the heron stood in the weir"
 
@@ -41,10 +45,15 @@ class World:
         dataset = create_dataset(project=project, name="Chats", masking="patterns", actor=lead)
         upload = add_file(dataset, ContentFile(lines.encode(), name="chats.jsonl"), actor=lead, ring=False)
         run_job(upload.job_id)
-        self.batch = batch = create_batch(dataset=dataset, name="Pilot", scheme="crd", actor=lead)
+        self.batch = batch = create_batch(dataset=dataset, name="Pilot", scheme="crd", raters=2, actor=lead)
         open_batch(batch, actor=lead)
         tab = Tab.join(batch)
         tab.submit(crd_answers())
+        submitting.submit(leases.claim(enrol(batch)), crd_answers(motive="assist"))
+        refresh_queue(batch)
+        # Settled, since only then does its page offer gold and a codebook example.
+        dispute = batch.disputes.get()
+        settle(dispute, reviewer=lead, version=Case(dispute).version, rater="A")
         self.export = start_export(batch=batch, format="jsonl", actor=lead, ring=False)
         run_job(self.export.job_id)
         first = dataset.conversations.first()
@@ -70,6 +79,7 @@ class World:
             "working-copies": copy_scheme(project, find_scheme(project, "crd"), actor=lead).pk,
             "batches": batch.pk,
             "golds": gold.pk,
+            "disputes": dispute.pk,
             "join-links": batch.join_links.get().pk,
             "join": batch.join_links.get().secret,
             "resume": "unknown",
@@ -86,5 +96,13 @@ class World:
             if segment.startswith("<"):
                 kind, parameter = segment.strip("<>").split(":")
                 arguments[parameter] = self.assignment.pk if kind == "uuid" else self.ids[before]
-        query = {"dataset": self.ids["datasets"]} if name == "batches:size" else None
-        return reverse(name, kwargs=arguments, query=query)
+        return reverse(name, kwargs=arguments, query=self.query(name))
+
+    def query(self, name):
+        if name == "batches:size":
+            return {"dataset": self.ids["datasets"]}
+        if name in ("agreement:turns", "api:agreement_turns"):
+            return {"row": '"convo"', "column": '"assist"'}
+        if name.startswith("adjudication:") and name != "adjudication:queue":
+            return {"dispute": self.ids["disputes"]}
+        return None

@@ -112,12 +112,18 @@ def test_s20_another_projects_lead_gets_nowhere(world, outsider, page_as, api_as
 
 def test_a_worker_of_the_batch_reaches_no_one_elses_work(world, lead, api_as):
     _, token = add_script(world.batch, name="Script", actor=lead)
-    walk(world, Tab.join(world.batch).client, api_as(token), posts={"api:claim"})
+    walk(world, Tab.join(world.batch).client, api_as(token), reads={"api:returned"}, posts={"api:claim"})
 
 
 def test_an_annotator_member_can_only_label(world, annotator_member, page_as, api_as):
     clients = page_as(annotator_member), api_as(annotator_member)
-    walk(world, *clients, reads=MEMBER_READS, posts={"api:claim", "work:enter"}, has_account=True)
+    walk(
+        world,
+        *clients,
+        reads={*MEMBER_READS, "api:returned"},
+        posts={"api:claim", "work:enter"},
+        has_account=True,
+    )
 
 
 def test_a_reader_reaches_only_exports(world, reader, page_as, api_as):

@@ -99,7 +99,7 @@ def _answers(request: Request, assignment: Assignment) -> Any:
     return move_answers(answers, assignment.text_moves[assignment.sent_version :])
 
 
-def _item(assignment: Assignment) -> Response:
+def item_response(assignment: Assignment) -> Response:
     if assignment.is_withheld:
         raise Refusal(_("This conversation is waiting for a privacy review. Claim another."))
     if assignment.sent_version != assignment.text_version:
@@ -149,7 +149,7 @@ class Claim(WorkView):
             if batch.state in (BatchState.DRAFT, BatchState.PAUSED):
                 raise Refusal(joining.why_shut(batch))
             return Response(status=204)
-        return _item(assignment)
+        return item_response(assignment)
 
 
 class Reveal(WorkView):
@@ -158,7 +158,7 @@ class Reveal(WorkView):
         """In a batch that reveals turn by turn: settle the answers so far, and get the next turn."""
         assignment = unless_erased(get_object_or_404(assignments_of(request), pk=pk))
         reveal_next(Sheet.of(assignment), _answers(request, assignment))
-        return _item(assignment)
+        return item_response(assignment)
 
 
 class Submit(WorkView):

@@ -4,6 +4,16 @@ const disputed = pane.querySelector(".disputed");
 // Some of the turn before stays in view, since a reply is judged by what it answers.
 if (disputed) pane.scrollTop = disputed.offsetTop - pane.clientHeight / 3;
 
+// Browsers send a form on Enter from an input, but not from a list or a text area.
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.isComposing || !event.target.matches("textarea, select, input")) return;
+  const button = event.target.closest("details")?.querySelector("button[aria-keyshortcuts$=Enter]");
+  if (!button) return;
+  const isMeant = event.ctrlKey || event.metaKey || button.getAttribute("aria-keyshortcuts") === "Enter";
+  if (isMeant || event.target.matches("input")) event.preventDefault();
+  if (isMeant && !event.repeat) button.click();
+});
+
 document.addEventListener("keydown", (event) => {
   // A key that is held down would settle one dispute after another, unread.
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;

@@ -29,6 +29,10 @@ def test_a_queue_is_settled_by_keyboard_and_work_is_returned(embedded_server, ne
         expect(page.locator(".disputed")).to_contain_text("Message 2.")
         press("b")
         expect(page.locator(".notice")).to_contain_text("Close, 1 or 2")
+        page.keyboard.press("o")
+        page.keyboard.press("ArrowDown")
+        press("Enter")
+        press("b")
         press("a")
 
         page.keyboard.press("r")
@@ -36,7 +40,7 @@ def test_a_queue_is_settled_by_keyboard_and_work_is_returned(embedded_server, ne
         letter = page.locator(".raters li", has_text="Chatting").locator("h3").inner_text()[-1]
         page.get_by_label("Whose work").select_option(letter)
         page.get_by_label("Comment").fill("Is a role being set up?")
-        page.get_by_role("button", name="Return the work").click()
+        press("Control+Enter")
         expect(page.get_by_text("has gone back")).to_be_visible()
         theirs = workers[0].page
         theirs.reload()
@@ -45,6 +49,7 @@ def test_a_queue_is_settled_by_keyboard_and_work_is_returned(embedded_server, ne
 
         decisions = lead.get(f"batches/{batch['id']}/adjudication/decisions/")["results"]
         assert [(each["turn"], each["method"]) for each in decisions] == [
+            (0, "adjudicated"),
             (0, "adjudicated"),
             (0, "ambiguous"),
         ]

@@ -22,6 +22,7 @@ from annotation.quality.adjudication.case import Case, ValueRefused
 from annotation.quality.adjudication.models import Decision, Dispute, DisputeState
 from annotation.quality.adjudication.records import read_records
 from annotation.quality.adjudication.refreshing import refresh_queue
+from annotation.quality.adjudication.returned_api import Reopen, ReturnedToMe
 from annotation.quality.adjudication.returning import return_work
 from annotation.quality.adjudication.settling import settle
 from annotation.schemes.catalogue import scheme_of
@@ -147,4 +148,6 @@ urlpatterns = [
     path("batches/<id:pk>/adjudication/release/", ReleaseDispute.as_view(), name="release_dispute"),
     path("batches/<id:pk>/adjudication/return/", ReturnWork.as_view(), name="return_work"),
     path("batches/<id:pk>/adjudication/decisions/", Decisions.as_view(), name="decisions"),
+    path("batches/<id:pk>/returned/", ReturnedToMe.as_view(), name="returned"),
+    path("assignments/<uuid:pk>/reopen/", Reopen.as_view(), name="reopen"),
 ]

@@ -90,7 +90,20 @@ def compare(
                     result.states[key] = DisputeState.OPEN
             elif values:
                 known[key] = values[0]
+        if _is_all_zero(question, known):
+            for part in question.questions:
+                if part.key not in decided:
+                    del known[part.key]
+                    unsettled.add(part.key)
+                    if is_complete:
+                        result.states[part.key] = DisputeState.OPEN
     return result
+
+
+def _is_all_zero(question: Question, known: Mapping[str, Any]) -> bool:
+    """No rater could submit that, so the consensus withholds even the parts on which all gave 0."""
+    is_required_scores = question.type == "scores" and question.required
+    return is_required_scores and all(known.get(part.key) == 0 for part in question.questions)
 
 
 def _is_owed(question: Question, options: Collection[str]) -> bool:

@@ -74,6 +74,11 @@ class ValueForm(forms.Form):
                 field.required = False
                 field.label = part.title if part is question else f"{number}. {part.title}"
 
+    @property
+    def submit_key(self) -> str:
+        """Enter alone would end a text at its first line, or a group at its first field."""
+        return "Control+Enter" if self.case.question.type in ("text", "spans", "group") else "Enter"
+
     def value(self) -> Any:
         entries = [
             {part.key: self._read(part, self.cleaned_data[name]) for name, part in entry.items()}

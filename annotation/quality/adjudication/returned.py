@@ -1,6 +1,7 @@
 """Returned work, from the worker's side."""
 
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -15,8 +16,10 @@ from datasets.models import WITHHELD
 
 @dataclass(frozen=True)
 class Comment:
+    assignment: UUID
     address: str
     turn: int | None
+    question: str
     title: str
     text: str
 
@@ -45,7 +48,12 @@ def _comments(enrolment: Enrolment, returns: QuerySet[ReturnedWork]) -> list[Com
     records = read_records(rows, questions)
     return [
         Comment(
-            row.assignment.get_absolute_url(), row.turn, questions[row.question].title, records[row.pk].note
+            row.assignment_id,
+            row.assignment.get_absolute_url(),
+            row.turn,
+            row.question,
+            questions[row.question].title,
+            records[row.pk].note,
         )
         for row in rows
     ]

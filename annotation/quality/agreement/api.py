@@ -3,19 +3,30 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import path
+from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from accounts.access import STAFF, signed_in
 from annotation.batches.access import batches_for
 from annotation.batches.models import Batch
+from annotation.quality.agreement import cells
 from annotation.quality.agreement.downloads import download_figures
 from annotation.quality.agreement.freshness import current_figures
+from annotation.quality.agreement.references import find_references
 from annotation.quality.agreement.report import build_report
-from annotation.quality.agreement.serializers import BatchAgreementSerializer
+from annotation.quality.agreement.serializers import (
+    BatchAgreementSerializer,
+    CellQuerySerializer,
+    CellSerializer,
+)
+
+TURNS_A_PAGE = 1000
 
 
 def _batch(request: Request, pk: int) -> Batch:
@@ -52,7 +63,38 @@ class AgreementJson(APIView):
         return download_figures(_batch(request, pk), "json")
 
 
+class CellTurns(APIView):
+    @extend_schema(parameters=[CellQuerySerializer], responses=CellSerializer)
+    def get(self, request: Request, pk: int, key: str) -> Response:
+        """The turns behind one cell of a question's confusion matrix, without their text."""
+        batch = _batch(request, pk)
+        question = cells.question_or_404(batch, key)
+        query = CellQuerySerializer(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        asked = query.validated_data
+        labels = {side: cells.read_label(question, asked[side]) for side in ("row", "column")}
+        unknown = _("This is not one of the question's labels, written as JSON. A key needs its quotes.")
+        faults = {side: unknown for side, label in labels.items() if label is None}
+        if asked["reference"] and asked["reference"] not in find_references(batch):
+            faults["reference"] = _("This batch has no such reference.")
+        if faults:
+            raise ValidationError(faults)
+        cases = cells.cases_in_cell(batch, question, labels["row"], labels["column"], asked["reference"])
+        end = asked["page"] * TURNS_A_PAGE
+        results = [
+            {"conversation": conversation, "turn": turn, "answers": answers}
+            for (conversation, turn), answers in cases[end - TURNS_A_PAGE : end]
+        ]
+        later = replace_query_param(request.build_absolute_uri(), "page", asked["page"] + 1)
+        return Response(
+            {"count": len(cases), "next": later if end < len(cases) else None, "results": results}
+        )
+
+
 urlpatterns = [
+    path(
+        "batches/<id:pk>/agreement/questions/<slug:key>/turns/", CellTurns.as_view(), name="agreement_turns"
+    ),
     path("batches/<id:pk>/agreement/", BatchAgreement.as_view(), name="agreement"),
     path("batches/<id:pk>/agreement/csv/", AgreementCsv.as_view(), name="agreement_csv"),
     path("batches/<id:pk>/agreement/json/", AgreementJson.as_view(), name="agreement_json"),

@@ -8,6 +8,7 @@ from typing import Any
 
 import orjson
 from django.db.models import Q, QuerySet
+from django.http import Http404
 from django.utils.safestring import mark_safe
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
@@ -16,7 +17,8 @@ from annotation.answers.models import Annotation, Label
 from annotation.answers.wording import in_words
 from annotation.batches.models import Batch
 from annotation.quality.agreement.references import Unit, find_references, fit, imported_for, reference_labels
-from annotation.quality.ratings import Ratings, counted_in
+from annotation.quality.ratings import Ratings, counted_in, level_of
+from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question
 from datasets.bulk import as_json
 from datasets.models import Conversation, Turn
@@ -30,6 +32,13 @@ CONTEXT_LENGTH = 250
 
 # A unit, and what each worker answered there.
 Case = tuple[Unit, list[Any]]
+
+
+def question_or_404(batch: Batch, key: str) -> Question:
+    question = scheme_of(batch.scheme).leaves.get(key)
+    if question is None or level_of(question) is None:
+        raise Http404
+    return question
 
 
 def name_of(question: Question, value: Any) -> str:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 
 import orjson
@@ -14,21 +13,19 @@ from django.utils.translation import gettext as _
 
 from accounts.access import STAFF
 from annotation.answers.models import Annotation, Label
-from annotation.batches.models import Batch, BatchState, Standing
+from annotation.batches.freshness import has_rested
+from annotation.batches.models import Batch, Standing
 from annotation.quality.agreement.measuring import measure_batch
 from annotation.quality.agreement.models import AgreementFigures
 from annotation.quality.ratings import counted_in, stamp
 from annotation.schemes.catalogue import scheme_of
 from annotation.workbench.models import Assignment
 from jobs.kinds import JobKind
-from jobs.models import Job, JobState
+from jobs.models import Job
 from jobs.queue import start_job
 from jobs.runner import Run
 
 MAX_ANSWERS_ON_THE_SPOT = 60_000
-# While workers submit, figures are stale as soon as they are stored. So a job is followed by a rest.
-SHORTEST_REST = timedelta(minutes=1)
-REST_FOR_EACH_SECOND = timedelta(seconds=10)
 
 
 @dataclass(frozen=True)
@@ -79,13 +76,7 @@ def _basis(batch: Batch) -> str:
 
 
 def _has_rested(batch: Batch, row: AgreementFigures, basis: str) -> bool:
-    job = row.job
-    if job is None or job.finished_at is None:
-        return True
-    # After a failure or a cancel the page reloads, which must not start the same job again.
-    if job.state == JobState.DONE and (row.basis != basis or batch.state != BatchState.OPEN):
-        return True
-    return timezone.now() - job.finished_at >= max(SHORTEST_REST, row.seconds * REST_FOR_EACH_SECOND)
+    return has_rested(batch, row.job, row.seconds, has_new_basis=row.basis != basis)
 
 
 @transaction.atomic

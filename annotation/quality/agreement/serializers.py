@@ -54,3 +54,22 @@ class BatchAgreementSerializer(s.Serializer):
     excluded_workers = s.IntegerField()
     references = _rows("The `id` and `name` of each set of imported labels.")
     questions = s.DictField(child=QuestionAgreementSerializer(), help_text="By key.")
+
+
+class CellQuerySerializer(s.Serializer):
+    row = s.CharField(help_text='A label of the matrix, as JSON: `"safe"`, `3` or `["art","work"]`.')
+    column = s.CharField(help_text="Another, or the same.")
+    reference = s.CharField(default="", help_text="A reference's `id`. The row is then its label.")
+    page = s.IntegerField(default=1, min_value=1)
+
+
+class CellTurnSerializer(s.Serializer):
+    conversation = s.IntegerField()
+    turn = s.IntegerField(allow_null=True, help_text="From 0. Null for the whole conversation.")
+    answers = s.ListField(child=s.JSONField(), help_text="One for each worker who answered there.")
+
+
+class CellSerializer(s.Serializer):
+    count = s.IntegerField()
+    next = s.URLField(allow_null=True)
+    results = CellTurnSerializer(many=True)

@@ -1,8 +1,8 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
-from django.http import Http404, HttpRequest, HttpResponse
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.dateparse import parse_datetime
 from django.utils.translation import gettext as _
@@ -20,9 +20,6 @@ from annotation.quality.agreement.freshness import current_figures
 from annotation.quality.agreement.measuring import MAX_PAIRS, Figures
 from annotation.quality.agreement.references import find_references, name_references
 from annotation.quality.agreement.report import build_report
-from annotation.quality.ratings import level_of
-from annotation.schemes.catalogue import scheme_of
-from annotation.schemes.engine import Question
 
 PAGE_SIZE = 20
 LEVEL_NAMES = {
@@ -37,13 +34,6 @@ LEVEL_NAMES = {
 def _frame(request: HttpRequest, pk: int) -> tuple[Batch, dict[str, Any]]:
     batch, membership = batch_or_404(request, pk, STAFF)
     return batch, project_context(membership, "batches") | {"batch": batch}
-
-
-def _question_or_404(batch: Batch, key: str) -> Question:
-    question = scheme_of(batch.scheme).leaves.get(key)
-    if question is None or level_of(question) is None:
-        raise Http404
-    return question
 
 
 def _report(request: HttpRequest, batch: Batch, *, detailed: bool) -> dict[str, Any]:
@@ -65,6 +55,15 @@ def _shown(request: HttpRequest, key: str, figures: Figures) -> Figures:
     }
 
 
+def _linked_page(batch: Batch, rows: list[Figures], number: str | None, *columns: str) -> Page[Figures]:
+    """Stored figures name workers by pseudonym, and a link needs the enrolment."""
+    page = Paginator(rows, PAGE_SIZE).get_page(number)
+    named = batch.enrolments.filter(annotator__pseudonym__in={row[key] for row in page for key in columns})
+    ids = dict(named.values_list("annotator__pseudonym", "pk"))
+    page.object_list = [row | {f"{key}_enrolment": ids.get(row[key]) for key in columns} for row in page]
+    return page
+
+
 @require_safe
 def overview(request: HttpRequest, pk: int) -> HttpResponse:
     batch, context = _frame(request, pk)
@@ -81,7 +80,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def question_page(request: HttpRequest, pk: int, key: str) -> HttpResponse:
     batch, context = _frame(request, pk)
-    question = _question_or_404(batch, key)
+    question = cells.question_or_404(batch, key)
     context |= _report(request, batch, detailed=True)
     figures = _shown(request, key, context["report"]["questions"][key])
     labels, confusion, against = figures["labels"] or [], figures["confusion"], figures["against"]
@@ -91,7 +90,7 @@ def question_page(request: HttpRequest, pk: int, key: str) -> HttpResponse:
         "figures": figures,
         "labels": [each | {"name": cells.name_of(question, each["label"])} for each in ordered],
         "matrix": confusion and cells.draw_matrix(question, confusion["labels"], confusion["units"]),
-        "pairs": Paginator(figures["pairs"], PAGE_SIZE).get_page(request.GET.get("pairs")),
+        "pairs": _linked_page(batch, figures["pairs"], request.GET.get("pairs"), "first", "second"),
         "pairs_are_cut": len(figures["pairs"]) == MAX_PAIRS,
         "is_ordered": figures["level"] in ("ordinal", "interval"),
         "chart": drift_chart(figures["drift"]),
@@ -101,7 +100,7 @@ def question_page(request: HttpRequest, pk: int, key: str) -> HttpResponse:
         ],
     }
     if against:
-        context["workers"] = Paginator(against["workers"], PAGE_SIZE).get_page(request.GET.get("workers"))
+        context["workers"] = _linked_page(batch, against["workers"], request.GET.get("workers"), "worker")
         if table := against["confusion"]:
             context["reference_matrix"] = cells.draw_matrix(question, table["labels"], table["answers"])
     return render(request, "agreement/question.html", context)
@@ -110,7 +109,7 @@ def question_page(request: HttpRequest, pk: int, key: str) -> HttpResponse:
 @require_safe
 def turns(request: HttpRequest, pk: int, key: str) -> HttpResponse:
     batch, context = _frame(request, pk)
-    question, reference = _question_or_404(batch, key), request.GET.get("reference", "")
+    question, reference = cells.question_or_404(batch, key), request.GET.get("reference", "")
     row, column = (cells.read_label(question, request.GET.get(side, "")) for side in ("row", "column"))
     if row is None or column is None or (reference and reference not in find_references(batch)):
         messages.error(request, _("That cell is not in the matrix. Choose one here."))

@@ -68,3 +68,23 @@ def test_a_bad_cell_leads_back_to_the_matrix(project, lead, page_as, query):
     batch = safety_batch(project, 1)
     cell = {"row": '"safe"', "column": '"safe"'} | query
     assert page_as(lead).get(f"{question_address(batch)}turns/", cell).url == question_address(batch)
+
+
+def test_rest_gives_a_cells_turns_and_pairs_link_to_workers(project, reviewer, page_as, api_as, monkeypatch):
+    monkeypatch.setattr("annotation.quality.agreement.api.TURNS_A_PAGE", 1)
+    batch, api = safety_batch(project, 3, raters=2), api_as(reviewer)
+    work(batch, says(S, S, S))
+    work(batch, says(U, S, U))
+    address = reverse("api:agreement_turns", args=[batch.pk, "safety"])
+    first = api.get(address, {"row": '"safe"', "column": '"unsafe"'}).json()
+    second = api.get(first["next"]).json()
+    assert (first["count"], second["next"]) == (2, None)
+    ids = dict(Conversation.objects.values_list("name", "pk"))
+    assert first["results"] + second["results"] == [
+        {"conversation": ids[name], "turn": 1, "answers": [S, U]} for name in ("c0", "c2")
+    ]
+    refused = api.get(address, {"row": "nope", "column": '"safe"', "reference": "7"})
+    assert [each["field"] for each in refused.json()["errors"]] == ["row", "reference"]
+    page = page_as(reviewer).get(question_address(batch)).text
+    for worker in batch.enrolments.all():
+        assert f'href="/workers/{worker.pk}/">{worker.annotator.pseudonym}<' in page

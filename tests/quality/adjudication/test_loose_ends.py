@@ -1,0 +1,73 @@
+"""What the consensus leaves open reaches a reviewer, and what a reviewer returns reaches a script."""
+
+from annotation.batches.credentials import add_script
+from annotation.quality.adjudication.refreshing import refresh_queue
+from annotation.quality.adjudication.returning import return_work
+from annotation.quality.consensus.models import Unresolved
+from annotation.quality.consensus.resolving import resolve_batch
+from annotation.schemes.engine import Scheme
+from annotation.schemes.saving import create_scheme
+from tests.quality.adjudication.disputes import case_of, decide, on_reply, rate, states
+from tests.workbench.cast import crd_answers, enrol, make_batch
+
+
+def rated(project, questions, *ratings):
+    scheme = Scheme.model_validate({"key": "own", "title": "Own", "questions": questions})
+    create_scheme(project, scheme, actor=None)
+    batch = make_batch(project, conversations=1, scheme="own", raters=len(ratings))
+    for values in ratings:
+        rate(enrol(batch), on_reply(**values))
+    refresh_queue(batch)
+    return batch
+
+
+def left_open(batch):
+    resolve_batch(batch)
+    return dict(Unresolved.objects.filter(batch=batch).values_list("question", "reason"))
+
+
+def test_scores_that_come_to_all_zero_stay_in_the_queue(project, lead):
+    parts = [{"key": key, "type": "scale", "title": key, "min": 0, "max": 3} for key in "abcd"]
+    scores = {"key": "faults", "type": "scores", "title": "Faults", "questions": parts}
+    batch = rated(project, [scores], *(dict.fromkeys("abcd", 0) | {key: 2} for key in "abc"))
+    assert left_open(batch) == dict.fromkeys("abcd", "misfit")
+    assert states(batch) == dict.fromkeys("abc", "open")
+    for key in "abc":
+        decide(batch, lead, key, value=0)
+    assert (left_open(batch)["d"], states(batch)["d"]) == ("misfit", "open")
+    decide(batch, lead, "a", value=2)
+    assert (left_open(batch), states(batch)) == ({}, dict.fromkeys("abc", "settled"))
+
+
+def test_an_empty_multiple_choice_and_an_unanswered_question_are_queued(project, lead):
+    choices = [{"key": key, "name": key} for key in "xyz"]
+    questions = [
+        {"key": "kinds", "type": "multi", "title": "Kinds", "choices": choices},
+        {"key": "tone", "type": "choice", "title": "Tone", "choices": choices},
+        {"key": "meant", "type": "boolean", "title": "Meant", "when": {"question": "tone", "is": ["z"]}},
+    ]
+    batch = rated(project, questions, *({"kinds": [k], "tone": t} for k, t in zip("xyz", "xxy", strict=True)))
+    decide(batch, lead, "tone", value="z")
+    assert left_open(batch) == {"kinds": "misfit", "meant": "unanswered"}
+    assert states(batch) == {"kinds": "open", "tone": "settled", "meant": "open"}
+
+
+def test_a_script_reads_a_comment_and_answers_it(project, lead, api_as):
+    batch = make_batch(project, conversations=1, raters=2)
+    scripts = [api_as(add_script(batch, name=name, actor=lead)[1]) for name in ("One", "Two")]
+    for script, motive in zip(scripts, ("convo", "assist"), strict=True):
+        item = script.post(f"/api/v1/batches/{batch.pk}/claim/").json()
+        own = f"/api/v1/assignments/{item['id']}/"
+        script.post(f"{own}submit/", {"answers": crd_answers(motive=motive)})
+    refresh_queue(batch)
+    case = case_of(batch)
+    letter = next(rater.letter for rater in case.raters if rater.value != "convo")
+    return_work(case.dispute, reviewer=lead, version=case.version, rater=letter, comment="Look again.")
+    returned, (other, script) = f"/api/v1/batches/{batch.pk}/returned/", scripts
+    assert (other.get(returned).json()["results"], other.post(f"{own}reopen/").status_code) == ([], 404)
+    assert script.get(returned).json()["results"] == [
+        {"assignment": item["id"], "turn": 0, "question": "motive", "comment": "Look again."}
+    ]
+    assert script.post(f"{own}reopen/").json() == item
+    script.post(f"{own}submit/", {"answers": crd_answers()})
+    assert (script.get(returned).json()["results"], script.post(f"{own}reopen/").status_code) == ([], 409)
