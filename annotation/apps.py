@@ -7,6 +7,7 @@ class AnnotationConfig(AppConfig):
     def ready(self) -> None:
         from annotation.answers.imported import store_imported_labels
         from annotation.answers.pending import MASK_ANSWERS, queue_pending_masking
+        from annotation.batches.overview import LABELS, PROGRESS
         from annotation.exports.writing import EXPORT_JOB
         from annotation.privacy.originals import purge_overdue_originals
         from annotation.privacy.remnants import clear_owed_remnants
@@ -14,6 +15,7 @@ class AnnotationConfig(AppConfig):
         from annotation.quality.adjudication.upkeep import MASK_NOTES, tend_notes
         from annotation.quality.agreement.freshness import AGREEMENT_JOB
         from annotation.quality.consensus.resolving import CONSENSUS_JOB
+        from annotation.quality.workers.figures import WORKER_FIGURES
         from datasets import label_store
         from jobs import chores, kinds
 
@@ -22,6 +24,8 @@ class AnnotationConfig(AppConfig):
         kinds.register(SWEEP_JOB)
         kinds.register(AGREEMENT_JOB)
         kinds.register(CONSENSUS_JOB)
+        for keeper in (PROGRESS, LABELS, WORKER_FIGURES):
+            kinds.register(keeper.job_kind)
         kinds.register(MASK_ANSWERS)
         kinds.register(MASK_NOTES)
         chores.register("mask free text", queue_pending_masking)

@@ -1,6 +1,7 @@
 """Django looks for an app's models here. Each feature keeps its own."""
 
 from annotation.answers.models import Annotation, Label, PendingReason, Resolution
+from annotation.batches.figure_models import StoredFigures
 from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
 from annotation.editor.models import WorkingCopy
 from annotation.exports.models import Export
@@ -36,6 +37,7 @@ __all__ = [
     "ReviewStep",
     "SchemeVersion",
     "Slot",
+    "StoredFigures",
     "Sweep",
     "Unresolved",
     "WorkingCopy",

@@ -1,8 +1,9 @@
-"""A batch's page and its agreement page at 300,000 answers: `.venv/bin/python -m bench.batch_page`."""
+"""A large batch's pages: `.venv/bin/python -m bench.batch_page [CONVERSATIONS]`."""
 
 import json
 import os
 import random
+import sys
 import time
 from datetime import timedelta
 
@@ -13,6 +14,14 @@ from bench.study import chats, machine, production, spread
 
 CONVERSATIONS, TURNS, RATERS, WORKERS = 10_000, 10, 3, 100
 REQUESTS = 20
+PAGES = {
+    "batch": "",
+    "workers": "worker-quality/",
+    "agreement": "agreement/",
+    "question": "agreement/questions/motive/",
+    "consensus": "consensus/",
+    "adjudication": "adjudication/",
+}
 
 
 def seed_answers(batch_id: int, workers: int) -> int:
@@ -71,15 +80,24 @@ def time_page(browser: httpx.Client, address: str) -> dict[str, float]:
     times = []
     for _ in range(5 + REQUESTS):
         began = time.perf_counter()
-        browser.get(address).raise_for_status()
+        browser.get(address, timeout=600).raise_for_status()
         times.append((time.perf_counter() - began) * 1000)
     return spread(times[5:])
 
 
-def main() -> None:
+def wait_for_jobs() -> None:
+    from jobs.models import UNFINISHED, Job, JobState
+
+    while Job.objects.filter(state__in=UNFINISHED).exists():
+        time.sleep(0.1)
+    if failed := Job.objects.exclude(state=JobState.DONE).first():
+        raise SystemExit(f"The {failed.kind} job did not finish: {failed.error}")
+
+
+def main(conversations: int) -> None:
     print(machine())
     with production() as (lead, _), httpx.Client(base_url=lead.server.url, trust_env=False) as browser:
-        batch = lead.open_batch(chats(CONVERSATIONS, TURNS), raters=RATERS)["id"]
+        batch = lead.open_batch(chats(conversations, TURNS), raters=RATERS)["id"]
         os.environ.update(lead.server.env, DJANGO_SETTINGS_MODULE="turnmark.settings")
         django.setup()
         from django.db import connection
@@ -88,19 +106,19 @@ def main() -> None:
         with connection.cursor() as cursor:
             # Autovacuum would have done this while the answers came in.
             cursor.execute("VACUUM ANALYZE")
-        connection.close()
-
-        began = time.perf_counter()
-        lead.wait_for(lead.get(f"batches/{batch}/agreement/")["job"])
-        result["agreement_job_s"] = round(time.perf_counter() - began, 1)
         link = httpx.URL(lead.sign_in_link).path
         browser.get(link)
         browser.post(link, headers={"X-CSRFToken": browser.cookies["turnmark_csrf"]})
-        pages = {"batch": "", "agreement": "agreement/", "question": "agreement/questions/motive/"}
-        for name, address in pages.items():
-            result[f"{name}_page_ms"] = time_page(browser, f"/batches/{batch}/{address}")
-        print(json.dumps(result))
+        print(json.dumps(result), flush=True)
+        for name, tail in PAGES.items():
+            address, began = f"/batches/{batch}/{tail}", time.perf_counter()
+            browser.get(address, timeout=600).raise_for_status()
+            first = time.perf_counter()
+            wait_for_jobs()
+            row = {"first_ms": round((first - began) * 1000), "jobs_s": round(time.perf_counter() - first, 1)}
+            print(json.dumps({"page": name, **row, "ms": time_page(browser, address)}), flush=True)
+        connection.close()
 
 
 if __name__ == "__main__":
-    main()
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else CONVERSATIONS)

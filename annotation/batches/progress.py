@@ -1,7 +1,7 @@
 """How far batches have got. Slots are read through the index of the unfilled ones, never in full."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from django.db.models import Count, F, Q, QuerySet, Sum
 from django.utils import timezone
@@ -43,6 +43,15 @@ class Progress(Ratings):
     excluded_workers: int = 0
 
 
+@dataclass(frozen=True)
+class Filling(Ratings):
+    """The part of the progress that takes longer to read as the batch grows."""
+
+    complete: int
+    in_review: int
+    added: int
+
+
 def ratings_of(batches: Sequence[Batch]) -> list[tuple[Batch, Ratings]]:
     """For a list of batches, in two queries, and one more each if any has windows or adds raters."""
     items = _per_batch(Item.objects.filter(batch__in=batches, is_erased=False, is_gold=False))
@@ -71,14 +80,13 @@ def _added(batches: Sequence[Batch]) -> dict[int, int]:
     return dict(items.values_list("batch").annotate(Sum("extra_raters")))
 
 
-def progress_of(batch: Batch) -> Progress:
+def filling_of(batch: Batch) -> Filling:
     items = batch.items.filter(is_erased=False, is_gold=False).count()
     conversations = (
         batch.items.filter(start=0, is_erased=False, is_gold=False).count() if batch.window else items
     )
     added = _added([batch]).get(batch.pk, 0)
     wanted = items * batch.raters + added
-    standings = dict(batch.enrolments.values_list("standing").annotate(count=Count("*")))
     unfilled = batch.slots.filter(is_filled=False).aggregate(
         slots=Count("*"),
         conversations=Count("item__conversation" if batch.window else "position", distinct=True),
@@ -86,6 +94,20 @@ def progress_of(batch: Batch) -> Progress:
             "item__conversation", distinct=True, filter=Q(item__conversation__review__in=WITHHELD)
         ),
     )
+    return Filling(
+        wanted=wanted,
+        filled=max(0, wanted - unfilled["slots"]),
+        conversations=conversations,
+        complete=conversations - unfilled["conversations"],
+        items=items,
+        added=added,
+        in_review=unfilled["in_review"],
+    )
+
+
+def progress_of(batch: Batch, filling: Filling | None = None) -> Progress:
+    """Exact, unless given a stored `filling`."""
+    standings = dict(batch.enrolments.values_list("standing").annotate(count=Count("*")))
     skipped = skips_of(batch).aggregate(all=Count("*"), declined=Count("pk", filter=Q(declined_warning=True)))
     assignments = Assignment.objects.filter(enrolment__batch=batch)
     # From the few active assignments to their slots, since no index leads to the held slots.
@@ -95,18 +117,12 @@ def progress_of(batch: Batch) -> Progress:
         item__slots__expires_at__gt=timezone.now(),
     )
     return Progress(
-        wanted=wanted,
-        filled=max(0, wanted - unfilled["slots"]),
-        conversations=conversations,
-        complete=conversations - unfilled["conversations"],
-        items=items,
+        **asdict(filling or filling_of(batch)),
         held=held.count(),
         flags=flags_of(batch).count(),
         workers=sum(standings.values()),
         paused_workers=standings.get(Standing.PAUSED, 0),
         excluded_workers=standings.get(Standing.EXCLUDED, 0),
-        added=added,
-        in_review=unfilled["in_review"],
         skips=skipped["all"] - skipped["declined"],
         declined=skipped["declined"],
         surplus=assignments.filter(is_surplus=True).count(),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from statistics import median
 
-from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Window
+from django.db.models import Count, Exists, F, Max, OuterRef, QuerySet, Window
 from django.db.models.functions import Coalesce, RowNumber
 from django.utils import timezone
 
@@ -34,6 +34,15 @@ class Worker:
     last_active_at: datetime | None
 
 
+@dataclass(frozen=True)
+class Activity:
+    """The part of a worker's figures that takes longer to read as they submit more."""
+
+    last_at: datetime | None = None
+    seconds_per_conversation: float | None = None
+    seconds_per_turn: float | None = None
+
+
 def enrolments_of(batch: Batch) -> QuerySet[Enrolment]:
     tokens = ApiToken.objects.filter(annotator=OuterRef("annotator"))
     return batch.enrolments.select_related("annotator").annotate(
@@ -49,20 +58,33 @@ def submissions_of(batch: Batch) -> QuerySet[Assignment]:
     )
 
 
-def describe_workers(batch: Batch, enrolments: Sequence[Enrolment]) -> list[Worker]:
-    """Takes one page of `enrolments_of`."""
-    assignments = Assignment.objects.filter(enrolment__in=[enrolment.pk for enrolment in enrolments])
-    totals = assignments.values_list("enrolment").annotate(
-        skips=Count("pk", filter=Q(state=AssignmentState.SKIPPED, declined_warning=False)),
-        last=Max(Coalesce("finished_at", "claimed_at")),
-    )
-    activity = {pk: (skips, last) for pk, skips, last in totals}
+def activity_of(enrolment_ids: Sequence[int]) -> dict[int, Activity]:
+    assignments = Assignment.objects.filter(enrolment__in=enrolment_ids)
+    latest = assignments.values_list("enrolment").annotate(last=Max(Coalesce("finished_at", "claimed_at")))
     timings = _timings(assignments)
+    return {
+        pk: Activity(
+            last,
+            _median([seconds for seconds, _turns in timings[pk]]),
+            _median([seconds / turns for seconds, turns in timings[pk] if turns]),
+        )
+        for pk, last in latest
+    }
+
+
+def describe_workers(
+    batch: Batch, enrolments: Sequence[Enrolment], stored: dict[int, Activity] | None = None
+) -> list[Worker]:
+    """Takes one page of `enrolments_of`."""
+    ids = [enrolment.pk for enrolment in enrolments]
+    assignments = Assignment.objects.filter(enrolment__in=ids)
+    skipped = assignments.filter(state=AssignmentState.SKIPPED, declined_warning=False)
+    skips = dict(skipped.values_list("enrolment").annotate(Count("pk")))
+    activities = activity_of(ids) if stored is None else stored
     renewals = _renewals(batch, assignments)
     workers = []
     for enrolment in enrolments:
-        annotator, timed = enrolment.annotator, timings[enrolment.pk]
-        skips, last = activity.get(enrolment.pk, (0, None))
+        annotator, activity = enrolment.annotator, activities.get(enrolment.pk, Activity())
         is_script = enrolment.has_token and not annotator.key_hash  # type: ignore[attr-defined]
         workers.append(
             Worker(
@@ -73,11 +95,13 @@ def describe_workers(batch: Batch, enrolments: Sequence[Enrolment]) -> list[Work
                 is_revoked=is_script and not enrolment.has_live_token,  # type: ignore[attr-defined]
                 standing=enrolment.standing,
                 submitted=enrolment.submitted,
-                skips=skips,
-                seconds_per_conversation=_median([seconds for seconds, _turns in timed]),
-                seconds_per_turn=_median([seconds / turns for seconds, turns in timed if turns]),
+                skips=skips.get(enrolment.pk, 0),
+                seconds_per_conversation=activity.seconds_per_conversation,
+                seconds_per_turn=activity.seconds_per_turn,
                 joined_at=enrolment.created_at,
-                last_active_at=max(filter(None, [last, renewals.get(enrolment.pk)]), default=None),
+                last_active_at=max(
+                    filter(None, [activity.last_at, renewals.get(enrolment.pk)]), default=None
+                ),
             )
         )
     return workers

@@ -110,13 +110,6 @@ def test_a_live_part_is_sent_again_only_after_a_change(page_as, lead, batch, joi
     assert client.get(poll).status_code == 200
 
 
-def test_a_big_batch_opens_before_its_labels_are_counted(page_as, lead, batch, join, monkeypatch):
-    monkeypatch.setattr(detail, "COUNTED_AT_ONCE", 0)
-    join().submit()
-    assert "Counting the labels" in page_as(lead).get(at("detail", batch)).text
-    assert "1 answer" in page_as(lead).get(at("labels", batch)).text
-
-
 def test_workers_are_paged_and_the_poll_keeps_the_page(page_as, lead, batch, join):
     last = [join() for _ in range(26)][-1]
     client = page_as(lead)

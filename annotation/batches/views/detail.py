@@ -17,31 +17,37 @@ from accounts.models import Membership
 from annotation.batches.access import batch_or_404
 from annotation.batches.creation import BY_FILE
 from annotation.batches.forms import ScriptForm, SingleUseLinksForm
+from annotation.batches.freshness import latest_annotation
 from annotation.batches.join_links import shared_link, unused_links
-from annotation.batches.label_counts import label_counts_of
 from annotation.batches.models import Batch
-from annotation.batches.progress import Progress, progress_of
+from annotation.batches.overview import Overview, labels_of, overview_of
 from annotation.batches.remarks import flags_of, skips_of
 from annotation.batches.workers import describe_workers, enrolments_of
 from annotation.schemes.catalogue import scheme_of
 
 Context = dict[str, Any]
 
-# With more ratings than this, the page opens first and the label counts follow.
-COUNTED_AT_ONCE = 2000
+POLL_SECONDS = {"progress": 3, "workers": 5, "labels": 10, "remarks": 10}
 
 
 def _page(request: HttpRequest, name: str, rows: QuerySet[Any], size: int = 10) -> Page[Any]:
     return Paginator(rows, size).get_page(request.GET.get(name))
 
 
-def _workers(request: HttpRequest, batch: Batch) -> Context:
+def _workers(request: HttpRequest, batch: Batch, overview: Overview) -> Context:
     # In the order of joining, so that no row moves from under the pointer.
     page = _page(request, "workers", enrolments_of(batch).order_by("pk"), 25)
-    return {"workers_page": page, "workers": describe_workers(batch, list(page))}
+    return {"workers_page": page, "workers": describe_workers(batch, list(page), overview.activity)}
 
 
-def _remarks(request: HttpRequest, batch: Batch) -> Context:
+def _labels(request: HttpRequest, batch: Batch, overview: Overview) -> Context:
+    counts, kept = labels_of(batch)
+    # A job's end changes no stamp, so stale counts are asked for again without one.
+    again = {"url": reverse("batches:labels", args=[batch.pk]), "seconds": 10 if counts else 2}
+    return {"counts": counts, "kept_labels": kept, "labels_again": again}
+
+
+def _remarks(request: HttpRequest, batch: Batch, overview: Overview) -> Context:
     return {
         "flags": _page(request, "flags", flags_of(batch)),
         "skips": _page(request, "skips", skips_of(batch).filter(declined_warning=False)),
@@ -49,37 +55,31 @@ def _remarks(request: HttpRequest, batch: Batch) -> Context:
     }
 
 
-PARTS: dict[str, Callable[[HttpRequest, Batch], Context]] = {
-    "progress": lambda request, batch: {},
+PARTS: dict[str, Callable[[HttpRequest, Batch, Overview], Context]] = {
+    "progress": lambda request, batch, overview: {},
     "workers": _workers,
-    "labels": lambda request, batch: {"counts": label_counts_of(batch)},
+    "labels": _labels,
     "remarks": _remarks,
 }
 
 
-def _live(request: HttpRequest, batch: Batch, progress: Progress) -> Context:
+def _live(request: HttpRequest, batch: Batch, overview: Overview) -> Context:
     """Each part sends back the stamp that it was drawn at, and is redrawn only if that has changed."""
+    progress, kept = overview.progress, overview.kept
+    age = kept and kept.computed_at and (kept.computed_at.timestamp(), kept.is_stale, bool(kept.error))
     # A revision changes the label counts and nothing else.
-    latest = batch.annotations.order_by("-pk").values_list("pk", flat=True).first()
-    stamp = "-".join(map(str, (batch.state, latest, *astuple(progress))))
+    stamp = "-".join(map(str, (batch.state, latest_annotation(batch), *astuple(progress), *(age or ()))))
     pages = {
         name: request.GET[name] for name in ("workers", "flags", "skips", "declined") if name in request.GET
-    }
-    # The parts that read every submission ask less often as the batch grows.
-    seconds = {
-        "progress": 3 + progress.wanted // 50_000,
-        "workers": 5 + progress.filled // 2000,
-        "labels": 10 + progress.filled // 500,
-        "remarks": 10,
     }
     polls = {
         part: {
             "url": reverse(f"batches:{part}", args=[batch.pk], query=pages | {"seen": stamp}),
-            "seconds": seconds[part],
+            "seconds": POLL_SECONDS[part],
         }
         for part in PARTS
     }
-    return {"batch": batch, "progress": progress, "stamp": stamp, "polls": polls}
+    return {"batch": batch, "progress": progress, "kept": kept, "stamp": stamp, "polls": polls}
 
 
 def _links(request: HttpRequest, batch: Batch) -> Context:
@@ -97,17 +97,15 @@ def _links(request: HttpRequest, batch: Batch) -> Context:
 
 def render_detail(request: HttpRequest, batch: Batch, membership: Membership, **failed: Any) -> HttpResponse:
     """`failed` holds a form with errors, under the name that it has on the page."""
-    scheme, progress = scheme_of(batch.scheme), progress_of(batch)
-    context = project_context(membership, "batches") | _live(request, batch, progress)
+    scheme, overview = scheme_of(batch.scheme), overview_of(batch)
+    context = project_context(membership, "batches") | _live(request, batch, overview)
     context |= {
         "scheme": scheme,
         "options": [option.title for key, option in scheme.options.items() if key in batch.options],
         "is_stratified_by_file": batch.selection.get("stratify_by") == BY_FILE,
-        "labels_follow": progress.filled > COUNTED_AT_ONCE,
     }
-    for name, part in PARTS.items():
-        if name != "labels" or not context["labels_follow"]:
-            context |= part(request, batch)
+    for part in PARTS.values():
+        context |= part(request, batch, overview)
     if membership.role in LEADS:
         context |= _links(request, batch)
     context |= failed | {"form": next(iter(failed.values()), None)}
@@ -122,8 +120,9 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def live_part(request: HttpRequest, pk: int, part: str) -> HttpResponse:
     batch, membership = batch_or_404(request, pk, STAFF)
-    context = _live(request, batch, progress_of(batch))
+    overview = overview_of(batch)
+    context = _live(request, batch, overview)
     if request.GET.get("seen") == context["stamp"]:
         return HttpResponse(status=204)
-    context |= project_context(membership, "batches") | PARTS[part](request, batch)
+    context |= project_context(membership, "batches") | PARTS[part](request, batch, overview)
     return render(request, f"batches/_{part}.html", context)

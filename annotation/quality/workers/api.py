@@ -30,7 +30,7 @@ class BatchWorkerQuality(generics.ListAPIView):
         page = self.paginate_queryset(batch.enrolments.all()) or []
         report = report_on(batch)
         workers = [report.by_enrolment[enrolment.pk] for enrolment in page]
-        context = {"computed_at": report.computed_at}
+        context = {"kept": report.kept}
         return self.get_paginated_response(self.get_serializer(workers, many=True, context=context).data)
 
 
@@ -39,7 +39,7 @@ class WorkerQuality(APIView):
     def get(self, request: Request, pk: int) -> Response:
         """One worker's figures and flags."""
         report = report_on(get_object_or_404(enrolments_for(signed_in(request), STAFF), pk=pk).batch)
-        context = {"computed_at": report.computed_at}
+        context = {"kept": report.kept}
         return Response(shapes.WorkerQualitySerializer(report.by_enrolment[pk], context=context).data)
 
 

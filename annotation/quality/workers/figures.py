@@ -1,17 +1,16 @@
-"""What each worker's answers and times show. It reads the whole batch, so it is cached."""
+"""What each worker's answers and times show. It reads the whole batch, so it is stored."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
 import orjson
-from django.core.cache import cache
 from django.db.models import Sum
-from django.utils import timezone
 
 from annotation.answers.models import Annotation
+from annotation.batches.freshness import Keeper, Kept
 from annotation.batches.models import Batch, Standing
 from annotation.batches.workers import describe_workers, enrolments_of
 from annotation.quality.ratings import Ratings, load_ratings, stamp
@@ -19,11 +18,6 @@ from annotation.quality.workers.doubt import compared_questions, is_near
 from annotation.quality.workers.evidence import Habits, Run, Share, clustered_share, longest_run
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question
-
-# While a batch with more answers than this is being labelled, its figures may be a minute old.
-LARGE_BATCH = 20_000
-GRACE = timedelta(minutes=1)
-KEPT_SECONDS = 3600
 
 # By worker and conversation: the hits, and the answers.
 Tallies = dict[str, dict[int, list[float]]]
@@ -38,33 +32,31 @@ class Figures:
     is_script: bool = False
 
 
-@dataclass(frozen=True)
-class Snapshot:
-    by_pseudonym: dict[str, Figures]
-    stamp: str
-    excluded: frozenset[str]
-    answers: int
-    computed_at: datetime
+def stored_figures(batch: Batch) -> tuple[dict[str, Figures], Kept]:
+    """By pseudonym. Empty for a large batch until its first job is done."""
+    kept = WORKER_FIGURES.current(batch)
+    return {name: _revive(each) for name, each in (kept.figures or {}).items()}, kept
 
 
-def snapshot_of(batch: Batch) -> Snapshot:
-    key = f"worker-quality:{batch.pk}:{batch.created_at.timestamp()}"
+def _revive(stored: dict[str, Any]) -> Figures:
+    return Figures(
+        stored["agreement"] and Share(**stored["agreement"]),
+        {key: share and Share(**share) for key, share in stored["agreement_by_question"].items()},
+        [Run(**run) for run in stored["runs"]],
+        stored["seconds_per_turn"],
+        stored["is_script"],
+    )
+
+
+def _stamp(batch: Batch) -> str:
     # Gold and surplus leave the stamp alone, but they count for pace.
-    latest = f"{stamp(batch)}:{batch.enrolments.aggregate(all=Sum('submitted'))['all']}"
+    return f"{stamp(batch)}:{batch.enrolments.aggregate(all=Sum('submitted'))['all']}"
+
+
+def _measure(batch: Batch) -> dict[str, Figures]:
+    """An excluded worker is still measured against the rest, but nobody is measured against them."""
     out = batch.enrolments.filter(standing=Standing.EXCLUDED)
     excluded = frozenset(out.values_list("annotator__pseudonym", flat=True))
-    kept: Snapshot | None = cache.get(key)
-    if kept and kept.excluded == excluded:
-        may_lag = kept.answers > LARGE_BATCH and timezone.now() - kept.computed_at < GRACE
-        if kept.stamp == latest or may_lag:
-            return kept
-    snapshot = _measure(batch, latest, excluded)
-    cache.set(key, snapshot, KEPT_SECONDS)
-    return snapshot
-
-
-def _measure(batch: Batch, latest: str, excluded: frozenset[str]) -> Snapshot:
-    """An excluded worker is still measured against the rest, but nobody is measured against them."""
     figures: dict[str, Figures] = defaultdict(Figures)
     for worker in describe_workers(batch, list(enrolments_of(batch))):
         figures[worker.pseudonym].seconds_per_turn = worker.seconds_per_turn
@@ -83,8 +75,10 @@ def _measure(batch: Batch, latest: str, excluded: frozenset[str]) -> Snapshot:
             figures[name].runs.append(run)
     for name, conversations in pooled.items():
         figures[name].agreement = _share(conversations)
-    size = sum(len(each.value) for each in ratings.values())
-    return Snapshot(dict(figures), latest, excluded, size, timezone.now())
+    return dict(figures)
+
+
+WORKER_FIGURES = Keeper("worker_quality", _measure, _stamp)
 
 
 def _new_tallies() -> Tallies:

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
 from statistics import median
 
 import orjson
 from django.utils.translation import gettext as _
 
 from annotation.answers.wording import in_words
+from annotation.batches.freshness import Kept
 from annotation.batches.models import Batch, Enrolment, Standing
 from annotation.quality.workers.evidence import Run, Share
-from annotation.quality.workers.figures import Figures, snapshot_of
+from annotation.quality.workers.figures import Figures, stored_figures
 from annotation.quality.workers.gold_accuracy import gold_accuracy_of
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question
@@ -76,15 +76,16 @@ class Typical:
 class CrowdReport:
     by_enrolment: dict[int, WorkerReport]
     typical: Typical
-    computed_at: datetime
+    kept: Kept
 
 
 def report_on(batch: Batch) -> CrowdReport:
     enrolments = list(batch.enrolments.select_related("annotator").order_by("pk"))
-    snapshot, golds, leaves = snapshot_of(batch), gold_accuracy_of(batch), scheme_of(batch.scheme).leaves
+    by_pseudonym, kept = stored_figures(batch)
+    golds, leaves = gold_accuracy_of(batch), scheme_of(batch.scheme).leaves
     workers = []
     for enrolment in enrolments:
-        figures = snapshot.by_pseudonym.get(enrolment.annotator.pseudonym, Figures())
+        figures = by_pseudonym.get(enrolment.annotator.pseudonym, Figures())
         questions = [_question(leaves[run.question], run, figures) for run in figures.runs]
         workers.append(WorkerReport(enrolment, golds.get(enrolment.pk), figures, questions))
     peers = [worker for worker in workers if worker.enrolment.standing != Standing.EXCLUDED]
@@ -96,7 +97,7 @@ def report_on(batch: Batch) -> CrowdReport:
     for worker in workers:
         checks = (_gold_flag, _agreement_flag, _pace_flag, _run_flag)
         worker.flags = [flag for check in checks if (flag := check(worker, typical))]
-    return CrowdReport({worker.enrolment.pk: worker for worker in workers}, typical, snapshot.computed_at)
+    return CrowdReport({worker.enrolment.pk: worker for worker in workers}, typical, kept)
 
 
 def _question(question: Question, run: Run, figures: Figures) -> QuestionReport:

@@ -53,11 +53,15 @@ class WorkerQualitySerializer(WorkerStandingSerializer):
     seconds_per_turn = serializers.FloatField(source="figures.seconds_per_turn", allow_null=True)
     questions = WorkerQuestionSerializer(many=True)
     flags = WorkerConcernSerializer(many=True)
-    computed_at = serializers.SerializerMethodField()
+    computed_at = serializers.SerializerMethodField(help_text="Null until a large batch's first job is done.")
+    is_stale = serializers.SerializerMethodField(help_text="The answers have changed since. Ask again later.")
 
-    @extend_schema_field(serializers.DateTimeField)
+    @extend_schema_field(serializers.DateTimeField(allow_null=True))
     def get_computed_at(self, _worker: object) -> Any:
-        return serializers.DateTimeField().to_representation(self.context["computed_at"])
+        return serializers.DateTimeField().to_representation(self.context["kept"].computed_at)
+
+    def get_is_stale(self, _worker: object) -> bool:
+        return bool(self.context["kept"].is_stale)
 
 
 class StandingReasonSerializer(StrictSerializer):

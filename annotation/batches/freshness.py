@@ -1,0 +1,128 @@
+"""Figures that read a whole batch are stored, and for a large batch a job refreshes them."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+import orjson
+from django.db import transaction
+from django.db.models import Count, Q, Sum
+from django.utils import timezone
+
+from accounts.access import STAFF
+from annotation.answers.models import Label
+from annotation.batches.figure_models import StoredFigures
+from annotation.batches.models import Batch, BatchState, Standing
+from jobs.kinds import JobKind
+from jobs.models import Job, JobState
+from jobs.queue import start_job
+from jobs.runner import Run
+
+MAX_ANSWERS_ON_THE_SPOT = 20_000
+# While workers submit, figures are stale as soon as they are stored. So a job is followed by a rest.
+SHORTEST_REST = timedelta(minutes=1)
+REST_FOR_EACH_SECOND = timedelta(seconds=10)
+
+
+@dataclass(frozen=True)
+class Kept:
+    """`figures` is parsed JSON, and None until first computed. `job` is the one under way."""
+
+    figures: Any
+    computed_at: datetime | None
+    is_stale: bool = False
+    job: Job | None = None
+    error: str = ""
+    has_new_basis: bool = False
+
+
+def has_rested(batch: Batch, job: Job | None, seconds: float, *, has_new_basis: bool) -> bool:
+    if job is None or job.finished_at is None:
+        return True
+    # After a failure or a cancel the page reloads, which must not start the same job again.
+    if job.state == JobState.DONE and (has_new_basis or batch.state != BatchState.OPEN):
+        return True
+    return timezone.now() - job.finished_at >= max(SHORTEST_REST, seconds * REST_FOR_EACH_SECOND)
+
+
+def has_many_answers(batch: Batch) -> bool:
+    return Label.objects.filter(annotation__batch=batch)[MAX_ANSWERS_ON_THE_SPOT:].exists()
+
+
+def latest_annotation(batch: Batch) -> int | None:
+    return batch.annotations.order_by("-pk").values_list("pk", flat=True).first()
+
+
+def quick_stamp(batch: Batch) -> str:
+    """Reads no more for a large batch. What is not a submit, such as an erasure, leaves an audit event."""
+    event = batch.project.audit_events.order_by("-pk").values_list("pk", flat=True).first()
+    submitted = batch.enrolments.aggregate(all=Sum("submitted"))["all"]
+    return f"{latest_annotation(batch)}:{submitted}:{event}"
+
+
+def basis_of(batch: Batch) -> str:
+    out = Q(standing=Standing.EXCLUDED)
+    excluded = batch.enrolments.filter(out).aggregate(Count("pk"), Sum("pk")).values()
+    return ":".join(map(str, (batch.state, batch.raters, batch.max_raters, *excluded)))
+
+
+@dataclass(frozen=True)
+class Keeper:
+    """Keeps one kind of figures. `measure` returns anything that orjson can write."""
+
+    name: str
+    measure: Callable[[Batch], Any]
+    stamp: Callable[[Batch], str] = quick_stamp
+    is_large: Callable[[Batch], bool] = has_many_answers
+
+    @property
+    def job_kind(self) -> JobKind:
+        return JobKind(self.name, self._work, queue="quick", watchers=STAFF)
+
+    def current(self, batch: Batch) -> Kept:
+        """The stored figures, after doing or starting what they need."""
+        row = StoredFigures.objects.select_related("job").get_or_create(batch=batch, kind=self.name)[0]
+        basis = basis_of(batch)
+        if (row.stamp, row.basis) == (self.stamp(batch), basis):
+            return Kept(orjson.loads(row.figures), row.computed_at)
+        # A batch that has needed a job is not sized again.
+        if row.job is None and not self.is_large(batch):
+            columns = self._compute(batch)
+            StoredFigures.objects.filter(pk=row.pk).update(**columns)
+            return Kept(orjson.loads(columns["figures"]), columns["computed_at"])
+        job, is_new = row.job, row.basis != basis
+        is_idle = job is None or job.is_finished
+        if is_idle and has_rested(batch, job, row.seconds, has_new_basis=is_new):
+            job = self._start(batch)
+        running = job if job and not job.is_finished else None
+        error = job.error if job else ""
+        return Kept(orjson.loads(row.figures), row.computed_at, True, running, error, is_new)
+
+    def has_job(self, batch: Batch) -> bool:
+        return StoredFigures.objects.filter(batch=batch, kind=self.name, job__isnull=False).exists()
+
+    @transaction.atomic
+    def _start(self, batch: Batch) -> Job:
+        # Under a lock, or two pages opened together would start a job each.
+        row = StoredFigures.objects.select_for_update().only("job").get(batch=batch, kind=self.name)
+        if row.job is None or row.job.is_finished:
+            row.job = start_job(self.name, project=batch.project, actor=None, batch=batch.pk)
+            row.save(update_fields=["job"])
+        return row.job
+
+    def _compute(self, batch: Batch) -> dict[str, Any]:
+        # The stamps come first, so that whatever changes meanwhile leaves the figures stale.
+        columns = {"stamp": self.stamp(batch), "basis": basis_of(batch), "computed_at": timezone.now()}
+        began = time.monotonic()
+        figures = orjson.dumps(self.measure(batch), option=orjson.OPT_NON_STR_KEYS).decode()
+        return columns | {"figures": figures, "seconds": time.monotonic() - began}
+
+    def _work(self, run: Run) -> None:
+        batch = Batch.objects.select_related("scheme").filter(pk=run.params["batch"]).first()
+        if batch is None:
+            return
+        columns = self._compute(batch)
+        with run.last_step():
+            StoredFigures.objects.filter(batch=batch, kind=self.name).update(**columns)
