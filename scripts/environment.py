@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -74,14 +75,31 @@ def create() -> None:
 def install(pins: str) -> None:
     print(f"Installing {pins} into .venv. This takes about a minute the first time.", flush=True)
     UNFINISHED.touch()
+    if (uv := os.environ.get("TURNMARK_UV")) and installed_with_uv(uv, pins):
+        UNFINISHED.unlink()
+        return
     options = ["-qq", "--no-input", "--no-deps", "--no-compile", "--disable-pip-version-check"]
     failure = subprocess.run([PYTHON, "-I", "-m", "pip", "install", *options, "-r", ROOT / pins]).returncode
     if failure >= 0:
         UNFINISHED.unlink()
     if failure:
         sys.exit(f"Error: {pins} could not be installed. Pip's reason is above.")
-    # Pip would do this on one core.
-    subprocess.run([PYTHON, "-I", "-m", "compileall", "-qq", "-j0", VENV / "lib"], capture_output=True)
+    # Pip would do this on one core, and for the libraries' own tests too.
+    compile_all = ["compileall", "-qq", "-j0", "-x", "/site-packages/.*/tests/", VENV / "lib"]
+    subprocess.run([PYTHON, "-I", "-m", *compile_all], capture_output=True)
+
+
+def installed_with_uv(uv: str, pins: str) -> bool:
+    """For CI. Uv reads none of pip's settings, so it is handed pip's index and certificates."""
+    listing = subprocess.run([PYTHON, "-I", "-m", "pip", "config", "list"], capture_output=True, text=True)
+    settings = dict(line.split("=", 1) for line in listing.stdout.splitlines() if "=" in line)
+    env = dict(os.environ)
+    for option, variable in (("index-url", "UV_DEFAULT_INDEX"), ("cert", "SSL_CERT_FILE")):
+        for section in ("global", "install", ":env:"):
+            if value := settings.get(f"{section}.{option}"):
+                env[variable] = value.strip("'")
+    command = [uv, "pip", "install", "--quiet", "--no-deps", "--python", PYTHON, "-r", ROOT / pins]
+    return subprocess.run(command, env=env).returncode == 0
 
 
 if __name__ == "__main__":

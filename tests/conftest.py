@@ -12,7 +12,7 @@ from jobs.models import Job
 from jobs.runner import run_job
 from tests.needs import missing
 
-pytest_plugins = ["tests.stack.fixtures"]
+pytest_plugins = ["tests.stack.fixtures", "tests.stack.sharing"]
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,15 @@
 """Turnmark's settings on throw-away state. TEST_DATABASE_URL picks Postgres; DATABASE_URL is never used."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
+
+# Tests make short-lived objects by the million, and run side by side, where idle BLAS threads spin.
+gc.set_threshold(50_000, 20, 20)
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 _data = tempfile.mkdtemp(prefix="turnmark-test-")
 atexit.register(shutil.rmtree, _data, ignore_errors=True)

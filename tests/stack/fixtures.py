@@ -1,6 +1,6 @@
-"""Session fixtures for real servers and a real browser, and the choice of tests for each pass."""
+"""Session fixtures for real servers and a real browser."""
 
-import os
+import gc
 
 import pytest
 
@@ -16,36 +16,20 @@ CHROMIUM_FLAGS = [
     "--no-first-run",
 ]
 STACK_FIXTURES = {"embedded_server", "production_server", "postgres"}
-DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "django_db_setup"}
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(config, items):
+def pytest_collection_modifyitems(items):
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker("browser")
         if STACK_FIXTURES.intersection(item.fixturenames):
             item.add_marker("stack")
-    # scripts/test runs two passes side by side. The second repeats what the database could change, and
-    # takes over the tests of whole servers, so that the two end at about the same time.
-    belongs = {
-        "first": lambda item: not is_of_a_server(item),
-        "second": lambda item: is_of_a_server(item) or depends_on_database(item),
-    }.get(os.environ.get("TEST_PASS"))
-    if belongs:
-        config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
-        items[:] = filter(belongs, items)
 
 
-def is_of_a_server(item):
-    markers = {marker.name for marker in item.iter_markers()}
-    return "stack" in markers and ("browser" not in markers or item.path.name == "test_whole_job.py")
-
-
-def depends_on_database(item):
-    markers = {marker.name for marker in item.iter_markers()}
-    uses_database = "django_db" in markers or bool(DATABASE_FIXTURES.intersection(item.fixturenames))
-    return uses_database and not markers & {"stack", "browser"}
+def pytest_collection_finish():
+    # Or each full collection would walk all the loaded code and every collected test.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

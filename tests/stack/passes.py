@@ -1,4 +1,4 @@
-"""What scripts/test runs: every test on SQLite, and beside that the database tests again on Postgres."""
+"""What scripts/test runs: three passes of pytest side by side. `sharing` says which tests each takes."""
 
 import os
 import signal
@@ -12,6 +12,7 @@ from tests.stack.server import ROOT
 from tests.stack.services import Postgres, Redis, find_chromium
 
 NO_TESTS = 5
+TITLES = {"sqlite": "SQLite", "postgres": "Postgres", "servers": "Browser and servers"}
 # These run no test, or need the terminal to themselves.
 ONE_PASS = {
     "-h",
@@ -35,28 +36,26 @@ def main(arguments):
         say(f"Error: CI must not skip, and this is not installed: {', '.join(missing)}.")
         return 1
     with ExitStack() as stack:
-        second = None
-        if "Postgres" not in missing and not ONE_PASS.intersection(arguments):
-            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="turnmark-pass-")))
+        if ONE_PASS.intersection(arguments):
+            return start_pytest(stack, arguments).wait()
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="turnmark-pass-")))
+        first = start_pytest(stack, arguments, env=pass_env("sqlite", scratch))
+        others = {"servers": start_in_background(stack, arguments, "servers", scratch)}
+        if "Postgres" not in missing:
             url = own_postgres or stack.enter_context(Postgres()).url
-            second = start_postgres_pass(stack, arguments, url, scratch)
-        first_env = os.environ | {"TEST_PASS": "first" if second else ""}
-        codes = {"SQLite": start_pytest(stack, arguments, env=first_env).wait()}
-        if second:
-            if second.poll() is None:
-                say("Waiting for the database tests on Postgres.")
-            if second.wait() != NO_TESTS:
-                codes["Postgres"] = second.returncode
-                print(
-                    f"\nOn Postgres, and with whole servers:\n{(scratch / 'output').read_text()}",
-                    flush=True,
-                )
-                if codes["SQLite"] == NO_TESTS:
-                    del codes["SQLite"]
+            others["postgres"] = start_in_background(
+                stack, arguments, "postgres", scratch, TEST_DATABASE_URL=url
+            )
+        codes = {"sqlite": first.wait()}
+        for name, process in others.items():
+            print(f"\n{TITLES[name]}:", flush=True)
+            codes[name] = process.wait()
+            print((scratch / f"{name}.txt").read_text(), end="", flush=True)
     for name in missing:
         say(f"Skipped the tests that need {name}, which is not installed.")
-    say(", ".join(f"{name}: {verdict(code)}" for name, code in codes.items()) + ".")
-    failure = next(filter(None, codes.values()), 0)
+    say(", ".join(f"{TITLES[name]}: {verdict(code)}" for name, code in codes.items()) + ".")
+    ran = [code for code in codes.values() if code != NO_TESTS] or [NO_TESTS]
+    failure = next(filter(None, ran), 0)
     return 128 - failure if failure < 0 else failure
 
 
@@ -85,10 +84,14 @@ def enter_checkout(arguments):
     return arguments
 
 
-def start_postgres_pass(stack, arguments, url, scratch):
-    own_files = ["-o", "cache_dir=.pytest_cache/postgres", f"--basetemp={scratch / 'tmp'}", "--junitxml="]
-    env = os.environ | {"TEST_DATABASE_URL": url, "TEST_PASS": "second"}
-    with (scratch / "output").open("w") as output:
+def pass_env(name, scratch, **variables):
+    return os.environ | {"TEST_PASS": name, "TEST_CLAIMS": str(scratch), **variables}
+
+
+def start_in_background(stack, arguments, name, scratch, **variables):
+    own_files = ["-o", f"cache_dir=.pytest_cache/{name}", f"--basetemp={scratch / name}", "--junitxml="]
+    env = pass_env(name, scratch, **variables)
+    with (scratch / f"{name}.txt").open("w") as output:
         streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
         return start_pytest(stack, [*arguments, *own_files], env=env, **streams)
 
