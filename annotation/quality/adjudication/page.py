@@ -41,6 +41,8 @@ def render_case(
     only = chosen_question(request, case.scheme.leaves)
     is_held = dispute.is_held_against(signed_in(request))
     has_value = settled_value(case) is not None
+    golds = case.batch.golds.in_use().filter(conversation=dispute.conversation_id)
+    gold = golds.filter(turn=dispute.turn, question=dispute.question).first()
     personas = case.conversation["personas"]
     context = project_context(membership, "batches") | {
         "batch": case.batch,
@@ -59,6 +61,8 @@ def render_case(
         "can_settle": not is_held and dispute.state in (DisputeState.OPEN, DisputeState.SETTLED),
         "has_value": has_value,
         "can_be_gold": has_value and level_of(question) is not None,
+        "gold": gold,
+        "gold_differs": gold is not None and settled_value(case) not in gold.accepted,
         "open_count": disputes_in(case.batch, only).filter(state=DisputeState.OPEN).count(),
         "previous": _previous(case, request),
         "version": case.version,

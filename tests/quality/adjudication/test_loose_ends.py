@@ -3,11 +3,12 @@
 from annotation.batches.credentials import add_script
 from annotation.quality.adjudication.refreshing import refresh_queue
 from annotation.quality.adjudication.returning import return_work
+from annotation.quality.adjudication.teaching import turn_into_gold
 from annotation.quality.consensus.models import Unresolved
 from annotation.quality.consensus.resolving import resolve_batch
 from annotation.schemes.engine import Scheme
 from annotation.schemes.saving import create_scheme
-from tests.quality.adjudication.disputes import case_of, decide, on_reply, rate, states
+from tests.quality.adjudication.disputes import case_of, decide, motives_batch, on_reply, rate, states
 from tests.workbench.cast import crd_answers, enrol, make_batch
 
 
@@ -71,3 +72,14 @@ def test_a_script_reads_a_comment_and_answers_it(project, lead, api_as):
     assert script.post(f"{own}reopen/").json() == item
     script.post(f"{own}submit/", {"answers": crd_answers()})
     assert (script.get(returned).json()["results"], script.post(f"{own}reopen/").status_code) == ([], 409)
+
+
+def test_a_changed_decision_warns_of_the_gold_that_it_left_behind(project, reviewer, page_as):
+    batch, client = motives_batch(project, ("convo", "coach")), page_as(reviewer)
+    decide(batch, reviewer, value="coach")
+    turn_into_gold(case_of(batch), actor=reviewer)
+    address = case_of(batch).dispute.get_absolute_url()
+    assert "marked against this answer" in client.get(address).text
+    decide(batch, reviewer, value="convo")
+    assert "does not list this decision" in client.get(address).text
+    assert client.get(batch.golds.get().get_absolute_url()).status_code == 200
