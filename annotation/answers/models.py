@@ -91,3 +91,6 @@ class Resolution(models.Model):
     method = models.CharField(max_length=200, blank=True)
     confidence = models.FloatField(null=True)
     extra = models.TextField(default="{}", help_text="JSON: what a file gave that fits no other column.")
+
+    class Meta:
+        indexes = [models.Index(fields=["batch", "question", "conversation"], name="resolutions_in_order")]

@@ -43,3 +43,6 @@ class Unresolved(models.Model):
     question = models.CharField(max_length=200)
     reason = models.CharField(max_length=20, choices=Reason)
     extra = models.TextField(default="{}", help_text="JSON: the votes, as in a resolution.")
+
+    class Meta:
+        indexes = [models.Index(fields=["batch", "question", "conversation"], name="unresolved_in_order")]

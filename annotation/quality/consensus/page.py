@@ -1,10 +1,10 @@
 """What the consensus page shows of the questions and of one question's turns."""
 
-from typing import Any
+from typing import Any, cast
 
 import orjson
 from django.core.paginator import Page, Paginator
-from django.db.models import F, FloatField, Q, TextField, Value
+from django.db.models import F, FloatField, Q, QuerySet, TextField, Value
 from django.db.models.functions import Cast, Left
 from django.utils.translation import gettext_lazy as _
 
@@ -13,7 +13,7 @@ from annotation.batches.models import Batch
 from annotation.quality.consensus.models import BY_HAND, LOW_CONFIDENCE, Method, Reason, Unresolved
 from annotation.quality.consensus.selectors import standing, still_open, with_tally
 from annotation.schemes.engine import Question, Scheme
-from datasets.models import Conversation, Turn
+from datasets.models import WITHHELD, Conversation, Turn
 
 PAGE_SIZE = 25
 SHOWS = {
@@ -52,9 +52,24 @@ def question_cards(scheme: Scheme, summary: dict[str, Any]) -> list[dict[str, An
     return cards
 
 
-def turn_rows(batch: Batch, question: Question, show: str, number: str | None) -> tuple[Page, list[Any]]:
-    released = Conversation.objects.released().filter(dataset=batch.dataset_id).values("pk")
-    here = Q(batch=batch, question=question.key, conversation__in=released)
+class _Merged:
+    """Ordered lists as one, for a Paginator. A union would be sorted whole for every page."""
+
+    def __init__(self, parts: list[QuerySet[Any, Any]], total: int) -> None:
+        self.parts, self.total = parts, total
+
+    def __len__(self) -> int:
+        return self.total
+
+    def __getitem__(self, wanted: slice) -> list[dict[str, Any]]:
+        heads = [row for part in self.parts for row in part.order_by("conversation", "turn")[: wanted.stop]]
+        return sorted(heads, key=lambda row: (row["conversation"], row["turn"] or 0))[wanted]
+
+
+def turn_rows(batch: Batch, card: dict[str, Any], show: str, number: str | None) -> tuple[Page, list[Any]]:
+    """The card's stored counts give the number of pages."""
+    question = card["question"]
+    here = Q(batch=batch, question=question.key) & ~Q(conversation__review__in=WITHHELD)
     resolved = standing(Resolution.objects.filter(here))
     if show == "low":
         resolved = resolved.filter(confidence__lt=LOW_CONFIDENCE).exclude(method__in=BY_HAND)
@@ -69,11 +84,13 @@ def turn_rows(batch: Batch, question: Question, show: str, number: str | None) -
         .annotate(how=F("reason"), answer=Value("null", TextField()), sure=Cast(Value(None), FloatField()))
         .values(*columns)
     )
-    if show == "open":
-        rows = unresolved
-    elif show == "all":
-        rows = rows.union(unresolved, all=True)
-    page = Paginator(rows.order_by("conversation", "turn"), PAGE_SIZE).get_page(number)
+    parts, total = {
+        "all": ([rows, unresolved], card["units"]),
+        "open": ([unresolved], sum(card["open"].values())),
+        "low": ([rows], card["low_confidence"]),
+        "adjudicated": ([rows], card["adjudicated"] + card["ambiguous"]),
+    }[show]
+    page = Paginator(cast(Any, _Merged(parts, total)), PAGE_SIZE).get_page(number)
     return page, _described(question, list(page))
 
 

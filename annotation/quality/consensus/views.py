@@ -28,11 +28,10 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
         "low_confidence": LOW_CONFIDENCE,
     }
     if cards:
-        questions = {card["question"].key: card["question"] for card in cards}
-        question = questions.get(request.GET.get("question", ""), cards[0]["question"])
+        card = {each["question"].key: each for each in cards}.get(request.GET.get("question", ""), cards[0])
         show = request.GET["show"] if request.GET.get("show") in SHOWS else "all"
-        page, rows = turn_rows(batch, question, show, request.GET.get("page"))
-        context |= {"chosen": question, "show": show, "shows": SHOWS, "page": page, "rows": rows}
+        page, rows = turn_rows(batch, card, show, request.GET.get("page"))
+        context |= {"chosen": card["question"], "show": show, "shows": SHOWS, "page": page, "rows": rows}
     return render(request, "consensus/overview.html", context)
 
 
