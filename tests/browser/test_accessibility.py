@@ -22,6 +22,8 @@ from tests.workbench.cast import enrol
 from turnmark.demo import CHATS
 
 AXE = (files("axe_playwright_python") / "axe.min.js").read_text(encoding="utf-8")
+# Or axe would copy the HTML of every element that passes.
+NO_QUOTING = ";axe.configure({ noHtml: true });"
 WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 # Every rule runs on the first. The others repeat the rules that a theme or a width can change.
 VIEWS = [
@@ -50,6 +52,8 @@ CHAT_FOR = {
 class Audit:
     def __init__(self, page, site):
         self.page, self.site, self.faults = page, site, []
+        # Sent once, so that Chromium keeps the compiled code from page to page.
+        page.add_init_script(f"window.loadAxe = function () {{ {AXE}\n{NO_QUOTING} }};")
 
     def visit(self, address):
         assert self.page.goto(self.site + address).status < 500, address
@@ -58,8 +62,7 @@ class Audit:
 
     def check(self, name, part=None):
         page = self.page
-        if not page.evaluate("'axe' in window"):
-            page.evaluate(AXE)
+        page.evaluate("void ('axe' in window || loadAxe.call(window))")
         for theme, width, rules in VIEWS:
             page.emulate_media(color_scheme=theme)
             page.set_viewport_size({"width": width, "height": 800})
@@ -139,8 +142,10 @@ def test_every_page_in_the_route_list(audit, project, lead, page_as):
     for client in (stranger, member):
         audit.take_cookies(client)
         for name, address in addresses.items():
+            if name in visited:
+                continue
             response = client.get(address)
-            if name not in visited and response.status_code == 200 and is_page(response):
+            if response.status_code == 200 and is_page(response):
                 visited.add(name)
                 audit.visit(address)
     assert visited >= {"accounts:sign_in", "accounts:home", "batches:new", "work:join", "work:assignment"}

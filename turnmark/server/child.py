@@ -15,11 +15,16 @@ LINE = 0
 def main() -> None:
     part, *arguments = sys.argv[1:]
     released = threading.Event()
+    # Or Celery would load every page's code into each worker, only to run Django's checks on it.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
     threading.Thread(target=_listen, args=[released], daemon=True).start()
+    # Loading makes little garbage, so collecting would only slow it.
+    gc.disable()
     load_django()
     module = import_module(f"turnmark.server.{part}")
     # The collector need never walk the loaded code again: forks keep sharing it, and exit is quick.
     gc.freeze()
+    gc.enable()
     released.wait()
     module.run(*arguments, ready=lambda: os.write(LINE, b"."))
 

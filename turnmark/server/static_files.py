@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,13 @@ from turnmark.static_storage import HashedStaticStorage
 
 # Megabytes that come with libraries, and that no page links to.
 UNUSED = ["rest_framework", "redoc", "swagger-ui-es-*", "django_htmx/ext/*"]
+# Pages link only to the names that hold a hash.
+HASHED = re.compile(r"\.[0-9a-f]{12}\.(?!map$)\w+$")
 
 
 class QuickCompressor(Compressor):
     def should_compress(self, filename: str) -> bool:
-        return not filename.endswith(".map") and super().should_compress(filename)
+        return bool(HASHED.search(filename)) and super().should_compress(filename)
 
     @staticmethod
     def compress_brotli(data: bytes) -> bytes:
