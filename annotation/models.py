@@ -3,6 +3,7 @@
 from annotation.answers.models import Annotation, Label, PendingReason, Resolution
 from annotation.batches.figure_models import StoredFigures
 from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
+from annotation.crowd.models import Consent, ConsentText, Participation, PlatformIdentity, Study
 from annotation.editor.models import WorkingCopy
 from annotation.exports.models import Export
 from annotation.privacy.review_models import CoveredMasks, ReviewStep, Sweep
@@ -20,6 +21,8 @@ __all__ = [
     "Batch",
     "ComparedItem",
     "Consensus",
+    "Consent",
+    "ConsentText",
     "CoveredMasks",
     "Decision",
     "Dispute",
@@ -31,13 +34,16 @@ __all__ = [
     "Item",
     "JoinLink",
     "Label",
+    "Participation",
     "PendingReason",
+    "PlatformIdentity",
     "Resolution",
     "ReturnedWork",
     "ReviewStep",
     "SchemeVersion",
     "Slot",
     "StoredFigures",
+    "Study",
     "Sweep",
     "Unresolved",
     "WorkingCopy",

@@ -9,6 +9,7 @@ from turnmark.health import healthz
 swagger_policy = csp_update({"style-src": ["'self'", UNSAFE_INLINE], "img-src": ["'self'", "data:"]})
 
 QUALITY = ("agreement", "consensus", "adjudication", "gold", "workers")
+CROWD = ("launch", "journey", "training", "checks", "platforms", "pay", "invited")
 
 api: list[URLPattern | URLResolver] = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
@@ -21,6 +22,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("annotation.workbench.api")),
     path("", include("annotation.exports.api")),
     *(path("", include(f"annotation.quality.{part}.api")) for part in QUALITY),
+    *(path("", include(f"annotation.crowd.{part}.api")) for part in CROWD),
     path("", include("annotation.privacy.review_api")),
     path("", include("annotation.privacy.erasure_api")),
 ]
@@ -37,6 +39,7 @@ urlpatterns = [
     path("", include("annotation.batches.urls")),
     path("", include("annotation.exports.urls")),
     *(path("", include(f"annotation.quality.{part}.urls")) for part in QUALITY),
+    *(path("", include(f"annotation.crowd.{part}.urls")) for part in CROWD),
     path("", include("annotation.privacy.urls")),
     path("", include("annotation.privacy.originals_urls")),
 ]

@@ -1,0 +1,1 @@
+"""Invitation lists, for a lab's own annotators."""

@@ -1,0 +1,1 @@
+"""The worker's way from the link to the code."""

@@ -1,0 +1,175 @@
+from decimal import Decimal
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import Annotator, Project
+from annotation.batches.models import Batch, Enrolment
+
+
+class Platform(models.TextChoices):
+    LINK = "link", _("A plain link")
+    PROLIFIC = "prolific", _("Prolific")
+    CONNECT = "connect", _("CloudResearch Connect")
+    OTHER = "other", _("Another platform")
+    INVITED = "invited", _("An invitation list")
+
+
+class Outcome(models.TextChoices):
+    """How a participation ended. Each has a code of its own."""
+
+    COMPLETED = "completed", _("Finished")
+    NO_CONSENT = "no_consent", _("Declined consent")
+    SCREENED_OUT = "screened_out", _("Did not qualify")
+    FAILED_CHECKS = "failed_checks", _("Failed attention checks")
+    NO_WORK = "no_work", _("Found no work")
+    WITHDREW = "withdrew", _("Withdrew")
+
+
+class Step(models.TextChoices):
+    """In the order that they come. A study leaves out those that are off."""
+
+    CONSENT = "consent", _("Consent")
+    INSTRUCTIONS = "instructions", _("Instructions")
+    PRACTICE = "practice", _("Practice")
+    QUALIFICATION = "qualification", _("Qualification")
+    WORK = "work", _("Work")
+    SURVEY = "survey", _("Survey")
+    END = "end", _("Done")
+
+
+class ConsentText(models.Model):
+    """Never changed: new words are a new version."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="consent_texts")
+    version = models.PositiveIntegerField()
+    text = models.TextField(_("consent text"), help_text="Markdown.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["batch", "version"], name="one_consent_a_version")]
+
+
+class Study(models.Model):
+    """How a batch recruits, trains and pays. A batch without one hands out work straight from its link."""
+
+    batch = models.OneToOneField(Batch, models.CASCADE, primary_key=True, related_name="study")
+
+    platform = models.CharField(_("platform"), max_length=20, choices=Platform, default=Platform.LINK)
+    platform_study_id = models.CharField(_("the study's id on the platform"), max_length=100, blank=True)
+    parameters = models.JSONField(
+        default=dict, blank=True, help_text="URL parameter names, by `participant`, `submission` and `study`."
+    )
+    requires_signed_link = models.BooleanField(_("accept signed links only"), default=False)
+    endings = models.JSONField(default=dict, blank=True, help_text='By outcome: {"code": ..., "url": ...}.')
+
+    consent = models.ForeignKey(ConsentText, models.RESTRICT, null=True, blank=True, related_name="+")
+    shows_instructions = models.BooleanField(_("show instructions"), default=True)
+    has_practice = models.BooleanField(_("practice with feedback"), default=True)
+    pass_mark = models.FloatField(_("pass mark"), null=True, blank=True, help_text="Null: no qualification.")
+    tries = models.PositiveSmallIntegerField(_("tries at the qualification"), default=2)
+    attention_checks = models.PositiveSmallIntegerField(_("attention checks in a submission"), default=0)
+    failures_to_stop = models.PositiveSmallIntegerField(_("failed checks that end it"), default=2)
+    survey = models.JSONField(default=list, blank=True, help_text="The exit survey's questions.")
+
+    quota_turns = models.PositiveIntegerField(_("turns in a submission"), null=True, blank=True)
+    quota_minutes = models.PositiveIntegerField(_("minutes of work in a submission"), null=True, blank=True)
+    seconds_per_turn = models.FloatField(_("estimated seconds for a turn"), default=12)
+    places = models.PositiveIntegerField(_("places"), null=True, blank=True)
+    submissions_each = models.PositiveSmallIntegerField(_("submissions for one person"), default=1)
+
+    currency = models.CharField(_("currency"), max_length=3, default="USD")
+    reward = models.DecimalField(
+        _("pay for a submission"), max_digits=10, decimal_places=2, default=Decimal(0)
+    )
+    minimum_hourly = models.DecimalField(
+        _("the platform's minimum for an hour"), max_digits=10, decimal_places=2, default=Decimal(8)
+    )
+    target_hourly = models.DecimalField(
+        _("your target for an hour"), max_digits=10, decimal_places=2, default=Decimal(12)
+    )
+
+    @property
+    def quota(self) -> int | None:
+        """In turns. None: a submission lasts until the work runs out."""
+        if self.quota_minutes and not self.quota_turns:
+            return max(1, round(self.quota_minutes * 60 / self.seconds_per_turn))
+        return self.quota_turns
+
+    @property
+    def steps(self) -> list[Step]:
+        is_on = {
+            Step.CONSENT: self.consent_id is not None,
+            Step.INSTRUCTIONS: self.shows_instructions,
+            Step.PRACTICE: self.has_practice,
+            Step.QUALIFICATION: self.pass_mark is not None,
+            Step.SURVEY: bool(self.survey),
+        }
+        return [step for step in Step if is_on.get(step, True)]
+
+
+class PlatformIdentity(models.Model):
+    """Keeps one person one annotator in a project. No export reads this table."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="platform_identities")
+    platform = models.CharField(max_length=20, choices=Platform)
+    participant_id = models.CharField(max_length=254)
+    annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="platform_identities")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "platform", "participant_id"], name="one_person_an_id")
+        ]
+
+
+class Participation(models.Model):
+    """One paid submission: one pass from the link to a code, and one line of the ledger."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="participations")
+    enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="participations")
+    submission_id = models.CharField(max_length=254, blank=True, help_text="The platform's.")
+    step = models.CharField(max_length=20, choices=Step)
+    furthest_step = models.CharField(max_length=20, choices=Step, help_text="The last before the end.")
+    outcome = models.CharField(max_length=20, choices=Outcome, blank=True)
+
+    # What was promised on arrival. A later change to the study does not alter it.
+    quota = models.PositiveIntegerField(null=True, help_text="In turns.")
+    reward = models.DecimalField(max_digits=10, decimal_places=2)
+    currency = models.CharField(max_length=3)
+
+    items_done = models.PositiveIntegerField(default=0)
+    turns_done = models.PositiveIntegerField(default=0)
+    work_seconds = models.FloatField(default=0, help_text="Active time on items, skipped ones too.")
+    training_seconds = models.FloatField(default=0, help_text="Active time on every other step.")
+    failed_checks = models.PositiveSmallIntegerField(default=0)
+
+    platform_status = models.CharField(max_length=40, blank=True, help_text="As the platform last gave it.")
+    started_at = models.DateTimeField(default=timezone.now)
+    last_seen_at = models.DateTimeField(default=timezone.now)
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["enrolment"], condition=Q(ended_at=None), name="one_participation_at_a_time"
+            ),
+            models.UniqueConstraint(
+                fields=["study", "submission_id"], condition=~Q(submission_id=""), name="one_row_a_submission"
+            ),
+        ]
+
+    @property
+    def active_seconds(self) -> float:
+        return self.work_seconds + self.training_seconds
+
+
+class Consent(models.Model):
+    """A worker's answer to one version of the text."""
+
+    participation = models.ForeignKey(Participation, models.CASCADE, related_name="consents")
+    text = models.ForeignKey(ConsentText, models.RESTRICT, related_name="consents")
+    is_given = models.BooleanField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    withdrawn_at = models.DateTimeField(null=True)

@@ -1,0 +1,1 @@
+"""The ledger, and paying what it says is owed."""

@@ -1,0 +1,1 @@
+"""Who is arriving, and what their recruiting platform says of them."""
