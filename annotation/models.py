@@ -3,6 +3,7 @@
 from annotation.answers.models import Annotation, Label, PendingReason, Resolution
 from annotation.batches.figure_models import StoredFigures
 from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
+from annotation.crowd.checks.models import AttentionCheck, Message, SurveyResponse
 from annotation.crowd.models import Consent, ConsentText, Participation, PlatformIdentity, Study
 from annotation.editor.models import WorkingCopy
 from annotation.exports.models import Export
@@ -18,6 +19,7 @@ __all__ = [
     "AgreementFigures",
     "Annotation",
     "Assignment",
+    "AttentionCheck",
     "Batch",
     "ComparedItem",
     "Consensus",
@@ -34,6 +36,7 @@ __all__ = [
     "Item",
     "JoinLink",
     "Label",
+    "Message",
     "Participation",
     "PendingReason",
     "PlatformIdentity",
@@ -44,6 +47,7 @@ __all__ = [
     "Slot",
     "StoredFigures",
     "Study",
+    "SurveyResponse",
     "Sweep",
     "Unresolved",
     "WorkingCopy",

@@ -37,6 +37,7 @@ class Assignment(models.Model):
     is_surplus = models.BooleanField(default=False, help_text="Submitted when no slot was left.")
     active_seconds = models.FloatField(default=0)
     turn_seconds = models.JSONField(default=dict, help_text="Active time by turn index.")
+    asides = models.JSONField(default=list, help_text="Beside the draft: paste marks and checks' answers.")
     skip_reason = models.TextField(blank=True)
     declined_warning = models.BooleanField(default=False, help_text="A skip that must cost nothing.")
     claimed_at = models.DateTimeField(default=timezone.now)
