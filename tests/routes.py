@@ -12,6 +12,8 @@ from accounts.sign_in_links import issue_sign_in_link
 from accounts.tokens import issue_token
 from annotation.batches.creation import create_batch
 from annotation.batches.lifecycle import open_batch
+from annotation.crowd.launch.setup import set_up_study
+from annotation.crowd.models import Participation, Step
 from annotation.editor.copies import copy_scheme
 from annotation.exports.creation import start_export
 from annotation.quality.adjudication.case import Case
@@ -58,6 +60,16 @@ class World:
         run_job(self.export.job_id)
         first = dataset.conversations.first()
         gold = make_gold(batch, conversation=first, turn=0, question="motive", accepted=["convo"], actor=lead)
+        study = set_up_study(batch, actor=lead, consent_text="Do you agree?", quota_turns=20, reward=2)
+        self.participation = Participation.objects.create(
+            study=study,
+            enrolment=tab.assignment.enrolment,
+            step=Step.WORK,
+            furthest_step=Step.WORK,
+            quota=study.quota,
+            reward=study.reward,
+            currency=study.currency,
+        )
         issue_token(lead, name="Laptop")
         invited = invite(project, email="new@example.org", role="reviewer", actor=lead)
 
@@ -85,6 +97,8 @@ class World:
             "resume": "unknown",
             "workers": tab.assignment.enrolment_id,
             "work": tab.assignment.enrolment_id,
+            "participations": self.participation.pk,
+            "study": self.participation.pk,
             "exports": self.export.pk,
         }
         self.assignment = tab.assignment
