@@ -19,7 +19,7 @@ _NOT_SPACE = re.compile(f"[^{_SPACE}]")
 _STARTS_JSON = re.compile(r"(^|[\r\n])[ \t\ufeff]*[\[{]")
 # What comes with JSON that was copied from a chat or a README.
 _WRAPPING = re.compile(r"(?:```\w*|//[^\r\n]*)(?=[ \t]*(?:[\r\n]|\Z))")
-_PREAMBLE = re.compile(rf"(?:[{_SPACE}]*+{_WRAPPING.pattern})*+[{_SPACE}]*")
+_PREAMBLE = re.compile(rf"(?>(?:[{_SPACE}]*+{_WRAPPING.pattern})*)[{_SPACE}]*")
 _SAMPLE_LENGTH = 1 << 21
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _LONG_NUMBER = b"0" * 19

@@ -13,7 +13,7 @@ MAX_TAIL_WORDS = 16
 
 _WORTH_A_LOOK = re.compile(r"[0-9]|orner of| (?:Street|Road|Avenue|Lane)\b")
 _TOKEN = re.compile(
-    r"[Cc]/|[0-9]++(?:[-/][0-9]++)*+[^\W_]*+(?:[.,:][0-9]++)*+%?|[^\W\d_](?:[^\W_]|['∆-](?=\w))*+"
+    r"[Cc]/|[0-9]++(?>(?:[-/][0-9]++)*)[^\W_]*+(?>(?:[.,:][0-9]++)*)%?|[^\W\d_](?>(?:[^\W_]|['∆-](?=\w))*)"
 )
 _NUMBER = re.compile(r"[0-9]{1,6}(?:[-/][0-9]{1,5})?[A-Za-z]?")
 _ORDINAL = re.compile(r"[0-9]{1,3}(?:st|nd|rd|th)", re.IGNORECASE)

@@ -10,7 +10,7 @@ from datasets.masking.spans import Span
 _NAME = rf"[{LETTERS}._%+'-]"
 _NAME_BEFORE = re.compile(rf"(?<!{_NAME}){_NAME}++\Z")
 _OTHER_SCRIPT_BEFORE = re.compile(r"[^\W\d_]{1,12}\Z")
-_AT_HOST = re.compile(rf"(?:@|%40)({LABEL}(?:\.{LABEL})*+)")
+_AT_HOST = re.compile(rf"(?:@|%40)({LABEL}(?>(?:\.{LABEL})*))")
 _PROVIDERS = words("gmail googlemail hotmail outlook yahoo icloud protonmail proton aol gmx qq yandex")
 
 _AT = r" ?[\[({<] ?(?:at|@) ?[\])}>] ?| at | @ ?|@ ?"

@@ -11,7 +11,7 @@ _PLATFORM = (
 )
 _WORTH_A_LOOK = re.compile(rf"[@#\\/]|(?i:user ?name|handle|gamertag|\b(?:{_PLATFORM})\b)|微信")
 _MENTION = re.compile(
-    r"(?<![A-Za-z0-9_@./\\=`-])@([A-Za-z_](?:[A-Za-z0-9_]|\.(?=[A-Za-z0-9_])){1,30}+)(?![(/=\[-])"
+    r"(?<![A-Za-z0-9_@./\\=`-])@([A-Za-z_](?>(?:[A-Za-z0-9_]|\.(?=[A-Za-z0-9_])){1,30}))(?![(/=\[-])"
 )
 _TAGGED = re.compile(r"(?<![\w/])(?:/?u/[A-Za-z][\w-]{2,20}+(?![/.]\w)|[A-Za-z][\w.]{2,30}+#[0-9]{4}\b)")
 _SAID = re.compile(

@@ -27,14 +27,14 @@ _CUE = re.compile(
 )
 # Only joining words: "account number is 12345", but not "account has 12345".
 _JOIN = re.compile(
-    r"(?:[ \n:=#.,*`\"'(-]|(?:number|num|no|nr|code|id|is|it's|was|are|reads|details|est|es|ist)(?![a-z])"
-    r"|号码|号|番号|是|为|は|번호|는|은|رقم|هو|מספר){0,12}+",
+    r"(?>(?:[ \n:=#.,*`\"'(-]|(?:number|num|no|nr|code|id|is|it's|was|are|reads|details|est|es|ist)(?![a-z])"
+    r"|号码|号|番号|是|为|は|번호|는|은|رقم|هو|מספר){0,12})",
     re.IGNORECASE,
 )
 _GROUP = r"(?=[A-Za-z]{0,9}\d)[A-Za-z0-9]{1,34}+"
 _VALUE = re.compile(
     rf"(?<![A-Za-z0-9])(?:[A-Z]{{1,3}}[ -])?{_GROUP}"
-    rf"(?:[-./]{_GROUP}| (?:[A-Z]{{4}} )?(?=[A-Z]{{0,4}}\d\w)[A-Z0-9]{{2,12}}+(?![a-z])){{0,8}}+"
+    rf"(?>(?:[-./]{_GROUP}| (?:[A-Z]{{4}} )?(?=[A-Z]{{0,4}}\d\w)[A-Z0-9]{{2,12}}+(?![a-z])){{0,8}})"
     r"(?:-[A-Z](?![A-Za-z]))?",
     re.ASCII,
 )

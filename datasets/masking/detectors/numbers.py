@@ -28,7 +28,7 @@ _ORDINARY = re.compile(
 )
 # A plus with a space on one side only starts a phone number.
 _EXPRESSION = re.compile(
-    r"(?<![A-Za-z0-9+])\d++(?:(?: ?[-*/×÷^=%] ?| ?\*\* ?| [+x] |\+| ?= ?-)\d++)++", re.ASCII
+    r"(?<![A-Za-z0-9+])\d++(?>(?:(?: ?[-*/×÷^=%] ?| ?\*\* ?| [+x] |\+| ?= ?-)\d++)+)", re.ASCII
 )
 _FILLER = "\0"
 

@@ -21,8 +21,9 @@ _KNOWN_FORMS = re.compile(
     re.VERBOSE,
 )
 _PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{4,}+(?![ ][a-z]))*+"
-    r"(?:(?:\s|\\n)*+-----END [A-Z ]{0,40}-----)?"
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"
+    r"(?>(?:(?>(?:\s|\\n)*)[A-Za-z0-9+/=]{4,}+(?![ ][a-z]))*)"
+    r"(?:(?>(?:\s|\\n)*)-----END [A-Z ]{0,40}-----)?"
 )
 _ASSIGNED = re.compile(
     r"""(?:(?P<password>pass(?:word|wd|code|phrase)|pwd|(?<![a-z])pw)|secret|token

@@ -27,14 +27,14 @@ _SHARED_CHAT = re.compile(
 )
 _SCHEME = re.compile(r"(?:https?|(?<![A-Za-z0-9])(?![a-z]{1,20}https?:)[a-z][a-z0-9+]{1,19})://", re.I)
 _DOT_IN_WORD = re.compile(r"\.[^\W\d_]")
-_HOST = re.compile(rf"(?<![{LETTERS}]){LABEL}(?:\.{LABEL})*+")
+_HOST = re.compile(rf"(?<![{LETTERS}]){LABEL}(?>(?:\.{LABEL})*)")
 _CJK = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _PLAIN = rf"""[^\s<>"`|\\^()\[\]{{}}\u2014-\u2bff\u3000-\u303f\uff00-\uffef\U0001f000-\U0001faff«»،{_CJK}]"""
 # Brackets count only in pairs, which leaves Markdown's outside. Unspaced scripts count only where a path
 # segment or a value starts with them, and hiragana there is the sentence going on.
 _REST = re.compile(
-    rf"(?:{_PLAIN}++|\({_PLAIN}{{1,200}}+\)|\[[\w:.%-]{{0,60}}+\](?!\()"
-    rf"|(?<=[/=#_@-])(?![\u3040-\u309f])[{_CJK}]++)*+"
+    rf"(?>(?:{_PLAIN}++|\({_PLAIN}{{1,200}}+\)|\[[\w:.%-]{{0,60}}+\](?!\()"
+    rf"|(?<=[/=#_@-])(?![\u3040-\u309f])[{_CJK}]++)*)"
 )
 _PATH_START = re.compile(r":\d{2,5}(?!\d)|/|[?#]\w")
 _LOOPBACK = re.compile(r"\w+://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::\d+)?(?:/[^?]*)?", re.I)
