@@ -4,6 +4,7 @@ from annotation.answers.models import Annotation, Label, PendingReason, Resoluti
 from annotation.batches.figure_models import StoredFigures
 from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
 from annotation.crowd.checks.models import AttentionCheck, Message, SurveyResponse
+from annotation.crowd.invited.models import Invitee
 from annotation.crowd.models import Consent, ConsentText, Participation, PlatformIdentity, Study
 from annotation.editor.models import WorkingCopy
 from annotation.exports.models import Export
@@ -33,6 +34,7 @@ __all__ = [
     "Export",
     "Flag",
     "Gold",
+    "Invitee",
     "Item",
     "JoinLink",
     "Label",

@@ -37,6 +37,7 @@ def erase_worker(annotator: Annotator, *, actor: User | None) -> int:
     # What a reviewer could take back holds a copy of the answers.
     ReviewStep.objects.filter(conversation__items__assignments__in=assignments).delete()
     _erase_name(annotator)
+    annotator.invitees.all().delete()
     audit.record("worker.erased", project=annotator.project, actor=actor, target=annotator)
     clear_remnants_on_commit()
     return len(changed)

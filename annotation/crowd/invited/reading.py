@@ -1,0 +1,122 @@
+"""Reads a list of names and addresses, as pasted from a spreadsheet or a mail program, or saved as CSV."""
+
+import codecs
+import csv
+import re
+from dataclasses import dataclass, field
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.utils.translation import gettext as _
+
+from accounts.refusal import Refusal
+
+MAX_PEOPLE = 2000
+MAX_BYTES = 2**20
+MAX_NAME = 200
+MAX_ADDRESS = 254
+ADDRESS_HEADING = re.compile(r"(e-?)?mail([ _-]?address)?|address", re.IGNORECASE)
+NAME_HEADING = re.compile(r"((full|first|last|given|family|sur)[ _-]?)?name", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Person:
+    email: str
+    name: str = ""
+
+
+@dataclass
+class Reading:
+    people: list[Person] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def decode_list(content: bytes) -> str:
+    if len(content) > MAX_BYTES:
+        raise Refusal(_("The file is larger than 1 MB. A list needs only names and addresses."))
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = content.decode("utf-16" if is_wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise Refusal(_("The file is not UTF-8 text. Save it as CSV UTF-8, or paste its columns."))
+    return text
+
+
+def why_unusable(person: Person) -> str:
+    try:
+        validate_email(person.email)
+        is_address = len(person.email) <= MAX_ADDRESS and person.email.isprintable()
+    except ValidationError:
+        is_address = False
+    if not is_address:
+        return _("“%(address)s” is not an e-mail address.") % {"address": person.email[:80]}
+    if len(person.name) > MAX_NAME:
+        return _("The name is longer than %(most)d characters.") % {"most": MAX_NAME}
+    return ""
+
+
+def read_list(text: str) -> Reading:
+    reading = Reading()
+    name_columns: list[int] | None = None
+    lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip(" \t,;")]
+    if lines and "@" not in lines[0][1]:
+        headings = _cells(lines[0][1])
+        if any(ADDRESS_HEADING.fullmatch(heading) for heading in headings):
+            name_columns = [at for at, heading in enumerate(headings) if NAME_HEADING.fullmatch(heading)]
+            del lines[0]
+    for number, line in lines:
+        people = _people(line, name_columns)
+        causes = [why_unusable(person) for person in people] or [_("There is no e-mail address.")]
+        reading.people += people
+        reading.problems += [
+            _("Line %(number)d: %(cause)s") % {"number": number, "cause": cause} for cause in causes if cause
+        ]
+    return reading
+
+
+def _cells(line: str) -> list[str]:
+    delimiter = "\t" if "\t" in line else max(",;", key=line.count)
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+    except csv.Error:
+        return []
+
+
+def _person(email: str, name: str) -> Person:
+    return Person(email.strip().removeprefix("mailto:").lower(), " ".join(name.strip(' \t,;"').split()))
+
+
+def _people(line: str, name_columns: list[int] | None) -> list[Person]:
+    if "<" in line:
+        return _recipients(line)
+    cells = _cells(line)
+    addresses = [cell for cell in cells if "@" in cell]
+    others = [cell for cell in cells if cell and "@" not in cell]
+    if name_columns is not None:
+        name = " ".join(cells[at] for at in name_columns if at < len(cells))
+        return [_person(address, name) for address in addresses[:1]]
+    if len(addresses) == 1 and others:
+        return [_person(addresses[0], " ".join(others))]
+    return [person for cell in addresses for person in _spaced(cell)]
+
+
+def _spaced(cell: str) -> list[Person]:
+    """Addresses with spaces between them, or one with its name."""
+    addresses = [word for word in cell.split() if "@" in word]
+    name = " ".join(word for word in cell.split() if "@" not in word)
+    return [_person(address, name if len(addresses) == 1 else "") for address in addresses]
+
+
+def _recipients(line: str) -> list[Person]:
+    """As in a mail's To field, where bare addresses may stand between those with names."""
+    people = []
+    for part in line.split(">"):
+        before, bracket, address = part.partition("<")
+        pieces = re.split(r"[,;]", before)
+        bare = pieces[:-1] if bracket else pieces
+        people += [person for piece in bare for person in _spaced(piece)]
+        if bracket:
+            people.append(_person(address, ",".join(piece for piece in pieces if "@" not in piece)))
+    return people
