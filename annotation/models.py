@@ -6,6 +6,7 @@ from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
 from annotation.crowd.checks.models import AttentionCheck, Message, SurveyResponse
 from annotation.crowd.invited.models import Invitee
 from annotation.crowd.models import Consent, ConsentText, Participation, PlatformIdentity, Study
+from annotation.crowd.pay.models import Adjustment, Payment, PaymentLine, Transfer
 from annotation.editor.models import WorkingCopy
 from annotation.exports.models import Export
 from annotation.privacy.review_models import CoveredMasks, ReviewStep, Sweep
@@ -17,6 +18,7 @@ from annotation.schemes.models import SchemeVersion
 from annotation.workbench.models import Assignment, Flag
 
 __all__ = [
+    "Adjustment",
     "AgreementFigures",
     "Annotation",
     "Assignment",
@@ -40,6 +42,8 @@ __all__ = [
     "Label",
     "Message",
     "Participation",
+    "Payment",
+    "PaymentLine",
     "PendingReason",
     "PlatformIdentity",
     "Resolution",
@@ -51,6 +55,7 @@ __all__ = [
     "Study",
     "SurveyResponse",
     "Sweep",
+    "Transfer",
     "Unresolved",
     "WorkingCopy",
 ]

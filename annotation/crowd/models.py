@@ -1,4 +1,5 @@
 from decimal import Decimal
+from typing import Any
 
 from django.db import models
 from django.db.models import Q
@@ -138,6 +139,7 @@ class Participation(models.Model):
     quota = models.PositiveIntegerField(null=True, help_text="In turns.")
     reward = models.DecimalField(max_digits=10, decimal_places=2)
     currency = models.CharField(max_length=3)
+    hourly = models.DecimalField(max_digits=10, decimal_places=2, null=True, help_text="For unfinished work.")
 
     items_done = models.PositiveIntegerField(default=0)
     turns_done = models.PositiveIntegerField(default=0)
@@ -159,6 +161,11 @@ class Participation(models.Model):
                 fields=["study", "submission_id"], condition=~Q(submission_id=""), name="one_row_a_submission"
             ),
         ]
+
+    def save(self, *args: Any, **options: Any) -> None:
+        if self._state.adding and self.hourly is None:
+            self.hourly = max(self.study.minimum_hourly, self.study.target_hourly)
+        super().save(*args, **options)
 
     @property
     def active_seconds(self) -> float:

@@ -1,0 +1,224 @@
+"""The ledger. What is earned is worked out afresh; only adjustments and payments are stored."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+from statistics import median
+
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from annotation.batches.models import BatchState, Enrolment
+from annotation.crowd.models import Participation, Study
+from annotation.crowd.pay import rules
+from annotation.crowd.pay.models import UNDER_WAY, Adjustment, PaymentLine, TransferState
+from annotation.crowd.pay.money import ZERO, hourly_rate, round_down
+
+GONE_AFTER = timedelta(hours=24)
+
+
+@dataclass
+class Line:
+    participation: Participation
+    pace: rules.Pace | None
+    pay: Decimal
+    top_up: Decimal
+    on_approval: Decimal
+    is_working: bool
+    adjusted: Decimal = ZERO
+    reward_recorded: Decimal = ZERO
+    bonus_paid: Decimal = ZERO
+    under_way: Decimal = ZERO
+
+    @property
+    def currency(self) -> str:
+        return self.participation.currency
+
+    @property
+    def basis(self) -> rules.Basis:
+        return rules.basis_of(self.participation)
+
+    @property
+    def reward_paid(self) -> Decimal:
+        is_approved = rules.status_of(self.participation) == "APPROVED"
+        return max(self.reward_recorded, self.on_approval if is_approved else ZERO)
+
+    @property
+    def paid(self) -> Decimal:
+        return self.reward_paid + self.bonus_paid
+
+    @property
+    def floor(self) -> Decimal:
+        """What is paid or is the platform's to pay. Nothing takes it back."""
+        return max(self.on_approval, self.reward_paid) + self.bonus_paid
+
+    @property
+    def earned(self) -> Decimal:
+        return max(max(self.pay + self.top_up, self.on_approval) + self.adjusted, self.floor)
+
+    @property
+    def beyond(self) -> Decimal:
+        return self.earned - self.on_approval
+
+    @property
+    def owed(self) -> Decimal:
+        return self.earned - self.paid
+
+    @property
+    def reward_owed(self) -> Decimal:
+        return max(ZERO, self.on_approval - self.reward_paid)
+
+    @property
+    def bonus_owed(self) -> Decimal:
+        return self.owed - self.reward_owed
+
+    @property
+    def ending(self) -> str:
+        status = rules.status_of(self.participation)
+        if status == "REJECTED":
+            return _("Rejected")
+        if rules.finished_early(self.participation):
+            return _("Finished early")
+        if self.participation.outcome:
+            return self.participation.get_outcome_display()
+        if status in rules.HANDED_BACK:
+            return _("Handed back")
+        return _("Still working") if self.is_working else _("Unfinished")
+
+
+@dataclass(frozen=True)
+class Earnings:
+    items: int
+    active_seconds: float
+    earned: Decimal
+    paid: Decimal
+    currency: str
+
+
+@dataclass(frozen=True)
+class PaySummary:
+    """Of the lines in one currency. Medians are of finished submissions, and None until there is one."""
+
+    currency: str
+    other_currencies: list[str]
+    workers: int
+    submissions: int
+    finished: int
+    active_seconds: float
+    total: Decimal
+    paid: Decimal
+    owed: Decimal
+    under_way: Decimal
+    owed_on_approval: Decimal
+    top_up: Decimal
+    top_up_to_minimum: Decimal
+    median_seconds: float | None
+    median_elapsed_seconds: float | None
+    reward_hourly: Decimal | None
+    median_hourly: Decimal | None
+    paid_hourly: Decimal | None
+    minimum_hourly: Decimal
+    target_hourly: Decimal
+
+
+def ledger(study: Study) -> list[Line]:
+    """One line for each participation, oldest first."""
+    participations = list(study.participations.select_related("enrolment__annotator").order_by("pk"))
+    return _lines(study, participations, rules.paces(study, participations), Q(participation__study=study))
+
+
+def line_of(participation: Participation) -> Line:
+    return next(line for line in ledger(participation.study) if line.participation == participation)
+
+
+def earnings(enrolment: Enrolment) -> Earnings:
+    """What a worker is shown. The top-up moves with the median, so it counts only once it is paid."""
+    participations = list(enrolment.participations.select_related("study__batch").order_by("pk"))
+    if not participations:
+        currency = Study.objects.filter(pk=enrolment.batch_id).values_list("currency", flat=True).first()
+        return Earnings(0, 0, ZERO, ZERO, currency or "")
+    latest = participations[-1]
+    lines = _lines(latest.study, participations, {}, Q(participation__enrolment=enrolment))
+    lines = [line for line in lines if line.currency == latest.currency]
+    return Earnings(
+        items=sum(one.items_done for one in participations),
+        active_seconds=sum(one.active_seconds for one in participations),
+        earned=total(line.earned for line in lines),
+        paid=total(line.paid for line in lines),
+        currency=latest.currency,
+    )
+
+
+def pay_summary(study: Study, currency: str = "") -> PaySummary:
+    return summarise(study, ledger(study), currency or study.currency)
+
+
+def summarise(study: Study, every_line: list[Line], currency: str) -> PaySummary:
+    lines = [line for line in every_line if line.currency == currency]
+    finished = [(line, line.pace) for line in lines if line.pace and line.basis == rules.Basis.REWARD]
+
+    def median_rate(amount: str) -> Decimal | None:
+        rates = [hourly_rate(getattr(line, amount), pace.active_seconds) for line, pace in finished]
+        known = [rate for rate in rates if rate is not None]
+        return round_down(median(known)) if known else None
+
+    counted = [line.participation for line in lines if line.earned or line.participation.items_done]
+    return PaySummary(
+        currency=currency,
+        other_currencies=sorted({line.currency for line in every_line} - {currency}),
+        workers=len({participation.enrolment_id for participation in counted}),
+        submissions=len(counted),
+        finished=len(finished),
+        active_seconds=sum(line.participation.active_seconds for line in lines),
+        total=total(line.earned for line in lines),
+        paid=total(line.paid for line in lines),
+        owed=total(line.owed for line in lines),
+        under_way=total(line.under_way for line in lines),
+        owed_on_approval=total(line.reward_owed for line in lines),
+        top_up=total(line.top_up for line, _pace in finished),
+        top_up_to_minimum=total(max(ZERO, pace.at_minimum - line.pay) for line, pace in finished),
+        median_seconds=median(pace.active_seconds for _line, pace in finished) if finished else None,
+        median_elapsed_seconds=median(pace.elapsed_seconds for _line, pace in finished) if finished else None,
+        reward_hourly=median_rate("pay"),
+        median_hourly=median_rate("earned"),
+        paid_hourly=median_rate("paid"),
+        minimum_hourly=study.minimum_hourly,
+        target_hourly=study.target_hourly,
+    )
+
+
+def total(amounts: Iterable[Decimal]) -> Decimal:
+    """Summed here, since SQLite would sum floats."""
+    return sum(amounts, ZERO)
+
+
+def _lines(
+    study: Study, participations: list[Participation], paces: dict[rules.Terms, rules.Pace], theirs: Q
+) -> list[Line]:
+    lines = {}
+    gone_before = timezone.now() - GONE_AFTER
+    for one in participations:
+        pace = paces.get(rules.terms_of(one))
+        is_working = not one.ended_at and one.last_seen_at > gone_before
+        lines[one.pk] = Line(
+            one,
+            pace,
+            *rules.pay_and_top_up(study, one, pace),
+            on_approval=rules.on_approval(study, one),
+            is_working=is_working and study.batch.state != BatchState.CLOSED,
+        )
+    for pk, amount in Adjustment.objects.filter(theirs).values_list("participation", "amount"):
+        if pk in lines:
+            lines[pk].adjusted += amount
+    confirmed = PaymentLine.objects.filter(theirs).exclude(transfer__state=TransferState.PREVIEWED)
+    for pk, reward, bonus, has_arrived, state in confirmed.values_list(
+        "participation", "reward", "bonus", "has_arrived", "transfer__state"
+    ):
+        if pk in lines and (has_arrived or state == TransferState.PAID):
+            lines[pk].reward_recorded += reward
+            lines[pk].bonus_paid += bonus
+        elif pk in lines and state in UNDER_WAY:
+            lines[pk].under_way += reward + bonus
+    return list(lines.values())

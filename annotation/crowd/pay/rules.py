@@ -1,0 +1,110 @@
+"""What a participation earns. Gold, agreement, standing and the labels themselves are never read."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from statistics import median
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from annotation.crowd.models import Outcome, Participation, Platform, Step, Study
+from annotation.crowd.pay.money import ZERO, pay_for
+
+HANDED_BACK = ("RETURNED", "TIMED OUT")
+# Prolific approves by itself whatever is left unreviewed, however it ended here.
+APPROVABLE = ("APPROVED", "AWAITING REVIEW")
+
+Terms = tuple[str, Decimal, int | None]
+
+
+class Basis(models.TextChoices):
+    REWARD = "reward", _("The full reward")
+    TIME = "time", _("Their time")
+    NOTHING = "nothing", _("Nothing")
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Of those who finished on the same terms."""
+
+    active_seconds: float
+    elapsed_seconds: float
+    at_minimum: Decimal
+    at_target: Decimal
+
+
+def status_of(participation: Participation) -> str:
+    return participation.platform_status.upper().replace("_", " ").replace("-", " ")
+
+
+def terms_of(participation: Participation) -> Terms:
+    return participation.currency, participation.reward, participation.quota
+
+
+def basis_of(participation: Participation) -> Basis:
+    if not participation.reward or status_of(participation) == "REJECTED":
+        return Basis.NOTHING
+    if participation.outcome == Outcome.COMPLETED:
+        return Basis.REWARD
+    never_began = participation.outcome == Outcome.NO_CONSENT or participation.furthest_step == Step.CONSENT
+    return Basis.NOTHING if never_began and not participation.work_seconds else Basis.TIME
+
+
+def finished_early(participation: Participation) -> bool:
+    return participation.outcome == Outcome.COMPLETED and participation.turns_done < (
+        participation.quota or 0
+    )
+
+
+def hourly_for(study: Study, participation: Participation) -> Decimal:
+    """Raising the study's rates raises the pay for time. Lowering them does not lower it."""
+    current = max(study.minimum_hourly, study.target_hourly)
+    if participation.hourly is None:
+        return current
+    return max(participation.hourly, current if participation.currency == study.currency else ZERO)
+
+
+def on_approval(study: Study, participation: Participation) -> Decimal:
+    """What the platform itself pays for the submission."""
+    status = status_of(participation)
+    if study.platform in (Platform.LINK, Platform.INVITED) or status in HANDED_BACK:
+        return ZERO
+    return participation.reward if status in APPROVABLE or basis_of(participation) == Basis.REWARD else ZERO
+
+
+def paces(study: Study, participations: Iterable[Participation]) -> dict[Terms, Pace]:
+    """By terms, since a pilot's short submissions say nothing of the long ones that follow."""
+    finishers = defaultdict(list)
+    for participation in participations:
+        if basis_of(participation) == Basis.REWARD:
+            finishers[terms_of(participation)].append(participation)
+    return {terms: _pace(study, alike) for terms, alike in finishers.items()}
+
+
+def _pace(study: Study, finishers: list[Participation]) -> Pace:
+    # Those whose work ran out would shorten the median, and with it everybody's top-up.
+    timed = [one for one in finishers if not finished_early(one)] or finishers
+    active = median(one.active_seconds for one in timed)
+    elapsed = median(((one.ended_at or one.last_seen_at) - one.started_at).total_seconds() for one in timed)
+    if timed[0].currency != study.currency:
+        promised = pay_for(active, hourly_for(study, timed[0]))
+        return Pace(active, elapsed, promised, promised)
+    # Prolific judges its minimum by its own clock, which does not stop while a worker is idle.
+    judged = max(active, elapsed) if study.platform == Platform.PROLIFIC else active
+    at_minimum = pay_for(judged, study.minimum_hourly)
+    return Pace(active, elapsed, at_minimum, max(at_minimum, pay_for(active, study.target_hourly)))
+
+
+def pay_and_top_up(study: Study, participation: Participation, pace: Pace | None) -> tuple[Decimal, Decimal]:
+    top_up = max(ZERO, pace.at_target - participation.reward) if pace else ZERO
+    basis = basis_of(participation)
+    if basis == Basis.REWARD:
+        return participation.reward, top_up
+    if basis == Basis.NOTHING:
+        return ZERO, ZERO
+    # Stopping never pays better than finishing.
+    for_time = pay_for(participation.active_seconds, hourly_for(study, participation))
+    pay = min(for_time, participation.reward)
+    return pay, min(for_time - pay, top_up)
