@@ -7,6 +7,7 @@ from annotation.crowd.checks.models import AttentionCheck, Message, SurveyRespon
 from annotation.crowd.invited.models import Invitee
 from annotation.crowd.models import Consent, ConsentText, Participation, PlatformIdentity, Study
 from annotation.crowd.pay.models import Adjustment, Payment, PaymentLine, Transfer
+from annotation.crowd.platforms.models import PlatformKey, PlatformSubmission, PlatformSync
 from annotation.editor.models import WorkingCopy
 from annotation.exports.models import Export
 from annotation.privacy.review_models import CoveredMasks, ReviewStep, Sweep
@@ -46,6 +47,9 @@ __all__ = [
     "PaymentLine",
     "PendingReason",
     "PlatformIdentity",
+    "PlatformKey",
+    "PlatformSubmission",
+    "PlatformSync",
     "Resolution",
     "ReturnedWork",
     "ReviewStep",

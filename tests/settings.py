@@ -16,6 +16,8 @@ atexit.register(shutil.rmtree, _data, ignore_errors=True)
 for _name in ("REDIS_URL", "EMAIL_HOST", "TURNMARK_URL", "TURNMARK_STATIC", "TURNMARK_DB_POOL"):
     os.environ.pop(_name, None)
 os.environ.update(TURNMARK_DATA=_data, DATABASE_URL=os.environ.get("TEST_DATABASE_URL", ""))
+# Nothing listens here, so no test, nor any server that one starts, can reach Prolific.
+os.environ["TURNMARK_PROLIFIC_URL"] = "http://127.0.0.1:9"
 
 from turnmark.settings import *  # noqa: E402, F403
 from turnmark.settings import DATABASES  # noqa: E402

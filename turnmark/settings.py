@@ -227,6 +227,13 @@ SPECTACULAR_SETTINGS = {
     },
 }
 
+# Other services
+
+VAULT_KEY = os.environ.get("TURNMARK_VAULT_KEY", "")
+PROLIFIC_URL = (env.str("TURNMARK_PROLIFIC_URL", "") or "https://api.prolific.com").rstrip("/")
+if not re.fullmatch(r"https?://[^?#\s]+", PROLIFIC_URL):
+    raise ImproperlyConfigured("TURNMARK_PROLIFIC_URL must be like https://api.prolific.com.")
+
 # Processes
 
 WEB_WORKERS = whole_number("TURNMARK_WEB_WORKERS", min(os.cpu_count() or 1, 4))

@@ -1,0 +1,133 @@
+"""Reads who is arriving from a study's link. It creates no worker."""
+
+import hashlib
+import html
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+
+from accounts.refusal import Refusal
+from annotation.crowd.models import Platform, Study
+from annotation.crowd.platforms import signed_links
+from annotation.crowd.platforms.addresses import PARAMETERS, default_return_url, parameter_names, study_url
+from annotation.crowd.platforms.door_check import is_confirmed
+
+__all__ = ["Arrival", "default_return_url", "read_arrival", "study_url"]
+
+# Survey tools write {{%ID%}}, ${e://Field/id}, [ID], <id>, %ID%, #id# or *|ID|*.
+PLACEHOLDER = re.compile(r"[{}\[\]<>%$#*]|\\u007b", re.IGNORECASE)
+STAND_INS = {"null", "none", "undefined", *(name.lower() for p in PARAMETERS.values() for name in p.values())}
+USABLE_ID = re.compile(r"\w[\w.@+:=|~/-]{0,253}|-[\w-]{1,253}")
+
+
+@dataclass(frozen=True)
+class Arrival:
+    platform: str
+    participant_id: str = ""
+    submission_id: str = ""
+    is_verified: bool = False
+
+
+def is_placeholder(value: str, name: str = "") -> bool:
+    # Percent-encoding of any depth leaves a percent sign or a bracket behind.
+    plain = html.unescape(unquote(value))
+    return bool(PLACEHOLDER.search(plain)) or plain.strip("_").lower() in {*STAND_INS, name.lower()} - {""}
+
+
+def _read_id(given: Mapping[str, Any], name: str, *, is_required: bool) -> str:
+    sent = given.get(name) or []
+    values = [str(value).strip() for value in (sent if isinstance(sent, list) else [sent])]
+    # A platform may add its parameter after one that the lead left unfilled.
+    filled = {value for value in values if value and not is_placeholder(value, name)}
+    if not filled and any(values):
+        words = _(
+            "This link still has a placeholder where “%(name)s” should be, so we cannot tell who you are. "
+            "Open the study with the button on the site where you found it, not from a copied address. "
+            "If you run the study: paste the link into the platform, which fills it in for each person."
+        )
+    elif not filled and is_required:
+        words = _(
+            "This link has no “%(name)s”, so your work could not be paid. Open the study with the button "
+            "on the site where you found it. If this happens again, send the researcher this message."
+        )
+    elif len(filled) > 1 or not all(map(USABLE_ID.fullmatch, filled)):
+        words = _("The “%(name)s” in this link is damaged. Open the study again from where you found it.")
+    else:
+        return next(iter(filled), "")
+    raise Refusal(words % {"name": name})
+
+
+def _read_ids(study: Study, given: Mapping[str, Any], *, needs_study: bool = False) -> tuple[str, str]:
+    names = parameter_names(study)
+    needs_submission = study.platform == Platform.PROLIFIC or (
+        study.platform == Platform.OTHER and bool(study.parameters.get("submission"))
+    )
+    participant = _read_id(given, names["participant"], is_required=True)
+    submission = _read_id(given, names["submission"], is_required=needs_submission)
+    if expected := study.platform_study_id:
+        named = _read_id(given, names["study"], is_required=needs_study)
+        if named and named.lower() != expected.lower():
+            raise Refusal(_("This link belongs to another study. Please tell the researcher."))
+    return participant, submission
+
+
+def _is_known(study: Study, participant: str, submission: str) -> bool:
+    return study.participations.filter(
+        submission_id=submission, enrolment__annotator__platform_identities__participant_id=participant
+    ).exists()
+
+
+def _signed_ids(request: HttpRequest, study: Study, token: str) -> tuple[str, str]:
+    # Kept in the session, since reading the first page may take longer than the token lasts.
+    place, digest = f"arrival:{study.pk}", hashlib.sha256(token.encode()).hexdigest()
+    if (kept := request.session.get(place)) and kept[0] == digest:
+        return kept[1], kept[2]
+    claims = signed_links.verified_claims(token, settings.PUBLIC_URL or request.build_absolute_uri("/"))
+    names, signed = parameter_names(study), claims["prolific"]
+    given = {names[role]: signed.get(own) for role, own in PARAMETERS[Platform.PROLIFIC].items()} | signed
+    # One set of keys signs for every researcher, so the study's id has to be ours.
+    ids = _read_ids(study, given | {names["submission"]: claims["sub"]}, needs_study=True)
+    request.session[place] = [digest, *ids]
+    return ids
+
+
+def _from_prolific(request: HttpRequest, study: Study, given: dict[str, Any]) -> Arrival:
+    fault = signed_links.BadLink()
+    if token := given.get("prolific_token", [""])[-1]:
+        try:
+            return Arrival(study.platform, *_signed_ids(request, study, token), is_verified=True)
+        except signed_links.BadLink as error:
+            fault = error
+    if not study.requires_signed_link:
+        ids = _read_ids(study, given)
+        return Arrival(study.platform, *ids, not _is_known(study, *ids) and is_confirmed(study, *ids))
+    with suppress(Refusal):
+        ids = _read_ids(study, given)
+        if _is_known(study, *ids) or (isinstance(fault, signed_links.NoKeys) and is_confirmed(study, *ids)):
+            return Arrival(study.platform, *ids, is_verified=True)
+    if isinstance(fault, signed_links.ExpiredLink):
+        raise Refusal(_("This link has expired. Go back to Prolific and open the study again."))
+    if isinstance(fault, signed_links.NoKeys):
+        raise Refusal(_("We cannot check your link just now. In a minute, open it again from Prolific."))
+    raise Refusal(_("This study opens only from Prolific. Go back there and use the study's button."))
+
+
+def read_arrival(request: HttpRequest, study: Study) -> Arrival:
+    """Reads the query string, or the same names in a posted form. Call it outside any transaction."""
+    if study.platform == Platform.LINK:
+        return Arrival(study.platform)
+    if study.platform == Platform.INVITED:
+        from annotation.crowd.invited.arrival import read_invitation
+
+        return read_invitation(request, study)
+    given = dict(request.POST.lists()) | dict(request.GET.lists())
+    if study.platform == Platform.PROLIFIC:
+        return _from_prolific(request, study, given)
+    return Arrival(study.platform, *_read_ids(study, given))
