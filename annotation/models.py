@@ -8,6 +8,7 @@ from annotation.crowd.invited.models import Invitee
 from annotation.crowd.models import Consent, ConsentText, Participation, PlatformIdentity, Study
 from annotation.crowd.pay.models import Adjustment, Payment, PaymentLine, Transfer
 from annotation.crowd.platforms.models import PlatformKey, PlatformSubmission, PlatformSync
+from annotation.crowd.training.models import Attempt, OwnTraining, Trainee
 from annotation.editor.models import WorkingCopy
 from annotation.exports.models import Export
 from annotation.privacy.review_models import CoveredMasks, ReviewStep, Sweep
@@ -24,6 +25,7 @@ __all__ = [
     "Annotation",
     "Assignment",
     "AttentionCheck",
+    "Attempt",
     "Batch",
     "ComparedItem",
     "Consensus",
@@ -42,6 +44,7 @@ __all__ = [
     "JoinLink",
     "Label",
     "Message",
+    "OwnTraining",
     "Participation",
     "Payment",
     "PaymentLine",
@@ -60,6 +63,7 @@ __all__ = [
     "SurveyResponse",
     "Sweep",
     "Transfer",
+    "Trainee",
     "Unresolved",
     "WorkingCopy",
 ]
