@@ -13,6 +13,7 @@ from annotation.answers.free_text import change_value
 from annotation.answers.masking import waiting_words
 from annotation.answers.models import Annotation, Label
 from annotation.answers.named_schemes import scheme_finder
+from annotation.answers.pasted import is_pasted
 from annotation.answers.wording import canonical, in_words, in_words_at
 from annotation.schemes.engine import Question, Scheme
 from annotation.schemes.engine.values import Place
@@ -25,6 +26,7 @@ class Answer:
 
     words: str
     givers: dict[str, list[Annotation]] = field(default_factory=dict)
+    pasted_by: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -37,7 +39,7 @@ class QuestionAnswers:
 def answers_by_turn(conversation: Conversation) -> dict[int | None, list[QuestionAnswers]]:
     """None is the key for the whole conversation. The queries grow with neither turns nor raters."""
     current = Annotation.objects.current().filter(conversation=conversation, is_excluded=False, is_gold=False)
-    timed = current.defer("meta").annotate(turn_seconds=F("assignment__turn_seconds"))
+    timed = current.annotate(turn_seconds=F("assignment__turn_seconds"))
     annotations = {annotation.pk: annotation for annotation in timed}
     if not annotations:
         return {}
@@ -65,6 +67,8 @@ def answers_by_turn(conversation: Conversation) -> dict[int | None, list[Questio
         group = turns[turn].setdefault((key, title), QuestionAnswers(title, is_about_person))
         answer = group.answers.setdefault(canonical(value), Answer(describe(question, value, turn)))
         answer.givers.setdefault(annotation.source, []).append(annotation)
+        if is_pasted(annotation.meta, turn, key):
+            answer.pasted_by.append(annotation.annotator)
     return {turn: list(groups.values()) for turn, groups in turns.items()}
 
 

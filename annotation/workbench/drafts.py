@@ -26,10 +26,19 @@ class NewerWorkExists(Refusal):
         )
 
 
+class Aside(BaseModel):
+    """Saved with the answers, but never a label: a paste mark, or the answer to an attention check."""
+
+    turn: Annotated[int, Field(ge=0, lt=2**31)] | None
+    question: str = Field(pattern=r"^@[!-~]{1,220}$")
+    value: bool | Annotated[str, Field(pattern=r"^[a-z0-9]{1,10}$")]
+
+
 class Draft(BaseModel):
     """What a tab sends. `revision` rises with each request; `base` is the last that it knows is stored."""
 
     answers: list[dict[str, Any]]
+    asides: list[Aside] = []
     writer: str = Field(pattern=r"^[a-z0-9]{1,40}$")
     revision: Revision
     base: Revision
@@ -69,6 +78,7 @@ class Draft(BaseModel):
         return {
             "revision": self.revision,
             "writer": self.writer,
+            "asides": [aside.model_dump() for aside in self.asides],
             "turn_seconds": self.seconds,
             "active_seconds": min(sum(self.seconds.values()), elapsed),
         }
@@ -85,7 +95,12 @@ def _storable(value: Any) -> Any:
 
 
 def stored_draft(assignment: Assignment) -> dict[str, Any]:
-    return {"answers": assignment.draft, "revision": assignment.revision, "seconds": assignment.turn_seconds}
+    stored = {
+        "answers": assignment.draft,
+        "revision": assignment.revision,
+        "seconds": assignment.turn_seconds,
+    }
+    return stored | ({"asides": assignment.asides} if assignment.asides else {})
 
 
 def save_draft(assignment: Assignment, draft: Draft) -> bool:

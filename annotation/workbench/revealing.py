@@ -35,4 +35,4 @@ def reveal_next(sheet: Sheet, answers: Any, draft: Draft | None = None) -> None:
     elif not row.filter(draft.follows()).update(**columns, **draft.columns(assignment)) and row.exists():
         raise NewerWorkExists
     leases.renew_lease(assignment)
-    assignment.refresh_from_db(fields=[*columns, "revision", "turn_seconds"])
+    assignment.refresh_from_db(fields=[*columns, "asides", "revision", "turn_seconds"])

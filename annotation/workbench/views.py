@@ -82,7 +82,7 @@ def autosave(request: HttpRequest, assignment: Assignment) -> HttpResponse:
     if save_draft(assignment, draft):
         response = HttpResponse(status=204, headers={"Turnmark-Caveat": caveat(assignment)})
     else:
-        assignment.refresh_from_db(fields=["draft", "revision", "turn_seconds", "text_version"])
+        assignment.refresh_from_db(fields=["draft", "asides", "revision", "turn_seconds", "text_version"])
         response = JsonResponse(stored_draft(assignment), status=409)
     if assignment.is_withheld or draft.text_version != assignment.text_version:
         # The tab shows text that it must not go on showing.

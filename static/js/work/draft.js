@@ -4,6 +4,9 @@ import { moveValue } from "./moves.js";
 const placeOf = (turn) => (turn === null ? "all" : String(turn));
 export const turnOf = (place) => (place === "all" ? null : Number(place));
 
+// Kept and merged like an answer, but never a label: a paste mark, or the answer to an attention check.
+export const isAside = ({ question }) => question.startsWith("@");
+
 export class Draft extends EventTarget {
   #places = new Map();
   #unsaved = new Map();
@@ -14,7 +17,7 @@ export class Draft extends EventTarget {
     this.storageKey = work.id && `turnmark:${work.id}`;
     this.revision = this.base = work.revision;
     this.textVersion = work.moves.length;
-    this.#load(work.answers);
+    this.#load(work);
     for (const change of Object.values(this.#stored())) {
       // Where newer work reached the server from elsewhere, an old change only fills a gap.
       const isNewest = work.revision <= change.revision;
@@ -29,6 +32,14 @@ export class Draft extends EventTarget {
   }
 
   get answers() {
+    return this.#entries.filter((entry) => !isAside(entry));
+  }
+
+  get asides() {
+    return this.#entries.filter(isAside);
+  }
+
+  get #entries() {
     return [...this.#places].flatMap(([place, values]) =>
       Object.entries(values).map(([question, value]) => ({ turn: turnOf(place), question, value })),
     );
@@ -47,6 +58,12 @@ export class Draft extends EventTarget {
     const last = this.#history.at(-1);
     if (!(origin?.isTyped && last?.origin === origin)) this.#history.push({ place, key, value: this.values(place)[key], origin });
     this.#change(place, key, value);
+  }
+
+  // No step of undo: taking a paste back and redoing it must not lose the mark.
+  markPasted(place, key, isPasted) {
+    const mark = `@pasted:${key}`;
+    if (isPasted !== Boolean(this.values(place)[mark])) this.#change(place, mark, isPasted || undefined);
   }
 
   undo() {
@@ -68,10 +85,10 @@ export class Draft extends EventTarget {
   }
 
   // Another tab saved first: take its answers, and lay this tab's unsaved changes over them.
-  rebase({ answers, revision }) {
-    this.base = revision;
-    this.revision = Math.max(this.revision, revision);
-    this.#load(answers);
+  rebase(newer) {
+    this.base = newer.revision;
+    this.revision = Math.max(this.revision, newer.revision);
+    this.#load(newer);
     for (const { place, key, value } of this.unsaved) this.#apply(place, key, value);
     this.dispatchEvent(new Event("rebase"));
   }
@@ -81,9 +98,9 @@ export class Draft extends EventTarget {
     this.#store({});
   }
 
-  #load(answers) {
+  #load({ answers, asides = [] }) {
     this.#places.clear();
-    for (const { turn, question, value } of answers) this.values(placeOf(turn))[question] = value;
+    for (const { turn, question, value } of [...answers, ...asides]) this.values(placeOf(turn))[question] = value;
   }
 
   #apply(place, key, value) {

@@ -1,7 +1,7 @@
 // One conversation on the page: its draft, its panels of questions, and the progress bar that follows them.
 import { Clock } from "./clock.js";
 import { Cursor } from "./cursor.js";
-import { Draft, turnOf } from "./draft.js";
+import { Draft, isAside, turnOf } from "./draft.js";
 import { Panel } from "./panel.js";
 import { Saver } from "./saver.js";
 
@@ -12,6 +12,7 @@ const byId = (id) => document.getElementById(id);
 const controls = new Map(JSON.parse(byId("controls").textContent).map((control) => [control.key, control]));
 
 export class Item {
+  #extras;
   #open;
   #watcher;
 
@@ -24,6 +25,7 @@ export class Item {
     this.clock = new Clock(work.seconds);
     this.cursor = new Cursor(this);
     this.saver = new Saver({ draft: this.draft, clock: this.clock, address: this.address, caveat: element.dataset.caveat, report });
+    this.#extras = JSON.parse(element.querySelector("#extra-controls")?.textContent ?? "[]");
     this.turns = [...element.querySelectorAll(".turn")];
     this.panels = this.turns.filter((turn) => turn.dataset.questions).map((turn) => this.#panel(turn));
 
@@ -75,7 +77,7 @@ export class Item {
   get answers() {
     return this.panels.flatMap((panel) =>
       Object.entries(panel.state.answers).map(([question, value]) => ({ turn: turnOf(panel.place), question, value })),
-    );
+    ).filter((answer) => !isAside(answer));
   }
 
   undo() {
@@ -85,11 +87,12 @@ export class Item {
 
   #panel(turn) {
     const { place, questions } = turn.dataset;
+    const own = questions.split(" ").map((key) => controls.get(key)).filter(Boolean);
     return new Panel({
       item: this,
       place,
       host: turn.querySelector(".turn-side").appendChild(document.createElement("div")),
-      controls: questions.split(" ").map((key) => controls.get(key)).filter(Boolean),
+      controls: [...own, ...this.#extras.filter((control) => control.place === place)],
       read: () => this.draft.values(place),
       set: (key, value, origin) => this.draft.set(place, key, value, origin),
     });

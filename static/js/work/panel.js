@@ -10,8 +10,8 @@ export class Panel {
   #showing = [];
   isDrawn = false;
 
-  constructor({ item, place, host, controls, read, set }) {
-    Object.assign(this, { item, place, host, controls, read, set });
+  constructor({ item, place, host, controls, read, set, groupKey }) {
+    Object.assign(this, { item, place, host, controls, read, set, groupKey });
   }
 
   get values() {
@@ -130,6 +130,7 @@ class GroupWidget extends Widget {
       place: this.panel.place,
       host: element.firstElementChild,
       controls: this.control.parts,
+      groupKey: this.control.key,
       read: () => Object.assign(Object.create(null), this.entries[index]),
       set: (key, value, origin) => {
         const entries = this.entries.map((entry, other) => (other === index ? { ...entry, [key]: value } : entry));

@@ -25,7 +25,7 @@ export class Saver {
 
   payload(answers) {
     const { draft } = this;
-    return { answers, writer: WRITER, revision: ++draft.revision, base: draft.base, text_version: draft.textVersion, seconds: this.clock.read() };
+    return { answers, asides: draft.asides, writer: WRITER, revision: ++draft.revision, base: draft.base, text_version: draft.textVersion, seconds: this.clock.read() };
   }
 
   // Reading is work too, so any sign of life renews the lease now and then.

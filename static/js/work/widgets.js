@@ -1,4 +1,5 @@
 // The plain types of answer.
+import { watchPasting } from "./pasting.js";
 import { Widget, wireInputs } from "./widget.js";
 
 export class ChoiceWidget extends Widget {
@@ -55,6 +56,15 @@ export class TextWidget extends Widget {
     super(control, panel);
     this.box = this.element.querySelector("textarea, input");
     this.box.addEventListener("input", () => this.set(this.read()));
+    if (control.type === "text") this.#watchPasting();
+  }
+
+  // A group's entries share one mark, so starting afresh in one of them does not clear it.
+  #watchPasting() {
+    const { item, place, groupKey } = this.panel;
+    watchPasting(this.box, (isPasted) => {
+      if (isPasted || !groupKey) item.draft.markPasted(place, groupKey ?? this.control.key, isPasted);
+    });
   }
 
   read() {
