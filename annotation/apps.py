@@ -8,6 +8,7 @@ class AnnotationConfig(AppConfig):
         from annotation.answers.imported import store_imported_labels
         from annotation.answers.pending import MASK_ANSWERS, queue_pending_masking
         from annotation.batches.overview import LABELS, PROGRESS
+        from annotation.crowd.launch.notices import watch_studies
         from annotation.exports.writing import EXPORT_JOB
         from annotation.privacy.originals import purge_overdue_originals
         from annotation.privacy.remnants import clear_owed_remnants
@@ -32,3 +33,4 @@ class AnnotationConfig(AppConfig):
         chores.register("tend notes", tend_notes)
         chores.register("purge originals", purge_overdue_originals)
         chores.register("clear remnants", clear_owed_remnants)
+        chores.register("watch studies", watch_studies)

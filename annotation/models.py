@@ -5,6 +5,7 @@ from annotation.batches.figure_models import StoredFigures
 from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
 from annotation.crowd.checks.models import AttentionCheck, Message, SurveyResponse
 from annotation.crowd.invited.models import Invitee
+from annotation.crowd.launch.models import StudyNotice
 from annotation.crowd.models import Consent, ConsentText, Participation, PlatformIdentity, Study
 from annotation.crowd.pay.models import Adjustment, Payment, PaymentLine, Transfer
 from annotation.crowd.platforms.models import PlatformKey, PlatformSubmission, PlatformSync
@@ -60,6 +61,7 @@ __all__ = [
     "Slot",
     "StoredFigures",
     "Study",
+    "StudyNotice",
     "SurveyResponse",
     "Sweep",
     "Transfer",

@@ -65,7 +65,7 @@ def quick_stamp(batch: Batch) -> str:
 def basis_of(batch: Batch) -> str:
     out = Q(standing=Standing.EXCLUDED)
     excluded = batch.enrolments.filter(out).aggregate(Count("pk"), Sum("pk")).values()
-    return ":".join(map(str, (batch.state, batch.raters, batch.max_raters, *excluded)))
+    return ":".join(map(str, (batch.state, batch.raters, batch.max_raters, batch.pilot_end, *excluded)))
 
 
 @dataclass(frozen=True)

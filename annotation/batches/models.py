@@ -37,6 +37,9 @@ class Batch(models.Model):
     reveal = models.BooleanField(_("reveal turn by turn"), default=False)
     window = models.PositiveIntegerField(_("most turns in one item"), null=True, blank=True)
     is_self_report = models.BooleanField(_("the workers had these chats themselves"), default=False)
+    pilot_end = models.PositiveIntegerField(
+        null=True, blank=True, help_text="In a pilot, items from this position on have no slots yet."
+    )
     seed = models.BigIntegerField(default=0)
     selection = models.JSONField(default=dict, blank=True, help_text="How the conversations were chosen.")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -46,6 +49,11 @@ class Batch(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("batches:detail", args=[self.pk])
+
+    @property
+    def handed_out(self) -> Q:
+        """A filter on its items that leaves out those beyond a pilot."""
+        return Q() if self.pilot_end is None else Q(position__lt=self.pilot_end)
 
 
 class Item(models.Model):

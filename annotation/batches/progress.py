@@ -54,12 +54,13 @@ class Filling(Ratings):
 
 def ratings_of(batches: Sequence[Batch]) -> list[tuple[Batch, Ratings]]:
     """For a list of batches, in two queries, and one more each if any has windows or adds raters."""
-    items = _per_batch(Item.objects.filter(batch__in=batches, is_erased=False, is_gold=False))
+    ordinary = Item.objects.filter(is_erased=False, is_gold=False)
+    for pilot in (batch for batch in batches if batch.pilot_end is not None):
+        ordinary = ordinary.exclude(batch=pilot, position__gte=pilot.pilot_end)
+    items = _per_batch(ordinary.filter(batch__in=batches))
     unfilled = _per_batch(Slot.objects.filter(batch__in=batches, is_filled=False))
     windowed = [batch for batch in batches if batch.window]
-    first_windows = _per_batch(
-        Item.objects.filter(batch__in=windowed, start=0, is_erased=False, is_gold=False)
-    )
+    first_windows = _per_batch(ordinary.filter(batch__in=windowed, start=0))
     added = _added(batches)
     rows = []
     for batch in batches:
@@ -81,10 +82,9 @@ def _added(batches: Sequence[Batch]) -> dict[int, int]:
 
 
 def filling_of(batch: Batch) -> Filling:
-    items = batch.items.filter(is_erased=False, is_gold=False).count()
-    conversations = (
-        batch.items.filter(start=0, is_erased=False, is_gold=False).count() if batch.window else items
-    )
+    ordinary = batch.items.filter(batch.handed_out, is_erased=False, is_gold=False)
+    items = ordinary.count()
+    conversations = ordinary.filter(start=0).count() if batch.window else items
     added = _added([batch]).get(batch.pk, 0)
     wanted = items * batch.raters + added
     unfilled = batch.slots.filter(is_filled=False).aggregate(

@@ -24,11 +24,10 @@ def add_items(batch: Batch, items: Sequence[tuple[int, Window]]) -> None:
     )
 
 
-def add_slots(batch: Batch, each: int) -> None:
-    """Gives every ordinary item `each` more free slots."""
-    items = list(
-        batch.items.filter(is_erased=False, is_gold=False).order_by("position").values_list("pk", "position")
-    )
+def add_slots(batch: Batch, each: int, *, start: int = 0) -> None:
+    """Gives every ordinary item that is handed out, from position `start` on, `each` more free slots."""
+    wanted = batch.items.filter(batch.handed_out, is_erased=False, is_gold=False, position__gte=start)
+    items = list(wanted.order_by("position").values_list("pk", "position"))
     insert_rows(
         Slot,
         ["batch_id", "item_id", "position", "is_filled"],
@@ -44,7 +43,7 @@ def raise_slots(batch: Batch, more: int) -> None:
         add_slots(batch, more)
         return
     # Locked, or a submit could add a slot between this count and the insert.
-    items = batch.items.filter(is_erased=False, is_gold=False)
+    items = batch.items.filter(batch.handed_out, is_erased=False, is_gold=False)
     rows = list(
         items.select_for_update(no_key=True).order_by("pk").values_list("pk", "position", "extra_raters")
     )

@@ -1,0 +1,184 @@
+"""What to put right before workers come. It advises: the lead may open the batch regardless."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from ipaddress import ip_address
+from typing import Literal
+from urllib.parse import urlsplit
+
+from django.db.models import Count, Q
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from annotation.batches.join_links import shared_link, unused_links
+from annotation.crowd.launch.consent import blanks_in
+from annotation.crowd.launch.estimate import Estimate
+from annotation.crowd.models import Outcome, Platform, Study
+from annotation.crowd.training.steps import training_problems
+from datasets.models import WITHHELD, MaskingMode, Review
+
+PAID_PLATFORMS = (Platform.PROLIFIC, Platform.CONNECT, Platform.OTHER)
+LOCAL_ENDINGS = (".local", ".localhost", ".internal", ".lan", ".home.arpa", ".test")
+
+Level = Literal["problem", "warning", "ok"]
+Finding = tuple[Level, str, str]
+
+
+@dataclass(frozen=True)
+class Check:
+    key: str
+    title: str
+    level: Level
+    message: str
+    fix: str
+
+
+def checklist_of(study: Study, estimate: Estimate, *, site: str, may_review: bool) -> list[Check]:
+    """The worst first. `site` is the address that links are made with."""
+    found = (
+        ("masking", _("Masking"), _masking(study, may_review)),
+        ("codes", _("Codes"), _codes(study)),
+        ("address", _("Address"), _address(study, site)),
+        ("places", _("Places"), _places(study, estimate)),
+        ("pay", _("Pay"), _pay(study, estimate)),
+        ("training", _("Training"), _training(study)),
+        ("consent", _("Consent"), _consent(study)),
+    )
+    checks = [Check(key, title, *finding) for key, title, findings in found for finding in findings]
+    return sorted(checks, key=lambda check: ("problem", "warning", "ok").index(check.level))
+
+
+def _setting(study: Study, anchor: str) -> str:
+    return reverse("launch:setup", args=[study.pk], fragment=anchor)
+
+
+def _masking(study: Study, may_review: bool) -> Iterator[Finding]:
+    batch, dataset = study.batch, study.batch.dataset
+    items = batch.items.filter(batch.handed_out | Q(is_gold=True), is_erased=False)
+    unmasked = Q(conversation__upload__masking=MaskingMode.OFF)
+    if dataset.masking == MaskingMode.OFF:
+        unmasked |= Q(conversation__upload=None) | Q(conversation__upload__masking="")
+    unread = Q(conversation__review=Review.OPTIONAL)
+    counts = items.aggregate(
+        all=Count("conversation", distinct=True),
+        bare=Count("conversation", distinct=True, filter=unmasked & unread),
+        unread=Count("conversation", distinct=True, filter=unread),
+        held=Count("conversation", distinct=True, filter=Q(conversation__review__in=WITHHELD)),
+    )
+    fix = reverse("privacy:review", args=[dataset.pk]) if may_review else dataset.get_absolute_url()
+    if counts["bare"]:
+        words = _(
+            "Masking was off for %(bare)d of %(all)d conversations. Workers would read them as written."
+        )
+        yield "problem", words % counts, dataset.get_absolute_url()
+    elif counts["unread"]:
+        words = _(
+            "The masks of %(unread)d of %(all)d conversations are not reviewed. Masking can miss things."
+        )
+        yield "warning", words % counts, fix
+    if counts["held"]:
+        words = _("%(held)d of %(all)d conversations wait for a privacy review, and no worker gets them.")
+        yield "problem", words % counts, fix
+    elif not counts["unread"]:
+        yield "ok", _("Every conversation has been reviewed."), ""
+
+
+def _codes(study: Study) -> Iterator[Finding]:
+    fix = _setting(study, "endings")
+    endings = {outcome: study.endings.get(outcome, {}) for outcome in Outcome}
+    if missing := [str(outcome.label) for outcome, ending in endings.items() if not ending.get("code")]:
+        yield "problem", _("These outcomes have no code: %(names)s.") % {"names": ", ".join(missing)}, fix
+    elif study.platform in (Platform.CONNECT, Platform.OTHER) and not endings[Outcome.COMPLETED].get("url"):
+        yield "warning", _("Finished work has no return address, so workers must type their code in."), fix
+    elif study.platform == Platform.PROLIFIC and not study.platform_study_id:
+        words = _("The study's id on Prolific is missing. Matching and paying submissions need it.")
+        yield "warning", words, _setting(study, "platform")
+    else:
+        yield "ok", _("Each outcome has a code of its own."), ""
+
+
+def _is_local(host: str) -> bool:
+    try:
+        return not ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith(LOCAL_ENDINGS)
+
+
+def _address(study: Study, site: str) -> Iterator[Finding]:
+    """Judged by its form alone: that this server can reach itself would prove nothing."""
+    parts, fix = urlsplit(site), reverse("launch:overview", args=[study.pk], fragment="link")
+    host, named = parts.hostname or "", {"site": site.rstrip("/")}
+    if not shared_link(study.batch) and not unused_links(study.batch).exists():
+        yield "problem", _("The batch has no link that admits workers."), study.batch.get_absolute_url()
+    elif _is_local(host):
+        is_own = host in ("localhost", "::1") or host.startswith("127.")
+        words = _(
+            "Links start with %(site)s, which workers outside this computer or network cannot reach. "
+            "Set TURNMARK_URL to the server's public address, and restart it."
+        )
+        yield "problem" if is_own or study.platform in PAID_PLATFORMS else "warning", words % named, fix
+    elif parts.scheme != "https":
+        yield "warning", _("%(site)s is not HTTPS, so conversations would travel unencrypted.") % named, fix
+    else:
+        yield "ok", _("Links start with %(site)s. Try it once from another network.") % named, ""
+
+
+def _places(study: Study, estimate: Estimate) -> Iterator[Finding]:
+    figures = {"has": study.places, "needs": estimate.places, "most": estimate.places_at_most}
+    fix = _setting(study, "quota")
+    if study.quota is None and not study.batch.cap and study.platform in PAID_PLATFORMS:
+        yield "warning", _("There is no quota, so one submission lasts until the work runs out."), fix
+    if study.places is None:
+        yield "ok", _("Places are not limited here. The work needs about %(needs)d.") % figures, ""
+    elif study.places < estimate.places:
+        yield "problem", _("The work needs about %(needs)d places, and the study has %(has)d.") % figures, fix
+    elif study.places < estimate.places_at_most:
+        words = _("Added raters could take up to %(most)d places, and the study has %(has)d.")
+        yield "warning", words % figures, fix
+    else:
+        yield "ok", _("The work needs about %(needs)d places, and the study has %(has)d.") % figures, ""
+
+
+def _pay(study: Study, estimate: Estimate) -> Iterator[Finding]:
+    figures = {
+        "currency": study.currency,
+        "hourly": estimate.hourly,
+        "minimum": study.minimum_hourly,
+        "target": study.target_hourly,
+        "least": estimate.reward_for_minimum,
+        "fair": estimate.reward_for_target,
+    }
+    if not study.reward and study.platform not in PAID_PLATFORMS:
+        yield "ok", _("The study is unpaid."), ""
+    elif estimate.hourly < study.minimum_hourly:
+        words = _(
+            "Pay comes to %(hourly)s %(currency)s an hour, under the minimum of %(minimum)s. "
+            "Pay at least %(least)s for a submission, or lower the quota."
+        )
+        yield "problem", words % figures, _setting(study, "pay")
+    elif estimate.hourly < study.target_hourly:
+        words = _(
+            "Pay comes to %(hourly)s %(currency)s an hour. "
+            "Your target of %(target)s takes %(fair)s for a submission."
+        )
+        yield "warning", words % figures, _setting(study, "pay")
+    else:
+        yield "ok", _("Pay comes to %(hourly)s %(currency)s an hour.") % figures, ""
+
+
+def _training(study: Study) -> Iterator[Finding]:
+    problems = training_problems(study)
+    for problem in problems:
+        yield "problem", problem, reverse("training:manage", args=[study.pk])
+    if not problems:
+        yield "ok", _("The training steps that are on have what they need."), ""
+
+
+def _consent(study: Study) -> Iterator[Finding]:
+    fix = _setting(study, "consent")
+    if study.consent is None:
+        yield "warning", _("Workers are not asked for consent."), fix
+    elif blanks := blanks_in(study.consent.text):
+        yield "problem", _("The text still has blanks: %(blanks)s.") % {"blanks": ", ".join(blanks[:5])}, fix
+    else:
+        yield "ok", _("Workers are asked to agree to version %(n)d.") % {"n": study.consent.version}, ""

@@ -1,0 +1,120 @@
+"""The places, time and money that a study needs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import ROUND_DOWN, ROUND_UP, Decimal
+from math import ceil, sqrt
+from statistics import mean
+
+from django.db.models import Count, Max, Q, Sum
+
+from annotation.crowd.launch.pace import Pace, pace_of, turns_of
+from annotation.crowd.models import Outcome, Step, Study
+from annotation.crowd.training.steps import training_minutes
+
+CENT = Decimal("0.01")
+SAMPLED_ITEMS = 5000
+STEP_MINUTES = {Step.CONSENT: 1.0, Step.SURVEY: 1.0}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    pace: Pace
+    turns: int
+    turns_left: int
+    gold_rate: float
+    turns_per_submission: int
+    work_minutes: float
+    other_minutes: float
+    minutes: int
+    prolific_maximum_minutes: int
+    places: int
+    places_at_most: int
+    hours: float
+    currency: str
+    cost: Decimal
+    hourly: Decimal
+    reward_for_minimum: Decimal
+    reward_for_target: Decimal
+    cost_at_target: Decimal
+
+
+def prolific_maximum(minutes: int) -> int:
+    """The lowest maximum time that Prolific allows for an estimate of that many minutes."""
+    return ceil(2 + 2 * minutes + 2 * sqrt(minutes))
+
+
+def submission_turns(lengths: Sequence[int], quota: int | None, cap: int | None) -> float | None:
+    """The mean, since a worker finishes the item that passes the quota. None: the work runs out first."""
+    sizes, turns, items = [], 0, 0
+    for length in lengths:
+        turns, items = turns + length, items + 1
+        if (quota and turns >= quota) or items == cap:
+            sizes.append(turns)
+            turns = items = 0
+    return mean(sizes) if sizes else None
+
+
+def estimate_of(study: Study, *, pace: Pace | None = None, is_whole: bool = False) -> Estimate:
+    """For what is handed out now. `is_whole` looks beyond a pilot, to the full batch."""
+    batch, pace = study.batch, pace or pace_of(study)
+    ordinary = batch.items.filter(is_erased=False, is_gold=False)
+    sums = ordinary.aggregate(
+        all=Sum(turns_of(), default=0), out=Sum(turns_of(), filter=batch.handed_out or None, default=0)
+    )
+    turns = sums["all"] if is_whole else sums["out"]
+    unfilled = batch.slots.filter(is_filled=False)
+    left = unfilled.aggregate(turns=Sum(turns_of("item__"), default=0))["turns"]
+    left += (turns - sums["out"]) * batch.raters
+
+    items = (ordinary if is_whole else ordinary.filter(batch.handed_out)).order_by("position")
+    lengths = list(items.values_list(turns_of(), flat=True)[:SAMPLED_ITEMS])
+    gold_rate = batch.gold_rate if batch.gold_rate < 1 and batch.golds.in_use().exists() else 0
+    everything = turns / (1 - gold_rate)
+    each = submission_turns(lengths, study.quota, batch.cap) or min(everything, study.quota or everything)
+
+    work = each * pace.seconds_per_turn / 60
+    other = training_minutes(study) + sum(STEP_MINUTES.get(step, 0) for step in study.steps)
+    minutes = max(1, ceil(round(work + other, 6)))
+
+    under_way = Q(ended_at=None)
+    so_far = study.participations.aggregate(
+        finished=Count("pk", filter=Q(outcome=Outcome.COMPLETED)),
+        begun=Sum("turns_done", filter=under_way, default=0),
+    )
+    # Nobody rates an item twice, so a small batch needs as many people as it has raters.
+    people = batch.raters
+    if turns == sums["out"]:
+        people = unfilled.values("item").annotate(n=Count("*")).aggregate(most=Max("n", default=0))["most"]
+
+    def places_for(wanted: int, fewest: int) -> int:
+        more = ceil(round((wanted / (1 - gold_rate) + so_far["begun"]) / each, 6)) if wanted and each else 0
+        return int(so_far["finished"] + max(more, fewest))
+
+    places = places_for(left, people)
+    added = (batch.max_raters or batch.raters) - batch.raters
+    at_target = _pay_for(minutes, study.target_hourly)
+    return Estimate(
+        pace=pace,
+        turns=turns,
+        turns_left=left,
+        gold_rate=gold_rate,
+        turns_per_submission=round(each),
+        work_minutes=round(work, 1),
+        other_minutes=round(other, 1),
+        minutes=minutes,
+        prolific_maximum_minutes=prolific_maximum(minutes),
+        places=places,
+        places_at_most=places_for(left + turns * added, people + added) if left else places,
+        hours=round(places * minutes / 60, 1),
+        currency=study.currency,
+        cost=(study.reward * places).quantize(CENT),
+        hourly=(study.reward * 60 / minutes).quantize(CENT, ROUND_DOWN),
+        reward_for_minimum=_pay_for(minutes, study.minimum_hourly),
+        reward_for_target=at_target,
+        cost_at_target=at_target * places,
+    )
+
+
+def _pay_for(minutes: int, hourly: Decimal) -> Decimal:
+    return (hourly * minutes / 60).quantize(CENT, ROUND_UP)

@@ -1,0 +1,84 @@
+"""Where a study's workers have got to, and when the work should be done."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Count, Min, Q
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from annotation.batches.models import BatchState
+from annotation.crowd.models import Outcome, Step, Study
+from annotation.workbench.models import Assignment, AssignmentState
+
+ORDER = list(Step.values)
+# These may go on to the survey, which does not mean that they passed the steps between.
+STOPS_AT: dict[str, str] = {Outcome.NO_CONSENT: Step.CONSENT, Outcome.SCREENED_OUT: Step.QUALIFICATION}
+# The rate is read from the shortest of these that holds enough ratings.
+RATE_WINDOWS = (timedelta(hours=1), timedelta(days=1), timedelta(days=7))
+FEWEST_RATINGS = 3
+SHORTEST_SPAN = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class Stage:
+    key: str
+    label: str
+    count: int
+    here_now: int = 0
+
+
+@dataclass(frozen=True)
+class Funnel:
+    arrived: int
+    stages: list[Stage]
+    outcomes: list[Stage]
+    ratings_left: int
+    ratings_per_hour: float | None
+    finishes_at: datetime | None
+
+
+def funnel_of(study: Study) -> Funnel:
+    rows = study.participations.values_list("step", "furthest_step", "outcome").annotate(
+        count=Count("*"), open=Count("pk", filter=Q(ended_at=None))
+    )
+    reached: Counter[str] = Counter()
+    here: Counter[str] = Counter()
+    ended: Counter[str] = Counter()
+    for step, furthest, outcome, count, still_open in rows:
+        reached.update(dict.fromkeys(ORDER[: ORDER.index(STOPS_AT.get(outcome, furthest)) + 1], count))
+        # On the survey, a worker's outcome may be known already.
+        here[step] += still_open
+        ended[outcome] += count if outcome else count - still_open
+    arrived = reached[ORDER[0]]
+    steps = [step for step in study.steps if step not in (Step.SURVEY, Step.END)]
+    stages = [
+        Stage("arrived", _("Arrived"), arrived),
+        *(Stage(step.value, str(step.label), reached[step], here[step]) for step in steps),
+        Stage("completed", _("Finished"), ended[Outcome.COMPLETED]),
+    ]
+    outcomes = [
+        Stage("under_way", _("Under way"), arrived - ended.total()),
+        *(Stage(outcome.value, str(outcome.label), ended[outcome]) for outcome in Outcome),
+        Stage("handed_back", _("Returned or timed out"), ended[""]),
+    ]
+    left = study.batch.slots.filter(is_filled=False).count()
+    rate = _ratings_per_hour(study) if left and study.batch.state == BatchState.OPEN else None
+    finishes_at = timezone.now() + timedelta(hours=min(left / rate, 24 * 3650)) if rate else None
+    return Funnel(arrived, stages, outcomes, left, rate and round(rate, 1), finishes_at)
+
+
+def _ratings_per_hour(study: Study) -> float | None:
+    now = timezone.now()
+    ratings = Assignment.objects.filter(
+        enrolment__batch=study.pk, state=AssignmentState.SUBMITTED, is_surplus=False, item__is_gold=False
+    )
+    for window in RATE_WINDOWS:
+        recent = ratings.filter(finished_at__gte=now - window).aggregate(
+            n=Count("*"), since=Min("claimed_at")
+        )
+        if recent["n"] >= FEWEST_RATINGS:
+            span = min(window, max(SHORTEST_SPAN, now - recent["since"]))
+            return float(recent["n"] / (span / timedelta(hours=1)))
+    return None

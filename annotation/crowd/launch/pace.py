@@ -1,0 +1,64 @@
+"""How long a turn takes: measured where it can be, and otherwise the lead's guess."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import median
+from typing import Any, Literal
+
+from django.db.models import F, IntegerField
+from django.db.models.functions import Coalesce
+
+from annotation.batches.models import Standing
+from annotation.crowd.models import Study
+from annotation.workbench.models import Assignment, AssignmentState
+
+FEWEST_ITEMS = 3
+LATEST_ITEMS = 2000
+
+Source = Literal["batch", "project", "guess"]
+
+
+@dataclass(frozen=True)
+class Pace:
+    seconds_per_turn: float
+    source: Source
+    items: int = 0
+    workers: int = 0
+
+
+def turns_of(item: str = "") -> Any:
+    """An item's turns, as an expression. `item` is the way to it, such as "item__"."""
+    end = Coalesce(f"{item}end", f"{item}conversation__turn_count", output_field=IntegerField())
+    return end - F(f"{item}start")
+
+
+def pace_of(study: Study) -> Pace:
+    batch = study.batch
+    return (
+        _measured("batch", enrolment__batch=batch)
+        or _measured(
+            "project",
+            enrolment__batch__project=batch.project_id,
+            enrolment__batch__scheme__key=batch.scheme.key,
+        )
+        or Pace(study.seconds_per_turn, "guess")
+    )
+
+
+def _measured(source: Source, **where: Any) -> Pace | None:
+    """The median worker's, since platforms judge pay by the median and one racer should not set it."""
+    timed = Assignment.objects.filter(
+        state=AssignmentState.SUBMITTED, active_seconds__gt=0, item__is_erased=False, **where
+    ).exclude(enrolment__standing=Standing.EXCLUDED)
+    rows = timed.order_by("-finished_at").values_list(
+        "enrolment__annotator", "active_seconds", turns_of("item__")
+    )[:LATEST_ITEMS]
+    if len(rows) < FEWEST_ITEMS:
+        return None
+    seconds: dict[int, float] = defaultdict(float)
+    turns: dict[int, int] = defaultdict(int)
+    for worker, spent, length in rows:
+        seconds[worker] += spent
+        turns[worker] += length
+    pace = median(seconds[worker] / max(1, turns[worker]) for worker in seconds)
+    return Pace(max(0.1, round(pace, 1)), source, len(rows), len(seconds))
