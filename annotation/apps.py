@@ -8,6 +8,7 @@ class AnnotationConfig(AppConfig):
         from annotation.answers.imported import store_imported_labels
         from annotation.answers.pending import MASK_ANSWERS, queue_pending_masking
         from annotation.batches.overview import LABELS, PROGRESS
+        from annotation.crowd.invited.mailing import MAIL_JOB
         from annotation.crowd.launch.notices import watch_studies
         from annotation.exports.writing import EXPORT_JOB
         from annotation.privacy.originals import purge_overdue_originals
@@ -23,6 +24,7 @@ class AnnotationConfig(AppConfig):
         label_store.register(store_imported_labels)
         kinds.register(EXPORT_JOB)
         kinds.register(SWEEP_JOB)
+        kinds.register(MAIL_JOB)
         kinds.register(AGREEMENT_JOB)
         kinds.register(CONSENSUS_JOB)
         for keeper in (PROGRESS, LABELS, WORKER_FIGURES):

@@ -23,6 +23,7 @@ PUBLIC = {
     "accounts:invitation",
     "work:join",
     "work:resume",
+    "invited:personal",
 }
 # Anyone with an account may use these, and sees only what is theirs.
 PERSONAL = {

@@ -1,4 +1,4 @@
-"""Invitations and reminders by mail. Rows say whose mail is due, so a job that runs again goes on from there."""
+"""Invitations and reminders by mail. Rows say whose mail is due, so a job can go on where it stopped."""
 
 import logging
 from datetime import timedelta

@@ -1,0 +1,139 @@
+"""A study's Invitations page, and the personal link."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.core.paginator import Paginator
+from django.db.models import F, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from accounts.access import signed_in
+from accounts.links import absolute_url
+from accounts.mail import mail_is_set_up
+from accounts.refusal import Refusal
+from annotation.crowd.access import study_or_404
+from annotation.crowd.invited import invitees, mailing
+from annotation.crowd.invited.access import invitee_or_404
+from annotation.crowd.invited.arrival import PARAMETER, why_not_valid
+from annotation.crowd.invited.forms import FilterForm, ListForm
+from annotation.crowd.invited.links_file import links_as_csv
+from annotation.crowd.invited.models import Invitee, Status
+from annotation.crowd.launch.frame import study_context
+from annotation.crowd.models import Platform, Study
+
+PAGE_SIZE = 50
+DUPLICATES_NAMED = 10
+
+
+def site_of(request: HttpRequest) -> str:
+    return absolute_url(request, "/").rstrip("/")
+
+
+def _add(request: HttpRequest, study: Study, form: ListForm) -> bool:
+    if not form.is_valid():
+        return False
+    try:
+        added = invitees.add_invitees(study, form.cleaned_data["people"], actor=signed_in(request))
+    except Refusal as refusal:
+        form.add_error(None, str(refusal))
+        return False
+    if count := len(added.invitees):
+        messages.success(request, ngettext("%d person was added.", "%d people were added.", count) % count)
+    if added.duplicates:
+        named = ", ".join(added.duplicates[:DUPLICATES_NAMED])
+        words = _("Already on the list, and not added again (%(count)d): %(addresses)s")
+        more = ", …" if len(added.duplicates) > DUPLICATES_NAMED else ""
+        messages.warning(request, words % {"count": len(added.duplicates), "addresses": named + more})
+    return True
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def invitee_list(request: HttpRequest, pk: int) -> HttpResponse:
+    study, context = study_context(request, pk, "invitations")
+    form = ListForm(request.POST, request.FILES) if request.method == "POST" else ListForm()
+    if form.is_bound and _add(request, study, form):
+        return redirect("invited:list", pk)
+    filters = FilterForm(request.GET)
+    found = invitees.find_invitees(study, **(filters.cleaned_data if filters.is_valid() else {}))
+    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    counts = Counter(invitees.find_invitees(study).values_list("status", flat=True))
+    site = site_of(request)
+    context |= {
+        "form": form,
+        "filters": filters,
+        "page": page,
+        "rows": [(each, Status(each.status).label, site + each.personal_path) for each in page],
+        "total": counts.total(),
+        "counts": [(status.label, counts[status]) for status in Status if counts[status]],
+        "is_by_invitation": study.platform == Platform.INVITED,
+        "can_mail": mail_is_set_up(),
+        "uninvited": mailing.uninvited(study).count(),
+        "remindable": mailing.remindable(study).count(),
+        "job": mailing.latest_mailing(study),
+    }
+    return render(request, "invited/list.html", context, status=422 if form.errors else 200)
+
+
+def _mail(request: HttpRequest, study: Study, chosen: QuerySet[Invitee]) -> HttpResponse:
+    try:
+        mailing.mail_invitees(study, chosen, site=site_of(request), actor=signed_in(request))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("invited:list", study.pk)
+
+
+@require_POST
+def mail_many(request: HttpRequest, pk: int, choose: Callable[[Study], QuerySet[Invitee]]) -> HttpResponse:
+    study, _membership = study_or_404(request, pk)
+    return _mail(request, study, choose(study))
+
+
+@require_POST
+def mail_one(request: HttpRequest, pk: int) -> HttpResponse:
+    invitee = invitee_or_404(signed_in(request), pk)
+    return _mail(request, invitee.study, Invitee.objects.filter(pk=pk))
+
+
+@require_POST
+def change(request: HttpRequest, pk: int, verb: Callable[..., None], words: str) -> HttpResponse:
+    invitee = invitee_or_404(signed_in(request), pk)
+    try:
+        verb(invitee, actor=signed_in(request))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, words % {"person": invitee})
+    return redirect("invited:list", invitee.study_id)
+
+
+@require_safe
+def download(request: HttpRequest, pk: int) -> HttpResponse:
+    study, _membership = study_or_404(request, pk)
+    return HttpResponse(
+        links_as_csv(study, site=site_of(request), actor=signed_in(request)),
+        content_type="text/csv; charset=utf-8",
+        headers={"Content-Disposition": f'attachment; filename="invitations-{pk}.csv"'},
+    )
+
+
+@login_not_required
+@require_safe
+def personal(request: HttpRequest, secret: str) -> HttpResponse:
+    """Leads to the batch's join link of the day, so that replacing that link breaks no mail."""
+    invitee = Invitee.objects.select_related("study__batch").filter(secret=secret).first()
+    if invitee is None or invitee.revoked_at:
+        reason, status = why_not_valid(invitee), 410 if invitee else 404
+        return render(request, "work/turned_away.html", {"reason": reason}, status=status)
+    links = invitee.study.batch.join_links.filter(is_single_use=False)
+    link = links.order_by(F("revoked_at").desc(nulls_first=True), "-pk").first()
+    if link is None or invitee.study.platform != Platform.INVITED:
+        reason = _("This study is not taking invited people now. Ask whoever invited you.")
+        return render(request, "work/turned_away.html", {"reason": reason}, status=409)
+    return redirect(reverse("work:join", args=[link.secret], query={PARAMETER: secret}))
