@@ -12,6 +12,8 @@ x-turnmark: &turnmark
     PGPASSWORD: ${POSTGRES_PASSWORD:?Copy .env.example to .env and set POSTGRES_PASSWORD}
     REDIS_URL: redis://redis:6379/0
     TURNMARK_URL: ${TURNMARK_URL:-http://127.0.0.1:${TURNMARK_PORT:-8000}}
+    # Docker's own networks. Web is published on loopback only, so whatever comes from them is a proxy.
+    TURNMARK_PROXIES: ${TURNMARK_PROXIES:-172.16.0.0/12,192.168.0.0/16,10.0.0.0/8}
     TURNMARK_JOB_WORKERS: ${TURNMARK_JOB_WORKERS:-2}
   volumes:
     - data:/data
@@ -46,6 +48,28 @@ services:
     command: ["turnmark", "serve", "--only", "beat"]
     healthcheck: *heartbeat
 
+  # HTTPS for TURNMARK_URL. Started only with COMPOSE_PROFILES=https in .env.
+  caddy:
+    image: caddy:2-alpine
+    profiles: [https]
+    restart: unless-stopped
+    environment:
+      TURNMARK_URL: ${TURNMARK_URL:-}
+    # Without an https address, Caddy would serve the site to the world unencrypted.
+    command:
+      - sh
+      - -c
+      - |
+        case "$$TURNMARK_URL" in
+          https://*) TURNMARK_URL="$${TURNMARK_URL%/}" exec caddy run --config /etc/caddy/Caddyfile ;;
+          *) echo "Set TURNMARK_URL in .env to an https address." >&2; exit 1 ;;
+        esac
+    ports: ["80:80", "443:443"]
+    volumes:
+      - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro
+      - certificates:/data
+    depends_on: [web]
+
   postgres:
     image: postgres:17
     restart: unless-stopped
@@ -73,6 +97,7 @@ services:
       interval: 5s
 
 volumes:
+  certificates:
   data:
   models:
   postgres:

@@ -12,6 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 from turnmark import __version__
 from turnmark.bootstrap import APPS_ROOT, data_dir
 from turnmark.languages import translated_languages
+from turnmark.proxy import proxy_networks, public_origin
 from turnmark.secret import stored_secret_key
 
 env = environ.Env()
@@ -32,16 +33,20 @@ DEBUG = env.bool("TURNMARK_DEBUG", False)
 
 # Address
 
-PUBLIC_URL: str = env.str("TURNMARK_URL", "").rstrip("/")
+PUBLIC_URL = public_origin(_url) if (_url := env.str("TURNMARK_URL", "")) else ""
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *env.list("TURNMARK_HOSTS", default=[])]
 if PUBLIC_URL:
-    if not re.fullmatch(r"https?://[^/?#\s]+", PUBLIC_URL):
-        raise ImproperlyConfigured("TURNMARK_URL must be like https://turnmark.example.org, with no path.")
-    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname)
+    ALLOWED_HOSTS.append(re.sub(r":\d+$", "", urlsplit(PUBLIC_URL).netloc))
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
-if SESSION_COOKIE_SECURE:
+_is_https = PUBLIC_URL.startswith("https://")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _is_https
+if _is_https:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS = whole_number("TURNMARK_HSTS_DAYS", 180, least=0) * 24 * 3600
+# Turnmark speaks no TLS itself, so an https address means that there is a proxy.
+TRUSTED_PROXIES = proxy_networks(env.str("TURNMARK_PROXIES", "") or ("127.0.0.1,::1" if _is_https else ""))
+# No other site learns a secret link. With no-referrer, forms would send `Origin: null` and fail CSRF.
+SECURE_REFERRER_POLICY = "same-origin"
 # Cookies are shared across ports, so Django's usual names would clash with another local site's.
 SESSION_COOKIE_NAME = "turnmark_session"
 CSRF_COOKIE_NAME = "turnmark_csrf"
@@ -145,9 +150,6 @@ if "sqlite" in database["ENGINE"]:
 else:
     database["CONN_HEALTH_CHECKS"] = True
     database["OPTIONS"] = {"connect_timeout": 5, **database.get("OPTIONS", {})}
-    # `turnmark serve` sets this for web processes only: a worker needs one connection at a time.
-    if pool_size := whole_number("TURNMARK_DB_POOL", 0, least=0):
-        database["OPTIONS"]["pool"] = {"min_size": 1, "max_size": pool_size, "timeout": 10}
 DATABASES = {"default": database}
 
 # Files
@@ -183,6 +185,7 @@ LOGIN_REDIRECT_URL = "accounts:home"
 AXES_FAILURE_LIMIT = 8
 AXES_COOLOFF_TIME = 0.25
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_CLIENT_IP_CALLABLE = "turnmark.proxy.client_address"
 AXES_USERNAME_FORM_FIELD = "username"
 AXES_RESET_ON_SUCCESS = True
 AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
@@ -238,6 +241,7 @@ if not re.fullmatch(r"https?://[^?#\s]+", PROLIFIC_URL):
 
 WEB_WORKERS = whole_number("TURNMARK_WEB_WORKERS", min(os.cpu_count() or 1, 4))
 WEB_THREADS = whole_number("TURNMARK_WEB_THREADS", 8)
+WEB_DB_POOL = whole_number("TURNMARK_DB_POOL", WEB_THREADS, least=0)
 JOB_WORKERS = whole_number("TURNMARK_JOB_WORKERS", 1)
 
 # Jobs
