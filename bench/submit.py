@@ -17,7 +17,8 @@ WARM_UP = 30
 
 def web_cpu_seconds(lead: Lead) -> float:
     children = psutil.Process(lead.server.process.pid).children(recursive=True)
-    web = [child for child in children if "web" in child.cmdline()]
+    port = lead.server.port
+    web = [child for child in children if any(each.laddr.port == port for each in child.net_connections())]
     assert web, "no web process was found"
     return sum(sum(process.cpu_times()[:2]) for process in web)
 

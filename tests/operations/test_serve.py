@@ -101,6 +101,15 @@ def test_a_port_in_use_is_one_clear_line(server):
     assert result.stderr == f"Error: Port {server.port} is in use. Choose another with `serve --port N`.\n"
 
 
+def test_the_supervisor_has_no_thread_or_database_for_a_fork_to_inherit(server):
+    supervisor = psutil.Process(server.process.pid)
+    assert supervisor.num_threads() == 1
+    assert [file.path for file in supervisor.open_files() if "sqlite" in file.path] == []
+    children = supervisor.children()
+    assert sum(bool(child.net_connections()) for child in children) == 1
+    assert not any(file.path.endswith("serve.lock") for child in children for file in child.open_files())
+
+
 def test_children_that_die_are_replaced_and_the_broker_keeps_no_delivered_message(server):
     before = family(server)
     for child in psutil.Process(server.process.pid).children():

@@ -5,17 +5,18 @@ import os
 import signal
 from collections.abc import Collection
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import click
 
 from turnmark.bootstrap import data_dir
 from turnmark.commands.setup import ADDRESS_FILE, load_django, migrate, server_url
+from turnmark.server.child import STOP_SIGNALS, Child
 from turnmark.server.claims import EVERY_ADDRESS, Port, claim_data_folder
-from turnmark.server.supervisor import Child, Supervisor
+from turnmark.server.supervisor import Supervisor
 
 PARTS = ("web", "worker", "beat")
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @click.command()
@@ -34,12 +35,11 @@ def serve(port: int, host: str, demo: bool, only: str | None) -> None:
         # Under nohup, a closed terminal must not stop the server.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupt)
-    supervisor = Supervisor()
-    with claim_data_folder(shared=bool(only)), suppress(KeyboardInterrupt):
+    with claim_data_folder(shared=bool(only)) as claim, suppress(KeyboardInterrupt):
         listener = Port(host, port) if "web" in parts else None
+        supervisor = Supervisor(claim, listener.socket) if listener else Supervisor(claim)
         try:
             _start(supervisor, parts, listener, demo)
-            gc.freeze()  # Or the last collection would hold up the exit.
             heartbeat_file = os.environ.get("TURNMARK_HEARTBEAT_FILE")
             supervisor.watch(Path(heartbeat_file) if heartbeat_file else None)
         finally:
@@ -51,62 +51,73 @@ def serve(port: int, host: str, demo: bool, only: str | None) -> None:
 
 def _start(supervisor: Supervisor, parts: Collection[str], listener: Port | None, demo: bool) -> None:
     click.echo(f"Starting Turnmark, with its data in {data_dir()}", err=True)
-    pool_size = os.environ.pop("TURNMARK_DB_POOL", "")
     if listener:
         os.environ["TURNMARK_STATIC"] = os.environ.get("TURNMARK_STATIC") or str(data_dir() / "static")
         os.environ["TURNMARK_HOSTS"] = f"{os.environ.get('TURNMARK_HOSTS', '')},{listener.url_host}"
+    # Loading makes little garbage, so collecting would only slow it.
+    gc.disable()
     load_django()
-    migrate()
+    from turnmark.server import broker
 
-    from django.db import connection
-
-    from turnmark.server import broker, static_files
-
-    # The children load their code while this process does the rest, and wait to be released.
+    broker.load_transport()
     background = _background_children(parts)
-    web = _web_child(listener, pool_size) if listener else None
-    for child in [*background, web] if web else background:
-        supervisor.start(child)
-    broker.prepare()
-    if listener:
-        static_files.collect_if_changed()
-        (data_dir() / ADDRESS_FILE).write_text(listener.url)
-    links = _demo_links() if demo else []
+    web = _web_child(listener) if listener else None
+    # The collector need never walk the loaded code again: forks keep sharing it, and exit is quick.
+    gc.freeze()
+    gc.enable()
 
+    links, has_users = supervisor.run_apart("set-up", partial(_set_up, listener, demo))
     for child in background:
-        child.release()
+        supervisor.start(child)
     for child in background:
         child.wait_until_ready()
     if not (listener and web):
-        connection.close()
         click.echo(f"Turnmark's {', '.join(parts)} is running.", err=True)
         return
     # Last, so that whoever gets an answer from /healthz finds everything ready and the links printed.
     listener.open()
-    _announce(listener, links)
-    connection.close()
-    web.release()
+    _announce(listener, links, has_users)
+    supervisor.start(web)
     web.wait_until_ready()
 
 
 def _background_children(parts: Collection[str]) -> list[Child]:
     from django.conf import settings
 
-    from turnmark.server.broker import QUEUES
+    from turnmark.server import beat, broker, worker
 
-    children = [Child("beat", ["beat"])] if "beat" in parts else []
+    children = [Child("beat", beat.run)] if "beat" in parts else []
     if "worker" in parts:
-        numbers = range(1, settings.JOB_WORKERS + 1)
-        children += [Child(f"{queue} worker {n}", ["worker", queue]) for queue in QUEUES for n in numbers]
+        children += [
+            Child(f"{queue} worker {number}", partial(worker.run, queue))
+            for queue in broker.QUEUES
+            for number in range(1, settings.JOB_WORKERS + 1)
+        ]
     return children
 
 
-def _web_child(listener: Port, pool_size: str) -> Child:
-    from django.conf import settings
+def _web_child(listener: Port) -> Child:
+    from turnmark.server import web
 
-    descriptor = listener.socket.fileno()
-    env = {"TURNMARK_DB_POOL": pool_size or str(settings.WEB_THREADS)}
-    return Child("web", ["web", str(descriptor)], env, pass_fds=[descriptor])
+    return Child("web", partial(web.run, listener.socket), keeps=listener.socket)
+
+
+def _set_up(listener: Port | None, demo: bool) -> tuple[list[tuple[str, str]], bool]:
+    """Returns the demo's links, and whether anybody can sign in."""
+    from django.db import connection
+
+    from accounts.models import User
+    from turnmark.server import broker, static_files
+
+    try:
+        migrate()
+        broker.prepare()
+        if listener:
+            static_files.collect_if_changed()
+            (data_dir() / ADDRESS_FILE).write_text(listener.url)
+        return _demo_links() if demo else [], User.objects.exists()
+    finally:
+        connection.close()
 
 
 def _demo_links() -> list[tuple[str, str]]:
@@ -116,15 +127,13 @@ def _demo_links() -> list[tuple[str, str]]:
     return demo_links()
 
 
-def _announce(listener: Port, links: list[tuple[str, str]]) -> None:
+def _announce(listener: Port, links: list[tuple[str, str]], has_users: bool) -> None:
     from django.conf import settings
-
-    from accounts.models import User
 
     click.echo(f"Turnmark is running at {server_url()}")
     for label, path in links:
         click.echo(f"\n{label}:\n  {server_url()}{path}")
-    if not User.objects.exists():
+    if not has_users:
         click.echo("\nNobody can sign in yet. Add the first lead with `user add EMAIL --lead`.", err=True)
     if listener.host in EVERY_ADDRESS and not settings.PUBLIC_URL:
         click.echo("\nSet TURNMARK_URL to the address that people on other machines will use.", err=True)

@@ -29,9 +29,12 @@ def prepare() -> None:
             database.execute(DELETE_DELIVERED)
 
 
-def poll_often() -> None:
+def load_transport() -> None:
+    """Before the fork, so that every process shares the code."""
     if not settings.REDIS_URL:
         from kombu.transport.sqlalchemy import Transport
 
         # Not as a transport option: Kombu would hand that on to SQLAlchemy, which refuses it.
         Transport.polling_interval = POLL_SECONDS
+    else:
+        import kombu.transport.redis  # noqa: F401

@@ -1,38 +1,124 @@
-"""The start of each supervised process. Its standard input is a socket, the line to the supervisor."""
+"""A forked process group, and the line that ties it to the supervisor."""
 
-import gc
+import json
 import os
 import signal
+import socket
 import sys
 import threading
-from importlib import import_module
+import time
+import traceback
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO, Any, NoReturn
 
-from turnmark.commands.setup import load_django
+import click
 
-LINE = 0
-
-
-def main() -> None:
-    part, *arguments = sys.argv[1:]
-    released = threading.Event()
-    # Or Celery would load every page's code into each worker, only to run Django's checks on it.
-    os.environ["CELERY_SKIP_CHECKS"] = "1"
-    threading.Thread(target=_listen, args=[released], daemon=True).start()
-    # Loading makes little garbage, so collecting would only slow it.
-    gc.disable()
-    load_django()
-    module = import_module(f"turnmark.server.{part}")
-    # The collector need never walk the loaded code again: forks keep sharing it, and exit is quick.
-    gc.freeze()
-    gc.enable()
-    released.wait()
-    module.run(*arguments, ready=lambda: os.write(LINE, b"."))
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+OpenFile = socket.socket | IO[str]
 
 
-def _listen(released: threading.Event) -> None:
+@dataclass
+class Child:
+    """The new process calls `run(ready=...)`. What it passes to `ready` comes out of `wait_until_ready`."""
+
+    name: str
+    run: Callable[..., object]
+    keeps: OpenFile | None = None
+
+    def start(self, closing: Iterable[OpenFile]) -> None:
+        self.line, theirs = socket.socketpair()
+        self._exit_code: int | None = None
+        self.started_at = time.monotonic()
+        _flush()
+        with theirs:
+            self._pid = os.fork()
+            if not self._pid:
+                self._live(theirs, [self.line, *closing])
+
+    def wait_until_ready(self) -> Any:
+        with suppress(OSError), self.line.makefile() as line:
+            if report := line.readline():
+                failure, result = json.loads(report)
+                if failure:
+                    raise click.ClickException(failure)
+                return result
+        raise click.ClickException(f"The {self.name} process could not start. Its error is above.")
+
+    @property
+    def exit_code(self) -> int | None:
+        if self._exit_code is None:
+            try:
+                ended, status = os.waitpid(self._pid, os.WNOHANG)
+            except ChildProcessError:  # Ctrl-C came between an earlier wait and the note of its result.
+                ended, status = self._pid, 0
+            if ended:
+                self._exit_code = os.waitstatus_to_exitcode(status)
+        return self._exit_code
+
+    def ask_to_stop(self) -> None:
+        if self.exit_code is None:
+            os.kill(self._pid, signal.SIGTERM)
+
+    def end(self, patience: float = 0) -> None:
+        if self.line.fileno() == -1:
+            return
+        deadline = time.monotonic() + patience
+        while self.exit_code is None and time.monotonic() < deadline:
+            time.sleep(0.01)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._pid, signal.SIGKILL)
+        # First, so that a child too young to have a group of its own ends too.
+        self.line.close()
+        while self.exit_code is None:
+            time.sleep(0.01)
+
+    def _live(self, line: socket.socket, closing: Iterable[OpenFile]) -> NoReturn:
+        def report(result: object = None, failure: str = "") -> None:
+            line.sendall(f"{json.dumps([failure, result])}\n".encode())
+
+        code = 1
+        try:
+            for file in closing:
+                if file is not self.keeps:
+                    file.close()
+            _leave_the_terminal()
+            threading.Thread(target=_end_with_the_supervisor, args=[line], daemon=True).start()
+            self.run(ready=report)
+            code = 0
+        except SystemExit as end:
+            code = end.code if isinstance(end.code, int) else int(end.code is not None)
+        except click.ClickException as error:
+            report(failure=error.message)
+        except Exception:
+            traceback.print_exc()
+        finally:
+            # Never by returning: the frames above are the supervisor's, and would stop its other children.
+            _flush()
+            os._exit(code)
+
+
+def _leave_the_terminal() -> None:
+    # Ctrl-C reaches the supervisor alone, and one signal ends a child with all that it forked.
+    os.setsid()
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+
+
+def _end_with_the_supervisor(line: socket.socket) -> None:
     try:
-        while os.read(LINE, 1):
-            released.set()
+        line.recv(1)
     finally:
         # The line closes even if the supervisor was killed outright. Nothing may outlive it.
         os.killpg(os.getpid(), signal.SIGKILL)
+
+
+def _flush() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(Exception):  # The terminal may be gone.
+            stream.flush()

@@ -5,6 +5,7 @@ import fcntl
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import IO
 
 import click
 
@@ -15,7 +16,7 @@ EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 @contextmanager
-def claim_data_folder(*, shared: bool) -> Iterator[None]:
+def claim_data_folder(*, shared: bool) -> Iterator[IO[str]]:
     """Parts that were started with --only share the folder. A whole server does not."""
     data_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
     with (data_dir() / "serve.lock").open("a+") as file:
@@ -26,7 +27,7 @@ def claim_data_folder(*, shared: bool) -> Iterator[None]:
                 f"Turnmark is already running on {data_dir()}, at {server_url()}. "
                 "Stop it first, or set TURNMARK_DATA to another folder."
             ) from None
-        yield
+        yield file
 
 
 class Port:

@@ -1,93 +1,57 @@
-"""Starts child processes, restarts those that die, and stops them all."""
+"""Forks child processes, restarts those that die, and stops them all.
+
+The supervisor loads the code once, and every child starts as a copy of it. So it must never open the
+database or the broker, or start a thread: work that does belongs in `run_apart`.
+"""
 
 import logging
-import os
 import signal
-import socket
-import subprocess
-import sys
 import time
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-import click
-
-from turnmark.bootstrap import IS_CHECKOUT, PACKAGE
+from turnmark.server.child import STOP_SIGNALS, Child, OpenFile
 
 logger = logging.getLogger(__name__)
 
 STOP_SECONDS = 6
 STEADY_SECONDS = 30
 LONGEST_PAUSE_SECONDS = 30
-# Appended, not put first: in a wheel this is site-packages, which must not shadow the standard library.
-# A checkout goes first on the path, or a Turnmark that is also installed would run in its place.
-_ON_PATH = f"sys.path.insert({0 if IS_CHECKOUT else 'len(sys.path)'}, {str(PACKAGE.parent)!r})"
-LAUNCH = f"import sys; {_ON_PATH}; import turnmark.server.child as c; c.main()"
-
-
-@dataclass
-class Child:
-    """One process group. `turnmark.server.child` holds the other end of its line."""
-
-    name: str
-    arguments: Sequence[str]
-    env: dict[str, str] = field(default_factory=dict)
-    pass_fds: Sequence[int] = ()
-
-    def start(self) -> None:
-        self._line, theirs = socket.socketpair()
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", LAUNCH, *self.arguments],
-                stdin=theirs.fileno(),
-                stdout=sys.stderr,
-                env=os.environ | self.env,
-                pass_fds=self.pass_fds,
-                # Ctrl-C reaches the supervisor alone, and one signal ends a child with all that it forked.
-                start_new_session=True,
-            )
-        self.started_at = time.monotonic()
-
-    def release(self) -> None:
-        """Lets the child go on from loading its code to serving."""
-        with suppress(OSError):
-            self._line.send(b".")
-
-    def wait_until_ready(self) -> None:
-        with suppress(OSError):
-            if self._line.recv(1):
-                return
-        raise click.ClickException(f"The {self.name} process could not start. Its error is above.")
-
-    @property
-    def exit_code(self) -> int | None:
-        return self._process.poll()
-
-    def ask_to_stop(self) -> None:
-        self._process.terminate()
-
-    def end(self, patience: float = 0) -> None:
-        if self._line.fileno() == -1:
-            return
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(patience)
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()
-        self._line.close()
 
 
 class Supervisor:
-    def __init__(self) -> None:
+    def __init__(self, *own_files: OpenFile) -> None:
+        """Each child closes `own_files`, but for the one that it `keeps`."""
+        self._own_files = own_files
         self._children: list[Child] = []
         self._pauses: dict[str, float] = {}
         self._restart_at: dict[str, float] = {}
 
     def start(self, child: Child) -> None:
-        child.start()
-        self._children.append(child)
+        # Held back until the child has handlers of its own, and is on the list of those to stop.
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+        try:
+            child.start(closing=[*self._own_files, *(other.line for other in self._children)])
+            if child not in self._children:
+                self._children.append(child)
+        finally:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+
+    def run_apart(self, name: str, work: Callable[[], object]) -> Any:
+        """Does the work once, in a process of its own. Its result must fit in JSON."""
+
+        def run(*, ready: Callable[[object], None]) -> None:
+            # As an exception, so that work which is stopped can tidy up.
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+            ready(work())
+
+        child = Child(name, run)
+        self.start(child)
+        result = child.wait_until_ready()
+        child.end(STOP_SECONDS)
+        self._children.remove(child)
+        return result
 
     def watch(self, heartbeat_file: Path | None = None) -> None:
         """Runs until it is interrupted. The file is touched for as long as no child keeps dying."""
@@ -120,5 +84,4 @@ class Supervisor:
             self._pauses[child.name] = min(2 * pause + 1, LONGEST_PAUSE_SECONDS)
         elif now >= self._restart_at[child.name]:
             del self._restart_at[child.name]
-            child.start()
-            child.release()
+            self.start(child)

@@ -1,6 +1,7 @@
 """Gunicorn, on the socket that the supervisor holds, so that a restart refuses no connection."""
 
 import os
+import socket
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -36,11 +37,15 @@ class Web(BaseApplication):
         return application
 
 
-def run(descriptor: str, *, ready: Callable[[], object]) -> None:
+def run(listener: socket.socket, *, ready: Callable[[], object]) -> None:
     # Or gunicorn would look for systemd's sockets in place of ours.
     os.environ.pop("LISTEN_FDS", None)
+    database: dict[str, Any] = settings.DATABASES["default"]
+    # For web processes only: a worker needs one connection at a time.
+    if settings.WEB_DB_POOL and "sqlite" not in database["ENGINE"]:
+        database["OPTIONS"]["pool"] = {"min_size": 1, "max_size": settings.WEB_DB_POOL, "timeout": 10}
     options = {
-        "bind": f"fd://{descriptor}",
+        "bind": f"fd://{listener.detach()}",
         "worker_class": "gthread",
         "workers": settings.WEB_WORKERS,
         "threads": settings.WEB_THREADS,

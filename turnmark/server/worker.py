@@ -5,14 +5,15 @@ import signal
 import socket
 from collections.abc import Callable
 
+import celery.worker.consumer  # noqa: F401 (before the fork, so that the workers share it)
 from celery.exceptions import WorkerShutdown
 
 from turnmark.celery import app
-from turnmark.server import broker
 
 
 def run(queue: str, *, ready: Callable[[], object]) -> None:
-    broker.poll_often()
+    # Or Celery would load every page's code into each worker, only to run Django's checks on it.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
     worker = app.WorkController(
         hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
         queues=[queue],
