@@ -12,6 +12,7 @@ from accounts.sign_in_links import issue_sign_in_link
 from accounts.tokens import issue_token
 from annotation.batches.creation import create_batch
 from annotation.batches.lifecycle import open_batch
+from annotation.crowd.invited.models import Invitee
 from annotation.crowd.launch.setup import set_up_study
 from annotation.crowd.models import Participation, Step
 from annotation.editor.copies import copy_scheme
@@ -70,6 +71,8 @@ class World:
             reward=study.reward,
             currency=study.currency,
         )
+        worker = tab.assignment.enrolment.annotator
+        invitee = Invitee.objects.create(study=study, annotator=worker, email="rater@example.org")
         issue_token(lead, name="Laptop")
         invited = invite(project, email="new@example.org", role="reviewer", actor=lead)
 
@@ -95,6 +98,8 @@ class World:
             "join-links": batch.join_links.get().pk,
             "join": batch.join_links.get().secret,
             "resume": "unknown",
+            "personal": "unknown",
+            "invitees": invitee.pk,
             "workers": tab.assignment.enrolment_id,
             "work": tab.assignment.enrolment_id,
             "participations": self.participation.pk,

@@ -70,7 +70,7 @@ class Nginx(Service):
 
     def _make_certificate(self):
         command = (
-            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=test "
+            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=t "
             "-addext subjectAltName=IP:127.0.0.1 -keyout privkey.pem -out fullchain.pem"
         )
         subprocess.run(command.split(), cwd=self.folder, check=True, capture_output=True)
