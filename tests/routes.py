@@ -15,6 +15,7 @@ from annotation.batches.lifecycle import open_batch
 from annotation.crowd.invited.models import Invitee
 from annotation.crowd.launch.setup import set_up_study
 from annotation.crowd.models import Participation, Step
+from annotation.crowd.pay.models import Payment
 from annotation.editor.copies import copy_scheme
 from annotation.exports.creation import start_export
 from annotation.quality.adjudication.case import Case
@@ -104,6 +105,7 @@ class World:
             "work": tab.assignment.enrolment_id,
             "participations": self.participation.pk,
             "study": self.participation.pk,
+            "payments": Payment.objects.create(study=study, way="hand", currency="USD").pk,
             "exports": self.export.pk,
         }
         self.assignment = tab.assignment

@@ -12,6 +12,7 @@ from accounts.refusal import Refusal
 from annotation.batches.limits import check_max_raters, check_settings, check_size
 from annotation.batches.models import Batch, BatchState, Enrolment
 from annotation.batches.slots import add_slots, raise_slots
+from annotation.crowd.pay.debts import refuse_while_pay_is_owed
 from annotation.exports.deletion import delete_exports
 from annotation.quality.workers.adaptive import add_raters_where_unsure, withdraw_extra_slots
 from annotation.workbench.models import Assignment, AssignmentState
@@ -139,6 +140,7 @@ def delete_batch(batch: Batch, *, actor: User | None) -> None:
     list(unfinished.select_for_update(of=["self"]).values_list("pk"))
     if holds_work(batch):
         raise Refusal(_("Workers have answers in this batch, so it cannot be deleted. Close it instead."))
+    refuse_while_pay_is_owed(batch)
     audit.record("batch.deleted", project=batch.project, actor=actor, target=batch, batch=batch.pk)
     delete_exports(batch.exports.all())
     _revoke_script_tokens(batch)

@@ -7,6 +7,7 @@ from accounts import audit
 from accounts.models import Project, User
 from accounts.refusal import Refusal
 from annotation.answers.models import Annotation
+from annotation.crowd.pay.debts import refuse_while_pay_is_owed
 from annotation.exports.deletion import delete_exports
 from annotation.privacy.remnants import clear_remnants_on_commit
 from datasets.importing.drafts import discard_draft
@@ -21,6 +22,8 @@ def delete_project(project: Project, *, actor: User | None) -> None:
     unfinished = project.jobs.filter(state__in=UNFINISHED)
     if JobState.RUNNING in unfinished.select_for_update().values_list("state", flat=True):
         raise Refusal(_("An import, export or other job is running. Wait for it, or cancel it."))
+    for batch in project.batches.all():
+        refuse_while_pay_is_owed(batch)
     unfinished.update(state=JobState.CANCELLED)
     for draft in Draft.objects.filter(project=project):
         discard_draft(draft)

@@ -1,3 +1,179 @@
-from django.urls import URLPattern
+"""The ledger and payments over REST, for leads. Amounts are decimal strings."""
 
-urlpatterns: list[URLPattern] = []
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import path, reverse
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import generics
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from accounts.access import signed_in
+from annotation.crowd.access import participations_led_by, studies_for
+from annotation.crowd.models import Participation, Study
+from annotation.crowd.pay import lists, payments
+from annotation.crowd.pay.access import payments_led_by
+from annotation.crowd.pay.adjusting import adjust_pay
+from annotation.crowd.pay.ledger import ledger, pay_summary
+from annotation.crowd.pay.models import Adjustment, Payment
+from annotation.crowd.pay.serializers import (
+    AdjustmentSerializer,
+    LedgerLineSerializer,
+    NewAdjustmentSerializer,
+    NewPaymentSerializer,
+    PaymentSerializer,
+    PaySummarySerializer,
+)
+
+changes_a_payment = extend_schema(request=None, responses=PaymentSerializer)
+
+
+def _study(request: Request, pk: int) -> Study:
+    return get_object_or_404(studies_for(signed_in(request)), pk=pk)
+
+
+def _payment(request: Request, pk: int) -> Payment:
+    return get_object_or_404(payments_led_by(signed_in(request)), pk=pk)
+
+
+class Summary(APIView):
+    @extend_schema(responses=PaySummarySerializer, parameters=[OpenApiParameter("currency")])
+    def get(self, request: Request, pk: int) -> Response:
+        """Totals, the median hourly rate and the top-up."""
+        summary = pay_summary(_study(request, pk), request.query_params.get("currency", ""))
+        return Response(PaySummarySerializer(summary).data)
+
+
+class Ledger(generics.ListAPIView):
+    """One line for each participation."""
+
+    queryset = Participation.objects.none()
+    serializer_class = LedgerLineSerializer
+
+    def list(self, request: Request, pk: int) -> Response:
+        study = _study(request, pk)
+        page = self.paginate_queryset(study.participations.all()) or []
+        lines = {line.participation.pk: line for line in ledger(study)}
+        shown = LedgerLineSerializer([lines[one.pk] for one in page], many=True)
+        return self.get_paginated_response(shown.data)
+
+
+class Adjustments(generics.ListAPIView):
+    """The adjustments to one line."""
+
+    queryset = Adjustment.objects.none()
+    serializer_class = AdjustmentSerializer
+
+    def list(self, request: Request, pk: int) -> Response:
+        participation = get_object_or_404(participations_led_by(signed_in(request)), pk=pk)
+        page = self.paginate_queryset(participation.adjustments.all())
+        return self.get_paginated_response(AdjustmentSerializer(page, many=True).data)
+
+    @extend_schema(request=NewAdjustmentSerializer, responses={201: AdjustmentSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Add to a line or take from it, with a reason."""
+        participation = get_object_or_404(participations_led_by(signed_in(request)), pk=pk)
+        asked = NewAdjustmentSerializer(data=request.data)
+        asked.is_valid(raise_exception=True)
+        adjustment = adjust_pay(participation, actor=signed_in(request), **asked.validated_data)
+        return Response(AdjustmentSerializer(adjustment).data, status=201)
+
+
+class Payments(generics.ListAPIView):
+    """A study's confirmed payments."""
+
+    queryset = Payment.objects.none()
+    serializer_class = PaymentSerializer
+
+    def list(self, request: Request, pk: int) -> Response:
+        confirmed = _study(request, pk).payments.exclude(confirmed_at=None)
+        page = self.paginate_queryset(confirmed.prefetch_related("transfers__lines"))
+        return self.get_paginated_response(PaymentSerializer(page, many=True).data)
+
+    @extend_schema(request=NewPaymentSerializer, responses={201: PaymentSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Preview a payment. This pays nothing. For Prolific, wait for its job, which fetches the fees."""
+        study = _study(request, pk)
+        asked = NewPaymentSerializer(data=request.data)
+        asked.is_valid(raise_exception=True)
+        payment = payments.preview_payment(study, actor=signed_in(request), **asked.validated_data)
+        headers = {"Location": reverse("api:payment", args=[payment.pk])}
+        return Response(PaymentSerializer(payment).data, status=201, headers=headers)
+
+
+class PaymentDetail(APIView):
+    @extend_schema(responses=PaymentSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """One payment or preview."""
+        return Response(PaymentSerializer(_payment(request, pk)).data)
+
+
+class PaymentFile(APIView):
+    @extend_schema(
+        responses={(200, "text/csv"): str},
+        parameters=[OpenApiParameter("list", description="`general`, `approve` or `bonus`.")],
+    )
+    def get(self, request: Request, pk: int) -> HttpResponse:
+        """A payment's lines as CSV."""
+        return lists.payment_file(_payment(request, pk), request.query_params.get("list", "general"))
+
+
+class ConfirmPayment(APIView):
+    @changes_a_payment
+    def post(self, request: Request, pk: int) -> Response:
+        """Pay exactly this preview. Safe to repeat. 409 if one of its lines has changed."""
+        payment = _payment(request, pk)
+        payments.confirm_payment(payment, actor=signed_in(request))
+        return Response(PaymentSerializer(payment).data)
+
+
+class RecordPayment(APIView):
+    @changes_a_payment
+    def post(self, request: Request, pk: int) -> Response:
+        """Record a list, or bonuses of unknown fate, as paid."""
+        payment = _payment(request, pk)
+        payments.record_as_paid(payment, actor=signed_in(request))
+        return Response(PaymentSerializer(payment).data)
+
+
+class CancelPayment(APIView):
+    @changes_a_payment
+    def post(self, request: Request, pk: int) -> Response:
+        """Free the lines that have not been sent or recorded as paid."""
+        payment = _payment(request, pk)
+        payments.cancel_payment(payment, actor=signed_in(request))
+        return Response(PaymentSerializer(payment).data)
+
+
+class CheckPayment(APIView):
+    @changes_a_payment
+    def post(self, request: Request, pk: int) -> Response:
+        """Start a job that looks on Prolific for bonuses of unknown fate."""
+        payment = _payment(request, pk)
+        payments.reconcile_payment(payment, actor=signed_in(request))
+        return Response(PaymentSerializer(payment).data)
+
+
+class ReleasePayment(APIView):
+    @changes_a_payment
+    def post(self, request: Request, pk: int) -> Response:
+        """Check again, and count as owed the bonuses that are missing an hour after they were sent."""
+        payment = _payment(request, pk)
+        payments.reconcile_payment(payment, actor=signed_in(request), release=True)
+        return Response(PaymentSerializer(payment).data)
+
+
+urlpatterns = [
+    path("batches/<id:pk>/study/pay/", Summary.as_view(), name="pay_summary"),
+    path("batches/<id:pk>/study/ledger/", Ledger.as_view(), name="ledger"),
+    path("batches/<id:pk>/study/payments/", Payments.as_view(), name="payments"),
+    path("participations/<id:pk>/adjustments/", Adjustments.as_view(), name="adjustments"),
+    path("payments/<id:pk>/", PaymentDetail.as_view(), name="payment"),
+    path("payments/<id:pk>/csv/", PaymentFile.as_view(), name="payment_file"),
+    path("payments/<id:pk>/confirm/", ConfirmPayment.as_view(), name="confirm_payment"),
+    path("payments/<id:pk>/record/", RecordPayment.as_view(), name="record_payment"),
+    path("payments/<id:pk>/cancel/", CancelPayment.as_view(), name="cancel_payment"),
+    path("payments/<id:pk>/check/", CheckPayment.as_view(), name="check_payment"),
+    path("payments/<id:pk>/release/", ReleasePayment.as_view(), name="release_payment"),
+]

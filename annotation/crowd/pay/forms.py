@@ -1,0 +1,25 @@
+from uuid import uuid4
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from annotation.crowd.pay.models import Way
+
+LARGEST_ADJUSTMENT = 100_000
+
+
+class PreviewForm(forms.Form):
+    way = forms.ChoiceField(choices=Way.choices)
+    currency = forms.CharField(max_length=3, required=False)
+
+
+class AdjustmentForm(forms.Form):
+    amount = forms.DecimalField(
+        label=_("Amount"),
+        help_text=_("Such as 1.50. A negative amount takes off."),
+        decimal_places=2,
+        min_value=-LARGEST_ADJUSTMENT,
+        max_value=LARGEST_ADJUSTMENT,
+    )
+    reason = forms.CharField(label=_("Reason"), help_text=_("Only leads see it."), max_length=300)
+    key = forms.CharField(widget=forms.HiddenInput, max_length=64, initial=uuid4)

@@ -1,0 +1,82 @@
+"""The ledger and a payment's lists as CSV. They hold platform ids, so only leads get them."""
+
+import csv
+import io
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+from django.http import Http404, HttpResponse
+
+from annotation.crowd.models import Participation, Platform, PlatformIdentity, Study
+from annotation.crowd.pay.ledger import ledger
+from annotation.crowd.pay.models import Payment, TransferState, Way
+from datasets.formats.tidy_csv import cell
+
+WHO = ("participation", "worker", "name", "participant_id", "submission_id")
+MONEY = ("earned", "on_approval", "beyond", "top_up", "adjusted", "paid", "under_way", "owed")
+
+
+def ledger_file(study: Study) -> HttpResponse:
+    ids = _participant_ids(study)
+    rows: list[Iterable[Any]] = [
+        (*WHO, "outcome", "platform_status", "items", "turns", "active_seconds", "currency", *MONEY)
+    ]
+    for line in ledger(study):
+        one = line.participation
+        work = (one.outcome, one.platform_status, one.items_done, one.turns_done, round(one.active_seconds))
+        rows.append((*_who(one, ids), *work, line.currency, *(getattr(line, name) for name in MONEY)))
+    return _file(f"ledger-{study.pk}", rows)
+
+
+def lists_of(payment: Payment) -> list[str]:
+    """None until the lines are set aside, or two leads could each pay their own copy."""
+    if payment.way != Way.HAND or not payment.transfers.filter(state=TransferState.LISTED).exists():
+        return []
+    if payment.study.platform != Platform.PROLIFIC:
+        return ["general"]
+    parts = {"approve": {"reward__gt": 0}, "bonus": {"bonus__gt": 0}}
+    return [name for name, has in parts.items() if payment.lines.filter(**has).exists()] + ["general"]
+
+
+def payment_file(payment: Payment, name: str) -> HttpResponse:
+    """`approve` and `bonus` are pasted into Prolific, and so have no header."""
+    if name != "general" and name not in lists_of(payment):
+        raise Http404
+    ids = _participant_ids(payment.study)
+    lines = payment.lines.select_related("participation__enrolment__annotator", "transfer")
+
+    def payee(one: Participation) -> str:
+        return one.submission_id or ids.get(one.enrolment.annotator_id, one.enrolment.annotator.pseudonym)
+
+    rows: list[Iterable[Any]]
+    if name == "approve":
+        rows = [(payee(line.participation),) for line in lines if line.reward]
+    elif name == "bonus":
+        rows = [(payee(line.participation), line.bonus) for line in lines if line.bonus]
+    else:
+        rows = [(*WHO, "on_approval", "beyond", "amount", "currency", "state")]
+        for line in lines:
+            state = TransferState.PAID.value if line.has_arrived else line.transfer.state
+            amounts = (line.reward, line.bonus, line.amount)
+            rows.append((*_who(line.participation, ids), *amounts, payment.currency, state))
+    return _file(f"payment-{payment.pk}-{name}", rows)
+
+
+def _participant_ids(study: Study) -> dict[int, str]:
+    identities = PlatformIdentity.objects.filter(project=study.batch.project_id, platform=study.platform)
+    return dict(identities.values_list("annotator", "participant_id"))
+
+
+def _who(one: Participation, ids: dict[int, str]) -> tuple[Any, ...]:
+    annotator = one.enrolment.annotator
+    return one.pk, annotator.pseudonym, annotator.name, ids.get(annotator.pk, ""), one.submission_id
+
+
+def _file(name: str, rows: list[Iterable[Any]]) -> HttpResponse:
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [f"{value:.2f}" if isinstance(value, Decimal) else cell(value) for value in row] for row in rows
+    )
+    headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
+    return HttpResponse(text.getvalue(), content_type="text/csv; charset=utf-8", headers=headers)

@@ -1,0 +1,170 @@
+"""Previewing and confirming a payment. Each verb locks the batch, so two leads take turns."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.models import User
+from accounts.refusal import Refusal
+from annotation.batches.lifecycle import lock_batch
+from annotation.crowd.models import Platform, Study
+from annotation.crowd.pay.ledger import Line, ledger, total
+from annotation.crowd.pay.models import Payment, PaymentLine, Transfer, TransferState, Way
+from annotation.crowd.pay.money import ZERO
+from annotation.crowd.pay.rules import APPROVABLE, HANDED_BACK, Basis, status_of
+from jobs.queue import start_job
+
+ROWS_A_TRANSFER = 200
+QUOTE, SEND, RECONCILE = "quote_bonuses", "send_bonuses", "reconcile_bonuses"
+
+
+@dataclass(frozen=True)
+class Due:
+    reward: Decimal
+    bonus: Decimal
+
+
+def why_held(study: Study, line: Line, way: str) -> str:
+    """Why a line cannot be paid this way yet. Empty if it can."""
+    status = status_of(line.participation)
+    if line.under_way:
+        return _("A payment is under way.")
+    if line.is_working:
+        return _("Still working.")
+    if way == Way.HAND:
+        return ""
+    if line.currency != study.currency or not line.participation.submission_id:
+        return _("It has another currency or no submission id. Pay it by hand.")
+    if status in ("PARTIALLY APPROVED", "SCREENED OUT"):
+        return _("Prolific paid a part itself. Adjust by that amount, and pay the rest by hand.")
+    if line.basis == Basis.TIME and status not in (*APPROVABLE, *HANDED_BACK):
+        return _("Prolific may yet pay the reward. Match the submissions once it is returned or timed out.")
+    return ""
+
+
+def dues(study: Study, lines: list[Line], way: str, currency: str) -> dict[int, Due]:
+    """By participation."""
+    payable = (line for line in lines if line.currency == currency and not why_held(study, line, way))
+    every = {
+        line.participation.pk: Due(line.reward_owed if way == Way.HAND else ZERO, line.bonus_owed)
+        for line in payable
+    }
+    return {pk: due for pk, due in every.items() if due.reward or due.bonus}
+
+
+@transaction.atomic
+def preview_payment(study: Study, *, way: str, actor: User | None, currency: str = "") -> Payment:
+    """Stores what would be paid. For Prolific a job then asks for the fees, which pays nothing."""
+    lock_study(study)
+    currency = currency or study.currency
+    if way == Way.PROLIFIC and not (study.platform == Platform.PROLIFIC and study.platform_study_id):
+        raise Refusal(_("Bonuses need a Prolific study, with its id given in the set-up."))
+    rows = list(dues(study, ledger(study), way, currency).items())
+    if not rows:
+        raise Refusal(_("Nothing can be paid this way now."))
+    payment = Payment.objects.create(study=study, way=way, currency=currency)
+    size = ROWS_A_TRANSFER if way == Way.PROLIFIC else len(rows)
+    for start in range(0, len(rows), size):
+        chunk = dict(rows[start : start + size])
+        amount = total(due.reward + due.bonus for due in chunk.values())
+        transfer = Transfer.objects.create(payment=payment, amount=amount)
+        PaymentLine.objects.bulk_create(
+            PaymentLine(transfer=transfer, participation_id=pk, **vars(due)) for pk, due in chunk.items()
+        )
+    if way == Way.PROLIFIC:
+        _start(QUOTE, payment, actor)
+    return payment
+
+
+@transaction.atomic
+def confirm_payment(payment: Payment, *, actor: User | None) -> None:
+    """Pays the previewed lines and no others. Confirming again changes nothing."""
+    _lock(payment)
+    if payment.confirmed_at:
+        return
+    if payment.way == Way.PROLIFIC and (payment.is_busy or payment.transfers.filter(bulk_id="").exists()):
+        raise Refusal(_("Prolific has not given this payment's fees, so it cannot be confirmed."))
+    if is_outdated(payment):
+        raise Refusal(_("The ledger has changed since this preview, so nothing was paid. Preview it again."))
+    payment.confirmed_at, payment.confirmed_by = timezone.now(), actor
+    payment.save(update_fields=["confirmed_at", "confirmed_by"])
+    payment.transfers.update(state=TransferState.LISTED if payment.way == Way.HAND else TransferState.WAITING)
+    amount = total(transfer.amount for transfer in payment.transfers.all())
+    record("payment.confirmed", payment, actor, amount, way=payment.way)
+    if payment.way == Way.PROLIFIC:
+        _start(SEND, payment, actor)
+
+
+def is_outdated(payment: Payment) -> bool:
+    now = dues(payment.study, ledger(payment.study), payment.way, payment.currency)
+    return any(now.get(line.participation_id) != Due(line.reward, line.bonus) for line in payment.lines)
+
+
+@transaction.atomic
+def record_as_paid(payment: Payment, *, actor: User | None) -> None:
+    """The lead's word that a list was paid, or that a payment of unknown fate went through."""
+    _lock(payment)
+    undecided = (TransferState.LISTED, TransferState.UNKNOWN)
+    if not _move(payment, undecided, TransferState.PAID, "payment.recorded", actor):
+        if not payment.transfers.filter(state=TransferState.PAID).exists():
+            raise Refusal(_("Only a payment that is confirmed and not cancelled can be recorded as paid."))
+
+
+@transaction.atomic
+def cancel_payment(payment: Payment, *, actor: User | None) -> None:
+    """Frees the lines of a list that will not be paid, and of bonuses that have not been sent."""
+    _lock(payment)
+    unsent = (TransferState.LISTED, TransferState.WAITING)
+    if not _move(payment, unsent, TransferState.NOT_PAID, "payment.cancelled", actor):
+        if payment.transfers.exclude(state=TransferState.NOT_PAID).exists():
+            raise Refusal(_("No part of this payment is waiting to be paid, so there is nothing to cancel."))
+
+
+@transaction.atomic
+def reconcile_payment(payment: Payment, *, actor: User | None, release: bool = False) -> None:
+    """Looks on Prolific for bonuses of unknown fate. With `release`, those not there are owed again."""
+    _lock(payment)
+    if not payment.is_busy and payment.transfers.filter(state=TransferState.UNKNOWN).exists():
+        _start(RECONCILE, payment, actor, release=release)
+
+
+def lock_study(study: Study) -> None:
+    batch = study.batch
+    lock_batch(batch)
+    study.refresh_from_db()
+    study.batch = batch
+
+
+def record(action: str, payment: Payment, actor: User | None, amount: Decimal, **details: Any) -> None:
+    batch = payment.study.batch
+    details |= {"payment": payment.pk, "amount": str(amount), "currency": payment.currency}
+    audit.record(action, project=batch.project, actor=actor, target=batch, **details)
+
+
+def _lock(payment: Payment) -> None:
+    study = payment.study
+    lock_study(study)
+    payment.refresh_from_db()
+    payment.study = study
+
+
+def _move(payment: Payment, states: tuple[str, ...], to: str, action: str, actor: User | None) -> bool:
+    transfers = list(payment.transfers.filter(state__in=states).select_for_update())
+    for transfer in transfers:
+        transfer.state = to
+        transfer.save(update_fields=["state"])
+        record(action, payment, actor, transfer.amount)
+    return bool(transfers)
+
+
+def _start(kind: str, payment: Payment, actor: User | None, **params: Any) -> None:
+    project = payment.study.batch.project
+    # One lane, since Prolific refuses payments that overlap in a workspace.
+    lane = f"pay:{project.pk}"
+    payment.job = start_job(kind, project=project, actor=actor, lane=lane, payment=payment.pk, **params)
+    payment.save(update_fields=["job"])

@@ -1,0 +1,134 @@
+"""The ledger, one line of it, and one payment."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from accounts.access import signed_in
+from accounts.refusal import Refusal
+from accounts.views.forms import posted, refusal_shown_on, render_form
+from annotation.crowd.access import participations_led_by, study_or_404
+from annotation.crowd.launch.frame import study_context
+from annotation.crowd.models import Platform
+from annotation.crowd.pay import lists, payments
+from annotation.crowd.pay.access import payments_led_by
+from annotation.crowd.pay.adjusting import adjust_pay
+from annotation.crowd.pay.forms import AdjustmentForm, PreviewForm
+from annotation.crowd.pay.ledger import ledger, line_of, summarise, total
+from annotation.crowd.pay.models import Payment, TransferState, Way
+from annotation.crowd.pay.rules import hourly_for
+
+PAGE_SIZE = 100
+
+
+@require_safe
+def ledger_page(request: HttpRequest, pk: int) -> HttpResponse:
+    study, context = study_context(request, pk, "pay")
+    lines = ledger(study)
+    asked = request.GET.get("currency", "")
+    currency = asked if any(line.currency == asked for line in lines) else study.currency
+    is_prolific = study.platform == Platform.PROLIFIC
+    way = Way.PROLIFIC if is_prolific else Way.HAND
+    rows = [
+        {"line": line, "held": line.owed and not line.is_working and payments.why_held(study, line, way)}
+        for line in lines
+        if line.currency == currency
+    ]
+    confirmed = study.payments.exclude(confirmed_at=None).order_by("-pk")
+    context |= {
+        "has_lines": bool(lines),
+        "summary": summarise(study, lines, currency),
+        "page": Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page")),
+        "is_prolific": is_prolific,
+        "can_send": is_prolific and bool(payments.dues(study, lines, Way.PROLIFIC, currency)),
+        "can_list": bool(payments.dues(study, lines, Way.HAND, currency)),
+        "payments": confirmed.select_related("confirmed_by").prefetch_related("transfers"),
+    }
+    return render(request, "pay/ledger.html", context)
+
+
+@require_safe
+def ledger_file(request: HttpRequest, pk: int) -> HttpResponse:
+    return lists.ledger_file(study_or_404(request, pk)[0])
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def line_page(request: HttpRequest, pk: int) -> HttpResponse:
+    participation = get_object_or_404(participations_led_by(signed_in(request)), pk=pk)
+    study, context = study_context(request, participation.study_id, "pay")
+    form = AdjustmentForm(posted(request))
+    if form.is_valid():
+        with refusal_shown_on(form):
+            adjust_pay(participation, actor=signed_in(request), **form.cleaned_data)
+            messages.success(request, _("The adjustment is in the ledger."))
+            return redirect("pay:line", pk)
+    context |= {
+        "line": line_of(participation),
+        "hourly": hourly_for(study, participation),
+        "adjustments": participation.adjustments.select_related("created_by").order_by("pk"),
+        "paid": participation.payment_lines.exclude(transfer__state=TransferState.PREVIEWED)
+        .select_related("transfer__payment")
+        .order_by("pk"),
+    }
+    return render_form(request, "pay/line.html", form, **context)
+
+
+@require_POST
+def preview(request: HttpRequest, pk: int) -> HttpResponse:
+    study, _membership = study_or_404(request, pk)
+    form = PreviewForm(request.POST)
+    try:
+        if not form.is_valid():
+            raise Refusal(_("Choose a way to pay."))
+        return redirect(payments.preview_payment(study, actor=signed_in(request), **form.cleaned_data))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect("pay:ledger", pk)
+
+
+def _payment(request: HttpRequest, pk: int) -> Payment:
+    return get_object_or_404(payments_led_by(signed_in(request)), pk=pk)
+
+
+@require_safe
+def payment_page(request: HttpRequest, pk: int) -> HttpResponse:
+    payment = _payment(request, pk)
+    _study, context = study_context(request, payment.study_id, "pay")
+    transfers = list(payment.transfers.all())
+    lines = payment.lines.select_related("participation__enrolment__annotator", "transfer")
+    amount = total(transfer.amount for transfer in transfers)
+    fees = [transfer.fees for transfer in transfers if transfer.fees is not None]
+    context |= {
+        "payment": payment,
+        "states": {transfer.state for transfer in transfers},
+        "amount": amount,
+        "is_quoted": len(fees) == len(transfers),
+        "fees": total(fees),
+        "cost": amount + total(fees),
+        "is_outdated": not payment.confirmed_at and payments.is_outdated(payment),
+        "unrecorded": lines.filter(unrecorded__gt=0).count(),
+        "lists": lists.lists_of(payment),
+        "page": Paginator(lines, PAGE_SIZE).get_page(request.GET.get("page")),
+    }
+    return render(request, "pay/payment.html", context)
+
+
+@require_safe
+def payment_file(request: HttpRequest, pk: int) -> HttpResponse:
+    return lists.payment_file(_payment(request, pk), request.GET.get("list", "general"))
+
+
+@require_POST
+def change_payment(request: HttpRequest, pk: int, verb: Callable[..., None], **options: Any) -> HttpResponse:
+    payment = _payment(request, pk)
+    try:
+        verb(payment, actor=signed_in(request), **options)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect(payment)
