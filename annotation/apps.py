@@ -8,6 +8,8 @@ class AnnotationConfig(AppConfig):
         from annotation.answers.imported import store_imported_labels
         from annotation.answers.pending import MASK_ANSWERS, queue_pending_masking
         from annotation.batches.overview import LABELS, PROGRESS
+        from annotation.crowd.checks.messaging import mail_leads
+        from annotation.crowd.checks.responding import MASK_SURVEYS, queue_survey_masking
         from annotation.crowd.invited.mailing import MAIL_JOB
         from annotation.crowd.launch.notices import watch_studies
         from annotation.exports.writing import EXPORT_JOB
@@ -31,6 +33,9 @@ class AnnotationConfig(AppConfig):
             kinds.register(keeper.job_kind)
         kinds.register(MASK_ANSWERS)
         kinds.register(MASK_NOTES)
+        kinds.register(MASK_SURVEYS)
+        chores.register("mask surveys", queue_survey_masking)
+        chores.register("mail leads about questions", mail_leads)
         chores.register("mask free text", queue_pending_masking)
         chores.register("tend notes", tend_notes)
         chores.register("purge originals", purge_overdue_originals)

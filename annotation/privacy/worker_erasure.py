@@ -2,6 +2,7 @@
 
 import orjson
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from accounts import audit
@@ -9,6 +10,8 @@ from accounts.models import Annotator, AuditEvent, User
 from annotation.answers.free_text import change_value, takes_text, without_texts
 from annotation.answers.models import Annotation, Label, PendingReason
 from annotation.batches.models import Enrolment
+from annotation.crowd.checks.models import Message
+from annotation.crowd.checks.responding import erase_survey_texts
 from annotation.exports.withdrawal import withdraw_exports
 from annotation.privacy.remnants import clear_remnants_on_commit
 from annotation.privacy.review_models import ReviewStep
@@ -17,25 +20,33 @@ from annotation.schemes.engine import Scheme
 from annotation.workbench.models import Assignment, Flag
 from datasets.bulk import as_json
 
+Assignments = QuerySet[Assignment]
+
 
 @transaction.atomic
-def erase_worker(annotator: Annotator, *, actor: User | None) -> int:
-    """In every batch of the project. Gives the number of conversations whose answers changed."""
+def erase_worker(annotator: Annotator, *, actor: User | None, among: Assignments | None = None) -> int:
+    """In the whole project, or only `among` some work. Gives how many conversations' answers changed."""
+    assignments = Assignment.objects.filter(enrolment__annotator=annotator) if among is None else among
     enrolments = annotator.enrolments.select_related("batch__scheme").order_by("pk")
+    if among is not None:
+        enrolments = enrolments.filter(pk__in=among.values("enrolment"))
     # The exports first, since an erasure of conversations takes its locks in that order.
-    changed = {pk for enrolment in enrolments for pk in _conversations_with_words(enrolment)}
+    changed = {pk for enrolment in enrolments for pk in _conversations_with_words(enrolment, assignments)}
     reason = _("A worker's own words in it were erased.")
     withdraw_exports(changed, reason=reason, actor=actor)
     for enrolment in enrolments.select_for_update(no_key=True, of=["self"]):
         scheme = scheme_of(enrolment.batch.scheme)
-        _erase_labels(enrolment, scheme)
-        _erase_drafts(enrolment, scheme)
-    assignments = Assignment.objects.filter(enrolment__annotator=annotator)
+        _erase_labels(assignments.filter(enrolment=enrolment), scheme)
+        _erase_drafts(assignments.filter(enrolment=enrolment), scheme)
     PendingReason.objects.filter(assignment__in=assignments).delete()
     Flag.objects.filter(assignment__in=assignments).update(reason="")
     assignments.exclude(skip_reason="").update(skip_reason="")
     # What a reviewer could take back holds a copy of the answers.
     ReviewStep.objects.filter(conversation__items__assignments__in=assignments).delete()
+    if among is None:
+        erase_survey_texts(annotator)
+    # The replies too, which may repeat what was asked.
+    Message.objects.filter(participation__enrolment__annotator=annotator).delete()
     _erase_name(annotator)
     annotator.invitees.all().delete()
     audit.record("worker.erased", project=annotator.project, actor=actor, target=annotator)
@@ -51,17 +62,17 @@ def _text_keys(scheme: Scheme) -> list[str]:
     return [key for key, question in scheme.leaves.items() if takes_text(question)]
 
 
-def _conversations_with_words(enrolment: Enrolment) -> set[int]:
+def _conversations_with_words(enrolment: Enrolment, assignments: Assignments) -> set[int]:
     scheme = scheme_of(enrolment.batch.scheme)
     labels = Label.objects.filter(
-        annotation__assignment__enrolment=enrolment, question__in=_personal_keys(scheme) + _text_keys(scheme)
+        annotation__assignment__in=assignments.filter(enrolment=enrolment), question__in=_personal_keys(scheme) + _text_keys(scheme)
     )
     return set(labels.values_list("annotation__conversation", flat=True))
 
 
-def _erase_labels(enrolment: Enrolment, scheme: Scheme) -> None:
+def _erase_labels(assignments: Assignments, scheme: Scheme) -> None:
     """Earlier revisions too."""
-    annotations = Annotation.objects.filter(assignment__enrolment=enrolment)
+    annotations = Annotation.objects.filter(assignment__in=assignments)
     annotations.exclude(text_digest="").update(text_digest="", awaits_masking=False)
     labels = Label.objects.filter(annotation__in=annotations)
     labels.filter(question__in=_personal_keys(scheme)).delete()
@@ -74,9 +85,9 @@ def _erase_labels(enrolment: Enrolment, scheme: Scheme) -> None:
             label.save(update_fields=["value"])
 
 
-def _erase_drafts(enrolment: Enrolment, scheme: Scheme) -> None:
+def _erase_drafts(assignments: Assignments, scheme: Scheme) -> None:
     personal = _personal_keys(scheme)
-    for assignment in enrolment.assignments.select_for_update():
+    for assignment in assignments.select_for_update(of=["self"]):
         before = [assignment.draft, assignment.locked_answers]
         after = [
             [answer for answer in without_texts(scheme, answers) if answer.get("question") not in personal]

@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from accounts.models import User
-from annotation.crowd.models import Participation
+from annotation.crowd.models import Participation, Step
 from annotation.workbench.models import Assignment
 
 
@@ -44,7 +44,7 @@ class Message(models.Model):
     participation = models.ForeignKey(Participation, models.CASCADE, related_name="messages")
     is_from_worker = models.BooleanField()
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
-    step = models.CharField(max_length=20, help_text="Where the worker was.")
+    step = models.CharField(max_length=20, choices=Step, help_text="Where the worker was.")
     text = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
     read_at = models.DateTimeField(null=True, help_text="By the other side.")

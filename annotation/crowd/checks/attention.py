@@ -1,0 +1,93 @@
+"""Placing attention checks in a worker's items, and judging them."""
+
+import random
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from accounts import audit
+from annotation.crowd.checks import bank
+from annotation.crowd.checks.models import AttentionCheck
+from annotation.crowd.models import Outcome, Participation, Step, Study
+from annotation.workbench import leases
+from annotation.workbench.models import Assignment
+from annotation.workbench.sheet import Sheet
+
+# Where a submission has no quota to share out.
+TURNS_A_CHECK = 30
+
+
+def key_of(check: AttentionCheck) -> str:
+    """No scheme's key begins with @."""
+    return f"@{check.number}"
+
+
+def choices_of(check: AttentionCheck) -> dict[str, str]:
+    return {f"c{index}": words for index, words in enumerate(check.choices)}
+
+
+def due_turns(seed: str, count: int, quota: int | None) -> list[int]:
+    """Each check's place among a submission's turns: somewhere in the middle half of its equal share."""
+    share, chance = quota / count if quota else TURNS_A_CHECK, random.Random(seed)
+    return [int((index + chance.uniform(0.25, 0.75)) * share) for index in range(count)]
+
+
+@transaction.atomic
+def place_checks(sheet: Sheet, study: Study) -> list[AttentionCheck]:
+    """Those that are due in the held item. One that was left on a skipped or lapsed item moves here."""
+    assignment = sheet.assignment
+    leases.lock_worker(assignment.enrolment)
+    participation = study.participations.filter(enrolment=assignment.enrolment_id, step=Step.WORK).first()
+    places = [turn for turn in sheet.questions if turn is None or turn >= assignment.locked_turns]
+    if participation is None or not places:
+        return []
+    made = {check.number: check for check in participation.checks.all()}
+    seed = salted_hmac("attention checks", str(participation.pk), algorithm="sha256").hexdigest()
+    for number, due in enumerate(due_turns(seed, study.attention_checks, participation.quota), 1):
+        offset, check = due - participation.turns_done, made.get(number)
+        if offset >= len(sheet.asked_turns):
+            break
+        if check is None:
+            wording = vars(bank.draw(seed, number))
+            check = made[number] = AttentionCheck(participation=participation, number=number, **wording)
+        if check.is_passed is None and check.assignment_id != assignment.pk:
+            wanted = sheet.asked_turns.start + offset
+            check.turn = next((turn for turn in places if turn is None or turn >= wanted), places[-1])
+            check.assignment = assignment
+            check.save()
+    return [
+        check for check in made.values() if check.assignment_id == assignment.pk and check.is_passed is None
+    ]
+
+
+def open_checks(assignment: Assignment) -> list[AttentionCheck]:
+    """Once a participation has ended, its checks are neither asked nor judged."""
+    checks = assignment.checks.filter(is_passed=None, participation__step=Step.WORK)
+    return list(checks.order_by("number"))
+
+
+def judge_checks(answers: dict[AttentionCheck, str], study: Study) -> None:
+    """In the transaction of an item's first submit, with the worker locked."""
+    for check, answer in answers.items():
+        check.answer, check.is_passed, check.answered_at = answer, answer in check.accepted, timezone.now()
+        check.save(update_fields=["answer", "is_passed", "answered_at"])
+    if failed := [check for check in answers if not check.is_passed]:
+        _count_failures(failed[0].participation, study)
+
+
+def _count_failures(participation: Participation, study: Study) -> None:
+    from annotation.crowd.journey.moving import end
+
+    participation.failed_checks = participation.checks.filter(is_passed=False).count()
+    participation.save(update_fields=["failed_checks"])
+    if 0 < study.failures_to_stop <= participation.failed_checks:
+        end(participation, Outcome.FAILED_CHECKS)
+        audit.record(
+            "participation.failed_checks",
+            project=study.batch.project,
+            actor=None,
+            target=participation.enrolment.annotator,
+            participation=participation.pk,
+            failures=participation.failed_checks,
+        )

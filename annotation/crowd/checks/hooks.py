@@ -1,0 +1,82 @@
+"""What the labelling page and its submit call. A batch without attention checks costs them no query."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from annotation.crowd.checks import attention
+from annotation.crowd.checks.models import AttentionCheck
+from annotation.crowd.models import Study
+from annotation.schemes.engine import Problem, Question
+from annotation.schemes.engine.definition import Choice
+from annotation.workbench.controls import controls_of
+from annotation.workbench.drafts import Draft
+from annotation.workbench.models import AssignmentState
+from annotation.workbench.sheet import AnswersRefused, Sheet
+
+
+def _checking_study(sheet: Sheet) -> Study | None:
+    study = getattr(sheet.batch, "study", None)
+    return study if study and study.attention_checks else None
+
+
+def checks_context(sheet: Sheet) -> dict[str, Any]:
+    """For templates/checks/_controls.html. It holds a check's words, and never which choices pass."""
+    study = _checking_study(sheet)
+    # With reveal they wait for the last step, since only a submit judges them.
+    if not study or sheet.has_hidden_turns or sheet.assignment.state == AssignmentState.SUBMITTED:
+        return {}
+    if sheet.assignment.state == AssignmentState.ACTIVE:
+        checks = attention.place_checks(sheet, study)
+    else:
+        checks = attention.open_checks(sheet.assignment)
+    controls = controls_of([_as_question(check) for check in checks], ())
+    data = [
+        control.as_data() | {"place": "all" if check.turn is None else str(check.turn)}
+        for check, control in zip(checks, controls, strict=True)
+    ]
+    return {"extra_controls": controls, "extra_data": data}
+
+
+def _as_question(check: AttentionCheck) -> Question:
+    choices = [Choice(key=key, name=words) for key, words in attention.choices_of(check).items()]
+    return Question.model_construct(
+        key=attention.key_of(check), type="choice", title=check.prompt, choices=choices
+    )
+
+
+def _given(sheet: Sheet, draft: Draft) -> dict[AttentionCheck, str]:
+    """Empty for a check that has no answer."""
+    if not _checking_study(sheet):
+        return {}
+    values = {(aside.turn, aside.question): str(aside.value) for aside in draft.asides}
+    return {
+        check: attention.choices_of(check).get(values.get((check.turn, attention.key_of(check)), ""), "")
+        for check in attention.open_checks(sheet.assignment)
+    }
+
+
+@contextmanager
+def requiring_checks(sheet: Sheet, draft: Draft) -> Iterator[None]:
+    """Round the checking of the answers, so that the worker gets one list of all that is missing."""
+    missing = [
+        Problem(check.turn, attention.key_of(check), _("choose an answer"), "missing")
+        for check, answer in _given(sheet, draft).items()
+        if not answer
+    ]
+    try:
+        yield
+    except AnswersRefused as refused:
+        refused.problems += missing
+        raise
+    if missing:
+        raise AnswersRefused(missing)
+
+
+def judge_first_submit(sheet: Sheet, draft: Draft | None) -> None:
+    """With the worker locked, and before a full quota can end the participation as finished."""
+    if draft and (study := _checking_study(sheet)):
+        answers = {check: answer for check, answer in _given(sheet, draft).items() if answer}
+        attention.judge_checks(answers, study)

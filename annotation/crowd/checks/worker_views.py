@@ -1,0 +1,55 @@
+"""The worker's pages: the exit survey, and writing to the lead."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods
+
+from annotation.crowd.access import own_participations
+from annotation.crowd.checks import messaging
+from annotation.crowd.checks.forms import MessageForm, SurveyForm
+from annotation.crowd.checks.responding import answer_survey
+from annotation.crowd.journey.moving import address_of
+from annotation.crowd.journey.pages import at_step
+from annotation.crowd.models import Participation, Step
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@at_step(Step.SURVEY)
+def survey(request: HttpRequest, participation: Participation) -> HttpResponse:
+    form = SurveyForm(
+        request.POST if request.method == "POST" else None, questions=participation.study.survey
+    )
+    is_skipped, pasted = "skip" in request.POST, request.POST.getlist("pasted")
+    if is_skipped or form.is_valid():
+        answer_survey(participation, {} if is_skipped else form.answers(), pasted)
+        participation.refresh_from_db()
+        return redirect(address_of(participation))
+    context = {"participation": participation, "form": form, "pasted": pasted}
+    return render(request, "checks/survey.html", context, status=422 if form.errors else 200)
+
+
+@login_not_required
+@require_http_methods(["GET", "HEAD", "POST"])
+def ask(request: HttpRequest, pk: int) -> HttpResponse:
+    """Open at every step and after the end, when a question about pay is likeliest."""
+    participation = get_object_or_404(own_participations(request), pk=pk)
+    form, status = MessageForm(request.POST if request.method == "POST" else None), 422
+    if form.is_valid():
+        try:
+            messaging.ask(participation, form.cleaned_data["text"])
+        except messaging.TooManyQuestions as refusal:
+            form.add_error(None, str(refusal))
+            status = 429
+        else:
+            return redirect("checks:ask", pk)
+    shown = list(messaging.thread_of(participation))
+    if shown:
+        messaging.mark_read(participation, by_worker=True, up_to=shown[-1].pk)
+    context = {
+        "participation": participation,
+        "thread": shown,
+        "form": form,
+        "back": address_of(participation),
+    }
+    return render(request, "checks/ask.html", context, status=status if form.errors else 200)
