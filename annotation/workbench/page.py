@@ -16,6 +16,7 @@ from accounts.annotators import key_in_browser
 from accounts.links import absolute_url
 from accounts.secrets import hash_secret
 from annotation.batches.models import BatchState, Enrolment
+from annotation.crowd.checks.hooks import checks_context
 from annotation.quality.adjudication.returned import comments_on
 from annotation.schemes.engine import Problem, Scheme
 from annotation.schemes.engine.values import Place
@@ -29,7 +30,10 @@ from datasets import rendering
 def private_link(request: HttpRequest, enrolment: Enrolment) -> str:
     """Only a hash is stored, so the link is made from the key that the browser sent."""
     key = key_in_browser(request, enrolment.batch.project_id)
-    if key is None or hash_secret(key) != enrolment.annotator.key_hash:
+    if key is None:
+        return ""
+    annotator, hashed = enrolment.annotator, hash_secret(key)
+    if hashed != annotator.key_hash and not annotator.extra_keys.filter(key_hash=hashed).exists():
         return ""
     return absolute_url(request, reverse("work:resume", args=[key]))
 
@@ -108,10 +112,12 @@ def render_assignment(
     context = sheet_context(Sheet.of(assignment), {comment.turn for comment in returned}) | {
         "returned": returned,
         "enrolment": enrolment,
+        "participation": assignment.participation,
         "caveat": caveat(assignment),
         "was_remasked": was_remasked or (whole and "remasked" in request.GET),
         "address": assignment.get_absolute_url(),
     }
+    context |= checks_context(context["sheet"])
     if not whole:
         return render(request, "work/_item.html", context)
     context |= {
@@ -139,6 +145,8 @@ def render_problems(request: HttpRequest, scheme: Scheme, problems: Sequence[Pro
                 "group": _("answer every part"),
             }.get(question.type, _("choose an answer"))
         title = question.title if question else problem.question
+        if problem.question.startswith("@"):
+            title = _("Extra question")
         if problem.turn is not None:
             title = _("Turn %(number)d, %(title)s") % {"number": problem.turn + 1, "title": title}
         place = "all" if problem.turn is None else str(problem.turn)

@@ -13,7 +13,10 @@ from accounts.refusal import Refusal
 from annotation.answers.free_text import replace_texts
 from annotation.answers.masking import MaskedAnswers, drop_draft_texts, mask_answers, mask_reason
 from annotation.answers.models import Annotation, Label, Source
+from annotation.answers.pasted import pasted_meta
 from annotation.batches.models import BatchState, Enrolment, Standing
+from annotation.crowd.checks import hooks as checks
+from annotation.crowd.journey import counting
 from annotation.quality.adjudication.returned import close_returns
 from annotation.quality.workers.hooks import after_submit
 from annotation.workbench import leases
@@ -40,7 +43,8 @@ def submit(assignment: Assignment, answers: Any) -> None:
 
 def submit_and_claim(sheet: Sheet, draft: Draft) -> Assignment | None:
     """For the page: one transaction stores this item and takes the next."""
-    checked = _checked(sheet, sheet.with_locked(draft.answers))
+    with checks.requiring_checks(sheet, draft):
+        checked = _checked(sheet, sheet.with_locked(draft.answers))
     with transaction.atomic():
         was_held = _store(sheet, checked, draft) == AssignmentState.ACTIVE
         return (leases.take_next if was_held else leases.held_or_next)(sheet.assignment.enrolment)
@@ -61,6 +65,8 @@ def skip(assignment: Assignment, reason: str) -> None:
         assignment.finished_at = timezone.now()
         assignment.declined_warning = bool(Sheet.of(assignment).content_warning)
         assignment.save(update_fields=["state", "skip_reason", "finished_at", "declined_warning"])
+        if assignment.participation:
+            counting.count_work(assignment.participation)
 
 
 @transaction.atomic
@@ -99,6 +105,10 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
     )[0]
     if is_erased:
         raise ItemErased
+    if participation := assignment.participation:
+        participation.refresh_from_db(fields=["withdrawn_at", "handed_back_at"])
+        if participation.withdrawn_at:
+            raise Refusal(_("You have withdrawn from this study, so these answers are not stored."))
     if before == AssignmentState.SKIPPED:
         raise Refusal(_("This conversation has been skipped, so it cannot be submitted."))
 
@@ -135,9 +145,21 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
     elif not row.filter(draft.follows()).update(**columns, **draft.columns(assignment)):
         raise NewerWorkExists
     assignment.state = AssignmentState.SUBMITTED
-    _write_annotation(sheet, labels, masked, is_gold=is_gold)
+    _write_annotation(sheet, labels, masked, draft, is_gold=is_gold)
+    if participation:
+        is_new = before != AssignmentState.SUBMITTED
+        counting.count_work(participation, items=is_new, turns=is_new * _turns_in(assignment))
+        if is_new:
+            checks.judge_first_submit(sheet, draft)
     after_submit(assignment)
+    if participation:
+        counting.end_at_quota(participation)
     return before
+
+
+def _turns_in(assignment: Assignment) -> int:
+    item = assignment.item
+    return (item.end or item.conversation.turn_count) - item.start
 
 
 def _fill_slot(assignment: Assignment, *, was_held: bool) -> bool:
@@ -153,7 +175,9 @@ def _current_labels(assignment: Assignment) -> list[LabelRow]:
     return list(labels.order_by("pk").values_list("turn", "question", "value"))
 
 
-def _write_annotation(sheet: Sheet, labels: list[LabelRow], masked: MaskedAnswers, *, is_gold: bool) -> None:
+def _write_annotation(
+    sheet: Sheet, labels: list[LabelRow], masked: MaskedAnswers, draft: Draft | None, *, is_gold: bool
+) -> None:
     assignment, batch = sheet.assignment, sheet.batch
     annotation = Annotation.objects.create(
         conversation_id=assignment.item.conversation_id,
@@ -161,12 +185,13 @@ def _write_annotation(sheet: Sheet, labels: list[LabelRow], masked: MaskedAnswer
         scheme_version=batch.scheme.version,
         annotator=assignment.enrolment.annotator.pseudonym,
         source=Source.SELF_REPORT if batch.is_self_report else Source.WORKER,
-        meta=sheet.conditions,
+        meta=sheet.conditions | pasted_meta(sheet.scheme, masked.answers, draft.asides if draft else []),
         batch=batch,
         assignment=assignment,
         is_surplus=assignment.is_surplus,
         is_excluded=assignment.enrolment.standing == Standing.EXCLUDED,
         is_gold=is_gold,
+        is_handed_back=bool(assignment.participation and assignment.participation.handed_back_at),
         awaits_masking=masked.awaits_masking,
         text_digest=masked.digest,
     )

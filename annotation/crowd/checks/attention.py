@@ -9,8 +9,8 @@ from django.utils.crypto import salted_hmac
 from accounts import audit
 from annotation.crowd.checks import bank
 from annotation.crowd.checks.models import AttentionCheck
-from annotation.crowd.models import Outcome, Participation, Step, Study
-from annotation.workbench import leases
+from annotation.crowd.journey import moving
+from annotation.crowd.models import Outcome, Participation, Study
 from annotation.workbench.models import Assignment
 from annotation.workbench.sheet import Sheet
 
@@ -34,13 +34,12 @@ def due_turns(seed: str, count: int, quota: int | None) -> list[int]:
 
 
 @transaction.atomic
-def place_checks(sheet: Sheet, study: Study) -> list[AttentionCheck]:
+def place_checks(sheet: Sheet, participation: Participation, study: Study) -> list[AttentionCheck]:
     """Those that are due in the held item. One that was left on a skipped or lapsed item moves here."""
     assignment = sheet.assignment
-    leases.lock_worker(assignment.enrolment)
-    participation = study.participations.filter(enrolment=assignment.enrolment_id, step=Step.WORK).first()
+    moving.lock(participation)
     places = [turn for turn in sheet.questions if turn is None or turn >= assignment.locked_turns]
-    if participation is None or not places:
+    if participation.outcome or participation.ended_at or not places:
         return []
     made = {check.number: check for check in participation.checks.all()}
     seed = salted_hmac("attention checks", str(participation.pk), algorithm="sha256").hexdigest()
@@ -63,26 +62,24 @@ def place_checks(sheet: Sheet, study: Study) -> list[AttentionCheck]:
 
 def open_checks(assignment: Assignment) -> list[AttentionCheck]:
     """Once a participation has ended, its checks are neither asked nor judged."""
-    checks = assignment.checks.filter(is_passed=None, participation__step=Step.WORK)
+    checks = assignment.checks.filter(is_passed=None, participation__outcome="", participation__ended_at=None)
     return list(checks.order_by("number"))
 
 
-def judge_checks(answers: dict[AttentionCheck, str], study: Study) -> None:
+def judge_checks(answers: dict[AttentionCheck, str], participation: Participation, study: Study) -> None:
     """In the transaction of an item's first submit, with the worker locked."""
     for check, answer in answers.items():
         check.answer, check.is_passed, check.answered_at = answer, answer in check.accepted, timezone.now()
         check.save(update_fields=["answer", "is_passed", "answered_at"])
-    if failed := [check for check in answers if not check.is_passed]:
-        _count_failures(failed[0].participation, study)
+    if not all(check.is_passed for check in answers):
+        _count_failures(participation, study)
 
 
 def _count_failures(participation: Participation, study: Study) -> None:
-    from annotation.crowd.journey.moving import end
-
     participation.failed_checks = participation.checks.filter(is_passed=False).count()
     participation.save(update_fields=["failed_checks"])
     if 0 < study.failures_to_stop <= participation.failed_checks:
-        end(participation, Outcome.FAILED_CHECKS)
+        moving.end(participation, Outcome.FAILED_CHECKS)
         audit.record(
             "participation.failed_checks",
             project=study.batch.project,

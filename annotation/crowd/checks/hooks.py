@@ -18,18 +18,18 @@ from annotation.workbench.sheet import AnswersRefused, Sheet
 
 
 def _checking_study(sheet: Sheet) -> Study | None:
-    study = getattr(sheet.batch, "study", None)
-    return study if study and study.attention_checks else None
+    is_open = sheet.assignment.participation_id and sheet.assignment.state != AssignmentState.SUBMITTED
+    return sheet.batch.study if is_open and sheet.batch.study.attention_checks else None
 
 
 def checks_context(sheet: Sheet) -> dict[str, Any]:
     """For templates/checks/_controls.html. It holds a check's words, and never which choices pass."""
-    study = _checking_study(sheet)
+    study, participation = _checking_study(sheet), sheet.assignment.participation
     # With reveal they wait for the last step, since only a submit judges them.
-    if not study or sheet.has_hidden_turns or sheet.assignment.state == AssignmentState.SUBMITTED:
+    if not study or not participation or sheet.has_hidden_turns:
         return {}
     if sheet.assignment.state == AssignmentState.ACTIVE:
-        checks = attention.place_checks(sheet, study)
+        checks = attention.place_checks(sheet, participation, study)
     else:
         checks = attention.open_checks(sheet.assignment)
     controls = controls_of([_as_question(check) for check in checks], ())
@@ -49,8 +49,6 @@ def _as_question(check: AttentionCheck) -> Question:
 
 def _given(sheet: Sheet, draft: Draft) -> dict[AttentionCheck, str]:
     """Empty for a check that has no answer."""
-    if not _checking_study(sheet):
-        return {}
     values = {(aside.turn, aside.question): str(aside.value) for aside in draft.asides}
     return {
         check: attention.choices_of(check).get(values.get((check.turn, attention.key_of(check)), ""), "")
@@ -61,9 +59,10 @@ def _given(sheet: Sheet, draft: Draft) -> dict[AttentionCheck, str]:
 @contextmanager
 def requiring_checks(sheet: Sheet, draft: Draft) -> Iterator[None]:
     """Round the checking of the answers, so that the worker gets one list of all that is missing."""
+    given = _given(sheet, draft) if _checking_study(sheet) else {}
     missing = [
         Problem(check.turn, attention.key_of(check), _("choose an answer"), "missing")
-        for check, answer in _given(sheet, draft).items()
+        for check, answer in given.items()
         if not answer
     ]
     try:
@@ -77,6 +76,7 @@ def requiring_checks(sheet: Sheet, draft: Draft) -> Iterator[None]:
 
 def judge_first_submit(sheet: Sheet, draft: Draft | None) -> None:
     """With the worker locked, and before a full quota can end the participation as finished."""
-    if draft and (study := _checking_study(sheet)):
+    participation = sheet.assignment.participation
+    if draft and participation and (study := sheet.batch.study).attention_checks:
         answers = {check: answer for check, answer in _given(sheet, draft).items() if answer}
-        attention.judge_checks(answers, study)
+        attention.judge_checks(answers, participation, study)

@@ -14,8 +14,8 @@ from annotation.answers.masking import mask_words
 from annotation.answers.pending import RETRY_AFTER
 from annotation.crowd.checks.models import SurveyResponse
 from annotation.crowd.checks.survey import check_survey
+from annotation.crowd.journey import moving
 from annotation.crowd.models import Participation, Step, Study
-from annotation.workbench import leases
 from datasets.models import Dataset, MaskingMode
 from jobs.kinds import JobKind
 from jobs.models import UNFINISHED, Job, JobState
@@ -37,8 +37,6 @@ def set_survey(study: Study, questions: Any, *, actor: User) -> None:
 
 def answer_survey(participation: Participation, answers: dict[str, Any], pasted: list[str]) -> None:
     """No answers is a skip. Only the first response counts."""
-    from annotation.crowd.journey.moving import advance
-
     study = participation.study
     dataset = study.batch.dataset
     response = SurveyResponse(questions=study.survey, answers=answers)
@@ -52,9 +50,9 @@ def answer_survey(participation: Participation, answers: dict[str, Any], pasted:
         "awaits_masking": bool(texts) and dataset.masking == MaskingMode.FULL,
     }
     with transaction.atomic():
-        leases.lock_worker(participation.enrolment)
+        moving.lock(participation)
         SurveyResponse.objects.get_or_create(participation=participation, defaults=fields)
-        advance(participation, done=Step.SURVEY)
+        moving.advance(participation, done=Step.SURVEY)
 
 
 def texts_of(response: SurveyResponse) -> dict[str, str]:

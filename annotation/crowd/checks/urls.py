@@ -1,9 +1,11 @@
 from django.urls import path
 
-from annotation.crowd.checks import views
+from annotation.crowd.checks import views, worker_views
 
 app_name = "checks"
 urlpatterns = [
+    path("study/<id:pk>/survey/", worker_views.survey, name="survey"),
+    path("study/<id:pk>/ask/", worker_views.ask, name="ask"),
     path("batches/<id:pk>/study/questions/", views.inbox, name="inbox"),
     path("participations/<id:pk>/messages/", views.thread, name="thread"),
     path("batches/<id:pk>/study/survey/", views.responses, name="responses"),

@@ -1,16 +1,14 @@
 """The worker's pages: the exit survey, and writing to the lead."""
 
-from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from annotation.crowd.access import own_participations
 from annotation.crowd.checks import messaging
 from annotation.crowd.checks.forms import MessageForm, SurveyForm
 from annotation.crowd.checks.responding import answer_survey
 from annotation.crowd.journey.moving import address_of
-from annotation.crowd.journey.pages import at_step
+from annotation.crowd.journey.pages import at_step, own_participation
 from annotation.crowd.models import Participation, Step
 
 
@@ -23,17 +21,15 @@ def survey(request: HttpRequest, participation: Participation) -> HttpResponse:
     is_skipped, pasted = "skip" in request.POST, request.POST.getlist("pasted")
     if is_skipped or form.is_valid():
         answer_survey(participation, {} if is_skipped else form.answers(), pasted)
-        participation.refresh_from_db()
         return redirect(address_of(participation))
     context = {"participation": participation, "form": form, "pasted": pasted}
     return render(request, "checks/survey.html", context, status=422 if form.errors else 200)
 
 
-@login_not_required
 @require_http_methods(["GET", "HEAD", "POST"])
-def ask(request: HttpRequest, pk: int) -> HttpResponse:
+@own_participation
+def ask(request: HttpRequest, participation: Participation) -> HttpResponse:
     """Open at every step and after the end, when a question about pay is likeliest."""
-    participation = get_object_or_404(own_participations(request), pk=pk)
     form, status = MessageForm(request.POST if request.method == "POST" else None), 422
     if form.is_valid():
         try:
@@ -42,7 +38,7 @@ def ask(request: HttpRequest, pk: int) -> HttpResponse:
             form.add_error(None, str(refusal))
             status = 429
         else:
-            return redirect("checks:ask", pk)
+            return redirect("checks:ask", participation.pk)
     shown = list(messaging.thread_of(participation))
     if shown:
         messaging.mark_read(participation, by_worker=True, up_to=shown[-1].pk)
