@@ -12,6 +12,8 @@ class AnnotationConfig(AppConfig):
         from annotation.crowd.checks.responding import MASK_SURVEYS, queue_survey_masking
         from annotation.crowd.invited.mailing import MAIL_JOB
         from annotation.crowd.launch.notices import watch_studies
+        from annotation.crowd.platforms.approving import APPROVAL_JOB
+        from annotation.crowd.platforms.syncing import SYNC_JOB, queue_due_syncs
         from annotation.exports.writing import EXPORT_JOB
         from annotation.privacy.originals import purge_overdue_originals
         from annotation.privacy.remnants import clear_owed_remnants
@@ -34,6 +36,9 @@ class AnnotationConfig(AppConfig):
         kinds.register(MASK_ANSWERS)
         kinds.register(MASK_NOTES)
         kinds.register(MASK_SURVEYS)
+        kinds.register(SYNC_JOB)
+        kinds.register(APPROVAL_JOB)
+        chores.register("sync with Prolific", queue_due_syncs)
         chores.register("mask surveys", queue_survey_masking)
         chores.register("mail leads about questions", mail_leads)
         chores.register("mask free text", queue_pending_masking)

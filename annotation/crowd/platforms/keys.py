@@ -1,6 +1,7 @@
 """Storing, trying and removing a project's Prolific token."""
 
 import re
+from datetime import datetime
 
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -33,3 +34,7 @@ def try_token(project: Project) -> None:
 def remove_token(project: Project, *, actor: User) -> None:
     if PlatformKey.objects.filter(project=project).delete()[0]:
         record("prolific_token.removed", project=project, actor=actor)
+
+
+def saved_at(project: Project) -> datetime | None:
+    return PlatformKey.objects.filter(project=project).values_list("saved_at", flat=True).first()

@@ -1,0 +1,110 @@
+"""A study's submissions as its lead sees them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from annotation.crowd.models import Participation, Platform, PlatformIdentity, Study
+from annotation.crowd.platforms.approving import SETTLED
+from annotation.crowd.platforms.models import PlatformSubmission, PlatformSync
+from annotation.crowd.platforms.statuses import HANDED_BACK, Status, is_handed_back, status_in_words
+
+
+@dataclass
+class Row:
+    participation: Participation
+    participant_id: str
+    code: str
+    report: PlatformSubmission | None
+    is_missing: bool
+
+    def matches(self, search: str) -> bool:
+        names = (
+            self.participation.enrolment.annotator,
+            self.participant_id,
+            self.participation.submission_id,
+        )
+        return any(search.lower() in str(name).lower() for name in names)
+
+    @property
+    def status(self) -> str:
+        return status_in_words(self.participation.platform_status)
+
+    @property
+    def minutes(self) -> float:
+        return self.participation.active_seconds / 60
+
+    @property
+    def entered_code(self) -> str:
+        return self.report.entered_code if self.report else ""
+
+    @property
+    def is_approving(self) -> bool:
+        return bool(self.report and self.report.approval_asked_at)
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.participation.submission_id) and self.participation.platform_status not in SETTLED
+
+    @property
+    def can_decline(self) -> bool:
+        return self.is_open and not is_handed_back(self.participation)
+
+    @property
+    def has_wrong_code(self) -> bool:
+        is_awaiting = self.participation.platform_status == Status.AWAITING_REVIEW
+        return is_awaiting and (not self.code or self.entered_code.strip().upper() != self.code.upper())
+
+    @property
+    def warnings(self) -> list[str]:
+        found = []
+        if self.is_missing:
+            found.append(_("Prolific lists no such submission in this study."))
+        if self.report and self.report.approval_error:
+            found.append(self.report.approval_error)
+        elif self.report and self.report.is_other_person:
+            found.append(_("On Prolific this submission is someone else's."))
+        if self.has_wrong_code:
+            words = (
+                _("Entered %(code)s, which is not the code earned. That alone is no reason to reject.")
+                if self.code
+                else _("Submitted on Prolific with %(code)s, without earning a code here.")
+            )
+            found.append(words % {"code": self.entered_code or "NOCODE"})
+        if self.participation.platform_status in HANDED_BACK and self.participation.items_done:
+            found.append(_("Its labels are kept, and come from a submission that was handed back."))
+        return found
+
+
+def participations_of(study: Study) -> QuerySet[Participation]:
+    return study.participations.select_related("enrolment__annotator").order_by("pk")
+
+
+def rows_of(study: Study, participations: Iterable[Participation]) -> list[Row]:
+    from annotation.crowd.journey.endings import ending_of
+
+    reports = {report.submission_id: report for report in study.platform_submissions.all()}
+    identities = PlatformIdentity.objects.filter(
+        platform=study.platform, annotator__in=study.participations.values("enrolment__annotator")
+    )
+    ids = dict(identities.values_list("annotator", "participant_id"))
+    syncs = PlatformSync.objects.filter(study=study, study__platform=Platform.PROLIFIC)
+    synced_at = syncs.values_list("synced_at", flat=True).first()
+    return [
+        Row(
+            participation=each,
+            participant_id=ids.get(each.enrolment.annotator_id, ""),
+            code=ending_of(study, each.outcome).code if each.outcome else "",
+            report=reports.get(each.submission_id),
+            is_missing=bool(synced_at and each.started_at < synced_at and each.submission_id not in reports),
+        )
+        for each in participations
+    ]
+
+
+def unmatched(study: Study) -> QuerySet[PlatformSubmission]:
+    """Submissions on the platform that never arrived here."""
+    arrived = study.participations.values("submission_id")
+    return study.platform_submissions.exclude(submission_id__in=arrived).order_by("pk")

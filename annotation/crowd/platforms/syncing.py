@@ -1,0 +1,135 @@
+"""Reads a study's submissions from Prolific, and frees the slots of those who left."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from accounts.refusal import Refusal
+from annotation.batches.models import BatchState
+from annotation.crowd.models import Participation, Platform, PlatformIdentity, Study
+from annotation.crowd.platforms.models import PlatformSubmission, PlatformSync
+from annotation.crowd.platforms.prolific import Client, ProlificError, Submission, client_for
+from annotation.crowd.platforms.statuses import HANDED_BACK, UNDER_WAY, Status
+from jobs.kinds import JobKind
+from jobs.models import UNFINISHED, Job
+from jobs.queue import start_job
+from jobs.runner import Run
+
+WHILE_BUSY = timedelta(seconds=50)
+WHILE_QUIET = timedelta(minutes=30)
+AFTER_AN_ERROR = timedelta(minutes=5)
+# Prolific approves what is left after 21 days.
+FOLLOWED_FOR = timedelta(days=30)
+APPROVAL_TAKES = timedelta(minutes=15)
+
+
+def lane_of(study: Study) -> str:
+    return f"prolific:{study.pk}"
+
+
+def unfinished_jobs(study: Study) -> QuerySet[Job]:
+    return Job.objects.filter(lane=lane_of(study), state__in=UNFINISHED).order_by("pk")
+
+
+def client_of(study: Study, **options: object) -> Client:
+    if study.platform != Platform.PROLIFIC:
+        raise Refusal(_("This study does not recruit on Prolific."))
+    if not study.platform_study_id:
+        raise Refusal(_("Enter the study's Prolific id in its set-up first."))
+    return client_for(study.batch.project_id, **options)
+
+
+@transaction.atomic
+def note_submission(study: Study, found: Submission) -> None:
+    from annotation.crowd.journey.moving import abandon
+
+    participation = study.participations.filter(submission_id=found.id).first()
+    facts: dict[str, object] = {
+        "status": found.status,
+        "entered_code": found.entered_code,
+        "is_return_requested": found.is_return_requested,
+    }
+    if participation:
+        same = PlatformIdentity.objects.filter(
+            annotator=participation.enrolment.annotator_id, participant_id=found.participant_id
+        )
+        facts["is_other_person"] = bool(found.participant_id) and not same.exists()
+        if found.status in HANDED_BACK:
+            abandon(participation)
+        Participation.objects.filter(pk=participation.pk).update(platform_status=found.status)
+    if found.status == Status.APPROVED:
+        facts |= {"approval_asked_at": None, "approval_error": ""}
+    PlatformSubmission.objects.update_or_create(study=study, submission_id=found.id, defaults=facts)
+
+
+def sync(study: Study, run: Run) -> None:
+    began = timezone.now()
+    state = PlatformSync.objects.filter(study=study)
+    PlatformSync.objects.update_or_create(study=study, defaults={"tried_at": began})
+    columns = ("submission_id", "status", "entered_code", "is_return_requested")
+    known = set(study.platform_submissions.values_list(*columns))
+    ours = dict(study.participations.values_list("submission_id", "platform_status"))
+    try:
+        for number, found in enumerate(client_of(study).submissions(study.platform_study_id)):
+            run.report(number / max(len(known), len(ours), number + 1), _("Reading Prolific's submissions"))
+            seen = (found.id, found.status, found.entered_code, found.is_return_requested)
+            if seen not in known or ours.get(found.id, found.status) != found.status:
+                with run.step():
+                    note_submission(study, found)
+    except Refusal as refusal:
+        words = str(refusal)
+        if isinstance(refusal, ProlificError) and refusal.status == 404:
+            words = _("Prolific shows this token no study with that id. Check the id and the token.")
+        state.update(error=words)
+        raise Refusal(words) from None
+    with run.step():
+        state.update(synced_at=began, error="")
+        study.platform_submissions.filter(approval_asked_at__lt=began - APPROVAL_TAKES).update(
+            approval_asked_at=None, approval_error=_("Prolific has not confirmed the approval. Try again.")
+        )
+
+
+def _work(run: Run) -> None:
+    if study := Study.objects.filter(pk=run.params["study"]).first():
+        sync(study, run)
+
+
+SYNC_JOB = JobKind("prolific_sync", _work, "quick")
+
+
+@transaction.atomic
+def start_sync(study: Study, *, actor: User | None) -> Job:
+    client_of(study)
+    return unfinished_jobs(study).filter(kind=SYNC_JOB.name, created_by=actor).first() or start_job(
+        SYNC_JOB.name, project=study.batch.project, actor=actor, lane=lane_of(study), study=study.pk
+    )
+
+
+def queue_due_syncs() -> None:
+    now = timezone.now()
+    recent = Participation.objects.filter(study=OuterRef("pk"), last_seen_at__gt=now - FOLLOWED_FOR)
+    unsettled = recent.filter(platform_status__in=["", Status.AWAITING_REVIEW, *UNDER_WAY])
+    at_work = recent.filter(ended_at=None, last_seen_at__gt=now - timedelta(days=1))
+    approving = PlatformSubmission.objects.filter(study=OuterRef("pk"), approval_asked_at__isnull=False)
+    is_busy = Q(Exists(at_work)) | Q(Exists(approving))
+    due = (
+        Study.objects.filter(platform=Platform.PROLIFIC, batch__project__platform_key__isnull=False)
+        .exclude(platform_study_id="")
+        .filter(is_busy | Q(Exists(unsettled)) | Q(batch__state=BatchState.OPEN))
+        .filter(
+            Q(platform_sync=None)
+            | Q(platform_sync__tried_at__lt=now - WHILE_QUIET)
+            | (is_busy & Q(platform_sync__tried_at__lt=now - AFTER_AN_ERROR))
+            | (is_busy & Q(platform_sync__tried_at__lt=now - WHILE_BUSY, platform_sync__error=""))
+        )
+    )
+    for study in due.select_related("batch__project"):
+        if not unfinished_jobs(study).exists():
+            rounds = Job.objects.filter(kind=SYNC_JOB.name, lane=lane_of(study), created_by=None)
+            rounds.delete()
+            project = study.batch.project
+            start_job(SYNC_JOB.name, project=project, actor=None, lane=lane_of(study), study=study.pk)

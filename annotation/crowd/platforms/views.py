@@ -1,0 +1,147 @@
+"""The lead's Submissions page, and what can be done from it."""
+
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from accounts.access import signed_in
+from accounts.refusal import Refusal
+from annotation.crowd.access import participations_led_by, study_or_404
+from annotation.crowd.launch.frame import study_context
+from annotation.crowd.models import Outcome, Platform
+from annotation.crowd.platforms import declining, keys, listing, syncing
+from annotation.crowd.platforms.approving import approvable, start_approval
+from annotation.crowd.platforms.forms import DeclineForm, TokenForm
+from annotation.crowd.platforms.grounds import grounds_for
+from annotation.crowd.platforms.models import PlatformSync
+from annotation.crowd.platforms.prolific import has_token
+from annotation.crowd.platforms.statuses import Status, is_handed_back, status_in_words
+from jobs.models import Job, JobState
+
+PAGE_SIZE = 100
+FILTERS: dict[str, Callable[[listing.Row], bool]] = {
+    "flagged": lambda row: bool(row.warnings),
+    "under_way": lambda row: not row.participation.ended_at,
+    "finished": lambda row: row.participation.outcome == Outcome.COMPLETED,
+    "awaiting": lambda row: row.participation.platform_status == Status.AWAITING_REVIEW,
+    "handed_back": lambda row: is_handed_back(row.participation),
+}
+
+
+def _is_ready(row: listing.Row) -> bool:
+    return FILTERS["finished"](row) and FILTERS["awaiting"](row) and not row.is_approving
+
+
+@require_safe
+def review(request: HttpRequest, pk: int) -> HttpResponse:
+    study, context = study_context(request, pk, "submissions")
+    rows = listing.rows_of(study, listing.participations_of(study))
+    show, search = request.GET.get("show", ""), request.GET.get("q", "").strip()
+    shown = [row for row in filter(FILTERS.get(show), rows) if row.matches(search)]
+    is_prolific, is_stored = study.platform == Platform.PROLIFIC, has_token(study.batch.project_id)
+    state = PlatformSync.objects.filter(study=study).first()
+    # Not the rounds that come by the clock: their ending would reload the page under the lead's hands.
+    job = Job.objects.filter(lane=syncing.lane_of(study)).exclude(created_by=None).order_by("pk").last()
+    has_failed = job and job.state == JobState.FAILED and job.kind != syncing.SYNC_JOB.name
+    context |= {
+        "page": Paginator(shown, PAGE_SIZE).get_page(request.GET.get("page")),
+        "total": len(rows),
+        "counts": {name: sum(map(test, rows)) for name, test in FILTERS.items()},
+        "ready": sum(map(_is_ready, rows)),
+        "show": show,
+        "search": search,
+        "is_prolific": is_prolific,
+        "has_token": is_stored,
+        "is_connected": is_prolific and is_stored and study.platform_study_id,
+        "state": state,
+        "job": job if job and not job.is_finished else None,
+        "approval_error": job.error if job and has_failed else "",
+        "unmatched": [(report, status_in_words(report.status)) for report in listing.unmatched(study)],
+    }
+    return render(request, "platforms/review.html", context)
+
+
+@require_POST
+def sync(request: HttpRequest, pk: int) -> HttpResponse:
+    try:
+        syncing.start_sync(study_or_404(request, pk)[0], actor=signed_in(request))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("platforms:review", pk)
+
+
+@require_POST
+def approve(request: HttpRequest, pk: int) -> HttpResponse:
+    study, context = study_context(request, pk, "submissions")
+    # The confirmation sends one field, as Django takes no more than a thousand.
+    chosen = set(" ".join(request.POST.getlist("chosen")).split())
+    rows = [
+        row
+        for row in listing.rows_of(
+            study, approvable(study).select_related("enrolment__annotator").order_by("pk")
+        )
+        if (_is_ready(row) if "ready" in request.POST else str(row.participation.pk) in chosen)
+    ]
+    if rows and "confirm" not in request.POST:
+        return render(request, "platforms/approve.html", context | {"rows": rows})
+    try:
+        start_approval(study, [row.participation.pk for row in rows], actor=signed_in(request))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("platforms:review", pk)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def decline(request: HttpRequest, pk: int) -> HttpResponse:
+    participation = get_object_or_404(participations_led_by(signed_in(request)), pk=pk)
+    study, context = study_context(request, participation.study_id, "submissions")
+    grounds = grounds_for(participation)
+    held = [ground for ground in grounds if ground.holds]
+    form = DeclineForm(request.POST if request.method == "POST" else None, held)
+    if form.is_valid():
+        asked = form.cleaned_data
+        is_rejection = asked["action"] == "reject"
+        verb = declining.reject if is_rejection else declining.ask_for_return
+        try:
+            verb(participation, asked["ground"], note=asked["note"], actor=signed_in(request))
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            done = (
+                _("Prolific has the rejection.") if is_rejection else _("The worker is asked to return it.")
+            )
+            messages.success(request, done)
+            return redirect("platforms:review", study.pk)
+    context |= {"participation": participation, "grounds": grounds, "held": held, "form": form}
+    return render(request, "platforms/decline.html", context, status=422 if form.errors else 200)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def token(request: HttpRequest, pk: int) -> HttpResponse:
+    study, context = study_context(request, pk, "submissions")
+    project, action = study.batch.project, request.POST.get("action", "")
+    form = TokenForm(request.POST if action == "save" else None)
+    if action == "remove":
+        keys.remove_token(project, actor=signed_in(request))
+        messages.success(request, _("The token is removed. It works on Prolific until you delete it there."))
+        return redirect("platforms:token", pk)
+    if form.is_valid():
+        try:
+            keys.store_token(project, form.cleaned_data["token"], actor=signed_in(request))
+            messages.success(request, _("The token is saved."))
+        except Refusal as refusal:
+            form.add_error("token", str(refusal))
+    if action in ("save", "test") and not form.errors:
+        try:
+            keys.try_token(project)
+            messages.success(request, _("Prolific accepts the token."))
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+        return redirect("platforms:token", pk)
+    context |= {"form": form, "saved_at": keys.saved_at(project)}
+    return render(request, "platforms/token.html", context, status=422 if form.errors else 200)
