@@ -10,8 +10,7 @@ from accounts.models import Annotator, AuditEvent, User
 from annotation.answers.free_text import change_value, takes_text, without_texts
 from annotation.answers.models import Annotation, Label, PendingReason
 from annotation.batches.models import Enrolment
-from annotation.crowd.checks.models import Message
-from annotation.crowd.checks.responding import erase_survey_texts
+from annotation.crowd.checks.erasing import erase_survey_texts_and_messages
 from annotation.exports.withdrawal import withdraw_exports
 from annotation.privacy.remnants import clear_remnants_on_commit
 from annotation.privacy.review_models import ReviewStep
@@ -44,9 +43,7 @@ def erase_worker(annotator: Annotator, *, actor: User | None, among: Assignments
     # What a reviewer could take back holds a copy of the answers.
     ReviewStep.objects.filter(conversation__items__assignments__in=assignments).delete()
     if among is None:
-        erase_survey_texts(annotator)
-    # The replies too, which may repeat what was asked.
-    Message.objects.filter(participation__enrolment__annotator=annotator).delete()
+        erase_survey_texts_and_messages(annotator)
     _erase_name(annotator)
     annotator.invitees.all().delete()
     audit.record("worker.erased", project=annotator.project, actor=actor, target=annotator)
@@ -65,7 +62,8 @@ def _text_keys(scheme: Scheme) -> list[str]:
 def _conversations_with_words(enrolment: Enrolment, assignments: Assignments) -> set[int]:
     scheme = scheme_of(enrolment.batch.scheme)
     labels = Label.objects.filter(
-        annotation__assignment__in=assignments.filter(enrolment=enrolment), question__in=_personal_keys(scheme) + _text_keys(scheme)
+        annotation__assignment__in=assignments.filter(enrolment=enrolment),
+        question__in=_personal_keys(scheme) + _text_keys(scheme),
     )
     return set(labels.values_list("annotation__conversation", flat=True))
 

@@ -37,6 +37,11 @@ class SurveyResponse(models.Model):
     awaits_masking = models.BooleanField(default=False, db_index=True)
     created_at = models.DateTimeField(default=timezone.now)
 
+    @property
+    def texts(self) -> dict[str, str]:
+        keys = [question["key"] for question in self.questions if question["type"] == "text"]
+        return {key: self.answers[key] for key in keys if key in self.answers}
+
 
 class Message(models.Model):
     """A worker's question or a lead's reply."""

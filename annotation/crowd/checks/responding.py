@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.models import Annotator, User
+from accounts.models import User
 from accounts.refusal import Refusal
 from annotation.answers.masking import mask_words
 from annotation.answers.pending import RETRY_AFTER
@@ -40,7 +40,7 @@ def answer_survey(participation: Participation, answers: dict[str, Any], pasted:
     study = participation.study
     dataset = study.batch.dataset
     response = SurveyResponse(questions=study.survey, answers=answers)
-    texts = texts_of(response)
+    texts = response.texts
     mode = MaskingMode.OFF if dataset.masking == MaskingMode.OFF else MaskingMode.PATTERNS
     fields = {
         "questions": study.survey,
@@ -55,23 +55,9 @@ def answer_survey(participation: Participation, answers: dict[str, Any], pasted:
         moving.advance(participation, done=Step.SURVEY)
 
 
-def texts_of(response: SurveyResponse) -> dict[str, str]:
-    keys = [question["key"] for question in response.questions if question["type"] == "text"]
-    return {key: response.answers[key] for key in keys if key in response.answers}
-
-
 def _masked(texts: dict[str, str], dataset: Dataset, mode: str) -> dict[str, str]:
     masked = mask_words(texts.values(), dataset, NO_CONVERSATION, mode=mode)
     return {key: masked[text] for key, text in texts.items()}
-
-
-def erase_survey_texts(annotator: Annotator) -> None:
-    responses = SurveyResponse.objects.filter(participation__enrolment__annotator=annotator)
-    for response in responses.select_for_update(of=["self"]):
-        texts = texts_of(response)
-        response.answers = {key: value for key, value in response.answers.items() if key not in texts}
-        response.pasted, response.awaits_masking = [], False
-        response.save(update_fields=["answers", "pasted", "awaits_masking"])
 
 
 def queue_survey_masking() -> None:
@@ -93,7 +79,7 @@ def _mask_surveys(run: Run) -> None:
     waiting = SurveyResponse.objects.filter(awaits_masking=True)
     for response in waiting.filter(participation__study=run.params["batch"]):
         try:
-            answers = response.answers | _masked(texts_of(response), dataset, dataset.masking)
+            answers = response.answers | _masked(response.texts, dataset, dataset.masking)
         except ModelUnavailable as error:
             message = _("Survey answers must be masked first, and that needs the name model. %(why)s")
             raise Refusal(message % {"why": error}) from None

@@ -11,7 +11,6 @@ from django.db.models import QuerySet
 
 from annotation.answers.masking import waiting_words
 from annotation.crowd.checks.models import SurveyResponse
-from annotation.crowd.checks.responding import texts_of
 from annotation.crowd.checks.survey import RESERVED_KEYS, SurveyQuestion
 from annotation.crowd.models import Study
 from datasets.formats.tidy_csv import cell
@@ -58,7 +57,7 @@ def responses_to(study: Study) -> QuerySet[SurveyResponse]:
 
 
 def shown_answers(response: SurveyResponse) -> dict[str, Any]:
-    hidden = texts_of(response) if response.awaits_masking else {}
+    hidden = response.texts if response.awaits_masking else {}
     return response.answers | dict.fromkeys(hidden, waiting_words())
 
 

@@ -1,0 +1,13 @@
+from accounts.models import Annotator
+from annotation.crowd.checks.models import Message, SurveyResponse
+
+
+def erase_survey_texts_and_messages(annotator: Annotator) -> None:
+    """Call in the erasure's transaction. Replies go too, since they may repeat what was asked."""
+    Message.objects.filter(participation__enrolment__annotator=annotator).delete()
+    responses = SurveyResponse.objects.filter(participation__enrolment__annotator=annotator)
+    for response in responses.select_for_update(of=["self"]):
+        texts = response.texts
+        response.answers = {key: value for key, value in response.answers.items() if key not in texts}
+        response.pasted, response.awaits_masking = [], False
+        response.save(update_fields=["answers", "pasted", "awaits_masking"])
