@@ -6,6 +6,7 @@ from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
 from annotation.crowd.checks.models import AttentionCheck, Message, SurveyResponse
 from annotation.crowd.invited.models import Invitee
 from annotation.crowd.launch.models import StudyNotice
+from annotation.crowd.journey.models import ExtraKey
 from annotation.crowd.models import Consent, ConsentText, Participation, PlatformIdentity, Study
 from annotation.crowd.pay.models import Adjustment, Payment, PaymentLine, Transfer
 from annotation.crowd.platforms.models import PlatformKey, PlatformSubmission, PlatformSync
@@ -38,6 +39,7 @@ __all__ = [
     "DisputeQueue",
     "Enrolment",
     "Export",
+    "ExtraKey",
     "Flag",
     "Gold",
     "Invitee",

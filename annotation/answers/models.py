@@ -37,6 +37,8 @@ class Annotation(models.Model):
     assignment = models.ForeignKey(Assignment, models.CASCADE, null=True, related_name="annotations")
     is_current = models.BooleanField(default=True)
     is_surplus = models.BooleanField(default=False)
+    # Its paid submission was returned or timed out. It still counts.
+    is_handed_back = models.BooleanField(default=False, db_default=False)
     is_excluded = models.BooleanField(default=False, db_default=False)
     is_gold = models.BooleanField(default=False, db_default=False, help_text="Of a gold item, in no slot.")
     meta = models.JSONField(default=dict)

@@ -9,6 +9,7 @@ from accounts.models import User
 from accounts.refusal import Refusal
 from accounts.tokens import issue_token, revoke_token
 from annotation.batches.models import Batch, Enrolment
+from annotation.crowd.journey.keys import forget_extra_keys
 
 
 @transaction.atomic
@@ -43,4 +44,5 @@ def reissue_private_key(enrolment: Enrolment, *, actor: User | None) -> str:
         target=annotator,
         batch=enrolment.batch_id,
     )
+    forget_extra_keys(annotator)
     return issue_key(annotator)

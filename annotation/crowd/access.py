@@ -3,9 +3,10 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
 from accounts.access import LEADS, Roles, membership_or_404, signed_in, visible
+from accounts.annotators import key_hashes_in_browser
 from accounts.models import Membership, User
+from annotation.crowd.journey.keys import participations_opened_by
 from annotation.crowd.models import Participation, Study
-from annotation.workbench.access import enrolments_of
 
 
 def studies_for(user: User, roles: Roles = LEADS) -> QuerySet[Study]:
@@ -28,4 +29,4 @@ def participations_led_by(user: User) -> QuerySet[Participation]:
 
 
 def own_participations(request: HttpRequest) -> QuerySet[Participation]:
-    return _participations().filter(enrolment__in=enrolments_of(request).values("pk"))
+    return _participations().filter(participations_opened_by(key_hashes_in_browser(request)))

@@ -151,6 +151,9 @@ class Participation(models.Model):
     started_at = models.DateTimeField(default=timezone.now)
     last_seen_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
+    withdrawn_at = models.DateTimeField(null=True, help_text="It may come after another outcome.")
+    handed_back_at = models.DateTimeField(null=True, help_text="Returned or timed out on the platform.")
+    is_proven = models.BooleanField(default=True, help_text="False: begun on a participant id alone.")
 
     class Meta:
         constraints = [

@@ -8,6 +8,7 @@ from accounts.access import LABELLERS, projects_for
 from accounts.annotators import key_hashes_in_browser
 from accounts.models import Annotator, ApiToken, User
 from annotation.batches.models import Enrolment
+from annotation.crowd.journey import keys
 from annotation.workbench.models import Assignment
 
 
@@ -16,7 +17,7 @@ def _identities(request: HttpRequest | Request, prefix: str) -> Q:
         script = request.auth.annotator_id if isinstance(request.auth, ApiToken) else None
         mine = Q(**{f"{prefix}annotator": script}) if script else Q(pk__in=[])
     else:
-        mine = Q(**{f"{prefix}annotator__key_hash__in": key_hashes_in_browser(request)})
+        mine = keys.whole_annotator(key_hashes_in_browser(request), f"{prefix}annotator__")
     if isinstance(request.user, User):
         projects = projects_for(request.user, LABELLERS)
         mine |= Q(**{f"{prefix}annotator__user": request.user, f"{prefix}annotator__project__in": projects})
@@ -24,15 +25,24 @@ def _identities(request: HttpRequest | Request, prefix: str) -> Q:
 
 
 def has_identity(request: HttpRequest) -> bool:
-    keys = key_hashes_in_browser(request)
-    return request.user.is_authenticated or Annotator.objects.filter(key_hash__in=keys).exists()
+    owners = Annotator.objects.filter(keys.owner_of(key_hashes_in_browser(request)))
+    return request.user.is_authenticated or owners.exists()
 
 
 def enrolments_of(request: HttpRequest | Request) -> QuerySet[Enrolment]:
-    return Enrolment.objects.filter(_identities(request, "")).select_related("batch__scheme", "annotator")
+    return Enrolment.objects.filter(_identities(request, "")).select_related(
+        "batch__scheme", "batch__study", "annotator"
+    )
 
 
 def assignments_of(request: HttpRequest | Request) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(_identities(request, "enrolment__")).select_related(
-        "enrolment__batch__scheme", "enrolment__annotator", "item__conversation"
+    mine = _identities(request, "enrolment__") & (Q(participation=None) | Q(participation__is_proven=True))
+    if not isinstance(request, Request):
+        mine |= keys.one_participation(key_hashes_in_browser(request), "participation__")
+    return Assignment.objects.filter(mine).select_related(
+        "enrolment__batch__scheme",
+        "enrolment__batch__study",
+        "enrolment__annotator",
+        "item__conversation",
+        "participation",
     )

@@ -18,6 +18,7 @@ from accounts.api.problems import problem_response
 from accounts.models import User
 from accounts.refusal import Refusal
 from annotation.batches.models import Batch, BatchState, Enrolment, Standing
+from annotation.crowd.journey import gate
 from annotation.workbench import joining, leases, submitting
 from annotation.workbench.access import assignments_of, enrolments_of
 from annotation.workbench.erased import unless_erased
@@ -146,6 +147,8 @@ class Claim(WorkView):
         if assignment is None:
             if enrolment.standing != Standing.ACTIVE:
                 raise Refusal(leases.why_stopped(enrolment))
+            if gate.must_take_part(enrolment):
+                raise Refusal(_("A study's workers are given work through its link."))
             if batch.state in (BatchState.DRAFT, BatchState.PAUSED):
                 raise Refusal(joining.why_shut(batch))
             return Response(status=204)

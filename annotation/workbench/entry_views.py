@@ -1,6 +1,7 @@
 """The pages before and between items: joining, coming back, and a worker's own overview."""
 
 from django.contrib.auth.decorators import login_not_required
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -12,6 +13,9 @@ from accounts.models import Annotator, Role, User
 from accounts.refusal import Refusal
 from accounts.secrets import hash_secret
 from annotation.batches.models import Batch, BatchState, Enrolment, JoinLink
+from annotation.crowd.access import own_participations
+from annotation.crowd.journey import entry, gate, keys, moving
+from annotation.crowd.models import Participation
 from annotation.quality.adjudication.returned import comments_for
 from annotation.schemes.catalogue import scheme_of
 from annotation.workbench import joining, leases
@@ -40,17 +44,19 @@ def _known_annotator(request: HttpRequest, project_id: int) -> Annotator | None:
     if isinstance(user, User) and projects_for(user, [Role.ANNOTATOR]).filter(pk=project_id).exists():
         return annotators.annotator_of_member(user, project_id)
     key = annotators.key_in_browser(request, project_id) or ""
-    return Annotator.objects.filter(project=project_id, key_hash=hash_secret(key)).first()
+    return Annotator.objects.filter(keys.whole_annotator([hash_secret(key)]), project=project_id).first()
 
 
 @login_not_required
 @require_http_methods(["GET", "HEAD", "POST"])
 def join(request: HttpRequest, secret: str) -> HttpResponse:
-    link = JoinLink.objects.select_related("batch__scheme").filter(secret=secret).first()
+    link = JoinLink.objects.select_related("batch__scheme", "batch__study").filter(secret=secret).first()
     if link is None:
         return _turned_away(request, _("This link is not known. Check that you copied all of it."), 404)
     batch = link.batch
     known = _known_annotator(request, batch.project_id)
+    if gate.study_of(batch) and not (known and known.user_id):
+        return entry.enter(request, link)
     if known and (enrolment := known.enrolments.filter(batch=batch).first()):
         return _start(enrolment) if request.method == "POST" else redirect("work:home", enrolment.pk)
     if reason := joining.why_not_admitted(link):
@@ -71,7 +77,10 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
 @login_not_required
 @require_safe
 def resume(request: HttpRequest, key: str) -> HttpResponse:
-    enrolment = Enrolment.objects.filter(annotator__key_hash=hash_secret(key)).order_by("pk").last()
+    hashes = [hash_secret(key)]
+    opened = Participation.objects.filter(keys.one_participation(hashes)).values("enrolment")
+    theirs = keys.whole_annotator(hashes, "annotator__") | Q(pk__in=opened)
+    enrolment = Enrolment.objects.filter(theirs).order_by("pk").last()
     if enrolment is None:
         reason = _("This private link is not known. Check that you copied all of it, or ask for a new one.")
         return _turned_away(request, reason, 404)
@@ -90,10 +99,16 @@ def enter(request: HttpRequest, pk: int) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def home(request: HttpRequest, pk: int) -> HttpResponse:
     enrolment = enrolments_of(request).filter(pk=pk).first()
+    is_in_study = enrolment is None or gate.must_take_part(enrolment)
+    if is_in_study and (latest := own_participations(request).filter(enrolment=pk).order_by("pk").last()):
+        return redirect(moving.address_of(latest) + ("?withheld=1" if "withheld" in request.GET else ""))
     if enrolment is None:
         if has_identity(request):
             raise Http404
         return signed_out(request)
+    if is_in_study:
+        reason = _("This batch is now run as a study. Your work is kept. Open the study's link to carry on.")
+        return _turned_away(request, reason, 409)
     if request.method == "POST":
         return _start(enrolment)
     batch = enrolment.batch

@@ -34,6 +34,11 @@ def join(link: JoinLink, annotator: Annotator | None) -> Enrolment:
     """Enrols the annotator, or a new pseudonymous one."""
     if reason := why_not_admitted(link):
         raise Refusal(reason)
+    return use_link(link, annotator)
+
+
+def use_link(link: JoinLink, annotator: Annotator | None) -> Enrolment:
+    """Whatever the batch's state. Call in a transaction."""
     # Decided by the update itself, or two people could share a single-use link.
     usable = JoinLink.objects.filter(Q(is_single_use=False) | Q(uses=0), pk=link.pk, revoked_at=None)
     if not usable.update(uses=F("uses") + 1):

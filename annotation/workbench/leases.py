@@ -4,12 +4,13 @@ from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotation.answers.models import Annotation
-from annotation.batches.models import BatchState, Enrolment, Item, Slot, Standing
+from annotation.batches.models import Batch, BatchState, Enrolment, Item, Slot, Standing
+from annotation.crowd.journey import gate
 from annotation.quality.gold import mixing
 from annotation.quality.workers.adaptive import add_rater_if_unsure
 from annotation.workbench.models import Assignment, AssignmentState
@@ -44,6 +45,10 @@ def held_or_next(enrolment: Enrolment) -> Assignment | None:
     )
     if held is None:
         return take_next(enrolment)
+    if held.participation_id is None and gate.must_take_part(enrolment):
+        # Taken before the batch had a study. It comes back, with its draft, once they reach the work.
+        set_aside(held)
+        return take_next(enrolment)
     # Work that has been started is never taken away. At worst it is stored as surplus.
     is_closed = enrolment.batch.state == BatchState.CLOSED
     may_go_on = not held.is_withheld and enrolment.standing != Standing.EXCLUDED
@@ -68,15 +73,31 @@ def take_next(enrolment: Enrolment) -> Assignment | None:
     """Call with the worker locked and holding nothing."""
     if enrolment.batch.state != BatchState.OPEN or has_reached_cap(enrolment):
         return None
+    participation = None
+    if gate.must_take_part(enrolment) and not (participation := gate.working_participation(enrolment)):
+        return None
     item = _next_item(enrolment) if enrolment.standing == Standing.ACTIVE else None
     if item is None:
         return None
     assignment = enrolment.assignments.filter(item=item).first() or Assignment(enrolment=enrolment)
+    if assignment.participation_id and participation and assignment.participation_id != participation.pk:
+        _start_afresh(assignment)
     assignment.item, assignment.state = item, AssignmentState.ACTIVE
+    assignment.participation = participation
     assignment.asks_person = not enrolment.submitted
     # A lapsed row's other columns are left alone: an old tab may be saving a draft to it.
-    assignment.save(update_fields=None if assignment._state.adding else ["state", "asks_person"])
+    assignment.save(
+        update_fields=None if assignment._state.adding else ["state", "asks_person", "participation"]
+    )
     return assignment
+
+
+def _start_afresh(assignment: Assignment) -> None:
+    """Its draft and its time belong to a submission that is over, and perhaps to someone else."""
+    blank = {"draft": [], "locked_answers": [], "locked_turns": 0, "turn_seconds": {}, "active_seconds": 0}
+    row = Assignment.objects.filter(pk=assignment.pk)
+    row.update(**blank, asides=[], claimed_at=timezone.now(), revision=F("revision") + 1, writer="")
+    assignment.refresh_from_db()
 
 
 def _next_item(enrolment: Enrolment) -> Item | None:
@@ -195,6 +216,10 @@ def _open_to(enrolment: Enrolment) -> QuerySet[Slot]:
     as_gold = mixing.twins_done_as_gold(enrolment, AssignmentState.SUBMITTED, AssignmentState.SKIPPED)
     slots = Slot.objects.filter(~Exists(seen), batch=enrolment.batch_id, is_filled=False)
     return slots.exclude(item__in=as_gold)
+
+
+def free_slots(batch: Batch) -> QuerySet[Slot]:
+    return Slot.objects.filter(_is_free(), batch=batch, is_filled=False).exclude(_WITHHELD)
 
 
 def _is_free() -> Q:

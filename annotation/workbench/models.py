@@ -24,6 +24,9 @@ class Assignment(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="assignments", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="assignments")
+    participation = models.ForeignKey(
+        "annotation.Participation", models.SET_NULL, null=True, related_name="assignments"
+    )
     state = models.CharField(max_length=20, choices=AssignmentState, default=AssignmentState.ACTIVE)
     draft = models.JSONField(default=list, help_text="The answers as last saved or submitted.")
     revision = models.PositiveIntegerField(default=0)

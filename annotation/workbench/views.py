@@ -38,6 +38,8 @@ def own_assignment(view: Callable[[HttpRequest, Assignment], HttpResponse]) -> C
                 raise Http404 from None
             # No redirect: the page keeps the answers on screen and sends them again later.
             return signed_out(request)
+        if assignment.participation and assignment.participation.withdrawn_at:
+            return _leave(request, assignment)
         if assignment.item.is_erased:
             return erased_response(request, assignment)
         try:
@@ -48,8 +50,19 @@ def own_assignment(view: Callable[[HttpRequest, Assignment], HttpResponse]) -> C
     return fetch
 
 
+def _leave(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    home = reverse("work:home", args=[assignment.enrolment_id])
+    if request.headers.get("HX-Request"):
+        return HttpResponseClientRedirect(home)
+    return (
+        HttpResponse(status=204, headers={"Turnmark-Reload": "1"})
+        if request.method == "POST"
+        else redirect(home)
+    )
+
+
 def _go_on(request: HttpRequest, done: Assignment, following: Assignment | None) -> HttpResponse:
-    if following is None:
+    if following is None or following.participation_id != done.participation_id:
         return HttpResponseClientRedirect(reverse("work:home", args=[done.enrolment_id]))
     return push_url(render_assignment(request, following, whole=False), following.get_absolute_url())
 
@@ -63,6 +76,9 @@ def label(request: HttpRequest, assignment: Assignment) -> HttpResponse:
     is_unfinished = assignment.state != AssignmentState.SUBMITTED and bool(assignment.draft)
     is_closed = assignment.enrolment.batch.state == BatchState.CLOSED
     if assignment.state == AssignmentState.SKIPPED or (is_closed and not is_unfinished):
+        return redirect("work:home", assignment.enrolment_id)
+    is_over = assignment.participation is not None and assignment.participation.outcome != ""
+    if is_over and assignment.state != AssignmentState.SUBMITTED:
         return redirect("work:home", assignment.enrolment_id)
     if assignment.state != AssignmentState.SUBMITTED and not assignment.draft:
         # Nothing is begun, so if the slot has gone, spare the worker an item that nobody needs.

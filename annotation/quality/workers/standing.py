@@ -62,6 +62,8 @@ def readmit_worker(enrolment: Enrolment, *, reason: str = "", actor: User | None
     _lock(enrolment)
     if enrolment.standing != Standing.EXCLUDED:
         return
+    if enrolment.participations.exclude(withdrawn_at=None).exists():
+        raise Refusal(_("This worker withdrew from the study, so their answers cannot be taken back in."))
     _annotations(enrolment).update(is_excluded=False)
     placed = enrolment.assignments.filter(
         state=AssignmentState.SUBMITTED, is_surplus=False, item__is_erased=False, item__is_gold=False

@@ -1,0 +1,135 @@
+"""Deciding who has arrived, and beginning their participation."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils.translation import gettext as _
+
+from accounts.annotators import issue_key
+from accounts.models import Annotator
+from accounts.refusal import Refusal
+from accounts.secrets import hash_secret
+from annotation.batches.models import Enrolment, JoinLink
+from annotation.crowd.journey import keys, moving, places, work
+from annotation.crowd.models import Outcome, Participation, PlatformIdentity, Step, Study
+from annotation.workbench import joining
+
+if TYPE_CHECKING:
+    from annotation.crowd.platforms.arrival import Arrival
+
+
+@dataclass(frozen=True)
+class Visitor:
+    """`is_proven`: more than a participant id says that this is the annotator."""
+
+    annotator: Annotator | None
+    is_proven: bool
+    enrolment: Enrolment | None = None
+    resumes: Participation | None = None
+
+
+def recognise(study: Study, arrival: "Arrival", key: str | None) -> Visitor:
+    """Changes nothing."""
+    hashes = [hash_secret(key)] if key else []
+    annotator, is_proven = _annotator(study, arrival, hashes)
+    enrolment = annotator.enrolments.filter(batch=study.batch).first() if annotator else None
+    theirs = study.participations.filter(enrolment__annotator=annotator).order_by("pk")
+    opened = theirs if arrival.is_verified else theirs.filter(keys.participations_opened_by(hashes))
+    if arrival.submission_id:
+        resumes = study.participations.filter(submission_id=arrival.submission_id).first()
+        if resumes and (enrolment is None or resumes.enrolment_id != enrolment.pk):
+            raise Refusal(_("This link belongs to someone else's submission. Open the study afresh."))
+    else:
+        resumes = opened.last()
+    if resumes is None:
+        # Without a submission id, nothing tells a retake from someone borrowing the participant id.
+        in_the_way = theirs.filter(ended_at=None, outcome="") if arrival.submission_id else theirs
+        if in_the_way.exclude(pk__in=opened.values("pk")).exists():
+            raise Refusal(
+                _(
+                    "This participant id has already begun the study in another browser. To carry on, use "
+                    "that browser or open your private link. The study's team can give you a new link."
+                )
+            )
+    return Visitor(annotator, is_proven, enrolment, resumes)
+
+
+def _annotator(study: Study, arrival: "Arrival", hashes: list[str]) -> tuple[Annotator | None, bool]:
+    annotators = Annotator.objects.filter(project=study.batch.project_id)
+    in_browser = annotators.filter(keys.whole_annotator(hashes)).first()
+    if not arrival.participant_id:
+        return in_browser, True
+    identities = PlatformIdentity.objects.filter(project=study.batch.project_id, platform=arrival.platform)
+    if identity := identities.filter(participant_id=arrival.participant_id).first():
+        return identity.annotator, arrival.is_verified or identity.annotator == in_browser
+    # A browser that has worked under another id is a shared computer.
+    is_shared = in_browser is not None and identities.filter(annotator=in_browser).exists()
+    return None if is_shared else in_browser, True
+
+
+def may_take_again(study: Study, enrolment: Enrolment) -> bool:
+    """Declining, finding no work and handing back use up nothing. Failing or withdrawing is final."""
+    theirs = enrolment.participations
+    is_final = Q(outcome__in=[Outcome.SCREENED_OUT, Outcome.FAILED_CHECKS]) | Q(withdrawn_at__isnull=False)
+    used = theirs.filter(outcome=Outcome.COMPLETED, handed_back_at=None).count()
+    return used < study.submissions_each and not theirs.filter(is_final).exists()
+
+
+def has_work_for(study: Study, enrolment: Enrolment | None) -> bool:
+    if enrolment and not (
+        may_take_again(study, enrolment) and work.supply_for(enrolment) == work.Supply.READY
+    ):
+        return False
+    return places.can_take_one_more(study)
+
+
+@transaction.atomic
+def admit(
+    link: JoinLink, arrival: "Arrival", key: str | None, *, again: bool = False
+) -> tuple[Participation, str]:
+    """Resumes or begins a participation, and gives the key for the browser to keep."""
+    study = link.batch.study
+    places.lock_arrivals(study)
+    visitor = recognise(study, arrival, key)
+    found = visitor.resumes
+    if found and not (again and found.ended_at and not arrival.submission_id):
+        return found, keys.key_for(found, key)
+    enrolment = visitor.enrolment or joining.use_link(link, visitor.annotator)
+    annotator = enrolment.annotator
+    if annotator.key_hash is None:
+        key = issue_key(annotator)
+    if arrival.participant_id:
+        PlatformIdentity.objects.get_or_create(
+            project_id=annotator.project_id,
+            platform=arrival.platform,
+            participant_id=arrival.participant_id,
+            defaults={"annotator": annotator},
+        )
+    for earlier in enrolment.participations.filter(ended_at=None):
+        moving.lock(earlier)
+        # The platform gives a new submission only once the last one is over.
+        (moving.close if earlier.outcome else moving.abandon)(earlier)
+    participation = _begin(study, enrolment, arrival, visitor)
+    return participation, keys.key_for(participation, key)
+
+
+def _begin(study: Study, enrolment: Enrolment, arrival: "Arrival", visitor: Visitor) -> Participation:
+    has_work = has_work_for(study, visitor.enrolment)
+    participation = Participation.objects.create(
+        study=study,
+        enrolment=enrolment,
+        submission_id=arrival.submission_id or "",
+        is_proven=visitor.is_proven,
+        step=Step.CONSENT,
+        furthest_step=Step.CONSENT,
+        quota=study.quota,
+        reward=study.reward,
+        currency=study.currency,
+    )
+    if has_work:
+        moving.go_on(participation, 0)
+    else:
+        moving.end(participation, Outcome.NO_WORK)
+    return participation

@@ -1,0 +1,22 @@
+"""What finished work adds to a participation. Call both with the worker locked."""
+
+from django.utils import timezone
+
+from annotation.crowd.journey import moving, work
+from annotation.crowd.journey.gate import has_met_quota
+from annotation.crowd.models import Outcome, Participation
+
+
+def count_work(participation: Participation, *, items: int = 0, turns: int = 0) -> None:
+    """A skip or a revision adds only its time."""
+    participation.refresh_from_db(fields=["items_done", "turns_done", "work_seconds"])
+    participation.items_done += items
+    participation.turns_done += turns
+    participation.work_seconds = max(participation.work_seconds, work.seconds_spent(participation))
+    participation.last_seen_at = timezone.now()
+    participation.save(update_fields=["items_done", "turns_done", "work_seconds", "last_seen_at"])
+
+
+def end_at_quota(participation: Participation) -> None:
+    if has_met_quota(participation):
+        moving.end(participation, Outcome.COMPLETED)

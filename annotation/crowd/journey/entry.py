@@ -1,0 +1,59 @@
+"""The page behind a study's link."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from accounts.annotators import key_in_browser, remember_key
+from accounts.refusal import Refusal
+from accounts.secrets import hash_secret
+from annotation.batches.models import JoinLink
+from annotation.crowd.journey import admission, keys, moving
+from annotation.crowd.models import Step
+from annotation.workbench import joining
+
+
+def enter(request: HttpRequest, link: JoinLink) -> HttpResponse:
+    try:
+        return _enter(request, link)
+    except Refusal as refusal:
+        return render(request, "work/turned_away.html", {"reason": str(refusal)}, status=409)
+
+
+def _enter(request: HttpRequest, link: JoinLink) -> HttpResponse:
+    from annotation.crowd.platforms.arrival import read_arrival
+    from annotation.crowd.training.steps import training_minutes
+
+    batch, study = link.batch, link.batch.study
+    arrival = read_arrival(request, study)
+    key = key_in_browser(request, batch.project_id)
+    # Only a POST makes a worker, so that a link preview in a mail or chat program uses nothing up.
+    if request.method == "POST":
+        participation, key = admission.admit(link, arrival, key, again="again" in request.POST)
+        response = redirect(moving.address_of(participation))
+        remember_key(response, batch.project_id, key)
+        return response
+    visitor = admission.recognise(study, arrival, key)
+    if visitor.enrolment is None and not link.admits:
+        return render(
+            request, "work/turned_away.html", {"reason": joining.why_not_admitted(link)}, status=410
+        )
+    has_work = admission.has_work_for(study, visitor.enrolment)
+    earlier = visitor.resumes
+    is_retake = bool(earlier and earlier.ended_at and has_work and not arrival.submission_id)
+    opened = study.participations.filter(keys.participations_opened_by([hash_secret(key or "")]))
+    if earlier and not is_retake and opened.filter(pk=earlier.pk).exists():
+        return redirect(moving.address_of(earlier))
+    context = {
+        "batch": batch,
+        "study": study,
+        "steps": [step for step in study.steps if step != Step.END],
+        "minutes": study.quota
+        and max(1, round(training_minutes(study) + study.quota * study.seconds_per_turn / 60)),
+        "arrival": arrival,
+        "is_back": earlier is not None,
+        "is_retake": is_retake,
+        "has_work": has_work,
+        "has_had_enough": visitor.enrolment and not admission.may_take_again(study, visitor.enrolment),
+        "why_shut": joining.why_shut(batch),
+    }
+    return render(request, "journey/landing.html", context)

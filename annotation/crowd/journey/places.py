@@ -1,0 +1,61 @@
+"""A study's places. Like a lease, a silent worker's place ends by the clock alone."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from accounts.models import Project
+from annotation.crowd.journey import moving, work
+from annotation.crowd.models import Outcome, Participation, Study
+
+LEAST_PATIENCE_MINUTES = 30
+
+
+def lock_arrivals(study: Study) -> None:
+    """The project's row, since a participant id is one annotator across all of its studies."""
+    list(Project.objects.select_for_update(no_key=True).filter(pk=study.batch.project_id).values_list("pk"))
+
+
+def _silent_since(study: Study) -> datetime:
+    return timezone.now() - timedelta(minutes=max(study.batch.lease_minutes, LEAST_PATIENCE_MINUTES))
+
+
+def _under_way(study: Study) -> QuerySet[Participation]:
+    is_there = Q(last_seen_at__gt=_silent_since(study)) | work.is_holding()
+    return study.participations.filter(is_there, ended_at=None, outcome="")
+
+
+def places_taken(study: Study) -> int:
+    finished = study.participations.filter(outcome=Outcome.COMPLETED, handed_back_at=None)
+    # One query, or someone who finishes between two would be counted in neither.
+    return (finished | _under_way(study)).count()
+
+
+def has_place(study: Study) -> bool:
+    return study.places is None or places_taken(study) < study.places
+
+
+def can_take_one_more(study: Study) -> bool:
+    """Work is set by for each person in training, so that nobody trains for work that is spoken for."""
+    ahead = _under_way(study).exclude(work.is_holding()).count()
+    return has_place(study) and work.has_room(study, ahead=ahead)
+
+
+def note_presence(participation: Participation) -> None:
+    """Someone whose place went to another while they were away goes on only if they have done work."""
+    study, row = participation.study, Participation.objects.filter(pk=participation.pk)
+    if participation.ended_at:
+        return
+    if participation.last_seen_at > _silent_since(study) or participation.items_done:
+        row.update(last_seen_at=timezone.now())
+        return
+    with transaction.atomic():
+        lock_arrivals(study)
+        moving.lock(participation)
+        has_begun = work.seconds_spent(participation) > 0
+        if has_begun or has_place(study) or _under_way(study).filter(pk=participation.pk).exists():
+            row.update(last_seen_at=timezone.now())
+        else:
+            moving.finish(participation)

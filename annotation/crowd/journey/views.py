@@ -1,0 +1,96 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from accounts.refusal import Refusal
+from annotation.crowd.journey import admission, consent, moving, places, work
+from annotation.crowd.journey.endings import ending_of
+from annotation.crowd.journey.pages import at_step, own_participation, to_current_step
+from annotation.crowd.models import Outcome, Participation, Step
+
+# A page reports at least this often, so a larger figure is not a measurement.
+MOST_SECONDS_AT_ONCE = 120
+page_with_form = require_http_methods(["GET", "HEAD", "POST"])
+
+
+@require_safe
+@own_participation
+def current(request: HttpRequest, participation: Participation) -> HttpResponse:
+    return to_current_step(request, participation)
+
+
+@page_with_form
+@at_step(Step.CONSENT)
+def ask_consent(request: HttpRequest, participation: Participation) -> HttpResponse:
+    problem, answer = "", request.POST.get("answer")
+    if answer in ("agree", "decline"):
+        try:
+            version = request.POST.get("version", "")
+            consent.answer_consent(participation, version=version, is_given=answer == "agree")
+            return to_current_step(request, participation)
+        except Refusal as refusal:
+            problem = str(refusal)
+    context = {
+        "participation": participation,
+        "text": participation.study.consent,
+        "is_new_version": participation.consents.exists(),
+        "problem": problem,
+    }
+    return render(request, "journey/consent.html", context, status=409 if problem else 200)
+
+
+@page_with_form
+@at_step(Step.WORK)
+def at_work(request: HttpRequest, participation: Participation) -> HttpResponse:
+    wants_out = "finish" in request.POST
+    if request.method == "POST" and not wants_out and (address := work.start(participation)):
+        return redirect(address)
+    supply = moving.finish_if_over(participation, rather_than_wait=wants_out)
+    if participation.step != Step.WORK or request.method == "POST":
+        return to_current_step(request, participation)
+    is_ready = supply == work.Supply.READY
+    context = {
+        "participation": participation,
+        "is_ready": is_ready,
+        "why_waiting": "" if is_ready else work.why_waiting(participation.enrolment),
+        "was_withheld": "withheld" in request.GET,
+    }
+    return render(request, "journey/work.html", context | work.overview(participation))
+
+
+@require_safe
+@at_step(Step.END)
+def ending(request: HttpRequest, participation: Participation) -> HttpResponse:
+    # The way back is a link: the CSP's form-action would stop a redirect that follows a form.
+    study, outcome = participation.study, participation.outcome
+    context = {
+        "participation": participation,
+        "ending": ending_of(study, outcome) if outcome else None,
+        "may_take_again": outcome == Outcome.COMPLETED
+        and admission.has_work_for(study, participation.enrolment),
+    }
+    return render(request, "journey/end.html", context | work.overview(participation))
+
+
+@page_with_form
+@own_participation
+def withdraw(request: HttpRequest, participation: Participation) -> HttpResponse:
+    if request.method == "POST":
+        consent.withdraw(participation)
+    if participation.withdrawn_at:
+        return to_current_step(request, participation)
+    return render(request, "journey/withdraw.html", {"participation": participation})
+
+
+@require_POST
+@own_participation
+def report_time(request: HttpRequest, participation: Participation) -> HttpResponse:
+    try:
+        seconds = float(request.POST.get("seconds", ""))
+    except ValueError:
+        return HttpResponse(status=400)
+    if not 0 <= seconds <= MOST_SECONDS_AT_ONCE:
+        return HttpResponse(status=400)
+    places.note_presence(participation)
+    moving.add_training_time(participation, seconds)
+    return HttpResponse(status=204)

@@ -1,0 +1,97 @@
+"""Studies, and workers who walk through them with a test client."""
+
+from django.test import Client
+from django.urls import resolve, reverse
+
+from annotation.crowd.journey import moving
+from annotation.crowd.models import ConsentText, Outcome, Participation, Step, Study
+from tests.workbench.cast import Tab, crd_answers, make_batch
+
+CODES = {
+    outcome: f"CODE{number}X{outcome.upper().replace('_', '')}" for number, outcome in enumerate(Outcome)
+}
+
+
+def make_study(project, lead=None, *, batch=None, conversations=3, turns=2, raters=1, consent="", **fields):
+    """On an open batch. Only the work step is on, unless `fields` or a `consent` text say otherwise."""
+    batch = batch or make_batch(project, conversations, turns, raters=raters)
+    plain = {
+        "shows_instructions": False,
+        "has_practice": False,
+        "endings": {outcome: {"code": code} for outcome, code in CODES.items()},
+    }
+    study = Study.objects.create(batch=batch, **plain | fields)
+    if consent:
+        set_consent(study, consent)
+    return study
+
+
+def set_consent(study, text):
+    version = study.batch.consent_texts.count() + 1
+    study.consent = ConsentText.objects.create(batch=study.batch, version=version, text=text)
+    study.save(update_fields=["consent"])
+
+
+class Worker:
+    """One browser. Keywords are the link's parameters, such as PROLIFIC_PID."""
+
+    def __init__(self, study, client=None, **parameters):
+        self.study, self.client, self.pk = study, client or Client(), None
+        secret = study.batch.join_links.first().secret
+        self.link = reverse("work:join", args=[secret], query=parameters)
+
+    def arrive(self, **data):
+        self.response = self.client.post(self.link, data)
+        if self.response.status_code == 302:
+            self.pk = resolve(self.response.url).kwargs["pk"]
+        return self
+
+    @property
+    def participation(self):
+        return Participation.objects.get(pk=self.pk)
+
+    @property
+    def address(self):
+        return moving.address_of(self.participation)
+
+    def page(self):
+        return self.client.get(reverse("journey:current", args=[self.pk]), follow=True)
+
+    def post(self, **data):
+        """To the page of the step that they are at."""
+        return self.client.post(self.address, data)
+
+    def consent(self, answer="agree"):
+        self.post(answer=answer, version=self.participation.study.consent.version)
+        return self
+
+    def skip_to(self, step):
+        """Passes the steps before it without doing them."""
+        while (participation := self.participation).step != step:
+            assert participation.step != Step.END
+            if participation.step == Step.CONSENT:
+                self.consent()
+            else:
+                moving.advance(participation, done=participation.step)
+        return self
+
+    def take(self):
+        """The labelling page of their next item, or None."""
+        response = self.client.post(reverse("journey:work", args=[self.pk]))
+        return Tab(self.client, response.url) if response.url.startswith("/work/") else None
+
+    def label(self, items=1, **fields):
+        for _ in range(items):
+            tab = self.take()
+            self.response = tab.submit(crd_answers(tab.assignment.item.conversation.turn_count), **fields)
+            assert self.response.status_code == 200
+        return self
+
+    def withdraw(self):
+        self.client.post(reverse("journey:withdraw", args=[self.pk]))
+        return self
+
+    def codes(self):
+        """The outcomes whose codes are on their page."""
+        text = self.page().text
+        return [outcome for outcome, code in CODES.items() if code in text]
