@@ -10,12 +10,13 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.annotators import create_annotator
-from accounts.models import Annotator, Project, User
+from accounts.models import Annotator, User
 from accounts.refusal import Refusal
 from accounts.secrets import new_secret
 from annotation.batches.models import Enrolment
 from annotation.crowd.invited.models import Invitee, Status
 from annotation.crowd.invited.reading import MAX_PEOPLE, Person, why_unusable
+from annotation.crowd.journey import keys, moving, places
 from annotation.crowd.models import Outcome, Participation, Platform, PlatformIdentity, Study
 from annotation.privacy.remnants import clear_remnants_on_commit
 
@@ -72,7 +73,8 @@ def add_invitees(study: Study, people: Sequence[Person], *, actor: User | None) 
     if cause := next(filter(None, map(why_unusable, people)), ""):
         raise Refusal(cause)
     # Or two lists that are added at once could make two annotators of one person.
-    project = Project.objects.select_for_update(no_key=True).get(pk=study.batch.project_id)
+    places.lock_arrivals(study)
+    project = study.batch.project
     listed = set(study.invitees.values_list("email", flat=True))
     if len(listed | {person.email.lower() for person in people}) > MAX_PEOPLE:
         raise Refusal(_("A study can invite up to %(most)d people.") % {"most": MAX_PEOPLE})
@@ -112,15 +114,14 @@ def _record(action: str, invitee: Invitee, actor: User | None) -> None:
 @transaction.atomic
 def revoke_invitee(invitee: Invitee, *, actor: User | None) -> None:
     """Stops the link and any work in hand. What was submitted stays, and is still owed for."""
-    # Here, since the journey reads arrivals through this package.
-    from annotation.crowd.journey.moving import abandon
-
+    places.lock_arrivals(invitee.study)
     live = Invitee.objects.filter(pk=invitee.pk, revoked_at=None)
     if not live.update(revoked_at=timezone.now(), is_mail_due=False):
         return
     unended = invitee.study.participations.filter(enrolment__annotator=invitee.annotator, ended_at=None)
     for participation in unended:
-        abandon(participation)
+        moving.lock(participation)
+        moving.close(participation)
     _record("invitee.revoked", invitee, actor)
 
 
@@ -130,13 +131,15 @@ def renew_link(invitee: Invitee, *, actor: User | None) -> None:
     invitee.secret, invitee.revoked_at, invitee.mailed_at, invitee.mails_sent = new_secret(), None, None, 0
     invitee.save(update_fields=["secret", "revoked_at", "mailed_at", "mails_sent"])
     Annotator.objects.filter(pk=invitee.annotator_id).update(key_hash=None)
+    keys.forget_extra_keys(invitee.annotator)
     _record("invitee.link_renewed", invitee, actor)
 
 
 @transaction.atomic
 def remove_invitee(invitee: Invitee, *, actor: User | None) -> None:
     """Forgets someone who has not started."""
-    annotator = Annotator.objects.select_for_update().get(pk=invitee.annotator_id)
+    places.lock_arrivals(invitee.study)
+    annotator = invitee.annotator
     if annotator.enrolments.filter(batch=invitee.study_id).exists():
         raise Refusal(_("This person has started. Revoke their link, or erase them from their worker page."))
     _record("invitee.removed", invitee, actor)
