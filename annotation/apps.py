@@ -12,6 +12,7 @@ class AnnotationConfig(AppConfig):
         from annotation.crowd.checks.responding import MASK_SURVEYS, queue_survey_masking
         from annotation.crowd.invited.mailing import MAIL_JOB
         from annotation.crowd.launch.notices import watch_studies
+        from annotation.crowd.pay.bonuses import BONUS_JOBS
         from annotation.crowd.platforms.approving import APPROVAL_JOB
         from annotation.crowd.platforms.syncing import SYNC_JOB, queue_due_syncs
         from annotation.exports.writing import EXPORT_JOB
@@ -35,6 +36,8 @@ class AnnotationConfig(AppConfig):
             kinds.register(keeper.job_kind)
         kinds.register(MASK_ANSWERS)
         kinds.register(MASK_NOTES)
+        for kind in BONUS_JOBS:
+            kinds.register(kind)
         kinds.register(MASK_SURVEYS)
         kinds.register(SYNC_JOB)
         kinds.register(APPROVAL_JOB)

@@ -15,6 +15,7 @@ from annotation.crowd.models import Participation, Study
 from annotation.crowd.pay import rules
 from annotation.crowd.pay.models import UNDER_WAY, Adjustment, PaymentLine, TransferState
 from annotation.crowd.pay.money import ZERO, hourly_rate, round_down
+from annotation.crowd.platforms.statuses import HANDED_BACK, Status
 
 GONE_AFTER = timedelta(hours=24)
 
@@ -42,7 +43,7 @@ class Line:
 
     @property
     def reward_paid(self) -> Decimal:
-        is_approved = rules.status_of(self.participation) == "APPROVED"
+        is_approved = self.participation.platform_status == Status.APPROVED
         return max(self.reward_recorded, self.on_approval if is_approved else ZERO)
 
     @property
@@ -76,14 +77,14 @@ class Line:
 
     @property
     def ending(self) -> str:
-        status = rules.status_of(self.participation)
-        if status == "REJECTED":
+        status = self.participation.platform_status
+        if status == Status.REJECTED:
             return _("Rejected")
         if rules.finished_early(self.participation):
             return _("Finished early")
         if self.participation.outcome:
             return self.participation.get_outcome_display()
-        if status in rules.HANDED_BACK:
+        if status in HANDED_BACK:
             return _("Handed back")
         return _("Still working") if self.is_working else _("Unfinished")
 

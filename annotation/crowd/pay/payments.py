@@ -16,7 +16,8 @@ from annotation.crowd.models import Platform, Study
 from annotation.crowd.pay.ledger import Line, ledger, total
 from annotation.crowd.pay.models import Payment, PaymentLine, Transfer, TransferState, Way
 from annotation.crowd.pay.money import ZERO
-from annotation.crowd.pay.rules import APPROVABLE, HANDED_BACK, Basis, status_of
+from annotation.crowd.pay.rules import APPROVABLE, Basis
+from annotation.crowd.platforms.statuses import HANDED_BACK, Status
 from jobs.queue import start_job
 
 ROWS_A_TRANSFER = 200
@@ -31,7 +32,7 @@ class Due:
 
 def why_held(study: Study, line: Line, way: str) -> str:
     """Why a line cannot be paid this way yet. Empty if it can."""
-    status = status_of(line.participation)
+    status = line.participation.platform_status
     if line.under_way:
         return _("A payment is under way.")
     if line.is_working:
@@ -40,7 +41,9 @@ def why_held(study: Study, line: Line, way: str) -> str:
         return ""
     if line.currency != study.currency or not line.participation.submission_id:
         return _("It has another currency or no submission id. Pay it by hand.")
-    if status in ("PARTIALLY APPROVED", "SCREENED OUT"):
+    if status == Status.UNKNOWN:
+        return _("Prolific cannot vouch for this submission. Match the submissions, or pay it by hand.")
+    if status in (Status.PARTIALLY_APPROVED, Status.SCREENED_OUT):
         return _("Prolific paid a part itself. Adjust by that amount, and pay the rest by hand.")
     if line.basis == Basis.TIME and status not in (*APPROVABLE, *HANDED_BACK):
         return _("Prolific may yet pay the reward. Match the submissions once it is returned or timed out.")

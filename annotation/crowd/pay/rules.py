@@ -11,10 +11,10 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.crowd.models import Outcome, Participation, Platform, Step, Study
 from annotation.crowd.pay.money import ZERO, pay_for
+from annotation.crowd.platforms.statuses import HANDED_BACK, Status
 
-HANDED_BACK = ("RETURNED", "TIMED OUT")
 # Prolific approves by itself whatever is left unreviewed, however it ended here.
-APPROVABLE = ("APPROVED", "AWAITING REVIEW")
+APPROVABLE = (Status.APPROVED, Status.AWAITING_REVIEW)
 
 Terms = tuple[str, Decimal, int | None]
 
@@ -35,16 +35,12 @@ class Pace:
     at_target: Decimal
 
 
-def status_of(participation: Participation) -> str:
-    return participation.platform_status.upper().replace("_", " ").replace("-", " ")
-
-
 def terms_of(participation: Participation) -> Terms:
     return participation.currency, participation.reward, participation.quota
 
 
 def basis_of(participation: Participation) -> Basis:
-    if not participation.reward or status_of(participation) == "REJECTED":
+    if not participation.reward or participation.platform_status == Status.REJECTED:
         return Basis.NOTHING
     if participation.outcome == Outcome.COMPLETED:
         return Basis.REWARD
@@ -68,7 +64,7 @@ def hourly_for(study: Study, participation: Participation) -> Decimal:
 
 def on_approval(study: Study, participation: Participation) -> Decimal:
     """What the platform itself pays for the submission."""
-    status = status_of(participation)
+    status = participation.platform_status
     if study.platform in (Platform.LINK, Platform.INVITED) or status in HANDED_BACK:
         return ZERO
     return participation.reward if status in APPROVABLE or basis_of(participation) == Basis.REWARD else ZERO

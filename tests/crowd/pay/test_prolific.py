@@ -1,0 +1,167 @@
+"""Bonuses against the stand-in, which like Prolific pays again if it is asked again."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from accounts.refusal import Refusal
+from annotation.crowd.pay.models import Transfer
+from annotation.crowd.pay.payments import cancel_payment, confirm_payment, preview_payment, reconcile_payment
+from annotation.crowd.platforms.prolific import Client
+from jobs.models import Job
+from jobs.queue import cancel_job
+from tests.crowd.pay.books import column, paid_study, take_part
+from tests.crowd.prolific_stand_in import STUDY_ID, prolific  # noqa: F401
+
+
+class Desk:
+    """Three workers who are each owed a top-up of 1.50, in transfers of two."""
+
+    def __init__(self, server, project, lead, run_jobs):
+        self.server, self.lead, self.run_jobs = server, lead, run_jobs
+        server.connect(project, lead)
+        self.study = paid_study(project, platform="prolific", platform_study_id=STUDY_ID)
+        self.ids = [server.add("APPROVED")["id"] for _worker in range(3)]
+        for id in self.ids:
+            take_part(self.study, seconds=1050, submission_id=id, platform_status="APPROVED")
+
+    def preview(self):
+        self.payment = preview_payment(self.study, way="prolific", actor=self.lead)
+        self.run_jobs()
+        return self.payment
+
+    def do(self, verb, **options):
+        verb(self.payment, actor=self.lead, **options)
+        self.run_jobs()
+        return [transfer.state for transfer in self.payment.transfers.all()]
+
+    def pay(self):
+        self.preview()
+        return self.do(confirm_payment)
+
+    def received(self):
+        return [self.server.paid(id) for id in self.ids]
+
+    def error(self):
+        return Job.objects.latest("pk").error
+
+
+@pytest.fixture
+def desk(prolific, project, lead, run_jobs, monkeypatch):  # noqa: F811
+    monkeypatch.setattr("annotation.crowd.pay.payments.ROWS_A_TRANSFER", 2)
+    return Desk(prolific, project, lead, run_jobs)
+
+
+def an_hour_passes():
+    Transfer.objects.update(sent_at=timezone.now() - timedelta(minutes=61))
+
+
+def test_the_preview_shows_fees_and_confirming_again_pays_once(desk, page_as):
+    page = page_as(desk.lead)
+    rival, address = desk.preview(), desk.preview().get_absolute_url()
+    assert "Pay 6.00 USD" in page.get(address).text
+    assert desk.received() == [[]] * 3
+    for _click in range(2):
+        assert "<progress" in page.post(f"{address}confirm/", follow=True).text
+    with pytest.raises(Refusal, match="has changed"):
+        confirm_payment(rival, actor=desk.lead)
+    assert [desk.do(confirm_payment) for _retry in range(2)] == [["paid", "paid"]] * 2
+    assert (desk.received(), desk.server.count("/pay/")) == ([[150]] * 3, 2)
+    assert column(desk.study, "owed") == ["0.00"] * 3
+
+
+def test_a_time_out_after_the_money_moved_is_reconciled(desk):
+    desk.server.stall_next("/pay/")
+    assert desk.pay() == ["paid", "paid"]
+    assert (desk.received(), desk.server.count("/pay/")) == ([[150]] * 3, 2)
+
+
+def test_a_time_out_holds_its_lines_until_the_bonuses_show(desk, page_as):
+    desk.server.stall_next("/pay/", after_working=False)
+    assert desk.pay() == ["unknown", "not_paid"]
+    lost = desk.payment
+    assert "may have been paid" in page_as(desk.lead).get(lost.get_absolute_url()).text
+    assert desk.do(reconcile_payment, release=True) == ["unknown", "not_paid"]
+    with pytest.raises(Refusal, match="nothing to cancel"):
+        desk.do(cancel_payment)
+    assert desk.pay() == ["paid"]
+    desk.server.pay(lost.transfers.first().bulk_id)
+    desk.payment = lost
+    assert desk.do(reconcile_payment) == ["paid", "not_paid"]
+    assert (desk.received(), column(desk.study, "owed")) == ([[150]] * 3, ["0.00"] * 3)
+
+
+def test_only_the_missing_are_released_and_an_older_bonus_is_not_mistaken(desk, page_as):
+    desk.server.paid(desk.ids[1]).append(150)
+    assert "Had 1.50 outside" in page_as(desk.lead).get(desk.preview().get_absolute_url()).text
+    desk.server.fail_next(502, on="/pay/")
+    assert desk.do(confirm_payment) == ["unknown", "not_paid"]
+    desk.server.paid(desk.ids[0]).append(150)
+    an_hour_passes()
+    assert desk.do(reconcile_payment) == ["unknown", "not_paid"]
+    assert desk.do(reconcile_payment, release=True) == ["not_paid", "not_paid"]
+    assert column(desk.study, "owed") == ["0.00", "1.50", "1.50"]
+
+
+def test_a_429_is_waited_out_when_reading_but_never_when_paying(desk):
+    desk.server.fail_next(429, on="bonus-payments")
+    desk.preview()
+    desk.server.fail_next(429, on="/pay/")
+    assert desk.do(confirm_payment) == ["not_paid", "not_paid"]
+    assert "too many requests" in desk.error()
+    assert desk.server.count("/pay/") == 1
+    assert (desk.pay(), desk.received()) == (["paid", "paid"], [[150]] * 3)
+
+
+@pytest.mark.parametrize("has_paid", [False, True])
+def test_a_crash_on_either_side_of_the_call_never_pays_twice(desk, monkeypatch, has_paid):
+    pay = Client.pay_bonuses
+
+    def die(client, bulk_id):
+        assert Transfer.objects.get(bulk_id=bulk_id).state == "sending"
+        if has_paid:
+            pay(client, bulk_id)
+        raise SystemExit
+
+    monkeypatch.setattr(Client, "pay_bonuses", die)
+    with pytest.raises(SystemExit):
+        desk.pay()
+    monkeypatch.setattr(Client, "pay_bonuses", pay)
+    assert desk.do(confirm_payment) == (["paid", "paid"] if has_paid else ["unknown", "not_paid"])
+    if not has_paid:
+        an_hour_passes()
+        desk.do(reconcile_payment, release=True)
+        desk.pay()
+    assert desk.received() == [[150]] * 3
+
+
+def test_cancelling_in_mid_payment_keeps_what_was_paid(desk, monkeypatch):
+    pay = Client.pay_bonuses
+
+    def pay_and_cancel(client, bulk_id):
+        pay(client, bulk_id)
+        cancel_job(desk.payment.job)
+
+    monkeypatch.setattr(Client, "pay_bonuses", pay_and_cancel)
+    assert desk.pay() == ["paid", "not_paid"]
+    assert column(desk.study, "owed") == ["0.00", "0.00", "1.50"]
+
+
+def test_a_change_on_prolific_since_the_preview_stops_the_payment(desk):
+    desk.preview()
+    desk.server.paid(desk.ids[0]).append(150)
+    assert desk.do(confirm_payment) == ["not_paid", "not_paid"]
+    desk.server.submissions[desk.ids[0]]["status"] = "RETURNED"
+    with pytest.raises(Refusal, match="fees"):
+        desk.pay()
+    assert "W0 as “Returned”" in desk.error()
+    assert desk.server.count("/pay/") == 0
+
+
+def test_time_is_not_paid_while_prolific_may_yet_pay_the_reward(desk):
+    for status in ("ACTIVE", "AWAITING REVIEW", "RETURNED"):
+        desk.ids.append(desk.server.add(status)["id"])
+        take_part(desk.study, "withdrew", 300, submission_id=desk.ids[-1], platform_status=status)
+    desk.pay()
+    assert desk.received()[3:] == [[], [], [100]]
