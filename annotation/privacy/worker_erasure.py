@@ -11,6 +11,7 @@ from annotation.answers.free_text import change_value, takes_text, without_texts
 from annotation.answers.models import Annotation, Label, PendingReason
 from annotation.batches.models import Enrolment
 from annotation.crowd.checks.erasing import erase_survey_texts_and_messages
+from annotation.crowd.models import Participation
 from annotation.exports.withdrawal import withdraw_exports
 from annotation.privacy.remnants import clear_remnants_on_commit
 from annotation.privacy.review_models import ReviewStep
@@ -43,9 +44,9 @@ def erase_worker(annotator: Annotator, *, actor: User | None, among: Assignments
     # What a reviewer could take back holds a copy of the answers.
     ReviewStep.objects.filter(conversation__items__assignments__in=assignments).delete()
     if among is None:
-        erase_survey_texts_and_messages(annotator)
-    _erase_name(annotator)
-    annotator.invitees.all().delete()
+        erase_survey_texts_and_messages(Participation.objects.filter(enrolment__annotator=annotator))
+        _erase_name(annotator)
+        annotator.invitees.all().delete()
     audit.record("worker.erased", project=annotator.project, actor=actor, target=annotator)
     clear_remnants_on_commit()
     return len(changed)

@@ -1,11 +1,13 @@
-from accounts.models import Annotator
+from django.db.models import QuerySet
+
 from annotation.crowd.checks.models import Message, SurveyResponse
+from annotation.crowd.models import Participation
 
 
-def erase_survey_texts_and_messages(annotator: Annotator) -> None:
+def erase_survey_texts_and_messages(participations: QuerySet[Participation]) -> None:
     """Call in the erasure's transaction. Replies go too, since they may repeat what was asked."""
-    Message.objects.filter(participation__enrolment__annotator=annotator).delete()
-    responses = SurveyResponse.objects.filter(participation__enrolment__annotator=annotator)
+    Message.objects.filter(participation__in=participations).delete()
+    responses = SurveyResponse.objects.filter(participation__in=participations)
     for response in responses.select_for_update(of=["self"]):
         texts = response.texts
         response.answers = {key: value for key, value in response.answers.items() if key not in texts}

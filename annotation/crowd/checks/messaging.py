@@ -1,4 +1,4 @@
-"""Workers' questions and the leads' replies. A worker has one thread in a study, however often they come."""
+"""Workers' questions and the leads' replies. Each participation has a thread."""
 
 from datetime import timedelta
 from typing import Any
@@ -30,14 +30,22 @@ class TooManyQuestions(Refusal):
 
 
 def thread_of(participation: Participation) -> QuerySet[Message]:
-    return Message.objects.filter(participation__enrolment=participation.enrolment_id).order_by("pk")
+    return participation.messages.order_by("pk")
+
+
+def shown_to_worker(participation: Participation) -> QuerySet[Message]:
+    """With their earlier submissions' threads, unless all that links them is an id that others may know."""
+    if not participation.is_proven:
+        return thread_of(participation)
+    messages = Message.objects.filter(participation__enrolment=participation.enrolment_id)
+    return messages.filter(participation__is_proven=True).order_by("pk")
 
 
 def threads_in(study: Study) -> QuerySet[Message, dict[str, Any]]:
     """The unread first, then the latest."""
     return (
         Message.objects.filter(participation__study=study)
-        .values("participation__enrolment")
+        .values("participation")
         .annotate(unread=Count("pk", filter=UNREAD), last=Max("pk"))
         .order_by("-unread", "-last")
     )
@@ -48,12 +56,13 @@ def unread_count(study: Study) -> int:
 
 
 def unread_replies(participation: Participation) -> int:
-    return thread_of(participation).filter(is_from_worker=False, read_at=None).count()
+    return shown_to_worker(participation).filter(is_from_worker=False, read_at=None).count()
 
 
 def mark_read(participation: Participation, *, by_worker: bool, up_to: int) -> None:
     """`up_to` is the last message that was shown: a later one is still news."""
-    unread = thread_of(participation).filter(is_from_worker=not by_worker, read_at=None, pk__lte=up_to)
+    shown = shown_to_worker(participation) if by_worker else thread_of(participation)
+    unread = shown.filter(is_from_worker=not by_worker, read_at=None, pk__lte=up_to)
     unread.update(read_at=timezone.now())
 
 

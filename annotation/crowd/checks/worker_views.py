@@ -39,7 +39,7 @@ def ask(request: HttpRequest, participation: Participation) -> HttpResponse:
             status = 429
         else:
             return redirect("checks:ask", participation.pk)
-    shown = list(messaging.thread_of(participation))
+    shown = list(messaging.shown_to_worker(participation))
     if shown:
         messaging.mark_read(participation, by_worker=True, up_to=shown[-1].pk)
     context = {

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from annotation.answers.models import Annotation
 from annotation.batches.models import BatchState, Enrolment, Slot
+from annotation.crowd.checks.erasing import erase_survey_texts_and_messages
 from annotation.crowd.models import Participation, Study
 from annotation.privacy.worker_erasure import erase_worker
 from annotation.quality.adjudication.returned import comments_for
@@ -91,6 +92,8 @@ def take_out(participation: Participation, *, reason: str) -> None:
     owner = {"enrolment": enrolment} if participation.is_proven else {"participation": participation}
     theirs = Assignment.objects.filter(**owner)
     erase_worker(enrolment.annotator, actor=None, among=theirs)
+    visits = enrolment.participations.all()
+    erase_survey_texts_and_messages(visits if participation.is_proven else visits.filter(pk=participation.pk))
     if participation.is_proven:
         exclude_worker(enrolment, reason=reason, actor=None)
         return
