@@ -17,6 +17,7 @@ from accounts.links import absolute_url
 from accounts.secrets import hash_secret
 from annotation.batches.models import BatchState, Enrolment
 from annotation.crowd.checks.hooks import checks_context
+from annotation.crowd.journey.models import ExtraKey
 from annotation.quality.adjudication.returned import comments_on
 from annotation.schemes.engine import Problem, Scheme
 from annotation.schemes.engine.values import Place
@@ -33,7 +34,10 @@ def private_link(request: HttpRequest, enrolment: Enrolment) -> str:
     if key is None:
         return ""
     annotator, hashed = enrolment.annotator, hash_secret(key)
-    if hashed != annotator.key_hash and not annotator.extra_keys.filter(key_hash=hashed).exists():
+    if (
+        hashed != annotator.key_hash
+        and not ExtraKey.objects.filter(annotator=annotator, key_hash=hashed).exists()
+    ):
         return ""
     return absolute_url(request, reverse("work:resume", args=[key]))
 
@@ -109,7 +113,8 @@ def render_assignment(
         return withheld(request, assignment)
     enrolment = assignment.enrolment
     returned = comments_on(assignment)
-    context = sheet_context(Sheet.of(assignment), {comment.turn for comment in returned}) | {
+    sheet = Sheet.of(assignment)
+    context = sheet_context(sheet, {comment.turn for comment in returned}) | {
         "returned": returned,
         "enrolment": enrolment,
         "participation": assignment.participation,
@@ -117,7 +122,7 @@ def render_assignment(
         "was_remasked": was_remasked or (whole and "remasked" in request.GET),
         "address": assignment.get_absolute_url(),
     }
-    context |= checks_context(context["sheet"])
+    context |= checks_context(sheet)
     if not whole:
         return render(request, "work/_item.html", context)
     context |= {

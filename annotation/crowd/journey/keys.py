@@ -47,5 +47,5 @@ def key_for(participation: Participation, held: str | None) -> str:
 
 def forget_extra_keys(annotator: Annotator) -> None:
     """For when the lead vouches for a worker with a new private link, which then opens all that is theirs."""
-    annotator.extra_keys.all().delete()
+    ExtraKey.objects.filter(annotator=annotator).delete()
     Participation.objects.filter(enrolment__annotator=annotator).update(is_proven=True)
