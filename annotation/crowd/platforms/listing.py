@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from annotation.crowd.journey.endings import ending_of
 from annotation.crowd.models import Participation, Platform, PlatformIdentity, Study
 from annotation.crowd.platforms.approving import SETTLED
 from annotation.crowd.platforms.models import PlatformSubmission, PlatformSync
@@ -83,8 +84,6 @@ def participations_of(study: Study) -> QuerySet[Participation]:
 
 
 def rows_of(study: Study, participations: Iterable[Participation]) -> list[Row]:
-    from annotation.crowd.journey.endings import ending_of
-
     reports = {report.submission_id: report for report in study.platform_submissions.all()}
     identities = PlatformIdentity.objects.filter(
         platform=study.platform, annotator__in=study.participations.values("enrolment__annotator")
