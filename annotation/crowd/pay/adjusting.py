@@ -1,4 +1,5 @@
 from decimal import Decimal
+from uuid import uuid4
 
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -11,7 +12,6 @@ from annotation.crowd.pay.ledger import line_of
 from annotation.crowd.pay.models import Adjustment
 from annotation.crowd.pay.money import in_words
 from annotation.crowd.pay.payments import lock_study
-from annotation.crowd.pay.rules import Basis
 
 
 @transaction.atomic
@@ -29,12 +29,15 @@ def adjust_pay(
     line = line_of(participation)
     if amount < 0 and line.under_way:
         raise Refusal(_("A payment for this line is under way. Settle or cancel it first."))
-    least = max(line.floor, line.pay) if line.basis == Basis.REWARD else line.floor
-    if amount < 0 and line.earned + amount < least:
+    if amount < 0 and line.earned + amount < line.floor:
         raise Refusal(
             _("At most %(most)s can be taken off. A reward and what has been paid cannot be taken back.")
-            % {"most": in_words(max(line.earned, least) - least, line.currency)}
+            % {"most": in_words(line.earned - line.floor, line.currency)}
         )
+    # Or a top-up that has shrunk since it was paid would swallow the addition.
+    if kept := line.earned - line.by_the_rules:
+        why = _("Keeps what was already paid or promised.")
+        participation.adjustments.create(amount=kept, reason=why, key=uuid4().hex, created_by=actor)
     audit.record(
         "pay.adjusted",
         project=participation.study.batch.project,

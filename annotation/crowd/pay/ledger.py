@@ -28,6 +28,7 @@ class Line:
     top_up: Decimal
     on_approval: Decimal
     is_working: bool
+    is_other_person: bool = False
     adjusted: Decimal = ZERO
     reward_recorded: Decimal = ZERO
     bonus_paid: Decimal = ZERO
@@ -52,12 +53,17 @@ class Line:
 
     @property
     def floor(self) -> Decimal:
-        """What is paid or is the platform's to pay. Nothing takes it back."""
-        return max(self.on_approval, self.reward_paid) + self.bonus_paid
+        """A finisher's reward, and what is paid or is the platform's to pay. Nothing takes it back."""
+        reward = self.pay if self.basis == rules.Basis.REWARD else ZERO
+        return max(reward, max(self.on_approval, self.reward_paid) + self.bonus_paid)
+
+    @property
+    def by_the_rules(self) -> Decimal:
+        return max(self.pay + self.top_up, self.on_approval) + self.adjusted
 
     @property
     def earned(self) -> Decimal:
-        return max(max(self.pay + self.top_up, self.on_approval) + self.adjusted, self.floor)
+        return max(self.by_the_rules, self.floor)
 
     @property
     def beyond(self) -> Decimal:
@@ -127,7 +133,12 @@ class PaySummary:
 def ledger(study: Study) -> list[Line]:
     """One line for each participation, oldest first."""
     participations = list(study.participations.select_related("enrolment__annotator").order_by("pk"))
-    return _lines(study, participations, rules.paces(study, participations), Q(participation__study=study))
+    lines = _lines(study, participations, rules.paces(study, participations), Q(participation__study=study))
+    mismatched = study.platform_submissions.filter(is_other_person=True)
+    others = set(mismatched.values_list("submission_id", flat=True))
+    for line in lines:
+        line.is_other_person = line.participation.submission_id in others
+    return lines
 
 
 def line_of(participation: Participation) -> Line:

@@ -41,8 +41,10 @@ def why_held(study: Study, line: Line, way: str) -> str:
         return ""
     if line.currency != study.currency or not line.participation.submission_id:
         return _("It has another currency or no submission id. Pay it by hand.")
-    if status == Status.UNKNOWN:
-        return _("Prolific cannot vouch for this submission. Match the submissions, or pay it by hand.")
+    if status in ("", Status.UNKNOWN):
+        return _("Not matched on Prolific. Match the submissions, or pay it by hand.")
+    if line.is_other_person:
+        return _("On Prolific this submission is someone else's, and they would get the bonus.")
     if status in (Status.PARTIALLY_APPROVED, Status.SCREENED_OUT):
         return _("Prolific paid a part itself. Adjust by that amount, and pay the rest by hand.")
     if line.basis == Basis.TIME and status not in (*APPROVABLE, *HANDED_BACK):
@@ -113,9 +115,9 @@ def record_as_paid(payment: Payment, *, actor: User | None) -> None:
     """The lead's word that a list was paid, or that a payment of unknown fate went through."""
     _lock(payment)
     undecided = (TransferState.LISTED, TransferState.UNKNOWN)
-    if not _move(payment, undecided, TransferState.PAID, "payment.recorded", actor):
-        if not payment.transfers.filter(state=TransferState.PAID).exists():
-            raise Refusal(_("Only a payment that is confirmed and not cancelled can be recorded as paid."))
+    _move(payment, undecided, TransferState.PAID, "payment.recorded", actor)
+    if not payment.transfers.filter(state=TransferState.PAID).exists():
+        raise Refusal(_("Only a payment that is confirmed and not cancelled can be recorded as paid."))
 
 
 @transaction.atomic
@@ -123,9 +125,9 @@ def cancel_payment(payment: Payment, *, actor: User | None) -> None:
     """Frees the lines of a list that will not be paid, and of bonuses that have not been sent."""
     _lock(payment)
     unsent = (TransferState.LISTED, TransferState.WAITING)
-    if not _move(payment, unsent, TransferState.NOT_PAID, "payment.cancelled", actor):
-        if payment.transfers.exclude(state=TransferState.NOT_PAID).exists():
-            raise Refusal(_("No part of this payment is waiting to be paid, so there is nothing to cancel."))
+    has_cancelled = _move(payment, unsent, TransferState.NOT_PAID, "payment.cancelled", actor)
+    if not has_cancelled and payment.transfers.exclude(state=TransferState.NOT_PAID).exists():
+        raise Refusal(_("No part of this payment is waiting to be paid, so there is nothing to cancel."))
 
 
 @transaction.atomic

@@ -9,13 +9,13 @@ from accounts.models import Annotator
 from annotation.batches.models import Batch
 from annotation.crowd.models import Participation, Study
 from annotation.crowd.pay.ledger import ledger
-from annotation.schemes.catalogue import find_scheme
+from annotation.schemes.catalogue import freeze_scheme
 from datasets.models import Dataset
 
 
 def paid_study(project, **fields):
     dataset = Dataset.objects.create(project=project, name="Chats")
-    scheme = find_scheme(project, "crd")
+    scheme = freeze_scheme(project, "crd")
     batch = Batch.objects.create(project=project, dataset=dataset, scheme=scheme, name="Pilot", state="open")
     return Study.objects.create(batch=batch, **{"reward": Decimal("2.00"), "quota_turns": 20, **fields})
 

@@ -109,6 +109,8 @@ def test_a_shrinking_top_up_takes_back_neither_the_reward_nor_what_was_paid(proj
     adjust_pay(take_part(study, seconds=900), amount=Decimal(-1), reason="Paid before", key="a", actor=lead)
     study.target_hourly = Decimal(8)
     assert (column(study, "earned"), column(study, "owed")) == (["3.00", "2.00"], ["0.00", "2.00"])
+    adjust_pay(study.participations.earliest("pk"), amount=Decimal(1), reason="Thanks", key="b", actor=lead)
+    assert column(study, "owed") == ["1.00", "2.00"]
 
 
 def test_unpaid_lines_cannot_be_deleted(project, lead):

@@ -165,3 +165,9 @@ def test_time_is_not_paid_while_prolific_may_yet_pay_the_reward(desk):
         take_part(desk.study, "withdrew", 300, submission_id=desk.ids[-1], platform_status=status)
     desk.pay()
     assert desk.received()[3:] == [[], [], [100]]
+
+
+def test_unmatched_and_mismatched_submissions_wait_and_hold_up_nobody(desk):
+    take_part(desk.study, seconds=1050, submission_id="made-up")
+    desk.study.platform_submissions.create(submission_id=desk.ids[0], status="APPROVED", is_other_person=True)
+    assert (desk.pay(), desk.received()) == (["paid"], [[], [150], [150]])
