@@ -26,6 +26,7 @@ from annotation.batches.models import Batch, Enrolment, JoinLink
 from annotation.batches.progress import progress_of, ratings_of
 from annotation.batches.remarks import flags_of, skips_of
 from annotation.batches.workers import describe_workers, enrolments_of, submissions_of
+from annotation.crowd.launch.briefing import open_points
 from annotation.workbench.models import Assignment, Flag
 from datasets.bulk import as_json
 from datasets.models import Dataset
@@ -111,7 +112,14 @@ class StateChange(APIView):
 class BatchOpen(StateChange):
     """Start handing out work, or carry on after a pause or a close."""
 
-    verb = staticmethod(lifecycle.open_batch)
+    @extend_schema(request=None, responses=shapes.OpenedBatchSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        batch = _batch(request, pk, LEADS)
+        lifecycle.open_batch(batch, actor=signed_in(request))
+        context = _context(request, [batch], {pk: progress_of(batch)}) | {
+            "checklist": open_points(request, pk)
+        }
+        return Response(shapes.OpenedBatchSerializer(batch, context=context).data)
 
 
 class BatchPause(StateChange):

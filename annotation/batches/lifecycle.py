@@ -141,6 +141,10 @@ def delete_batch(batch: Batch, *, actor: User | None) -> None:
     if holds_work(batch):
         raise Refusal(_("Workers have answers in this batch, so it cannot be deleted. Close it instead."))
     refuse_while_pay_is_owed(batch)
+    if batch.enrolments.filter(participations__isnull=False).exists():
+        raise Refusal(
+            _("Workers' consent and pay are recorded here, so it cannot be deleted. Close it instead.")
+        )
     audit.record("batch.deleted", project=batch.project, actor=actor, target=batch, batch=batch.pk)
     delete_exports(batch.exports.all())
     _revoke_script_tokens(batch)

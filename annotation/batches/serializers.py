@@ -148,6 +148,28 @@ class BatchSerializer(BatchSummarySerializer):
         return BatchProgressSerializer(self.context["progress"][batch.pk]).data
 
 
+class StudyCheckSerializer(serializers.Serializer):
+    key = serializers.CharField()
+    level = serializers.CharField(help_text="`problem`, `warning` or `ok`.")
+    message = serializers.CharField()
+    fix = serializers.CharField(help_text="The path of the page where it is put right.")
+
+
+class OpenedBatchSerializer(BatchSerializer):
+    """A batch that has just been opened."""
+
+    checklist = serializers.SerializerMethodField(
+        help_text="What is not in order in its study, if it has one."
+    )
+
+    class Meta(BatchSerializer.Meta):
+        fields = [*BatchSerializer.Meta.fields, "checklist"]
+
+    @extend_schema_field(StudyCheckSerializer(many=True))
+    def get_checklist(self, batch: Batch) -> Any:
+        return StudyCheckSerializer(self.context["checklist"], many=True).data
+
+
 class WorkerSerializer(serializers.Serializer):
     id = serializers.IntegerField(help_text="The worker's id in this batch.")
     pseudonym = serializers.CharField()

@@ -11,7 +11,7 @@ urlpatterns = [
     path("projects/<id:project_id>/batches/new/size/", new.batch_size, name="size"),
     path("batches/<id:pk>/", detail.detail, name="detail"),
     *(path(f"batches/<id:pk>/{part}/", detail.live_part, {"part": part}, part) for part in detail.PARTS),
-    path("batches/<id:pk>/open/", changes.change_state, {"verb": lifecycle.open_batch}, "open"),
+    path("batches/<id:pk>/open/", changes.open_after_checks, name="open"),
     path("batches/<id:pk>/pause/", changes.change_state, {"verb": lifecycle.pause_batch}, "pause"),
     path("batches/<id:pk>/close/", changes.change_state, {"verb": lifecycle.close_batch}, "close"),
     path("batches/<id:pk>/settings/", changes.change_settings, name="settings"),

@@ -13,6 +13,8 @@ from accounts.refusal import Refusal
 from annotation.batches import lifecycle
 from annotation.batches.access import batch_or_404
 from annotation.batches.forms import ChangeBatchForm
+from annotation.batches.models import BatchState
+from annotation.crowd.launch.briefing import open_points
 
 
 @require_POST
@@ -23,6 +25,18 @@ def change_state(request: HttpRequest, pk: int, verb: Callable[..., None]) -> Ht
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect(batch)
+
+
+@require_POST
+def open_after_checks(request: HttpRequest, pk: int) -> HttpResponse:
+    """A draft's study shows its checklist first, if anything on it is not in order."""
+    batch, _membership = batch_or_404(request, pk, LEADS)
+    if "checked" in request.POST:
+        change_state(request, pk, lifecycle.open_batch)
+        return redirect("launch:overview", pk)
+    if batch.state == BatchState.DRAFT and open_points(request, pk):
+        return redirect("launch:checklist", pk)
+    return change_state(request, pk, lifecycle.open_batch)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

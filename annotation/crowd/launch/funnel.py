@@ -13,8 +13,6 @@ from annotation.crowd.models import Outcome, Step, Study
 from annotation.workbench.models import Assignment, AssignmentState
 
 ORDER = list(Step.values)
-# These may go on to the survey, which does not mean that they passed the steps between.
-STOPS_AT: dict[str, str] = {Outcome.NO_CONSENT: Step.CONSENT, Outcome.SCREENED_OUT: Step.QUALIFICATION}
 # The rate is read from the shortest of these that holds enough ratings.
 RATE_WINDOWS = (timedelta(hours=1), timedelta(days=1), timedelta(days=7))
 FEWEST_RATINGS = 3
@@ -47,7 +45,7 @@ def funnel_of(study: Study) -> Funnel:
     here: Counter[str] = Counter()
     ended: Counter[str] = Counter()
     for step, furthest, outcome, count, still_open in rows:
-        reached.update(dict.fromkeys(ORDER[: ORDER.index(STOPS_AT.get(outcome, furthest)) + 1], count))
+        reached.update(dict.fromkeys(ORDER[: ORDER.index(furthest) + 1], count))
         # On the survey, a worker's outcome may be known already.
         here[step] += still_open
         ended[outcome] += count if outcome else count - still_open

@@ -14,8 +14,10 @@ from accounts.models import User
 from accounts.refusal import Refusal
 from annotation.batches.lifecycle import lock_batch
 from annotation.batches.models import Batch
+from annotation.batches.pilot import grow_pilot
+from annotation.crowd.checks.survey import check_survey
 from annotation.crowd.launch.rules import MAX_CONSENT, BadStudy, Problems, check_change, check_study
-from annotation.crowd.models import ConsentText, Outcome, Platform, Step, Study
+from annotation.crowd.models import ConsentText, Outcome, Platform, Study
 
 # No 0, O, 1, I or L: a code is sometimes typed by hand.
 CODE_LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
@@ -59,8 +61,6 @@ def set_up_study(batch: Batch, *, actor: User | None, **fields: Any) -> Study:
     if text is not None:
         study.consent = _version_of(study, text) if text else None
     study.save()
-    if before:
-        _move_workers_on(study, set(before.steps) - set(study.steps))
     changed = [
         name for name in (*SETTINGS, "consent") if before and getattr(before, name) != getattr(study, name)
     ]
@@ -88,10 +88,8 @@ def _apply(study: Study, fields: dict[str, Any]) -> Problems:
         endings[outcome] = {"code": ending.get("code") or new_code(), "url": ending.get("url") or ""}
     study.endings = endings
     if fields.get("survey"):
-        from annotation.crowd.checks.survey import check_survey
-
         try:
-            study.survey = check_survey(study.survey) or study.survey
+            study.survey = check_survey(study.survey)
         except Refusal as refusal:
             return {"survey": str(refusal)}
     return {}
@@ -110,13 +108,6 @@ def _version_of(study: Study, text: str) -> ConsentText:
         return study.consent
     texts = study.batch.consent_texts
     return texts.create(version=(texts.aggregate(last=Max("version"))["last"] or 0) + 1, text=text)
-
-
-def _move_workers_on(study: Study, dropped: set[Step]) -> None:
-    for participation in study.participations.filter(step__in=dropped, ended_at=None):
-        from annotation.crowd.journey.moving import advance
-
-        advance(participation, done=Step(participation.step))
 
 
 def copy_study(batch: Batch, source: Study, *, actor: User | None) -> Study:
@@ -138,6 +129,8 @@ def remove_study(study: Study, *, actor: User | None) -> None:
     lock_batch(batch)
     if study.participations.exists():
         raise Refusal(_("Workers have arrived, and their consent and pay are recorded here. It must stay."))
+    if batch.pilot_end is not None:
+        grow_pilot(batch, actor=actor)
     Study.objects.filter(pk=study.pk).delete()
     batch.consent_texts.all().delete()
     audit.record("study.removed", project=batch.project, actor=actor, target=batch, batch=batch.pk)

@@ -1,0 +1,163 @@
+"""The set-up form. It only reads values: `set_up_study` judges them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django import forms
+from django.forms.models import model_to_dict
+from django.utils.translation import gettext_lazy as _
+
+from annotation.crowd.checks.survey import DEFAULT_SURVEY
+from annotation.crowd.launch.consent import starter_text
+from annotation.crowd.launch.rules import BOUNDS, PARAMETERS, BadStudy
+from annotation.crowd.launch.setup import SETTINGS, new_code
+from annotation.crowd.models import Outcome, Platform, Study
+
+STARTING_MINUTES = 15
+STARTING_PASS_MARK = 70
+ON_PROLIFIC = {
+    Outcome.COMPLETED: _("On Prolific: type “Completed”, action “Manually review”."),
+    Outcome.NO_CONSENT: _("On Prolific: type “No consent”, action “Request a return”."),
+    Outcome.SCREENED_OUT: _(
+        "On Prolific: type “Screened out”, action “Manually review”. Pay for their time."
+    ),
+    Outcome.FAILED_CHECKS: _("On Prolific: type “Failed attention check”, action “Manually review”."),
+    Outcome.NO_WORK: _("On Prolific: type “Other”, action “Request a return”."),
+    Outcome.WITHDREW: _("On Prolific: type “Other”, action “Request a return”."),
+}
+
+
+def _tick(label: Any, help_text: Any = "") -> forms.BooleanField:
+    return forms.BooleanField(label=label, help_text=help_text, required=False)
+
+
+def _whole(name: str, label: Any, help_text: Any = "", *, required: bool = True) -> forms.IntegerField:
+    least, most = BOUNDS[name]
+    return forms.IntegerField(
+        label=label, help_text=help_text, min_value=least, max_value=most, required=required
+    )
+
+
+def _money(label: Any, help_text: Any = "") -> forms.DecimalField:
+    return forms.DecimalField(label=label, help_text=help_text, max_digits=10, decimal_places=2, min_value=0)
+
+
+class StudyForm(forms.Form):
+    platform = forms.ChoiceField(
+        label=_("Where workers come from"), choices=Platform.choices, widget=forms.RadioSelect
+    )
+    platform_study_id = forms.CharField(
+        label=_("The study's id on the platform"),
+        help_text=_("It is in the address of the study's page there. You can add it later."),
+        required=False,
+    )
+    requires_signed_link = _tick(
+        _("Accept signed links only"),
+        _("Needs Prolific's “secure external URL”, which some workspaces have."),
+    )
+    parameters_participant = forms.CharField(label=_("Parameter for the worker"), required=False)
+    parameters_submission = forms.CharField(label=_("Parameter for the submission"), required=False)
+    parameters_study = forms.CharField(label=_("Parameter for the study"), required=False)
+
+    asks_consent = _tick(_("Ask for consent"))
+    consent_text = forms.CharField(
+        label=_("Consent text"),
+        help_text=_("Markdown. Fill in each [[blank]]. Changed words are saved as a new version."),
+        required=False,
+        widget=forms.Textarea({"rows": 14}),
+    )
+    shows_instructions = _tick(_("Show instructions"))
+    has_practice = _tick(_("Practice, with feedback on each turn"))
+    has_qualification = _tick(_("Qualification, which carries over to the project's later batches"))
+    pass_mark = forms.FloatField(
+        label=_("Pass mark, in per cent"), min_value=1, max_value=100, required=False
+    )
+    tries = _whole("tries", _("Tries"))
+    attention_checks = _whole("attention_checks", _("Attention checks in a submission"))
+    failures_to_stop = _whole("failures_to_stop", _("Failed checks that end it"))
+    has_survey = _tick(
+        _("Exit survey"), _("It starts with five questions, which you can change under Survey.")
+    )
+
+    quota_minutes = _whole("quota_minutes", _("Minutes of work"), required=False)
+    quota_turns = _whole("quota_turns", _("Or turns"), required=False)
+    seconds_per_turn = forms.FloatField(
+        label=_("Seconds for a turn"), help_text=_("Your guess, which turns minutes into a quota of turns.")
+    )
+    places = _whole("places", _("Places"), _("Submissions in all. Empty: no limit."), required=False)
+    submissions_each = _whole("submissions_each", _("Submissions for one person"), _("As on the platform."))
+
+    reward = _money(_("Pay for a submission"))
+    currency = forms.CharField(label=_("Currency"))
+    minimum_hourly = _money(_("Minimum for an hour"), _("Prolific's is 8 USD or 6 GBP."))
+    target_hourly = _money(_("Your target for an hour"), _("Prolific advises 12 USD or 9 GBP."))
+
+    def __init__(self, data: Any, *, study: Study | None) -> None:
+        self.study = study
+        super().__init__(data, initial=_initial(study))
+        for outcome in Outcome:
+            self.fields[f"endings_{outcome}_code"] = forms.CharField(label=_("Code"), required=False)
+            self.fields[f"endings_{outcome}_url"] = forms.CharField(label=_("Return address"), required=False)
+
+    def endings(self) -> Iterator[dict[str, Any]]:
+        for outcome in Outcome:
+            fields = [self[f"endings_{outcome}_{part}"] for part in ("code", "url")]
+            yield {"label": outcome.label, "on_prolific": ON_PROLIFIC[outcome], "fields": fields}
+
+    def clean(self) -> None:
+        for tick, name in (("asks_consent", "consent_text"), ("has_qualification", "pass_mark")):
+            if self.cleaned_data[tick] and not self.cleaned_data.get(name) and name not in self.errors:
+                self.add_error(name, _("Fill this in, or turn its step off."))
+
+    def settings(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        survey = (self.study and self.study.survey) or DEFAULT_SURVEY
+        return {name: given[name] for name in SETTINGS if name in given} | {
+            # Its box is hidden for the other platforms, so a tick left in it could not be taken out.
+            "requires_signed_link": given["requires_signed_link"] and given["platform"] == Platform.PROLIFIC,
+            "parameters": {role: given[f"parameters_{role}"] for role in PARAMETERS},
+            "endings": {
+                outcome: {part: given[f"endings_{outcome}_{part}"] for part in ("code", "url")}
+                for outcome in Outcome.values
+            },
+            "consent_text": given["consent_text"] if given["asks_consent"] else "",
+            "pass_mark": given["pass_mark"] / 100 if given["has_qualification"] else None,
+            "survey": survey if given["has_survey"] else [],
+        }
+
+    def blame(self, refusal: BadStudy) -> None:
+        for setting, words in refusal.problems.items():
+            name = setting.replace(".", "_")
+            self.add_error(name if name in self.fields else None, words)
+
+
+def _initial(saved: Study | None) -> dict[str, Any]:
+    study = saved or Study(platform=Platform.PROLIFIC, quota_minutes=STARTING_MINUTES)
+    initial = model_to_dict(study, SETTINGS) | {
+        "asks_consent": saved is None or study.consent is not None,
+        "consent_text": study.consent.text if study.consent else starter_text(),
+        "has_qualification": study.pass_mark is not None,
+        "pass_mark": f"{study.pass_mark * 100:g}" if study.pass_mark else STARTING_PASS_MARK,
+        "has_survey": bool(study.survey),
+    }
+    initial |= {f"parameters_{role}": name for role, name in study.parameters.items()}
+    for outcome in Outcome.values:
+        ending = study.endings.get(outcome, {})
+        initial[f"endings_{outcome}_code"] = ending.get("code") or new_code()
+        initial[f"endings_{outcome}_url"] = ending.get("url", "")
+    return initial
+
+
+class PilotForm(forms.Form):
+    conversations = forms.IntegerField(label=_("Conversations"), min_value=1, max_value=10**7)
+
+
+class GrowForm(forms.Form):
+    conversations = forms.IntegerField(
+        label=_("Conversations in all"),
+        help_text=_("Empty: the whole batch."),
+        min_value=1,
+        max_value=10**7,
+        required=False,
+    )
+    carries_pace = _tick(_("Use the measured pace for the quota"))

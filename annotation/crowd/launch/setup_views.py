@@ -1,0 +1,98 @@
+"""The set-up page, and its consent records."""
+
+import csv
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from accounts.access import LEADS, project_context, signed_in
+from accounts.refusal import Refusal
+from annotation.batches.access import batch_or_404
+from annotation.crowd.access import studies_for, study_or_404
+from annotation.crowd.launch.consent import records_of, versions_of
+from annotation.crowd.launch.forms import StudyForm
+from annotation.crowd.launch.frame import study_context
+from annotation.crowd.launch.pace import pace_of
+from annotation.crowd.launch.rules import BadStudy
+from annotation.crowd.launch.setup import copy_study, remove_study, set_up_study
+from annotation.crowd.models import Study
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def set_up(request: HttpRequest, pk: int) -> HttpResponse:
+    batch, membership = batch_or_404(request, pk, LEADS)
+    study = Study.objects.filter(batch=batch).first()
+    pace = pace_of(study or Study(batch=batch))
+    form = StudyForm(request.POST if request.method == "POST" else None, study=study)
+    if study is None:
+        form.initial["seconds_per_turn"] = pace.seconds_per_turn
+    if form.is_valid():
+        try:
+            set_up_study(batch, actor=signed_in(request), **form.settings())
+        except BadStudy as refusal:
+            form.blame(refusal)
+        else:
+            messages.success(request, _("The study is saved."))
+            return redirect("launch:overview", pk)
+    context = project_context(membership, "batches") | {
+        "batch": batch,
+        "study": study,
+        "part": "setup",
+        "form": form,
+        "pace": pace,
+        "has_workers": study and study.participations.exists(),
+    }
+    return render(request, "launch/setup.html", context, status=422 if form.errors else 200)
+
+
+@require_POST
+def copy(request: HttpRequest, pk: int) -> HttpResponse:
+    batch, _membership = batch_or_404(request, pk, LEADS)
+    user, wanted = signed_in(request), request.POST.get("source", "")
+    is_id = wanted.isdecimal() and len(wanted) < 18
+    try:
+        if not (source := is_id and studies_for(user).filter(pk=int(wanted)).first()):
+            raise Refusal(_("Choose another batch of this project to copy from."))
+        copy_study(batch, source, actor=user)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect("launch:overview", pk)
+    messages.success(request, _("The settings are copied. The codes are new, and places are not limited."))
+    return redirect("launch:setup", pk)
+
+
+@require_POST
+def remove(request: HttpRequest, pk: int) -> HttpResponse:
+    study, _membership = study_or_404(request, pk)
+    try:
+        remove_study(study, actor=signed_in(request))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, _("The study is removed. The batch's link leads straight to the work."))
+    return redirect("launch:overview", pk)
+
+
+@require_safe
+def consents(request: HttpRequest, pk: int) -> HttpResponse:
+    study, context = study_context(request, pk, "setup")
+    return render(request, "launch/consents.html", context | {"versions": versions_of(study)})
+
+
+@require_safe
+def download_consents(request: HttpRequest, pk: int) -> HttpResponse:
+    study, _membership = study_or_404(request, pk)
+    response = HttpResponse(
+        content_type="text/csv; charset=utf-8",
+        headers={"Content-Disposition": f'attachment; filename="batch-{pk}-consents.csv"'},
+    )
+    writer = csv.writer(response)
+    writer.writerow(["worker", "participation", "version", "is_given", "created_at", "withdrawn_at"])
+    for record in records_of(study).iterator():
+        times = [time.isoformat() if time else "" for time in (record.created_at, record.withdrawn_at)]
+        worker = record.participation.enrolment.annotator.pseudonym
+        writer.writerow([worker, record.participation_id, record.text.version, record.is_given, *times])
+    return response

@@ -1,0 +1,111 @@
+"""The Study tab's overview, and what a lead does from it."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from accounts.access import LEADS, project_context, signed_in
+from accounts.mail import mail_is_set_up
+from accounts.refusal import Refusal
+from annotation.batches.access import batch_or_404
+from annotation.batches.pilot import has_begun, pilot_size, start_pilot
+from annotation.crowd.launch.briefing import checks_for, link_to_paste
+from annotation.crowd.launch.estimate import estimate_of
+from annotation.crowd.launch.forms import GrowForm, PilotForm
+from annotation.crowd.launch.frame import study_context
+from annotation.crowd.launch.funnel import funnel_of
+from annotation.crowd.launch.growing import grow_study
+from annotation.crowd.launch.notices import advice_for, situation_of
+from annotation.crowd.launch.walk import endings_of
+from annotation.crowd.models import Study
+
+PILOT_CONVERSATIONS = 10
+
+
+def _live(study: Study) -> dict[str, Any]:
+    kind = situation_of(study)
+    return {
+        "funnel": funnel_of(study),
+        "situation": kind,
+        "advice": kind and advice_for(kind),
+        "notices": study.notices.order_by("-pk")[:5],
+        "has_mail": mail_is_set_up(),
+    }
+
+
+def _render(request: HttpRequest, pk: int, **failed: Any) -> HttpResponse:
+    study, context = study_context(request, pk, "overview")
+    batch, estimate = study.batch, estimate_of(study)
+    handed_out, conversations = pilot_size(batch)
+    is_pilot = batch.pilot_end is not None
+    context |= _live(study) | {
+        "estimate": estimate,
+        "whole": is_pilot and estimate_of(study, pace=estimate.pace, is_whole=True),
+        "checks": checks_for(request, study, estimate),
+        "link": link_to_paste(request, study),
+        "endings": endings_of(study),
+        "is_pilot": is_pilot,
+        "handed_out": handed_out,
+        "conversations": conversations,
+        "may_pilot": conversations > 1 and not has_begun(batch),
+        "pilot_form": PilotForm(initial={"conversations": min(PILOT_CONVERSATIONS, conversations // 2)}),
+        "grow_form": GrowForm(initial={"carries_pace": True}),
+    }
+    context |= failed | {"form": next(iter(failed.values()), None)}
+    return render(request, "launch/overview.html", context, status=422 if failed else 200)
+
+
+@require_safe
+def overview(request: HttpRequest, pk: int) -> HttpResponse:
+    batch, membership = batch_or_404(request, pk, LEADS)
+    studies = Study.objects.filter(batch__project=batch.project_id)
+    if studies.filter(pk=pk).exists():
+        return _render(request, pk)
+    context = {"batch": batch, "earlier": studies.select_related("batch").order_by("-pk")}
+    return render(request, "launch/empty.html", project_context(membership, "batches") | context)
+
+
+@require_safe
+def funnel(request: HttpRequest, pk: int) -> HttpResponse:
+    study, context = study_context(request, pk, "overview")
+    return render(request, "launch/_funnel.html", context | _live(study))
+
+
+@require_safe
+def before_opening(request: HttpRequest, pk: int) -> HttpResponse:
+    study, context = study_context(request, pk, "overview")
+    return render(request, "launch/opening.html", context | {"checks": checks_for(request, study)})
+
+
+@require_POST
+def pilot(request: HttpRequest, pk: int) -> HttpResponse:
+    study, _context = study_context(request, pk, "overview")
+    form = PilotForm(request.POST)
+    if form.is_valid():
+        try:
+            start_pilot(study.batch, form.cleaned_data["conversations"], actor=signed_in(request))
+        except Refusal as refusal:
+            form.add_error("conversations", str(refusal))
+        else:
+            messages.success(request, _("Only the pilot is handed out, until you grow it."))
+            return redirect("launch:overview", pk)
+    return _render(request, pk, pilot_form=form)
+
+
+@require_POST
+def grow(request: HttpRequest, pk: int) -> HttpResponse:
+    study, _context = study_context(request, pk, "overview")
+    form = GrowForm(request.POST)
+    if form.is_valid():
+        try:
+            grow_study(study, actor=signed_in(request), **form.cleaned_data)
+        except Refusal as refusal:
+            form.add_error("conversations", str(refusal))
+        else:
+            messages.success(request, _("The batch has grown. Match the places and pay on the platform."))
+            return redirect("launch:overview", pk)
+    return _render(request, pk, grow_form=form)
