@@ -106,6 +106,7 @@ class World:
             "participations": self.participation.pk,
             "study": self.participation.pk,
             "payments": Payment.objects.create(study=study, way="hand", currency="USD").pk,
+            "exercises": "an-earlier-one",
             "exports": self.export.pk,
         }
         self.assignment = tab.assignment
