@@ -1,5 +1,6 @@
 """What the labelling page and its submit call. A batch without attention checks costs them no query."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -37,7 +38,7 @@ def checks_context(sheet: Sheet) -> dict[str, Any]:
         control.as_data() | {"place": "all" if check.turn is None else str(check.turn)}
         for check, control in zip(checks, controls, strict=True)
     ]
-    return {"extra_controls": controls, "extra_data": data}
+    return {"extra_controls": controls, "extra_data": json.dumps(data)}
 
 
 def _as_question(check: AttentionCheck) -> Question:

@@ -41,7 +41,7 @@ def shown_to_worker(participation: Participation) -> QuerySet[Message]:
     return messages.filter(participation__is_proven=True).order_by("pk")
 
 
-def threads_in(study: Study) -> QuerySet[Message, dict[str, Any]]:
+def threads_in(study: Study) -> QuerySet[Message, Any]:
     """The unread first, then the latest."""
     return (
         Message.objects.filter(participation__study=study)

@@ -25,7 +25,7 @@ export class Item {
     this.clock = new Clock(work.seconds);
     this.cursor = new Cursor(this);
     this.saver = new Saver({ draft: this.draft, clock: this.clock, address: this.address, caveat: element.dataset.caveat, report });
-    this.#extras = JSON.parse(element.querySelector("#extra-controls")?.textContent ?? "[]");
+    this.#extras = JSON.parse(element.querySelector("#extra-controls")?.dataset.controls ?? "[]");
     this.turns = [...element.querySelectorAll(".turn")];
     this.panels = this.turns.filter((turn) => turn.dataset.questions).map((turn) => this.#panel(turn));
 

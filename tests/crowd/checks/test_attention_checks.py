@@ -100,7 +100,9 @@ def test_a_check_is_required_and_its_data_does_not_say_what_passes(project):
     tab = start(project).take()
     (control,) = shown(tab)
     assert control["chips"] == [{"value": f"c{index}", "key": str(index + 1)} for index in range(4)]
-    assert set(control) == {*["key", "type", "required", "when", "points_to", "later_only", "chips", "parts", "place"]}
+    assert set(control) == {
+        *["key", "type", "required", "when", "points_to", "later_only", "chips", "parts", "place"]
+    }
     made_up = [{"turn": int(control["place"]), "question": "@1", "value": "c9"}]
     for answers, problems in [(crd_answers(), 1), ([], 3)]:
         response = tab.submit(answers, asides=made_up)

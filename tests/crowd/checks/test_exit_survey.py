@@ -71,9 +71,11 @@ def test_answers_are_masked_counted_once_and_safe_in_a_spreadsheet(worker, lead,
         "",
         "comments",
     )
-    assert row["comments"].startswith("'=1+1 ring") and "0134" not in row["comments"]
+    assert row["comments"].startswith("'=1+1 ring")
+    assert "0134" not in row["comments"]
     page = page_as(lead).get(reverse("checks:responses", args=[worker.study.pk])).text
-    assert "mean 4.0" in page and ">Pasted<" in page
+    assert "mean 4.0" in page
+    assert ">Pasted<" in page
 
     erase_worker(worker.participation.enrolment.annotator, actor=lead)
     assert SurveyResponse.objects.get().answers == {"clarity": 4, "length": "More time"}

@@ -33,7 +33,8 @@ def test_a_question_gets_its_reply_and_both_can_be_erased(worker, lead, page_as)
     tab = worker.consent().take()
     assert "Read their message" in worker.client.get(tab.address).text
     seen = worker.client.get(reverse("checks:ask", args=[worker.pk])).text
-    assert "Yes, all of it." in seen and lead.email not in seen
+    assert "Yes, all of it." in seen
+    assert lead.email not in seen
     assert "New reply" not in worker.label().page().text
     assert ask(worker, "And after the end?").status_code == 302
 
@@ -74,7 +75,8 @@ def test_leads_get_one_mail_without_the_text(worker, lead, reviewer, settings, m
     ask(worker, "Another secret")
     messaging.mail_leads()
     (mail,) = mailoutbox
-    assert mail.to == [lead.email] and "secret" not in mail.subject + mail.body
+    assert mail.to == [lead.email]
+    assert "secret" not in mail.subject + mail.body
     assert reverse("checks:inbox", args=[worker.study.pk]) in mail.body
     Message.objects.filter(is_mailed=True).update(mail_tried_at=timezone.now() - timedelta(minutes=16))
     messaging.mail_leads()
