@@ -22,7 +22,7 @@ MAX_QUOTE_SCANS = 100_000
 
 _ONLY_MARKS = re.compile(r"(?>(?:[\s*_~`#>|:+=\\\[\]!-]|[0-9]{1,9}[.)])*)")
 _CELL = re.compile(r"(?>(?:\\\||[^|])*)")
-_QUOTED = re.compile(r"^[ \t0-9.)*+-]*+>", re.MULTILINE)
+_QUOTED = re.compile(r"^[ \t0-9).*+-]*+>", re.MULTILINE)
 _HEADING_MARK = re.compile(r"#+")
 
 
