@@ -79,5 +79,5 @@ def test_a_check_and_pasted_text_survive_a_reload(live_server, new_page, project
     export = start_export(batch=batch, format="jsonl", actor=lead, ring=False)
     run_job(export.job_id)
     lines = page_as(lead).get(reverse("exports:download", args=[export.pk])).getvalue().splitlines()
-    marks = [each["meta"].get("pasted") for line in lines for each in json.loads(line)["annotations"]]
+    marks = [each.get("meta", {}).get("pasted") for line in lines for each in json.loads(line)["annotations"]]
     assert sorted(marks, key=bool) == [None, pasted.meta["pasted"]]

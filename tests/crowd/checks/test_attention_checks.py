@@ -1,3 +1,4 @@
+import html
 import json
 import re
 
@@ -17,8 +18,8 @@ def start(project, **fields):
 
 def shown(tab):
     text = tab.client.get(tab.address).text
-    found = re.search(r'id="extra-controls"[^>]*>(.*?)</script>', text)
-    return json.loads(found[1]) if found else []
+    found = re.search(r'id="extra-controls" data-controls="(.*?)"', text)
+    return json.loads(html.unescape(found[1])) if found else []
 
 
 def answering(tab, *, right):
