@@ -54,7 +54,9 @@ def _setting(study: Study, anchor: str) -> str:
 
 def _masking(study: Study, may_review: bool) -> Iterator[Finding]:
     batch, dataset = study.batch, study.batch.dataset
-    items = batch.items.filter(batch.handed_out | Q(is_gold=True), is_erased=False)
+    items = batch.items.filter(is_erased=False)
+    if batch.pilot_end is not None:
+        items = items.filter(batch.handed_out | Q(is_gold=True))
     unmasked = Q(conversation__upload__masking=MaskingMode.OFF)
     if dataset.masking == MaskingMode.OFF:
         unmasked |= Q(conversation__upload=None) | Q(conversation__upload__masking="")

@@ -79,7 +79,7 @@ def estimate_of(study: Study, *, pace: Pace | None = None, is_whole: bool = Fals
 
     under_way = Q(ended_at=None)
     so_far = study.participations.aggregate(
-        finished=Count("pk", filter=Q(outcome=Outcome.COMPLETED)),
+        finished=Count("pk", filter=Q(outcome=Outcome.COMPLETED, handed_back_at=None)),
         begun=Sum("turns_done", filter=under_way, default=0),
     )
     # Nobody rates an item twice, so a small batch needs as many people as it has raters.

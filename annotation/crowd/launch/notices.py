@@ -33,7 +33,8 @@ def situation_of(study: Study) -> NoticeKind | None:
         return NoticeKind.ENDED if batch.pilot_end is None else NoticeKind.PILOT_ENDED
     if batch.state != BatchState.OPEN:
         return None
-    if study.places and study.participations.filter(outcome=Outcome.COMPLETED).count() >= study.places:
+    finished = study.participations.filter(outcome=Outcome.COMPLETED, handed_back_at=None)
+    if study.places and finished.count() >= study.places:
         return NoticeKind.FULL
     since = timezone.now() - (QUIET_ON_A_PLATFORM if study.platform in PAID_PLATFORMS else QUIET_ELSEWHERE)
     is_lively = (
