@@ -116,7 +116,7 @@ def _finish(progress: Progress, attempt: Attempt) -> None:
 
 
 def save_answers(participation: Participation, stamp: str, draft: Draft, *, submit: bool) -> Attempt | None:
-    """Gives the attempt if another tab's draft is newer. A submit raises NewerWorkExists or AnswersRefused."""
+    """Gives the attempt if its draft is newer. A submit raises NewerWorkExists or AnswersRefused."""
     if participation.step not in (Step.PRACTICE, Step.QUALIFICATION):
         raise MovedOn
     with transaction.atomic():

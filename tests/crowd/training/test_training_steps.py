@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 import pytest
-from django.test import Client
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
 
@@ -23,10 +23,13 @@ practice:
 
 
 @pytest.fixture
-def staff(lead):
-    client = Client()
-    client.force_login(lead)
-    return client
+def staff(lead, page_as):
+    return page_as(lead)
+
+
+@pytest.fixture
+def api(lead, api_as):
+    return api_as(lead)
 
 
 def test_practice_keeps_answers_and_time_and_gives_reasons(project):
@@ -72,7 +75,7 @@ def test_a_second_try_passes_and_carries_over(project):
     assert later.participation.step == Step.WORK
 
 
-def test_a_failure_stands_until_a_lead_says_otherwise(project, staff):
+def test_a_failure_stands_until_a_lead_says_otherwise(project, staff, api):
     study = make_study(project, pass_mark=0.8)
     pupil = Pupil(study).arrive()
     pupil.sit(wrong=3)
@@ -81,7 +84,7 @@ def test_a_failure_stands_until_a_lead_says_otherwise(project, staff):
     again = Pupil(make_study(project, has_practice=True, pass_mark=0.5, tries=5), pupil.client).arrive()
     assert again.codes() == [Outcome.SCREENED_OUT]
 
-    results = staff.get(reverse("api:training_results", args=[study.pk])).json()
+    results = api.get(reverse("api:training_results", args=[study.pk])).json()
     assert (results["tested"], results["failed"], results["pass_rate"]) == (1, 1, 0)
     assert [(each["missed"], each["answered"]) for each in results["most_missed"]] == [(1, 1)] * 6
     assert "Give new tries" in staff.get(reverse("training:manage", args=[study.pk])).text
@@ -89,26 +92,26 @@ def test_a_failure_stands_until_a_lead_says_otherwise(project, staff):
     staff.post(reverse("training:qualify", args=where), {"decision": "grant"})
     assert not needs_step(pupil.participation, Step.QUALIFICATION)
     for decision, verdict, tries in [("revoke", "revoked", 2), ("reset", "open", 0)]:
-        row = staff.post(
-            reverse("api:qualify", args=where), {"decision": decision}, "application/json"
-        ).json()
+        row = api.post(reverse("api:qualify", args=where), {"decision": decision}, format="json").json()
         assert (row["verdict"], row["tries_used"]) == (verdict, tries)
         assert needs_step(pupil.participation, Step.QUALIFICATION)
 
 
-def test_a_file_replaces_the_set_even_in_mid_practice(project, staff):
+def test_a_file_replaces_the_set_even_in_mid_practice(project, staff, api):
     study = make_study(project, has_practice=True, pass_mark=0.8)
     pupil = Pupil(study).arrive().open()
     address = reverse("api:training", args=[study.pk])
-    refused = staff.put(address, {"yaml": FILE.replace("convo", "chat")}, "application/json")
+    refused = api.put(address, {"yaml": FILE.replace("convo", "chat")}, format="json")
     assert (refused.status_code, refused.json()["errors"][0]["line"]) == (422, 5)
-    used = staff.put(address, {"yaml": FILE}, "application/json").json()
+    upload = SimpleUploadedFile("mine.yaml", FILE.replace("convo", "chat").encode())
+    assert "Line 5: " in staff.post(reverse("training:use_file", args=[study.pk]), {"file": upload}).text
+    used = api.put(address, {"yaml": FILE}, format="json").json()
     assert (used["made_from"], used["is_model_labelled"], len(used["problems"])) == ("file", False, 1)
     assert staff.get(reverse("training:download", args=[study.pk])).text == FILE
     assert pupil.submit(pupil.answers()).status_code == 200
     assert pupil.practise().participation.step == Step.WORK
-    staff.delete(address)
-    assert staff.get(address).json()["made_from"] == "shipped"
+    api.delete(address)
+    assert api.get(address).json()["made_from"] == "shipped"
 
 
 def test_gold_trains_without_a_copy_of_its_text(project, lead, staff):
