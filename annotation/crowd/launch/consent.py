@@ -24,7 +24,7 @@ def starter_text() -> str:
         "a pseudonym, without that id. We keep the records for [[how long]].\n\n"
         "## Your choice\n\n"
         "Taking part is voluntary. You can decline now, or withdraw at any time without giving a reason. "
-        "To have your answers erased, write to us. Data that is already published cannot be recalled.\n\n"
+        "If you withdraw, your answers are not used. What is already published cannot be recalled.\n\n"
         "## Questions\n\n"
         "Write to [[contact address]]. This study was reviewed by [[ethics board and reference]]."
     )
