@@ -102,7 +102,8 @@ def _from_prolific(request: HttpRequest, study: Study, given: dict[str, Any]) ->
     fault = signed_links.BadLink()
     if token := given.get("prolific_token", [""])[-1]:
         try:
-            return Arrival(study.platform, *_signed_ids(request, study, token), is_verified=True)
+            # With no study id to compare, the link may be from any researcher.
+            return Arrival(study.platform, *_signed_ids(request, study, token), bool(study.platform_study_id))
         except signed_links.BadLink as error:
             fault = error
     if not study.requires_signed_link:
