@@ -30,7 +30,7 @@ def ledger_file(study: Study) -> HttpResponse:
 
 
 def lists_of(payment: Payment) -> list[str]:
-    """None until the lines are set aside, or two leads could each pay their own copy."""
+    """Offered only while the lines are set aside, or two leads could each pay their own copy."""
     if payment.way != Way.HAND or not payment.transfers.filter(state=TransferState.LISTED).exists():
         return []
     if payment.study.platform != Platform.PROLIFIC:

@@ -124,5 +124,5 @@ def test_unpaid_lines_cannot_be_deleted(project, lead):
         delete_dataset(study.batch.dataset, actor=lead)
     confirm_payment(payment := preview_payment(study, way="hand", actor=lead), actor=lead)
     record_as_paid(payment, actor=lead)
-    delete_batch(study.batch, actor=lead)
+    delete_project(project, actor=lead)
     assert not Batch.objects.exists()
