@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, Value, When
@@ -27,7 +28,7 @@ class Added:
     duplicates: list[str] = field(default_factory=list)
 
 
-def with_status(invitees: QuerySet[Invitee]) -> QuerySet[Invitee]:
+def with_status(invitees: QuerySet[Invitee]) -> QuerySet[Any]:
     """Adds `status`, and `outcome`, `enrolment` and `items_done`, which are null until the person starts."""
     enrolment = Enrolment.objects.filter(batch=OuterRef("study"), annotator=OuterRef("annotator"))
     latest = Participation.objects.filter(
@@ -50,7 +51,7 @@ def with_status(invitees: QuerySet[Invitee]) -> QuerySet[Invitee]:
     )
 
 
-def find_invitees(study: Study, *, status: str = "", search: str = "") -> QuerySet[Invitee]:
+def find_invitees(study: Study, *, status: str = "", search: str = "") -> QuerySet[Any]:
     invitees = with_status(study.invitees.order_by("pk"))
     if search:
         invitees = invitees.filter(Q(name__icontains=search) | Q(email__icontains=search))

@@ -33,10 +33,6 @@ class Invitee(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     revoked_at = models.DateTimeField(null=True)
 
-    # Added by `invitees.with_status`.
-    status: str
-    items_done: int | None
-
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "email"], name="one_invitee_an_address")]
 
