@@ -14,6 +14,7 @@ from annotation.models import Annotation, Assignment, Flag
 from annotation.quality.workers.standing import exclude_worker, pause_worker, readmit_worker
 from annotation.workbench import leases
 from tests.crowd.cast import CODES, Worker, make_study, set_consent
+from tests.quality.gold.cast import gold_batch
 from tests.workbench.cast import Tab, crd_answers, expire_leases, fresh, make_batch
 
 
@@ -206,3 +207,10 @@ def test_a_worker_from_before_the_study_must_consent_and_keeps_their_draft(proje
     study = make_study(project, batch=batch, consent="Terms")
     assert leases.claim(fresh(tab.assignment.enrolment)) is None
     assert Worker(study, tab.client).arrive().consent().take().assignment.draft == crd_answers()[:1]
+
+
+def test_gold_counts_towards_the_quota(project):
+    batch = gold_batch(project)
+    worker = Worker(make_study(project, batch=batch, quota_turns=6)).arrive().label(3)
+    assert worker.participation.assignments.filter(item__is_gold=True).exists()
+    assert worker.codes() == [Outcome.COMPLETED]
