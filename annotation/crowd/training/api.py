@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema
@@ -112,7 +113,7 @@ class Training(APIView):
         return _training(_study(request, pk))
 
     @extend_schema(request=TrainingFileSerializer, responses=TrainingSerializer)
-    def put(self, request: Request, pk: int) -> Response:
+    def put(self, request: Request, pk: int) -> HttpResponse:
         """Train on a file. 422 lists its faults by line."""
         study = _study(request, pk)
         file = _valid(TrainingFileSerializer(data=request.data))["yaml"]

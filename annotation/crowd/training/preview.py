@@ -66,7 +66,7 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
         return render(request, "training/qualification.html", context)
     if done >= len(exercises):
         if step == Step.PRACTICE:
-            return redirect(context["onward"])
+            return redirect(address(place=place + 1))
         context |= {"percent": 100 * state.get("right", 0) / max(1, state.get("total", 0))}
         return render(request, "training/preview_result.html", context)
     sheet = ExerciseSheet(batch, exercises[done])

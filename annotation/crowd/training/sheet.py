@@ -35,7 +35,8 @@ class ExerciseSheet(Sheet):
             if all(each.type != "text" for each in lineage(whole, q.key))
         ]
         fields = {name: getattr(whole, name) for name in Scheme.model_fields}
-        return Scheme.model_construct(**fields | {"questions": questions})
+        fields["questions"] = questions
+        return Scheme.model_construct(**fields)
 
     def _asked(self, place: Place) -> list[Question]:
         # Every follow-up of a marked question is offered, or its presence would give the answer away.
