@@ -57,7 +57,7 @@ class StudySerializer(StudySettingsSerializer):
         fields = ["batch", *SETTINGS, "consent_text", "consent_version", "steps", "quota", "study_url"]
 
     def get_study_url(self, study: Study) -> str | None:
-        return self.context["link"]  # type: ignore[no-any-return]
+        return self.context["link"]
 
 
 class StudyCopySerializer(StrictSerializer):
