@@ -58,6 +58,9 @@ def test_a_confirmation_is_bound_to_its_preview(project, lead, api_as):
     assert api.post(f"{fresh}confirm/").json()["transfers"][0]["amount"] == "2.25"
     assert api.post(f"{base}payments/", {"way": "hand"}).status_code == 409
     assert api.get(f"{base}pay/").json()["under_way"] == "2.25"
+    assert api.get(f"{base}payments/").json()["results"] == [api.get(fresh).json()]
+    assert ",0.00,2.25,2.25,USD,listed" in api.get(f"{fresh}csv/").text
+    assert api.get(f"/api/v1/participations/{one.pk}/adjustments/").json()["results"][0]["key"] == "a"
     api.post(f"{fresh}cancel/")
     assert api.post(f"{fresh}confirm/").json()["transfers"][0]["state"] == "not_paid"
     line = api.get(f"{base}ledger/").json()["results"][0]
