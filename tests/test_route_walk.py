@@ -7,8 +7,9 @@ from django.core.management import call_command
 from django.test import Client
 
 from annotation.batches.credentials import add_script
+from tests.crowd.cast import Worker
 from tests.routes import CHAT_TEXT, World, all_routes
-from tests.workbench.cast import Tab, crd_answers
+from tests.workbench.cast import crd_answers
 
 METHODS = ("get", "post", "put", "patch", "delete")
 # These need no sign-in, or take a secret that is its own permission.
@@ -73,8 +74,9 @@ def walk(world, page, api, *, reads=(), posts=(), has_account=False):
     let_in = set()
     for name, path in all_routes():
         address = world.address(name, path)
+        served = METHODS
         for method in METHODS:
-            if name in PUBLIC or (method == "post" and name in posts):
+            if method not in served or name in PUBLIC or (method == "post" and name in posts):
                 continue
             if has_account and name in PERSONAL and method != "get":
                 continue
@@ -84,6 +86,9 @@ def walk(world, page, api, *, reads=(), posts=(), has_account=False):
                 if method == "get"
                 else getattr(client, method)(address, body if client is api else {})
             )
+            # Once a route has named its methods, the framework refuses the rest before any view runs.
+            if "Allow" in response:
+                served = response["Allow"].lower().split(", ")
             if has_account and name in PERSONAL:
                 assert not any(word in response.text for word in ("Laptop", CHAT_TEXT)), name
             elif not is_refused(response):
@@ -113,7 +118,13 @@ def test_s20_another_projects_lead_gets_nowhere(world, outsider, page_as, api_as
 
 def test_a_worker_of_the_batch_reaches_no_one_elses_work(world, lead, api_as):
     _, token = add_script(world.batch, name="Script", actor=lead)
-    walk(world, Tab.join(world.batch).client, api_as(token), reads={"api:returned"}, posts={"api:claim"})
+    walk(
+        world,
+        Worker(world.batch.study).arrive().client,
+        api_as(token),
+        reads={"api:returned"},
+        posts={"api:claim"},
+    )
 
 
 def test_an_annotator_member_can_only_label(world, annotator_member, page_as, api_as):
