@@ -31,13 +31,28 @@ VIEWS = [
     ("dark", 1280, ["color-contrast", "link-in-text-block"]),
     ("dark", 320, ["target-size", "scrollable-region-focusable", "button-name", "link-name"]),
 ]
-RUN_AXE = """async ([runOnly, part]) => {
-  const options = { runOnly, resultTypes: ["violations"], preload: false };
-  const { violations } = await axe.run(part ?? document, options);
-  return violations.map(({ id, nodes: [first] }) => `${id}: ${first.target} ${first.failureSummary}`);
+CHECK_VIEW = """async ([runOnly, part, bars, known]) => {
+  if (!("axe" in window)) loadAxe.call(window);
+  // Or a sticky part would cover whatever the change of width had moved beneath it.
+  scrollTo(0, 0);
+  const shared = document.querySelectorAll(bars);
+  const context = part ?? { exclude: known.map((index) => shared[index]) };
+  const run = async (selectors) =>
+    (await axe.run(context, { runOnly, selectors, resultTypes: ["violations"], preload: false })).violations;
+  // Naming elements is slow, so it waits until there is a fault to report.
+  const violations = (await run(false)).length ? await run(true) : [];
+  const faults = violations.map(({ id, nodes: [first] }) => `${id}: ${first.target} ${first.failureSummary}`);
+  const boxes = [document.documentElement, ...document.querySelectorAll("dialog[open]")];
+  return boxes.some((box) => box.scrollWidth > box.clientWidth) ? [...faults, "scrolls sideways"] : faults;
 }"""
-SCROLLS_SIDEWAYS = """() => [document.documentElement, ...document.querySelectorAll("dialog[open]")]
-  .some((element) => element.scrollWidth > element.clientWidth)"""
+# Navigation that many pages share. It is checked once for each markup and set of style sheets.
+BARS = ".site-header > *, main nav.tabs"
+OPEN_AND_LIST_BARS = """(bars) => {
+  document.querySelectorAll("details").forEach((part) => (part.open = true));
+  const sheets = [...document.styleSheets].map((sheet) => sheet.href);
+  const markup = (bar) => bar.outerHTML.replace(/ (href|value)="[^"]*"/g, " $1");
+  return [...document.querySelectorAll(bars)].map((bar) => sheets + markup(bar));
+}"""
 # The demo chat that gives a scheme most to show.
 CHAT_FOR = {
     "conversation": "demo-python-duplicates",
@@ -52,26 +67,24 @@ CHAT_FOR = {
 class Audit:
     def __init__(self, page, site):
         self.page, self.site, self.faults = page, site, []
+        self.checked_bars = set()
         # Sent once, so that Chromium keeps the compiled code from page to page.
         page.add_init_script(f"window.loadAxe = function () {{ {AXE}\n{NO_QUOTING} }};")
 
     def visit(self, address):
         assert self.page.goto(self.site + address).status < 500, address
-        self.page.evaluate("document.querySelectorAll('details').forEach((part) => (part.open = true))")
-        self.check(address)
+        bars = self.page.evaluate(OPEN_AND_LIST_BARS, BARS)
+        self.check(address, known=[index for index, bar in enumerate(bars) if bar in self.checked_bars])
+        self.checked_bars.update(bars)
 
-    def check(self, name, part=None):
-        page = self.page
-        page.evaluate("void ('axe' in window || loadAxe.call(window))")
+    def check(self, name, part=None, known=()):
         for theme, width, rules in VIEWS:
-            page.emulate_media(color_scheme=theme)
-            page.set_viewport_size({"width": width, "height": 800})
-            # Or a sticky part would cover whatever the change of width had moved beneath it.
-            page.evaluate("scrollTo(0, 0)")
-            found = page.evaluate(RUN_AXE, [rules, part])
-            found += ["scrolls sideways"] * page.evaluate(SCROLLS_SIDEWAYS)
+            self.page.emulate_media(color_scheme=theme)
+            if self.page.viewport_size["width"] != width:
+                self.page.set_viewport_size({"width": width, "height": 800})
+            found = self.page.evaluate(CHECK_VIEW, [rules, part, BARS, list(known)])
             self.faults += [f"{name} ({theme}, {width} px) {fault}" for fault in found]
-        page.set_viewport_size({"width": 1280, "height": 800})
+        self.page.set_viewport_size({"width": 1280, "height": 800})
 
     def take_cookies(self, client):
         cookies = [{"name": name, "value": c.value, "url": self.site} for name, c in client.cookies.items()]
