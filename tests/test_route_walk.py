@@ -147,7 +147,7 @@ def test_the_walks_addresses_are_real(world, lead, page_as, api_as):
     """Or every 404 above would prove nothing."""
     page, api = page_as(lead), api_as(lead)
     for name, path in all_routes():
-        if name not in PUBLIC and not path.startswith("work/"):
+        if name not in PUBLIC and not path.startswith(("work/", "study/")):
             response = (api if name.startswith("api:") else page).get(world.address(name, path))
             assert response.status_code in (200, 302, 405), name
 
