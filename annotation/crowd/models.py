@@ -91,6 +91,9 @@ class Study(models.Model):
     target_hourly = models.DecimalField(
         _("your target for an hour"), max_digits=10, decimal_places=2, default=Decimal(12)
     )
+    fee_percent = models.DecimalField(
+        _("the platform's fee, in per cent"), max_digits=5, decimal_places=2, default=Decimal(0)
+    )
 
     @property
     def quota(self) -> int | None:

@@ -21,6 +21,9 @@ from datasets.formats.records import AnnotationRecord, AnswerRecord, Conversatio
 from datasets.models import WITHHELD, Conversation, ConversationQuerySet
 from datasets.records import json_text, load_records
 
+# A handed-back rating still counts, so it is marked but never left out.
+MARKS = (*UNCOUNTED, "handed_back")
+
 
 class Contents:
     """Iterate once for the records. The counts say how much has been handed out so far."""
@@ -82,7 +85,7 @@ class Contents:
             "source",
             "batch__name",
             json_text("meta"),
-            *(f"is_{kind}" for kind in UNCOUNTED),
+            *(f"is_{kind}" for kind in MARKS),
         )
         found = defaultdict(list)
         for pk, conversation, scheme, version, annotator, source, batch, meta_text, *marks in headings:
@@ -92,7 +95,7 @@ class Contents:
             if version is not None:
                 item["scheme_version"] = version
             meta = orjson.loads(meta_text)
-            meta |= {kind: True for kind, is_marked in zip(UNCOUNTED, marks, strict=True) if is_marked}
+            meta |= {kind: True for kind, is_marked in zip(MARKS, marks, strict=True) if is_marked}
             if batch is not None and _names_batches(export):
                 meta["batch"] = batch
             if meta:

@@ -106,6 +106,12 @@ def test_surplus_ratings_come_only_when_asked_for_and_are_marked(batch, first, e
         exported("csv", batch=batch, include_surplus=True)
 
 
+def test_a_rating_from_a_handed_back_submission_is_kept_and_marked(batch, first, exported):
+    annotate(first, "leaver", batch=batch, is_handed_back=True)
+    marks = [item.get("meta") for item in records(exported(batch=batch))[0]["annotations"]]
+    assert marks == [None, None, None, {"handed_back": True}]
+
+
 @pytest.mark.parametrize("before_query", range(1, 6))
 def test_a_revision_between_any_two_queries_leaves_each_rater_once_and_whole(batch, first, before_query):
     seen = 0

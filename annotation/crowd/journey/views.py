@@ -4,7 +4,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from accounts.refusal import Refusal
 from annotation.crowd.journey import admission, consent, moving, places, work
-from annotation.crowd.journey.endings import ending_of
+from annotation.crowd.journey.endings import ending_for
 from annotation.crowd.journey.pages import at_step, own_participation, to_current_step
 from annotation.crowd.models import Outcome, Participation, Step
 
@@ -65,7 +65,7 @@ def ending(request: HttpRequest, participation: Participation) -> HttpResponse:
     study, outcome = participation.study, participation.outcome
     context = {
         "participation": participation,
-        "ending": ending_of(study, outcome) if outcome else None,
+        "ending": ending_for(participation),
         "may_take_again": outcome == Outcome.COMPLETED
         and admission.has_work_for(study, participation.enrolment),
     }

@@ -33,6 +33,7 @@ class Estimate:
     hours: float
     currency: str
     cost: Decimal
+    fees: Decimal
     hourly: Decimal
     reward_for_minimum: Decimal
     reward_for_target: Decimal
@@ -94,6 +95,7 @@ def estimate_of(study: Study, *, pace: Pace | None = None, is_whole: bool = Fals
     places = places_for(left, people)
     added = (batch.max_raters or batch.raters) - batch.raters
     at_target = _pay_for(minutes, study.target_hourly)
+    pay = (study.reward * places).quantize(CENT)
     return Estimate(
         pace=pace,
         turns=turns,
@@ -108,13 +110,18 @@ def estimate_of(study: Study, *, pace: Pace | None = None, is_whole: bool = Fals
         places_at_most=places_for(left + turns * added, people + added) if left else places,
         hours=round(places * minutes / 60, 1),
         currency=study.currency,
-        cost=(study.reward * places).quantize(CENT),
+        cost=pay + _fee_on(pay, study),
+        fees=_fee_on(pay, study),
         hourly=(study.reward * 60 / minutes).quantize(CENT, ROUND_DOWN),
         reward_for_minimum=_pay_for(minutes, study.minimum_hourly),
         reward_for_target=at_target,
-        cost_at_target=at_target * places,
+        cost_at_target=at_target * places + _fee_on(at_target * places, study),
     )
 
 
 def _pay_for(minutes: int, hourly: Decimal) -> Decimal:
     return (hourly * minutes / 60).quantize(CENT, ROUND_UP)
+
+
+def _fee_on(pay: Decimal, study: Study) -> Decimal:
+    return (pay * study.fee_percent / 100).quantize(CENT, ROUND_UP)

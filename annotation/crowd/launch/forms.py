@@ -76,7 +76,7 @@ class StudyForm(forms.Form):
     attention_checks = _whole("attention_checks", _("Attention checks in a submission"))
     failures_to_stop = _whole("failures_to_stop", _("Failed checks that end it"))
     has_survey = _tick(
-        _("Exit survey"), _("It starts with five questions, which you can change under Survey.")
+        _("Exit survey"), _("It starts with five questions, which you can change once the study is saved.")
     )
 
     quota_minutes = _whole("quota_minutes", _("Minutes of work"), required=False)
@@ -91,6 +91,13 @@ class StudyForm(forms.Form):
     currency = forms.CharField(label=_("Currency"))
     minimum_hourly = _money(_("Minimum for an hour"), _("Prolific's is 8 USD or 6 GBP."))
     target_hourly = _money(_("Your target for an hour"), _("Prolific advises 12 USD or 9 GBP."))
+    fee_percent = forms.DecimalField(
+        label=_("The platform's fee, in per cent"),
+        help_text=_("What it adds to the pay, with any tax. It is used for the estimate only."),
+        max_digits=5,
+        decimal_places=2,
+        required=False,
+    )
 
     def __init__(self, data: Any, *, study: Study | None) -> None:
         self.study = study
@@ -115,6 +122,7 @@ class StudyForm(forms.Form):
         return {name: given[name] for name in SETTINGS if name in given} | {
             # Its box is hidden for the other platforms, so a tick left in it could not be taken out.
             "requires_signed_link": given["requires_signed_link"] and given["platform"] == Platform.PROLIFIC,
+            "fee_percent": given["fee_percent"] or 0,
             "parameters": {role: given[f"parameters_{role}"] for role in PARAMETERS},
             "endings": {
                 outcome: {part: given[f"endings_{outcome}_{part}"] for part in ("code", "url")}

@@ -29,6 +29,7 @@ BOUNDS: dict[str, tuple[Any, Any]] = {
     "reward": (0, MAX_MONEY),
     "minimum_hourly": (0, MAX_MONEY),
     "target_hourly": (0, MAX_MONEY),
+    "fee_percent": (0, 200),
 }
 
 # By setting. A part of one is named like `endings.completed.code`.

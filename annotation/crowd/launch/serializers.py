@@ -85,11 +85,12 @@ class StudyEstimateSerializer(serializers.Serializer):
     places_at_most = serializers.IntegerField(help_text="If every item takes the most raters.")
     hours = serializers.FloatField()
     currency = serializers.CharField()
-    cost = _money("Before the platform's fees.")
+    cost = _money("With `fees`.")
+    fees = _money("The study's `fee_percent` of the pay.")
     hourly = _money()
     reward_for_minimum = _money()
     reward_for_target = _money()
-    cost_at_target = _money()
+    cost_at_target = _money("With the platform's fee.")
 
 
 class StudyEstimateQuerySerializer(StrictSerializer):

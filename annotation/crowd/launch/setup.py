@@ -79,7 +79,7 @@ def _apply(study: Study, fields: dict[str, Any]) -> Problems:
     for name, value in fields.items():
         setattr(study, name, value)
     study.currency = study.currency.upper()
-    for name in ("reward", "minimum_hourly", "target_hourly"):
+    for name in ("reward", "minimum_hourly", "target_hourly", "fee_percent"):
         setattr(study, name, Decimal(str(getattr(study, name))))
     study.parameters = {role: name for role, name in study.parameters.items() if name}
     endings = dict(asked)

@@ -42,6 +42,8 @@ def test_an_estimate_worked_by_hand(project, lead):
     estimate = estimate_of(study)
     assert (estimate.places, estimate.minutes, estimate.prolific_maximum_minutes) == (10, 9, 26)
     assert (estimate.cost, estimate.hourly, estimate.reward_for_target) == (15, 10, Decimal("1.80"))
+    charged = estimate_of(set_up_study(study.batch, actor=lead, fee_percent="33.33"))
+    assert (charged.fees, charged.cost, charged.cost_at_target, charged.hourly) == (5, 20, 24, 10)
 
     first = study.batch.dataset.conversations.first()
     make_gold(study.batch, conversation=first, turn=0, question="motive", accepted=["convo"], actor=lead)

@@ -41,6 +41,7 @@ def test_the_form_makes_a_study_as_it_stands_and_keeps_what_was_typed_when_it_is
     assert (study.quota, study.pass_mark) == (75, 0.7)
     assert study.endings["completed"]["code"] == form["endings_completed_code"]
 
+    assert at("checks:edit_survey", batch) in page.get(at("launch:setup", batch)).text
     page.post(at("launch:setup", batch), as_shown(page.get(at("launch:setup", batch))))
     assert not batch.project.audit_events.filter(action="study.changed").exists()
     page.post(at("launch:remove", batch))

@@ -12,6 +12,7 @@ from annotation.crowd.models import Participation, Study
 from annotation.crowd.platforms import door_check, signed_links
 from annotation.crowd.platforms.addresses import default_return_url, return_url, study_url
 from annotation.crowd.platforms.arrival import Arrival, read_arrival
+from tests.crowd.cast import Worker
 from tests.crowd.platforms.stage import link_to, open_study, parameters
 from tests.crowd.prolific_stand_in import STUDY_ID, prolific  # noqa: F401
 
@@ -126,9 +127,12 @@ def test_connects_completion_redirect_is_for_those_who_finish():
 def test_another_platform_and_a_plain_link(project, lead):
     url = "https://panel.example/?c={code}&p={participant}&s={submission}"
     names = {"participant": "uid", "submission": "visit"}
-    study = open_study(project, lead, platform="other", parameters=names, endings={"completed": {"url": url}})
+    endings = {"completed": {"url": url}, "withdrew": {"code": "OUT"}}
+    study = open_study(project, lead, platform="other", parameters=names, endings=endings)
     assert "has no “visit”" in Client().post(link_to(study, {"uid": "a@b"})).text
     Client().post(link_to(study, {"uid": "a@b", "visit": "7"}))
     filled = return_url(study.participations.get(), "OUT", default_return_url(study, "OUT"))
     assert filled == "https://panel.example/?c=OUT&p=a%40b&s=7"
+    worker = Worker(study, uid="c@d", visit="8").arrive().withdraw()
+    assert 'href="https://panel.example/?c=OUT&amp;p=c%40d&amp;s=8"' in worker.page().text
     assert read(Study(platform="link"), {"uid": "x"}) == Arrival("link")
