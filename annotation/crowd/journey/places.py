@@ -39,8 +39,16 @@ def has_place(study: Study) -> bool:
 
 def can_take_one_more(study: Study) -> bool:
     """Work is set by for each person in training, so that nobody trains for work that is spoken for."""
-    ahead = _under_way(study).exclude(work.is_holding()).count()
-    return has_place(study) and work.has_room(study, ahead=ahead)
+    if not has_place(study):
+        return False
+    in_training = _under_way(study).exclude(work.is_holding())
+    ahead = in_training.count()
+    while not work.has_room(study, ahead=ahead):
+        # Someone who claims between the two queries is counted in both, so a refusal is checked.
+        ahead, before = in_training.count(), ahead
+        if ahead >= before:
+            return False
+    return True
 
 
 def note_presence(participation: Participation) -> None:

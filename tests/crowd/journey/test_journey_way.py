@@ -8,7 +8,7 @@ from accounts.models import Annotator
 from accounts.refusal import Refusal
 from annotation.batches.credentials import add_script
 from annotation.batches.lifecycle import close_batch, pause_batch
-from annotation.crowd.journey import moving
+from annotation.crowd.journey import moving, work
 from annotation.crowd.models import Consent, Outcome, Participation, Step
 from annotation.models import Annotation, Assignment, Flag
 from annotation.quality.workers.standing import exclude_worker, pause_worker, readmit_worker
@@ -214,3 +214,15 @@ def test_gold_counts_towards_the_quota(project):
     worker = Worker(make_study(project, batch=batch, quota_turns=6)).arrive().label(3)
     assert worker.participation.assignments.filter(item__is_gold=True).exists()
     assert worker.codes() == [Outcome.COMPLETED]
+
+
+def test_a_claim_during_an_arrival_does_not_turn_the_last_worker_away(project, monkeypatch):
+    study = make_study(project, conversations=2)
+    first, has_room = Worker(study).arrive(), work.has_room
+
+    def claim_first(*arguments, **keywords):
+        work.start(first.participation)
+        return has_room(*arguments, **keywords)
+
+    monkeypatch.setattr(work, "has_room", claim_first)
+    assert Worker(study).arrive().participation.outcome == ""
