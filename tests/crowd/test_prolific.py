@@ -240,6 +240,10 @@ def test_the_token_is_sealed_and_never_shown(study, site, project, lead, page_as
     assert "not a token" in page.post(address, {"action": "save", "token": "two words é"}).text
     shown = page.post(address, {"action": "save", "token": TOKEN}, follow=True).text
     assert "Prolific accepts the token" in shown
+    assert "was not saved" in page.post(address, {"action": "save", "token": "mistyped-token"}).text
+    assert "Prolific accepts the token" in page.post(address, {"action": "test"}, follow=True).text
+    site.fail_next(503, times=2)
+    assert "saved, but not tested" in page.post(address, {"action": "save", "token": TOKEN}, follow=True).text
     stored = [*PlatformKey.objects.values(), *AuditEvent.objects.values()]
     assert TOKEN not in shown + str(stored) + api.put(rest, {"token": TOKEN}).text
 

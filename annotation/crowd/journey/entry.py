@@ -20,8 +20,8 @@ def enter(request: HttpRequest, link: JoinLink) -> HttpResponse:
 
 
 def _enter(request: HttpRequest, link: JoinLink) -> HttpResponse:
+    from annotation.crowd.launch.estimate import advertised_minutes
     from annotation.crowd.platforms.arrival import read_arrival
-    from annotation.crowd.training.steps import training_minutes
 
     batch, study = link.batch, link.batch.study
     arrival = read_arrival(request, study)
@@ -47,8 +47,7 @@ def _enter(request: HttpRequest, link: JoinLink) -> HttpResponse:
         "batch": batch,
         "study": study,
         "steps": [step for step in study.steps if step != Step.END],
-        "minutes": study.quota
-        and max(1, round(training_minutes(study) + study.quota * study.seconds_per_turn / 60)),
+        "minutes": advertised_minutes(study),
         "arrival": arrival,
         "is_back": earlier is not None,
         "is_retake": is_retake,

@@ -75,8 +75,8 @@ def estimate_of(study: Study, *, pace: Pace | None = None, is_whole: bool = Fals
     each = submission_turns(lengths, study.quota, batch.cap) or min(everything, study.quota or everything)
 
     work = each * pace.seconds_per_turn / 60
-    other = training_minutes(study) + sum(STEP_MINUTES.get(step, 0) for step in study.steps)
-    minutes = max(1, ceil(round(work + other, 6)))
+    other = _other_minutes(study)
+    minutes = _whole_minutes(work + other)
 
     under_way = Q(ended_at=None)
     so_far = study.participations.aggregate(
@@ -117,6 +117,25 @@ def estimate_of(study: Study, *, pace: Pace | None = None, is_whole: bool = Fals
         reward_for_target=at_target,
         cost_at_target=at_target * places + _fee_on(at_target * places, study),
     )
+
+
+def advertised_minutes(study: Study) -> int | None:
+    """What an arriving worker is told: the estimate at the study's own pace, cheap enough for a crowd."""
+    if not study.quota:
+        return None
+    batch = study.batch
+    items = batch.items.filter(batch.handed_out, is_erased=False, is_gold=False).order_by("position")
+    lengths = list(items.values_list(turns_of(), flat=True)[:SAMPLED_ITEMS])
+    each = submission_turns(lengths, study.quota, batch.cap) or min(sum(lengths), study.quota)
+    return _whole_minutes(each * study.seconds_per_turn / 60 + _other_minutes(study))
+
+
+def _other_minutes(study: Study) -> float:
+    return training_minutes(study) + sum(STEP_MINUTES.get(step, 0) for step in study.steps)
+
+
+def _whole_minutes(minutes: float) -> int:
+    return max(1, ceil(round(minutes, 6)))
 
 
 def _pay_for(minutes: int, hourly: Decimal) -> Decimal:

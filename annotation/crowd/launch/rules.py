@@ -54,8 +54,8 @@ def check_study(study: Study) -> Problems:
         problems["requires_signed_link"] = _("Only Prolific signs its links.")
     elif study.requires_signed_link and not study.platform_study_id:
         problems["platform_study_id"] = _("Signed links need it, or a link of any other study would pass.")
-    if study.platform == Platform.PROLIFIC and not problems:
-        problems |= _prolific(study)
+    if study.platform == Platform.PROLIFIC and "seconds_per_turn" not in problems:
+        problems = _prolific(study) | problems
     return problems | _parameters(study) | _endings(study)
 
 

@@ -11,19 +11,36 @@ from accounts.models import Project, User
 from accounts.refusal import Refusal
 from accounts.vault import seal
 from annotation.crowd.platforms.models import PlatformKey
-from annotation.crowd.platforms.prolific import client_for
+from annotation.crowd.platforms.prolific import Client, ProlificError, client_for
 
 # Someone is waiting for the page.
 IMPATIENT = {"timeout": 8, "tries": 2}
 
 
-@transaction.atomic
-def store_token(project: Project, token: str, *, actor: User) -> None:
+def _read(token: str) -> str:
     token = token.strip().removeprefix("Token ")
     if not re.fullmatch(r"[!-~]{8,1000}", token):
         raise Refusal(_("That is not a token. Paste it alone, as one long word with no spaces."))
-    PlatformKey.objects.update_or_create(project=project, defaults={"sealed": seal(token)})
+    return token
+
+
+@transaction.atomic
+def store_token(project: Project, token: str, *, actor: User) -> None:
+    PlatformKey.objects.update_or_create(project=project, defaults={"sealed": seal(_read(token))})
     record("prolific_token.stored", project=project, actor=actor)
+
+
+def try_and_store_token(project: Project, token: str, *, actor: User) -> str:
+    """One that Prolific refuses never replaces the stored one. Gives why it could not be tried, if so."""
+    untried = ""
+    try:
+        Client(_read(token), timeout=IMPATIENT["timeout"], tries=IMPATIENT["tries"]).check_token()
+    except ProlificError as error:
+        if error.status == 401:
+            raise Refusal(_("Prolific does not accept this token, so it was not saved.")) from None
+        untried = str(error)
+    store_token(project, token, actor=actor)
+    return untried
 
 
 def try_token(project: Project) -> None:

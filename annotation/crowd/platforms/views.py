@@ -132,11 +132,16 @@ def token(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("platforms:token", pk)
     if form.is_valid():
         try:
-            keys.store_token(project, form.cleaned_data["token"], actor=signed_in(request))
-            messages.success(request, _("The token is saved."))
+            untried = keys.try_and_store_token(project, form.cleaned_data["token"], actor=signed_in(request))
         except Refusal as refusal:
             form.add_error("token", str(refusal))
-    if action in ("save", "test") and not form.errors:
+        else:
+            if untried:
+                messages.warning(request, _("The token is saved, but not tested. %(why)s") % {"why": untried})
+            else:
+                messages.success(request, _("Prolific accepts the token, and it is saved."))
+            return redirect("platforms:token", pk)
+    if action == "test":
         try:
             keys.try_token(project)
             messages.success(request, _("Prolific accepts the token."))

@@ -157,3 +157,11 @@ def test_the_funnel_the_finish_time_and_a_stall(project, lead, api_as, page_as, 
     watch_studies()
     assert [mail.subject for mail in mailoutbox] == ["Batch: The study has ended"]
     assert "Finished: 2" in mailoutbox[0].body
+
+
+def test_a_worker_is_told_the_time_that_the_lead_was(project):
+    study = make_study(project, turns=8, quota_turns=10, seconds_per_turn=60, consent="Agree?")
+    worker = Worker(study)
+    # Two whole items, and a minute for consent.
+    assert estimate_of(study).minutes == 17
+    assert "About 17 minutes" in worker.client.get(worker.link).text

@@ -32,6 +32,9 @@ def test_the_form_makes_a_study_as_it_stands_and_keeps_what_was_typed_when_it_is
     assert refused.status_code == 422
     assert "My words" in refused.text
     assert list(refused.context["form"].errors) == ["endings_withdrew_code"]
+    twice_wrong = form | {"quota_turns": 10, "has_qualification": "on", "tries": 1}
+    errors = page.post(at("launch:setup", batch), twice_wrong).context["form"].errors
+    assert set(errors) == {"quota_minutes", "tries"}
     assert not Study.objects.exists()
     assert not batch.consent_texts.exists()
 
