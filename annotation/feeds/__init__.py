@@ -1,0 +1,1 @@
+"""Telling scripts what has changed: a cursor feed and webhooks."""

@@ -1,0 +1,1 @@
+"""Named, frozen versions of a dataset or batch, and who may have them."""

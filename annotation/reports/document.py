@@ -1,0 +1,70 @@
+"""A report as plain data. Analyses make it, and pages, charts, downloads and REST all read it."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+
+class Condition(BaseModel):
+    """The turn `offset` places on has this answer or, for a multiple choice or a group, includes it."""
+
+    question: str
+    value: Any
+    offset: int = 0
+
+
+class Where(BaseModel):
+    """The turns behind a figure."""
+
+    conditions: list[Condition] = []
+    group: str | None = None
+    # Equal to these, in a conversation's metadata or in its contributor's answers.
+    meta: dict[str, list[Any]] = {}
+    contributor: dict[str, list[Any]] = {}
+    # Among the turns of the same role, from 0, end exclusive.
+    positions: tuple[int, int | None] | None = None
+
+
+class Cell(BaseModel):
+    """`value` is None where the figure is not defined."""
+
+    value: float | int | str | None
+    interval: tuple[float, float] | None = None
+    count: int | None = None
+    of: int | None = None
+    where: Where | None = None
+
+
+class Column(BaseModel):
+    title: str
+    kind: Literal["text", "count", "number", "share", "p"] = "number"
+
+
+class Row(BaseModel):
+    title: str
+    cells: list[Cell]
+
+
+class Table(BaseModel):
+    """`key` is unique in the report and safe in an address.
+
+    Bars and lines draw a series for each column, along the rows. A flow has two text columns, from and to,
+    and then a count.
+    """
+
+    key: str
+    title: str
+    row_title: str = ""
+    columns: list[Column]
+    rows: list[Row]
+    chart: Literal["bars", "lines", "heat", "flow"] | None = None
+    note: str = ""
+    warnings: list[str] = []
+
+
+class Section(BaseModel):
+    key: str
+    title: str
+    summary: str = ""
+    tables: list[Table] = []
+    warnings: list[str] = []
