@@ -1,9 +1,8 @@
 """Chat logs in and out. A new format is a module and an entry in READERS or WRITERS."""
 
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from datasets.formats import (
     any_table,
@@ -31,7 +30,8 @@ from datasets.formats import (
 )
 from datasets.formats.bundles import open_bundle
 from datasets.formats.reading import Progress, Reader, make_plan, read_bundle
-from datasets.formats.records import ConversationRecord, Found, Note, UnreadableFile
+from datasets.formats.records import Found, Note, UnreadableFile
+from datasets.formats.writing import Unwritable, WriteOptions, Writer
 
 __all__ = [
     "READERS",
@@ -40,19 +40,13 @@ __all__ = [
     "Note",
     "Reader",
     "UnreadableFile",
+    "Unwritable",
+    "WriteOptions",
     "Writer",
     "detect",
     "only_accompanies",
     "read",
 ]
-
-
-@dataclass(frozen=True)
-class Writer:
-    title: str
-    extension: str
-    content_type: str
-    write: Callable[[Iterable[ConversationRecord], BinaryIO], None]
 
 
 # The first reader to recognise a file gets it, so narrow formats go before general ones.
@@ -84,8 +78,24 @@ READERS = {
 
 WRITERS = {
     "jsonl": Writer("Turnmark JSONL", "jsonl", "application/x-ndjson", jsonl.write),
-    "csv": Writer("CSV, one row an answer", "csv", "text/csv; charset=utf-8", tidy_csv.write),
-    "resolved-csv": Writer("CSV, one row a resolution", "csv", "text/csv; charset=utf-8", resolved_csv.write),
+    "csv": Writer(
+        "CSV, one row an answer",
+        "csv",
+        "text/csv; charset=utf-8",
+        tidy_csv.write,
+        cannot_hold="Metadata, personas, contributors, alternatives, masks and turns with no answer.",
+        labels=("raw",),
+        takes_options=True,
+    ),
+    "resolved-csv": Writer(
+        "CSV, one row a resolution",
+        "csv",
+        "text/csv; charset=utf-8",
+        resolved_csv.write,
+        cannot_hold="Raw answers, metadata, personas, alternatives, masks and turns with no resolved label.",
+        labels=("resolved",),
+        takes_options=True,
+    ),
 }
 
 

@@ -13,7 +13,7 @@ from datasets.formats.source import Source
 
 # The keys of each fixed shape, in the order written. All other objects have their keys sorted.
 _KEY_ORDER = {
-    "": ("id", "meta", "contributor", "personas", "turns", "annotations", "resolutions"),
+    "": ("id", "split", "meta", "contributor", "personas", "turns", "annotations", "resolutions"),
     "turns": ("role", "text", "speaker", "alternatives", "masks", "meta"),
     "alternatives": ("text", "masks", "meta"),
     "masks": ("start", "end", "token"),

@@ -61,6 +61,8 @@ class ConversationRecord(TypedDict):
     annotations: list[AnnotationRecord]
     contributor: NotRequired[dict[str, Any]]
     resolutions: NotRequired[list[dict[str, Any]]]
+    # "train", "validation" or "test". Only in an export that was asked for splits.
+    split: NotRequired[str]
     # Only with masking's `keep_hidden`.
     least_confidence: NotRequired[float | None]
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any, BinaryIO
 
 from datasets.formats.records import ConversationRecord
+from datasets.formats.writing import DEFAULTS, WriteOptions
 
 COLUMNS = (
     "conversation",
@@ -23,11 +24,12 @@ COLUMNS = (
 )
 
 
-def write(records: Iterable[ConversationRecord], file: BinaryIO) -> None:
+def write(records: Iterable[ConversationRecord], file: BinaryIO, options: WriteOptions = DEFAULTS) -> None:
     # Unlike a TextIOWrapper, this does not close the caller's file when it goes.
     writer = csv.writer(codecs.getwriter("utf-8")(file))
-    writer.writerow(COLUMNS)
+    writer.writerow((*COLUMNS, "split") if options.splits else COLUMNS)
     for record in records:
+        split = [record.get("split")] if options.splits else []
         turns = {
             index: [index, turn["role"], cell(turn["text"])] for index, turn in enumerate(record["turns"])
         }
@@ -46,6 +48,7 @@ def write(records: Iterable[ConversationRecord], file: BinaryIO) -> None:
                         cell(answer["question"]),
                         cell(answer["value"]),
                         batch,
+                        *split,
                     ]
                 )
 
