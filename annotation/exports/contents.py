@@ -1,165 +1,197 @@
-"""An export's conversations with their labels, read a chunk at a time so that memory stays flat."""
+"""A batch's or a dataset's conversations with their labels, as they were at one moment."""
 
 from array import array
-from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from tempfile import TemporaryFile
+from typing import IO, Any, Self
+from weakref import finalize
 
 import orjson
-from django.db.models import F, QuerySet
-from django.db.models.lookups import Exact
+from django.conf import settings
+from django.utils.translation import gettext as _
 
-from annotation.answers.models import Annotation, Resolution
+from annotation.answers.models import Annotation
 from annotation.answers.pending import mask_annotations
-from annotation.batches.models import Item
-from annotation.exports.formats import HOLDS_RESOLUTIONS, UNCOUNTED
+from annotation.batches.models import Batch, Item
+from annotation.exports.annotations import Rating, answers_of, ratings_of
 from annotation.exports.holdings import as_runs
-from annotation.exports.models import Export
-from annotation.quality.consensus.selectors import standing, with_tally
+from annotation.exports.options import Options
+from annotation.exports.resolutions import Resolver, imported_resolutions, weighs_workers
+from annotation.exports.snapshot import read_at_one_moment
+from annotation.exports.splits import SPLITS, Splitter
+from annotation.quality.consensus.resolving import resolve_batch
+from annotation.schemes.catalogue import find_scheme
+from annotation.schemes.engine import Scheme
 from datasets.chunks import CHUNK_CONVERSATIONS, in_chunks
-from datasets.formats.records import AnnotationRecord, AnswerRecord, ConversationRecord
-from datasets.models import WITHHELD, Conversation, ConversationQuerySet
-from datasets.records import json_text, load_records
+from datasets.formats.records import AnswerRecord, ConversationRecord
+from datasets.models import WITHHELD, Conversation, Dataset
+from datasets.records import load_records
 
-# A handed-back rating still counts, so it is marked but never left out.
-MARKS = (*UNCOUNTED, "handed_back")
+# Takes the share done and the stage's name, as `Run.report` does.
+Report = Callable[[float, str], None]
 
 
 class Contents:
-    """Iterate once for the records. The counts say how much has been handed out so far."""
+    """Iterate as often as needed, also in step: the records are always the same, and are yours to change.
 
-    def __init__(self, export: Export) -> None:
-        self._export = export
+        with transaction.atomic():
+            lock_exports_of([dataset.pk])
+            contents = Contents(batch, Options(labels="both", splits=(80, 10, 10)))
+            ...  # store `contents.held`, so that a withdrawal finds whatever is built from it
+        with contents.take(run.report):  # outside any transaction
+            for record in contents: ...
+
+    The counts and `schemes` are known after `take`, which the first iteration calls if nobody has.
+    """
+
+    def __init__(self, subject: Batch | Dataset, options: Options | Mapping[str, Any] | None = None) -> None:
+        self.options = Options.of(options)
+        self.dataset = subject.dataset if isinstance(subject, Batch) else subject
+        self._batch_id = subject.pk if isinstance(subject, Batch) else None
+        ready = Conversation.objects.ready().filter(dataset=self.dataset)
+        if self._batch_id:
+            items = Item.objects.filter(batch=self._batch_id, is_gold=False)
+            ready = Conversation.objects.ready().filter(pk__in=items.values("conversation"))
         # Fixed now, at 8 bytes each, so that an import that ends meanwhile is left out whole.
-        ready = _conversations(export).ready()
         self._ids = array("q", ready.released().order_by("pk").values_list("pk", flat=True).iterator())
         self.held = as_runs(self._ids)
-        self._withheld_count = ready.filter(review__in=WITHHELD).count()
         self.expected_count = len(self._ids)
-        self.conversation_count = self.annotation_count = self.answer_count = 0
+        self._withheld_count = ready.filter(review__in=WITHHELD).count()
+        self._spool: IO[bytes] | None = None
+        self._start_counting()
+
+    def _start_counting(self) -> None:
+        self.conversation_count = self.annotation_count = self.answer_count = self.resolution_count = 0
+        self.split_counts = Counter(dict.fromkeys(SPLITS if self.options.splits else (), 0))
+        self._schemes: set[tuple[str, int | None]] = set()
+        # By a record's number and an annotation's place in it, the pk of one that is still to be masked.
+        self._late: dict[int, dict[int, int]] = defaultdict(dict)
+        self._late_answers: dict[int, list[AnswerRecord]] = {}
 
     @property
     def left_out_count(self) -> int:
-        """Once all is handed out. It includes those that were flagged meanwhile."""
+        """Those that wait for a privacy review."""
         return self._withheld_count + self.expected_count - self.conversation_count
 
+    @property
+    def schemes(self) -> list[Scheme]:
+        """Those of the project that the labels follow, by key and then version."""
+        found = (find_scheme(self.dataset.project, key, version) for key, version in self._schemes)
+        distinct = {(scheme.key, scheme.version): scheme for scheme in found if scheme}
+        return [distinct[key] for key in sorted(distinct)]
+
+    def take(self, report: Report = lambda done, stage: None) -> Self:
+        """Copies the records to a file, so that the database's snapshot is held no longer than that takes."""
+        if self._spool is not None:
+            return self
+        self._start_counting()
+        self._catch_up(report)
+        # It has no name, so a killed worker leaves nothing. It is not in /tmp, which may be memory.
+        spool = TemporaryFile("w+b", dir=settings.DATA_DIR)  # noqa: SIM115 - it outlives this call
+        finalize(self, spool.close)
+        stage = _("Reading the labels")
+        read_at_one_moment(
+            self._copy(spool), lambda: report(self.conversation_count / max(self.expected_count, 1), stage)
+        )
+        for places in self._late.values():
+            late = Annotation.objects.filter(pk__in=places.values())
+            mask_annotations(late, self.dataset)
+            self._late_answers |= answers_of(late)
+        self._spool = spool
+        return self
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._spool is not None:
+            self._spool.close()
+
     def __iter__(self) -> Iterator[ConversationRecord]:
-        for records in in_chunks(self._unlabelled(), turns=lambda row: len(row[1]["turns"])):
-            ids = [pk for pk, _record in records]
-            annotations = self._annotations(ids)
-            resolutions = _resolutions(self._export, ids) if self._export.format in HOLDS_RESOLUTIONS else {}
-            for pk, record in records:
-                record["annotations"] = annotations.get(pk, [])
-                if pk in resolutions:
-                    record["resolutions"] = resolutions[pk]
-                self.conversation_count += 1
-                self.annotation_count += len(record["annotations"])
-                self.answer_count += sum(len(item["answers"]) for item in record["annotations"])
+        spool = self.take()._spool
+        assert spool is not None
+        offset = number = 0
+        while True:
+            spool.seek(offset)
+            if not (lines := spool.readlines(2**16)):
+                return
+            offset = spool.tell()
+            for line in lines:
+                record = orjson.loads(line)
+                for place, pk in self._late.get(number, {}).items():
+                    answers = orjson.dumps(self._late_answers.get(pk, []))
+                    record["annotations"][place]["answers"] = orjson.loads(answers)
+                number += 1
                 yield record
+
+    def _batches(self) -> list[Batch]:
+        batches = self.dataset.batches.select_related("scheme").order_by("pk")
+        return list(batches.filter(pk=self._batch_id) if self._batch_id else batches)
+
+    def _catch_up(self, report: Report) -> None:
+        """The work that writes, and so cannot be done in the snapshot."""
+        for batch in self._batches():
+            if self.options.has_raw:
+                waiting = Annotation.objects.current().filter(batch=batch)
+                mask_annotations(waiting, self.dataset, lambda done: report(0, _("Masking answers")))
+            if self.options.has_resolved and weighs_workers(batch):
+                resolve_batch(batch, on_progress=lambda done: report(0, _("Counting the votes")))
+
+    def _copy(self, spool: IO[bytes]) -> Iterator[None]:
+        options, batches = self.options, self._batches()
+        self._schemes |= {(batch.scheme.key, batch.scheme.version) for batch in batches}
+        is_named = options.names_batch or not self._batch_id
+        resolvers = {each.pk: Resolver(each, is_named=is_named) for each in batches if options.has_resolved}
+        splitter = Splitter(options.splits, options.seed) if options.splits else None
+        if splitter:
+            # The whole dataset, so that all its batches agree on where a conversation belongs.
+            yield from splitter.group(load_records(self.dataset.conversations.all()))
+        for chunk in in_chunks(self._unlabelled(), turns=lambda row: len(row[1]["turns"])):
+            records: dict[int, Any] = dict(chunk)
+            ratings = list(ratings_of(list(records), self._batch_id, options))
+            if options.has_resolved:
+                self._add_resolutions(records, ratings, resolvers)
+            if options.has_raw:
+                self._add_annotations(records, ratings)
+            for pk, record in records.items():
+                if splitter:
+                    record["split"] = splitter.split_of(pk)
+                    self.split_counts[record["split"]] += 1
+                spool.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
+            self.conversation_count += len(records)
+            yield
 
     def _unlabelled(self) -> Iterator[tuple[int, ConversationRecord]]:
         for start in range(0, len(self._ids), CHUNK_CONVERSATIONS):
             ids = self._ids[start : start + CHUNK_CONVERSATIONS].tolist()
             yield from load_records(Conversation.objects.released().filter(pk__in=ids))
 
-    def _annotations(self, ids: list[int]) -> dict[int, list[AnnotationRecord]]:
-        export = self._export
-        every = Annotation.objects.filter(conversation__in=ids)
-        if export.batch_id:
-            every = every.filter(_in_batch(export.batch_id))
-        unwanted = [kind for kind in UNCOUNTED if not export.options.get(f"include_{kind}")]
-        wanted = every.current().filter(**{f"is_{kind}": False for kind in unwanted})
-        answers, unmasked = _answers(wanted)
-        if unmasked:
-            # They were submitted after the export began.
-            late = Annotation.objects.filter(pk__in=unmasked)
-            mask_annotations(late, export.dataset)
-            answers |= _answers(late)[0]
-        # Not filtered again: a revision may by now have replaced what `answers` holds.
-        headings = every.order_by("pk").values_list(
-            "pk",
-            "conversation",
-            "scheme",
-            "scheme_version",
-            "annotator",
-            "source",
-            "batch__name",
-            json_text("meta"),
-            *(f"is_{kind}" for kind in MARKS),
-        )
-        found = defaultdict(list)
-        for pk, conversation, scheme, version, annotator, source, batch, meta_text, *marks in headings:
-            if pk not in answers:
-                continue
-            item = AnnotationRecord(scheme=scheme, annotator=annotator, source=source, answers=answers[pk])
-            if version is not None:
-                item["scheme_version"] = version
-            meta = orjson.loads(meta_text)
-            meta |= {kind: True for kind, is_marked in zip(MARKS, marks, strict=True) if is_marked}
-            if batch is not None and _names_batches(export):
-                meta["batch"] = batch
-            if meta:
-                item["meta"] = meta
-            found[conversation].append(item)
-        return found
+    def _add_annotations(self, records: dict[int, Any], ratings: list[Rating]) -> None:
+        numbers = {pk: number for number, pk in enumerate(records, self.conversation_count)}
+        for rating in ratings:
+            annotations, record = records[rating.conversation]["annotations"], rating.record
+            self.answer_count += len(record["answers"])
+            self._schemes.add((record["scheme"], record.get("scheme_version")))
+            if rating.awaits_masking:
+                # Submitted a moment before the snapshot. Its text must not reach the file as it is.
+                self._late[numbers[rating.conversation]][len(annotations)] = rating.pk
+                record["answers"] = []
+            annotations.append(record)
+        self.annotation_count += len(ratings)
 
-
-def _conversations(export: Export) -> ConversationQuerySet:
-    if export.batch_id:
-        items = Item.objects.filter(batch=export.batch_id, is_gold=False)
-        return Conversation.objects.filter(pk__in=items.values("conversation"))
-    return Conversation.objects.filter(dataset=export.dataset_id)
-
-
-def _answers(annotations: QuerySet[Annotation]) -> tuple[dict[int, list[AnswerRecord]], set[int]]:
-    """The answers, and the annotations among them whose free text is still to be masked.
-
-    One statement sees one moment, so each worker appears once and whole, even one who is revising.
-    """
-    rows = annotations.order_by("pk", "labels__pk").values_list(
-        "pk", "awaits_masking", "labels__turn", "labels__question", "labels__value"
-    )
-    answers: dict[int, list[AnswerRecord]] = defaultdict(list)
-    unmasked = set()
-    for pk, awaits_masking, turn, question, value in rows:
-        if awaits_masking:
-            unmasked.add(pk)
-        given = answers[pk]
-        if value is not None:
-            given.append({"turn": turn, "question": question, "value": orjson.loads(value)})
-    return answers, unmasked
-
-
-def _resolutions(export: Export, ids: list[int]) -> dict[int, list[dict[str, Any]]]:
-    rows = Resolution.objects.filter(conversation__in=ids)
-    if export.batch_id:
-        rows = rows.filter(_in_batch(export.batch_id))
-    columns = "conversation batch batch__name turn question value scheme method confidence tally"
-    found = list(with_tally(standing(rows)).order_by("pk").values_list(*columns.split(), named=True))
-    # Imported ones keep their order. A batch's are rewritten as votes come in, so their ids mean nothing.
-    found.sort(key=lambda row: (row.batch, row.turn is None, row.turn, row.question) if row.batch else (0,))
-    resolutions = defaultdict(list)
-    for row in found:
-        optional = {
-            "scheme": row.scheme or None,
-            "method": row.method or None,
-            "confidence": row.confidence,
-            "batch": row.batch__name if _names_batches(export) else None,
+    def _add_resolutions(
+        self, records: dict[int, Any], ratings: list[Rating], resolvers: dict[int, Resolver]
+    ) -> None:
+        ids = list(records)
+        found = [] if self._batch_id else list(imported_resolutions(ids))
+        self._schemes |= {
+            (each["scheme"], None) for _pk, each in found if isinstance(each.get("scheme"), str)
         }
-        resolutions[row.conversation].append(
-            {"turn": row.turn, "question": row.question, "value": orjson.loads(row.value)}
-            | {key: given for key, given in optional.items() if given is not None}
-            | orjson.loads(row.tally)
-        )
-    return resolutions
-
-
-def _in_batch(batch_id: int) -> Exact:
-    # The sum hides the batch's index, through which a planner with no statistics would read the whole
-    # batch for each chunk.
-    return Exact(F("batch_id") + 0, batch_id)
-
-
-def _names_batches(export: Export) -> bool:
-    # One worker can rate a conversation in two batches, and tables get stacked.
-    return not export.batch_id or export.format != "jsonl"
+        for batch, resolver in resolvers.items():
+            found += resolver.resolve(
+                ids, [each for each in ratings if each.batch == batch and each.is_counted]
+            )
+        for pk, resolution in found:
+            records[pk].setdefault("resolutions", []).append(resolution)
+        self.resolution_count += len(found)

@@ -1,6 +1,8 @@
-"""Hands out an export's file, to a page, a REST client or the command."""
+"""Hands out a stored file, such as an export's, to a page, a REST client or the command."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 
 from django.core.files import File
 from django.core.files.storage import default_storage
@@ -24,16 +26,36 @@ class FileGone(Refusal):
     """The export was finished, but its file is no longer there. REST answers 410."""
 
 
+@dataclass(frozen=True)
+class Served:
+    """What a download's headers say of its file."""
+
+    name: str
+    content_type: str
+    size: int
+    sha256: str
+
+    @property
+    def etag(self) -> str:
+        return f'"{self.sha256}"'
+
+
+def open_whole(stored_name: str, size: int) -> File | None:
+    """None if it is missing or was cut short by a crash, and so must not pass for a whole one."""
+    with suppress(FileNotFoundError):
+        if default_storage.size(stored_name) == size:
+            return default_storage.open(stored_name)
+    return None
+
+
 def open_export(export: Export) -> File:
     if export.withdrawn_at:
         message = _("This export was withdrawn. %(reason)s Build a successor to get the data as it is now.")
         raise FileGone(message % {"reason": export.withdrawn_reason})
     if not export.file.name:
         raise Refusal(_why_no_file(export))
-    with suppress(FileNotFoundError):
-        # A file cut short by a crash must not pass for a whole one.
-        if default_storage.size(export.file.name) == export.size:
-            return default_storage.open(export.file.name)
+    if (file := open_whole(export.file.name, export.size)) is not None:
+        return file
     raise FileGone(_("This export's file is missing or damaged. Start a new export."))
 
 
@@ -44,47 +66,63 @@ def record_download(export: Export, actor: User | None, **details: object) -> No
 
 
 def download_response(request: HttpRequest, export: Export) -> HttpResponseBase:
-    file = open_export(export)
+    return file_response(
+        request,
+        open_export(export),
+        Served(export.file_name, WRITERS[export.format].content_type, export.size, export.sha256),
+        on_download=lambda **details: record_download(export, signed_in(request), **details),
+    )
+
+
+def file_response(
+    request: HttpRequest, file: File, served: Served, *, on_download: Callable[..., None]
+) -> HttpResponseBase:
+    """Serves any open file with ETag and Range, and closes it.
+
+    `on_download` is called only if bytes are sent: for a part of the file, with `bytes="FIRST-LAST"`.
+    """
     try:
-        response = _respond(request, export, file)
+        response = _respond(request, served, file, on_download)
     except BaseException:
         file.close()
         raise
     if not response.streaming:
         file.close()
-    response["ETag"] = export.etag
+    response["ETag"] = served.etag
     response["Accept-Ranges"] = "bytes"
     return response
 
 
-def _respond(request: HttpRequest, export: Export, file: File) -> HttpResponseBase:
-    if conditional := get_conditional_response(request, etag=export.etag):
+def _respond(
+    request: HttpRequest, served: Served, file: File, on_download: Callable[..., None]
+) -> HttpResponseBase:
+    if conditional := get_conditional_response(request, etag=served.etag):
         if conditional.status_code == 412:
             return problem_response(412, _("The file does not meet the request's conditions."))
         return conditional
     span = None
     # Pieces of two different files must never be joined, so only the exact ETag resumes a download.
-    if request.method == "GET" and request.headers.get("If-Range", export.etag).strip() == export.etag:
-        span = parse_range(request.headers.get("Range", ""), export.size)
+    if request.method == "GET" and request.headers.get("If-Range", served.etag).strip() == served.etag:
+        span = parse_range(request.headers.get("Range", ""), served.size)
     if span is not None and not span:
-        refusal = problem_response(416, _("The file has %(size)d bytes.") % {"size": export.size})
-        refusal["Content-Range"] = f"bytes */{export.size}"
+        refusal = problem_response(416, _("The file has %(size)d bytes.") % {"size": served.size})
+        refusal["Content-Range"] = f"bytes */{served.size}"
         return refusal
 
-    content_type = WRITERS[export.format].content_type
+    content_type = served.content_type
     response: HttpResponseBase
     if request.method == "HEAD":
         response = HttpResponse(content_type=content_type)
     elif span is None:
-        record_download(export, signed_in(request))
+        on_download()
         response = _stream(file, content_type)
     else:
-        record_download(export, signed_in(request), bytes=f"{span[0]}-{span[-1]}")
+        on_download(bytes=f"{span[0]}-{span[-1]}")
         response = _stream(FileSlice(file, span), content_type)
         response.status_code = 206
-        response["Content-Range"] = f"bytes {span[0]}-{span[-1]}/{export.size}"
-    response["Content-Length"] = export.size if span is None else len(span)
-    response["Content-Disposition"] = content_disposition_header(True, export.file_name) or ""
+        response["Content-Range"] = f"bytes {span[0]}-{span[-1]}/{served.size}"
+    response["Content-Length"] = served.size if span is None else len(span)
+    response["Content-Disposition"] = content_disposition_header(True, served.name) or ""
     return response
 
 

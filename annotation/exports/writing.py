@@ -12,19 +12,18 @@ from django.utils.translation import gettext as _
 
 from accounts.access import EXPORT_READERS
 from accounts.refusal import Refusal
-from annotation.answers.models import Annotation
-from annotation.answers.pending import mask_annotations
 from annotation.exports.contents import Contents
 from annotation.exports.formats import HOLDS_RESOLUTIONS
 from annotation.exports.models import Export
 from annotation.exports.storage import delete_attempts, stored_name
 from annotation.exports.withdrawal import lock_exports_of
-from annotation.quality.consensus.resolving import resolve_batch
 from datasets.formats import WRITERS
 from datasets.formats.records import ConversationRecord
 from jobs.kinds import JobKind
 from jobs.models import Job
 from jobs.runner import Run
+
+_READING_SHARE = 0.7
 
 
 def write_export(run: Run) -> None:
@@ -32,20 +31,15 @@ def write_export(run: Run) -> None:
     if export is None:
         raise _deleted()
     delete_attempts(run.job.pk, run.job.attempt - 1)
-    waiting = Annotation.objects.current().filter(batch__dataset=export.dataset_id)
-    if export.batch_id:
-        waiting = waiting.filter(batch=export.batch_id)
-    mask_annotations(waiting, export.dataset, lambda done: run.report(0, _("Masking answers")))
-    if export.format in HOLDS_RESOLUTIONS:
-        stage = _("Counting the votes")
-        for batch in [export.batch] if export.batch else export.dataset.batches.select_related("scheme"):
-            resolve_batch(batch, on_progress=lambda share: run.report(0, stage))
+    labels = "both" if export.format in HOLDS_RESOLUTIONS else "raw"
+    options = {"labels": labels, "names_batch": export.format != "jsonl"} | export.options
     with transaction.atomic():
         lock_exports_of([export.dataset_id])
-        contents = Contents(export)
+        contents = Contents(export.subject, options)
         Export.objects.filter(pk=export.pk).update(held=contents.held)
+    contents.take(lambda done, stage: run.report(done * _READING_SHARE, stage))
     # It has no name, so a killed worker leaves nothing. It is not in /tmp, which may be memory.
-    with TemporaryFile("w+b", dir=settings.DATA_DIR) as draft:
+    with contents, TemporaryFile("w+b", dir=settings.DATA_DIR) as draft:
         WRITERS[export.format].write(_reporting(contents, run), draft)
         draft.seek(0)
         sha256 = hashlib.file_digest(draft, "sha256").hexdigest()
@@ -72,8 +66,8 @@ def write_export(run: Run) -> None:
 
 def _reporting(contents: Contents, run: Run) -> Iterator[ConversationRecord]:
     stage = _("Writing the file")
-    for record in contents:
-        run.report(contents.conversation_count / max(contents.expected_count, 1), stage)
+    for done, record in enumerate(contents):
+        run.report(_READING_SHARE + (1 - _READING_SHARE) * done / contents.conversation_count, stage)
         yield record
 
 

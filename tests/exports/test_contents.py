@@ -125,7 +125,7 @@ def test_a_revision_between_any_two_queries_leaves_each_rater_once_and_whole(bat
         return execute(*arguments)
 
     with connection.execute_wrapper(revise_meanwhile):
-        record, _ = Contents(Export(dataset=batch.dataset, batch=batch))
+        record, _ = Contents(batch)
     assert Annotation.objects.filter(is_current=False).count() == 1
     assert sorted(annotators(record)) == ["a-1", "a-2", "a-3"]
     for item in record["annotations"]:
@@ -144,7 +144,7 @@ def test_no_query_is_made_for_each_conversation(project):
     for size in (2, 30):
         batch = labelled_batch(project, size)
         with CaptureQueriesContext(connection) as queries:
-            assert len(list(Contents(Export(dataset=batch.dataset, batch=batch)))) == size
+            assert len(list(Contents(batch))) == size
         counts.append(len(queries))
     assert counts[0] == counts[1]
 
