@@ -14,6 +14,8 @@ from annotation.workbench.models import Assignment, AssignmentState
 
 FEWEST_ITEMS = 3
 LATEST_ITEMS = 2000
+# Nobody reads a turn faster, and a lead clicking through their own study must not lower the pay.
+LEAST_SECONDS_A_TURN = 1
 
 Source = Literal["batch", "project", "guess"]
 
@@ -53,12 +55,13 @@ def _measured(source: Source, **where: Any) -> Pace | None:
     rows = timed.order_by("-finished_at").values_list(
         "enrolment__annotator", "active_seconds", turns_of("item__")
     )[:LATEST_ITEMS]
-    if len(rows) < FEWEST_ITEMS:
+    read = [row for row in rows if row[1] >= row[2] * LEAST_SECONDS_A_TURN]
+    if len(read) < FEWEST_ITEMS:
         return None
     seconds: dict[int, float] = defaultdict(float)
     turns: dict[int, int] = defaultdict(int)
-    for worker, spent, length in rows:
+    for worker, spent, length in read:
         seconds[worker] += spent
         turns[worker] += length
     pace = median(seconds[worker] / max(1, turns[worker]) for worker in seconds)
-    return Pace(max(0.1, round(pace, 1)), source, len(rows), len(seconds))
+    return Pace(round(pace, 1), source, len(read), len(seconds))

@@ -111,6 +111,8 @@ def test_a_pilot_gets_all_its_raters_then_grows_at_the_measured_pace(
     watch_studies()
     assert [(mail.to, "pilot" in mail.subject) for mail in mailoutbox] == [([lead.email], True)]
 
+    Assignment.objects.update(active_seconds=1)
+    assert pace_of(study).source == "guess"
     Assignment.objects.update(active_seconds=60)
     assert pace_of(study) == Pace(30, "batch", 4, 2)
     assert pace_of(make_study(project)).source == "project"
