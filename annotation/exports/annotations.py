@@ -22,8 +22,6 @@ MARKS = (*UNCOUNTED, "handed_back")
 class Rating:
     pk: int
     conversation: int
-    batch: int | None
-    is_counted: bool
     awaits_masking: bool
     record: AnnotationRecord
 
@@ -41,12 +39,12 @@ def ratings_of(ids: list[int], batch_id: int | None, options: Options) -> Iterat
         every = every.filter(in_batch(batch_id))
     answers = answers_of(every.current().filter(**{f"is_{kind}": False for kind in options.unwanted}))
     headings = every.order_by("pk").values_list(
-        *("pk", "conversation", "batch", "awaits_masking", "scheme", "scheme_version", "annotator", "source"),
+        *("pk", "conversation", "awaits_masking", "scheme", "scheme_version", "annotator", "source"),
         "batch__name",
         json_text("meta"),
         *(f"is_{kind}" for kind in MARKS),
     )
-    for pk, conversation, batch, waits, scheme, version, annotator, source, name, text, *marks in headings:
+    for pk, conversation, waits, scheme, version, annotator, source, name, text, *marks in headings:
         if pk not in answers:
             continue
         record = AnnotationRecord(scheme=scheme, annotator=annotator, source=source, answers=answers[pk])
@@ -60,7 +58,7 @@ def ratings_of(ids: list[int], batch_id: int | None, options: Options) -> Iterat
             meta["batch"] = name
         if meta:
             record["meta"] = meta
-        yield Rating(pk, conversation, batch, not any(marks[: len(UNCOUNTED)]), waits, record)
+        yield Rating(pk, conversation, waits, record)
 
 
 def answers_of(annotations: QuerySet[Annotation]) -> dict[int, list[AnswerRecord]]:

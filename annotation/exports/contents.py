@@ -14,17 +14,17 @@ from django.utils.translation import gettext as _
 from annotation.answers.models import Annotation
 from annotation.answers.pending import mask_annotations
 from annotation.batches.models import Batch, Item
-from annotation.exports.annotations import Rating, answers_of, ratings_of
+from annotation.exports.annotations import answers_of, ratings_of
 from annotation.exports.holdings import as_runs
 from annotation.exports.options import Options
-from annotation.exports.resolutions import Resolver, imported_resolutions, weighs_workers
+from annotation.exports.resolutions import Resolver, imported_resolutions
 from annotation.exports.snapshot import read_at_one_moment
-from annotation.exports.splits import SPLITS, Splitter
-from annotation.quality.consensus.resolving import resolve_batch
-from annotation.schemes.catalogue import find_scheme
+from annotation.exports.splits import Splitter
+from annotation.schemes.catalogue import find_scheme, source_of
 from annotation.schemes.engine import Scheme
 from datasets.chunks import CHUNK_CONVERSATIONS, in_chunks
 from datasets.formats.records import AnswerRecord, ConversationRecord
+from datasets.formats.writer import SPLITS, WriteOptions
 from datasets.models import WITHHELD, Conversation, Dataset
 from datasets.records import load_records
 
@@ -49,6 +49,7 @@ class Contents:
         self.options = Options.of(options)
         self.dataset = subject.dataset if isinstance(subject, Batch) else subject
         self._batch_id = subject.pk if isinstance(subject, Batch) else None
+        self._title = subject.name
         ready = Conversation.objects.ready().filter(dataset=self.dataset)
         if self._batch_id:
             items = Item.objects.filter(batch=self._batch_id, is_gold=False)
@@ -81,12 +82,25 @@ class Contents:
         distinct = {(scheme.key, scheme.version): scheme for scheme in found if scheme}
         return [distinct[key] for key in sorted(distinct)]
 
+    def write_options(self, **given: Any) -> WriteOptions:
+        """What a writer should be told. `given` adds to it, such as a release's licence."""
+        known = {
+            "labels": self.options.labels,
+            "splits": bool(self.options.splits),
+            "title": self._title,
+            "schemes": [orjson.loads(source_of(scheme)) for scheme in self.take().schemes],
+            "scratch": settings.DATA_DIR,
+        }
+        return WriteOptions(**known | given)
+
     def take(self, report: Report = lambda done, stage: None) -> Self:
         """Copies the records to a file, so that the database's snapshot is held no longer than that takes."""
         if self._spool is not None:
             return self
         self._start_counting()
-        self._catch_up(report)
+        for batch in self._batches() if self.options.has_raw else ():
+            waiting = Annotation.objects.current().filter(batch=batch)
+            mask_annotations(waiting, self.dataset, lambda done: report(0, _("Masking answers")))
         # It has no name, so a killed worker leaves nothing. It is not in /tmp, which may be memory.
         spool = TemporaryFile("w+b", dir=settings.DATA_DIR)  # noqa: SIM115 - it outlives this call
         finalize(self, spool.close)
@@ -129,31 +143,21 @@ class Contents:
         batches = self.dataset.batches.select_related("scheme").order_by("pk")
         return list(batches.filter(pk=self._batch_id) if self._batch_id else batches)
 
-    def _catch_up(self, report: Report) -> None:
-        """The work that writes, and so cannot be done in the snapshot."""
-        for batch in self._batches():
-            if self.options.has_raw:
-                waiting = Annotation.objects.current().filter(batch=batch)
-                mask_annotations(waiting, self.dataset, lambda done: report(0, _("Masking answers")))
-            if self.options.has_resolved and weighs_workers(batch):
-                resolve_batch(batch, on_progress=lambda done: report(0, _("Counting the votes")))
-
     def _copy(self, spool: IO[bytes]) -> Iterator[None]:
         options, batches = self.options, self._batches()
         self._schemes |= {(batch.scheme.key, batch.scheme.version) for batch in batches}
         is_named = options.names_batch or not self._batch_id
-        resolvers = {each.pk: Resolver(each, is_named=is_named) for each in batches if options.has_resolved}
+        resolvers = [Resolver(batch, is_named=is_named) for batch in batches if options.has_resolved]
         splitter = Splitter(options.splits, options.seed) if options.splits else None
         if splitter:
             # The whole dataset, so that all its batches agree on where a conversation belongs.
             yield from splitter.group(load_records(self.dataset.conversations.all()))
         for chunk in in_chunks(self._unlabelled(), turns=lambda row: len(row[1]["turns"])):
             records: dict[int, Any] = dict(chunk)
-            ratings = list(ratings_of(list(records), self._batch_id, options))
             if options.has_resolved:
-                self._add_resolutions(records, ratings, resolvers)
+                self._add_resolutions(records, resolvers)
             if options.has_raw:
-                self._add_annotations(records, ratings)
+                self._add_annotations(records)
             for pk, record in records.items():
                 if splitter:
                     record["split"] = splitter.split_of(pk)
@@ -167,7 +171,8 @@ class Contents:
             ids = self._ids[start : start + CHUNK_CONVERSATIONS].tolist()
             yield from load_records(Conversation.objects.released().filter(pk__in=ids))
 
-    def _add_annotations(self, records: dict[int, Any], ratings: list[Rating]) -> None:
+    def _add_annotations(self, records: dict[int, Any]) -> None:
+        ratings = list(ratings_of(list(records), self._batch_id, self.options))
         numbers = {pk: number for number, pk in enumerate(records, self.conversation_count)}
         for rating in ratings:
             annotations, record = records[rating.conversation]["annotations"], rating.record
@@ -180,18 +185,14 @@ class Contents:
             annotations.append(record)
         self.annotation_count += len(ratings)
 
-    def _add_resolutions(
-        self, records: dict[int, Any], ratings: list[Rating], resolvers: dict[int, Resolver]
-    ) -> None:
+    def _add_resolutions(self, records: dict[int, Any], resolvers: list[Resolver]) -> None:
         ids = list(records)
         found = [] if self._batch_id else list(imported_resolutions(ids))
         self._schemes |= {
             (each["scheme"], None) for _pk, each in found if isinstance(each.get("scheme"), str)
         }
-        for batch, resolver in resolvers.items():
-            found += resolver.resolve(
-                ids, [each for each in ratings if each.batch == batch and each.is_counted]
-            )
+        for resolver in resolvers:
+            found += resolver.resolve(ids)
         for pk, resolution in found:
             records[pk].setdefault("resolutions", []).append(resolution)
         self.resolution_count += len(found)

@@ -1,6 +1,6 @@
 """Asking for an export."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
@@ -10,8 +10,10 @@ from accounts import audit
 from accounts.models import User
 from accounts.refusal import Refusal
 from annotation.batches.models import Batch
-from annotation.exports.formats import HOLDS_ANNOTATION_META
+from annotation.exports.formats import HOLDS_ANNOTATION_META, LABEL_NAMES
 from annotation.exports.models import Export
+from annotation.exports.options import UNCOUNTED
+from annotation.exports.splits import check_shares
 from datasets.formats import WRITERS
 from datasets.models import Dataset
 from jobs.queue import start_job
@@ -24,6 +26,9 @@ def start_export(
     batch: Batch | None = None,
     format: str,
     actor: User | None,
+    labels: str | None = None,
+    splits: Sequence[int] | None = None,
+    seed: int = 0,
     include_surplus: bool = False,
     include_excluded: bool = False,
     include_gold: bool = False,
@@ -34,13 +39,19 @@ def start_export(
         dataset = batch.dataset
     elif batch is not None or dataset is None:
         raise Refusal(_("Choose either a batch or a dataset to export."))
-    asked = {
+    asked: dict[str, Any] = {
+        "labels": labels,
+        "splits": list(splits or ()),
+        "seed": seed if splits else 0,
         "include_surplus": include_surplus,
         "include_excluded": include_excluded,
         "include_gold": include_gold,
     }
     check_format(format, asked)
-    options = {name: True for name, is_asked in asked.items() if is_asked}
+    check_labels(format, asked)
+    if splits:
+        check_shares(splits)
+    options = {name: value for name, value in asked.items() if value}
     job = start_job("export", project=dataset.project, actor=actor, ring=ring)
     export = Export.objects.create(
         project=dataset.project, dataset=dataset, batch=batch, job=job, format=format, options=options
@@ -49,6 +60,16 @@ def start_export(
         "export.started", project=export.project, actor=actor, target=export, export=export.pk, **options
     )
     return export
+
+
+def check_labels(format: str, options: Mapping[str, Any]) -> None:
+    writer, labels = WRITERS[format], options.get("labels")
+    if labels and labels not in writer.labels:
+        offered = ", ".join(f"{key} ({LABEL_NAMES[key]})" for key in writer.labels)
+        message = _("“%(format)s” cannot hold that choice of labels. It offers: %(offered)s.")
+        raise Refusal(message % {"format": writer.title, "offered": offered})
+    if labels == "resolved" and any(options.get(f"include_{kind}") for kind in UNCOUNTED):
+        raise Refusal(_("Surplus, excluded and gold ratings are raw answers. Ask for those too."))
 
 
 def check_format(format: str, options: Mapping[str, Any]) -> None:

@@ -13,10 +13,7 @@ SUMMARIES = {
     "resolved-csv": _("The consensus or adjudicated answer for each turn and question, with its votes."),
 }
 
-HOLDS_RESOLUTIONS = frozenset({"jsonl", "resolved-csv"})
+LABEL_NAMES = {"both": _("Both"), "raw": _("Raw answers"), "resolved": _("Resolved labels")}
 
-# The kinds of rating that no figure counts. Each has a column `is_KIND`, an option `include_KIND`, and
-# a mark in an exported annotation's `meta`.
-UNCOUNTED = ("surplus", "excluded", "gold")
-# Anywhere else, such a rating would pass for a counted one.
+# Anywhere else, a surplus, excluded or gold rating would pass for a counted one.
 HOLDS_ANNOTATION_META = frozenset({"jsonl"})

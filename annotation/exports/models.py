@@ -24,6 +24,9 @@ class Export(models.Model):
     conversation_count = models.PositiveIntegerField(default=0)
     annotation_count = models.PositiveIntegerField(default=0)
     answer_count = models.PositiveBigIntegerField(default=0)
+    resolution_count = models.PositiveBigIntegerField(default=0)
+    split_counts = models.JSONField(default=dict, help_text="The conversations in each split, if it has any.")
+    notes = models.JSONField(default=list, help_text="What its format had to change or leave out.")
     left_out_count = models.PositiveIntegerField(
         default=0, help_text="Conversations that were waiting for a privacy review."
     )
@@ -39,6 +42,14 @@ class Export(models.Model):
     @property
     def subject(self) -> Batch | Dataset:
         return self.batch or self.dataset
+
+    @property
+    def labels(self) -> str:
+        return str(self.options.get("labels") or WRITERS[self.format].labels[0])
+
+    @property
+    def format_title(self) -> str:
+        return WRITERS[self.format].title
 
     @property
     def state(self) -> str:

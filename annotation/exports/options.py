@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-LABELS = ("raw", "resolved", "both")
+from datasets.formats.writer import Labels
+
 # The kinds of rating that no figure counts. Each has a column `is_KIND`, an option `include_KIND`, and
 # a mark in an exported annotation's `meta`.
 UNCOUNTED = ("surplus", "excluded", "gold")
@@ -12,7 +13,7 @@ UNCOUNTED = ("surplus", "excluded", "gold")
 
 @dataclass(frozen=True)
 class Options:
-    labels: str = "both"
+    labels: Labels = "both"
     # Percentages for train, validation and test. With them, each record has a `split`.
     splits: tuple[int, ...] | None = None
     seed: int = 0

@@ -6,9 +6,11 @@ from rest_framework import serializers
 from accounts.api.strict import StrictSerializer
 from accounts.links import absolute_url
 from accounts.refusal import Refusal
-from annotation.exports.creation import check_format
+from annotation.exports.creation import check_format, check_labels
 from annotation.exports.formats import DEFAULT_FORMAT, FORMAT_CHOICES
 from annotation.exports.models import Export
+from annotation.exports.splits import MAX_SEED, check_shares
+from datasets.formats.writer import LABELS
 from jobs.models import JobState
 
 
@@ -26,6 +28,22 @@ class NewExportSerializer(StrictSerializer):
         default=DEFAULT_FORMAT,
         error_messages={"invalid_choice": f"Choose one of: {', '.join(dict(FORMAT_CHOICES))}."},
     )
+    labels = serializers.ChoiceField(
+        LABELS,
+        required=False,
+        help_text="Raw answers, resolved labels or both. By default, the format's own.",
+    )
+    splits = serializers.ListField(
+        child=serializers.IntegerField(min_value=0, max_value=100),
+        min_length=3,
+        max_length=3,
+        required=False,
+        allow_null=True,
+        help_text="Percentages for train, validation and test, such as `[80, 10, 10]`.",
+    )
+    seed = serializers.IntegerField(
+        default=0, min_value=0, max_value=MAX_SEED, help_text="The same seed gives the same splits."
+    )
     include_surplus = serializers.BooleanField(
         default=False, help_text="Add the ratings that came in when no slot was left, marked in their `meta`."
     )
@@ -36,13 +54,22 @@ class NewExportSerializer(StrictSerializer):
         default=False, help_text="Add the ratings of gold items, marked in their `meta`."
     )
 
+    def validate_splits(self, shares: list[int] | None) -> list[int] | None:
+        try:
+            if shares:
+                check_shares(shares)
+        except Refusal as refusal:
+            raise serializers.ValidationError(str(refusal)) from None
+        return shares
+
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if (attrs.get("batch") is None) == (attrs.get("dataset") is None):
             raise serializers.ValidationError("Give either `batch` or `dataset`.")
-        try:
-            check_format(attrs["format"], attrs)
-        except Refusal as refusal:
-            raise serializers.ValidationError({"format": str(refusal)}) from None
+        for field, check in (("format", check_format), ("labels", check_labels)):
+            try:
+                check(attrs["format"], attrs)
+            except Refusal as refusal:
+                raise serializers.ValidationError({field: str(refusal)}) from None
         return attrs
 
 
@@ -55,6 +82,13 @@ class ExportFilterSerializer(serializers.Serializer):
 class ExportSerializer(serializers.ModelSerializer):
     state = serializers.ChoiceField(JobState.choices, read_only=True)
     error = serializers.CharField(read_only=True, allow_null=True)
+    labels = serializers.ChoiceField(LABELS, read_only=True)
+    splits = serializers.ListField(
+        child=serializers.IntegerField(), source="options.splits", default=None, allow_null=True
+    )
+    seed = serializers.IntegerField(source="options.seed", default=0)
+    split_counts = serializers.DictField(child=serializers.IntegerField(), read_only=True)
+    notes = serializers.ListField(child=serializers.CharField(), read_only=True)
     include_surplus = serializers.BooleanField(source="options.include_surplus", default=False)
     include_excluded = serializers.BooleanField(source="options.include_excluded", default=False)
     include_gold = serializers.BooleanField(source="options.include_gold", default=False)
@@ -70,6 +104,9 @@ class ExportSerializer(serializers.ModelSerializer):
             "dataset",
             "batch",
             "format",
+            "labels",
+            "splits",
+            "seed",
             "include_surplus",
             "include_excluded",
             "include_gold",
@@ -78,6 +115,9 @@ class ExportSerializer(serializers.ModelSerializer):
             "conversation_count",
             "annotation_count",
             "answer_count",
+            "resolution_count",
+            "split_counts",
+            "notes",
             "left_out_count",
             "withdrawn_at",
             "withdrawn_reason",

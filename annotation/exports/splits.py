@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from accounts.refusal import Refusal
 from datasets.formats.records import ConversationRecord
+from datasets.formats.writer import SPLITS
 
-SPLITS = ("train", "validation", "test")
 DEFAULT_SHARES = (80, 10, 10)
 MAX_SEED = 2**31 - 1
 

@@ -13,12 +13,12 @@ from django.utils.translation import gettext as _
 from accounts.access import EXPORT_READERS
 from accounts.refusal import Refusal
 from annotation.exports.contents import Contents
-from annotation.exports.formats import HOLDS_RESOLUTIONS
 from annotation.exports.models import Export
 from annotation.exports.storage import delete_attempts, stored_name
 from annotation.exports.withdrawal import lock_exports_of
 from datasets.formats import WRITERS
 from datasets.formats.records import ConversationRecord
+from datasets.formats.writer import Unwritable
 from jobs.kinds import JobKind
 from jobs.models import Job
 from jobs.runner import Run
@@ -31,8 +31,8 @@ def write_export(run: Run) -> None:
     if export is None:
         raise _deleted()
     delete_attempts(run.job.pk, run.job.attempt - 1)
-    labels = "both" if export.format in HOLDS_RESOLUTIONS else "raw"
-    options = {"labels": labels, "names_batch": export.format != "jsonl"} | export.options
+    writer = WRITERS[export.format]
+    options = {"labels": export.labels, "names_batch": export.format != "jsonl"} | export.options
     with transaction.atomic():
         lock_exports_of([export.dataset_id])
         contents = Contents(export.subject, options)
@@ -40,7 +40,10 @@ def write_export(run: Run) -> None:
     contents.take(lambda done, stage: run.report(done * _READING_SHARE, stage))
     # It has no name, so a killed worker leaves nothing. It is not in /tmp, which may be memory.
     with contents, TemporaryFile("w+b", dir=settings.DATA_DIR) as draft:
-        WRITERS[export.format].write(_reporting(contents, run), draft)
+        try:
+            notes = writer.export(_reporting(contents, run), draft, contents.write_options())
+        except Unwritable as error:
+            raise Refusal(str(error)) from None
         draft.seek(0)
         sha256 = hashlib.file_digest(draft, "sha256").hexdigest()
         size = draft.tell()
@@ -56,6 +59,9 @@ def write_export(run: Run) -> None:
                 left_out_count=contents.left_out_count,
                 annotation_count=contents.annotation_count,
                 answer_count=contents.answer_count,
+                resolution_count=contents.resolution_count,
+                split_counts=dict(contents.split_counts),
+                notes=notes,
             )
             if not published:
                 raise _deleted()

@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotation.exports.contents import Contents
-from annotation.models import Annotation, Export, Label
+from annotation.models import Annotation, Label
 from datasets.label_store import store_labels
 from datasets.records import load_records
 from tests.factories import make_dataset
@@ -26,7 +26,7 @@ def store(dataset, **labels):
 
 
 def stored(dataset):
-    return list(Contents(Export(dataset=dataset, format="jsonl")))
+    return list(Contents(dataset))
 
 
 def test_annotations_come_back_as_they_were_given(project):

@@ -5,6 +5,7 @@ import shutil
 import click
 
 from datasets.formats import WRITERS
+from datasets.formats.writer import LABELS, SPLITS
 from turnmark.commands.files import format_for, open_output
 from turnmark.commands.progress import follow_job
 from turnmark.commands.setup import start_django
@@ -20,6 +21,15 @@ from turnmark.commands.setup import start_django
     type=click.Choice(list(WRITERS), case_sensitive=False),
     help="The format to write. By default it follows the extension of --output, or is jsonl.",
 )
+@click.option(
+    "--labels",
+    type=click.Choice(LABELS),
+    help="Raw answers, resolved labels or both. By default, the format's own choice.",
+)
+@click.option(
+    "--splits", metavar="80/10/10", help="Divide it into train, validation and test, by these percentages."
+)
+@click.option("--seed", type=click.IntRange(0, 2**31 - 1), help="The same seed gives the same splits.")
 @click.option("--include-surplus", is_flag=True, help="Add the ratings that came in when no slot was left.")
 @click.option("--include-excluded", is_flag=True, help="Add the ratings of excluded workers.")
 @click.option("--include-gold", is_flag=True, help="Add the ratings of gold items.")
@@ -31,16 +41,26 @@ from turnmark.commands.setup import start_django
     help="Write to this file instead of standard output.",
 )
 def export(
-    batch_id: int | None, dataset_id: int | None, format: str | None, output: str, **includes: bool
+    batch_id: int | None,
+    dataset_id: int | None,
+    format: str | None,
+    labels: str | None,
+    splits: str | None,
+    seed: int | None,
+    output: str,
+    **includes: bool,
 ) -> None:
     """Write a batch or a dataset, with its labels, to a file."""
     if (batch_id is None) == (dataset_id is None):
         raise click.UsageError("Give either --batch ID or --dataset ID.")
+    if seed is not None and splits is None:
+        raise click.UsageError("--seed needs --splits, such as --splits 80/10/10.")
     start_django()
     from accounts.refusal import Refusal
     from annotation.batches.models import Batch
     from annotation.exports.creation import start_export
     from annotation.exports.download import open_export, record_download
+    from annotation.exports.splits import parse_shares
     from datasets.models import Dataset
 
     batch = None if batch_id is None else Batch.objects.filter(pk=batch_id).first()
@@ -55,6 +75,9 @@ def export(
                 dataset=dataset,
                 batch=batch,
                 format=format or format_for(output),
+                labels=labels,
+                splits=None if splits is None else parse_shares(splits),
+                seed=seed or 0,
                 actor=None,
                 ring=False,
                 **includes,
@@ -79,5 +102,9 @@ def export(
         f"answers {done.answer_count:,}, SHA-256 {done.sha256}",
         err=True,
     )
+    if done.split_counts:
+        click.echo("Splits: " + ", ".join(f"{name} {done.split_counts[name]:,}" for name in SPLITS), err=True)
+    for note in done.notes:
+        click.echo(note, err=True)
     if done.left_out_count:
         click.echo(f"Left out, waiting for a privacy review: {done.left_out_count:,}", err=True)
