@@ -24,7 +24,7 @@ from annotation.schemes.catalogue import find_scheme, source_of
 from annotation.schemes.engine import Scheme
 from datasets.chunks import CHUNK_CONVERSATIONS, in_chunks
 from datasets.formats.records import AnswerRecord, ConversationRecord
-from datasets.formats.writer import SPLITS, WriteOptions
+from datasets.formats.writing import SPLITS, WriteOptions
 from datasets.models import WITHHELD, Conversation, Dataset
 from datasets.records import load_records
 

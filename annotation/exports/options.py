@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from datasets.formats.writer import Labels
+from datasets.formats.writing import Labels
 
 # The kinds of rating that no figure counts. Each has a column `is_KIND`, an option `include_KIND`, and
 # a mark in an exported annotation's `meta`.

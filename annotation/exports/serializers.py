@@ -10,7 +10,7 @@ from annotation.exports.creation import check_format, check_labels
 from annotation.exports.formats import DEFAULT_FORMAT, FORMAT_CHOICES
 from annotation.exports.models import Export
 from annotation.exports.splits import MAX_SEED, check_shares
-from datasets.formats.writer import LABELS
+from datasets.formats.writing import LABELS
 from jobs.models import JobState
 
 

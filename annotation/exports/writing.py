@@ -18,7 +18,7 @@ from annotation.exports.storage import delete_attempts, stored_name
 from annotation.exports.withdrawal import lock_exports_of
 from datasets.formats import WRITERS
 from datasets.formats.records import ConversationRecord
-from datasets.formats.writer import Unwritable
+from datasets.formats.writing import Unwritable
 from jobs.kinds import JobKind
 from jobs.models import Job
 from jobs.runner import Run

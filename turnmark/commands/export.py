@@ -5,7 +5,7 @@ import shutil
 import click
 
 from datasets.formats import WRITERS
-from datasets.formats.writer import LABELS, SPLITS
+from datasets.formats.writing import LABELS, SPLITS
 from turnmark.commands.files import format_for, open_output
 from turnmark.commands.progress import follow_job
 from turnmark.commands.setup import start_django
