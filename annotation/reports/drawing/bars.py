@@ -1,0 +1,63 @@
+"""Bars lie on their side, since the names of labels are long."""
+
+from annotation.reports.drawing.canvas import LINE, Canvas, Scale, paint, width_of, wrapped
+from annotation.reports.drawing.figures import UNDEFINED, drawn_columns, number_in, written
+
+# More series than this are drawn in further panels, on the same scale.
+MOST_IN_A_PANEL = 6
+ROOM_FOR_A_FIGURE = 52
+
+
+def draw_bars(canvas: Canvas) -> None:
+    table, columns = canvas.table, drawn_columns(canvas.table)
+    cells = [row.cells[column] for row in table.rows for column in columns]
+    scale = Scale.of(cells, table.columns[columns[0]].kind, 4 if canvas.width < 500 else 7)
+    for first in range(0, len(columns), MOST_IN_A_PANEL):
+        panel = columns[first : first + MOST_IN_A_PANEL]
+        if len(columns) > 1:
+            canvas.legend([table.columns[column].title for column in panel])
+        _panel(canvas, panel, scale, table.columns[columns[0]].title if len(columns) == 1 else "")
+
+
+def _panel(canvas: Canvas, columns: list[int], scale: Scale, axis_title: str) -> None:
+    rows = canvas.table.rows
+    room = min(max(width_of(row.title) for row in rows) + 1, canvas.width * 0.33)
+    left, right = room + 12, canvas.width - ROOM_FOR_A_FIGURE
+    pitch = 22 if len(columns) == 1 else 15
+    names = [wrapped(row.title, room, 3) for row in rows]
+    heights = [max(pitch * len(columns), LINE * len(name)) + (8 if pitch == 22 else 14) for name in names]
+    y, bottom = canvas.height, canvas.height + sum(heights)
+    for tick in scale.ticks:
+        x = scale.at(tick, left, right)
+        canvas.rule(f"M{x:.1f} {y}V{bottom}", "grid" if tick else "soft")
+        canvas.text(x, bottom + 12, scale.label(tick), "middle", "soft", font_size="12")
+    for row, (name, height) in enumerate(zip(names, heights, strict=True)):
+        canvas.text(room, y + height / 2, name, "end")
+        for series, column in enumerate(columns):
+            middle = y + height / 2 + pitch * (series - (len(columns) - 1) / 2)
+            cell, zero = rows[row].cells[column], scale.at(0, left, right)
+            if (value := number_in(cell)) is None:
+                canvas.text(zero + 6, middle, UNDEFINED, ink="soft")
+                continue
+            end = scale.at(value, left, right)
+            low, high = (scale.at(each, left, right) for each in cell.interval or (value, value))
+            with canvas.mark(row, column):
+                canvas.box(zero, middle - pitch / 2 + 1, end - zero, pitch - 2, **paint(series))
+                if high > low:
+                    canvas.rule(f"M{low:.1f} {middle - 3}v6m0-3H{high:.1f}m0-3v6", "ink")
+                figure = written(value, scale.kind)
+                canvas.text(max(high, end, zero) + 6, middle, figure, ink="soft halo", **_FIGURE)
+        y += height
+    canvas.height = bottom + 28
+    if axis_title:
+        canvas.text((left + right) / 2, bottom + 32, wrapped(axis_title, right - left, 1), "middle", "soft")
+        canvas.height += 16
+
+
+_FIGURE = {
+    "font_size": "12",
+    "fill": "#566160",
+    "stroke": "#fff",
+    "stroke_width": "3",
+    "paint_order": "stroke",
+}

@@ -1,0 +1,232 @@
+"""A methods paragraph, from the record only: what was not recorded is left out."""
+
+from collections.abc import Iterator
+
+from django.db.models import Count, Q, Sum
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from annotation.answers.models import Annotation, Resolution, Source
+from annotation.batches.models import Batch, Standing
+from annotation.crowd.models import Consent, Outcome, Platform, Study
+from annotation.crowd.pay.ledger import pay_summary
+from annotation.crowd.pay.money import in_words
+from annotation.quality.agreement.freshness import current_figures
+from annotation.quality.agreement.report import build_report
+from annotation.quality.consensus.models import BY_HAND, Consensus, Method
+from annotation.quality.ratings import counted_in
+from annotation.schemes.catalogue import scheme_of
+from datasets.models import WITHHELD, Conversation, ConversationQuerySet, Dataset, MaskingMode, Review
+
+
+def methods_paragraph(subject: Dataset | Batch) -> str:
+    if isinstance(subject, Batch):
+        items = subject.items.filter(is_gold=False, is_erased=False).values("conversation")
+        conversations = Conversation.objects.ready().filter(pk__in=items)
+        batches = [subject]
+    else:
+        conversations = Conversation.objects.ready().filter(dataset=subject)
+        batches = list(subject.batches.select_related("scheme").order_by("pk"))
+    sentences = list(_corpus(conversations))
+    for batch in batches:
+        if counted_in(batch).exists():
+            sentences += [*_workers(batch), *_study(batch), *_quality(batch), *_agreement(batch)]
+            sentences += _consensus(batch)
+    return " ".join([*sentences, *_other_labels(conversations)])
+
+
+def _say(one: str, n: int, **more: object) -> str:
+    return one % {"n": f"{n:,}", **more}
+
+
+def _corpus(conversations: ConversationQuerySet) -> Iterator[str]:
+    shown = conversations.released()
+    totals = shown.aggregate(n=Count("pk"), turns=Sum("turn_count"), masks=Sum("mask_count"))
+    if n := totals["n"]:
+        words = ngettext(
+            "The corpus has %(n)s conversation of %(turns)s turns.",
+            "The corpus has %(n)s conversations with %(turns)s turns in all.",
+            n,
+        )
+        yield _say(words, n, turns=f"{totals['turns']:,}")
+    # As each file was imported, since the dataset's setting may have changed since.
+    ways = {
+        MaskingMode.FULL: _("Personal data was masked by patterns and a name model in %(part)s."),
+        MaskingMode.PATTERNS: _("Personal data was masked by patterns, with no name model, in %(part)s."),
+        MaskingMode.OFF: _("No automatic masking was applied to %(part)s."),
+    }
+    modes = dict(shown.values_list("upload__masking").annotate(Count("pk")).order_by())
+    for mode, words in ways.items():
+        if count := modes.get(mode):
+            yield words % {"part": _("the corpus") if count == n else _say(_("%(n)s of them"), count)}
+    if masks := totals["masks"]:
+        yield _say(ngettext("The text holds %(n)s mask.", "The text holds %(n)s masks.", masks), masks)
+    if n := shown.filter(review=Review.DONE).count():
+        words = ngettext(
+            "A person reviewed %(n)s conversation for personal data.",
+            "A person reviewed %(n)s conversations for personal data.",
+            n,
+        )
+        yield _say(words, n)
+    if n := conversations.filter(review__in=WITHHELD).count():
+        words = ngettext(
+            "%(n)s conversation awaits a privacy review and is left out.",
+            "%(n)s conversations await a privacy review and are left out.",
+            n,
+        )
+        yield _say(words, n)
+
+
+def _workers(batch: Batch) -> Iterator[str]:
+    totals = counted_in(batch).aggregate(
+        n=Count("annotator", distinct=True), labelled=Count("conversation", distinct=True)
+    )
+    n, labelled = totals["n"], totals["labelled"]
+    yield _(
+        "In the batch “%(name)s”, %(workers)s labelled %(conversations)s with the scheme “%(scheme)s”."
+    ) % {
+        "name": batch.name,
+        "workers": _say(ngettext("%(n)s worker", "%(n)s workers", n), n),
+        "conversations": _say(ngettext("%(n)s conversation", "%(n)s conversations", labelled), labelled),
+        "scheme": scheme_of(batch.scheme).title,
+    }
+    if batch.is_self_report:
+        yield _("They labelled chats that they had had themselves.")
+    elif batch.max_raters:
+        yield _(
+            "Raters were adaptive: %(least)s for each conversation at first, and up to %(most)s where they "
+            "disagreed, which biases agreement."
+        ) % {"least": batch.raters, "most": batch.max_raters}
+    else:
+        words = ngettext(
+            "The design called for %(n)s rater for each conversation.",
+            "The design called for %(n)s raters for each conversation.",
+            batch.raters,
+        )
+        yield _say(words, batch.raters)
+
+
+def _study(batch: Batch) -> Iterator[str]:
+    study = Study.objects.filter(batch=batch).first()
+    if study is None or not study.participations.exists():
+        return
+    if study.platform in (Platform.PROLIFIC, Platform.CONNECT):
+        yield _("Workers were recruited on %(platform)s.") % {"platform": study.get_platform_display()}
+    elif study.platform == Platform.INVITED:
+        yield _("Workers were invited from a list.")
+    given = Consent.objects.filter(participation__study=study, is_given=True, withdrawn_at=None)
+    if n := given.values("participation__enrolment").distinct().count():
+        words = ngettext(
+            "Consent is on record for %(n)s person.", "Consent is on record for %(n)s people.", n
+        )
+        yield _say(words, n)
+    if study.pass_mark is not None:
+        yield _("The qualification test had a pass mark of %(mark)s.") % {"mark": f"{study.pass_mark:.0%}"}
+    for outcome in (Outcome.SCREENED_OUT, Outcome.FAILED_CHECKS, Outcome.WITHDREW):
+        if n := study.participations.filter(outcome=outcome).values("enrolment").distinct().count():
+            words = {
+                Outcome.SCREENED_OUT: ngettext(
+                    "%(n)s person did not qualify.", "%(n)s people did not qualify.", n
+                ),
+                Outcome.FAILED_CHECKS: ngettext(
+                    "%(n)s person failed the attention checks.",
+                    "%(n)s people failed the attention checks.",
+                    n,
+                ),
+                Outcome.WITHDREW: ngettext("%(n)s person withdrew.", "%(n)s people withdrew.", n),
+            }
+            yield _say(words[outcome], n)
+    yield from _pay(study)
+
+
+def _pay(study: Study) -> Iterator[str]:
+    first = pay_summary(study)
+    for pay in (first, *(pay_summary(study, currency) for currency in first.other_currencies)):
+        if not (pay.total or pay.paid):
+            continue
+        amounts = {name: in_words(getattr(pay, name), pay.currency) for name in ("total", "paid")}
+        if is_settled := pay.paid >= pay.total:
+            yield _("Workers were paid %(paid)s in all.") % amounts
+        elif pay.paid:
+            yield _("Workers earned %(total)s in all, of which %(paid)s is recorded as paid.") % amounts
+        else:
+            yield _("Workers earned %(total)s in all; no payment is recorded yet.") % amounts
+        if rate := pay.paid_hourly if is_settled else pay.median_hourly:
+            words = (
+                _("For finished submissions, the median paid was %(rate)s an hour of active time.")
+                if is_settled
+                else _("For finished submissions, the median earned was %(rate)s an hour of active time.")
+            )
+            yield words % {"rate": in_words(rate, pay.currency)}
+
+
+def _quality(batch: Batch) -> Iterator[str]:
+    if n := batch.annotations.filter(is_gold=True).values("conversation").distinct().count():
+        words = ngettext(
+            "Workers were checked against known answers on %(n)s gold conversation.",
+            "Workers were checked against known answers on %(n)s gold conversations.",
+            n,
+        )
+        yield _say(words, n)
+    if n := batch.enrolments.filter(standing=Standing.EXCLUDED).count():
+        words = ngettext(
+            "%(n)s further worker was excluded, and their answers are left out.",
+            "%(n)s further workers were excluded, and their answers are left out.",
+            n,
+        )
+        yield _say(words, n)
+    else:
+        yield _("No worker was excluded.")
+
+
+def _agreement(batch: Batch) -> Iterator[str]:
+    current = current_figures(batch)
+    if current.is_stale:
+        return
+    figures = []
+    for found in build_report(batch, current, detailed=False)["questions"].values():
+        if found["alpha"] is not None:
+            interval = " [{:.2f}, {:.2f}]".format(*found["ci"]) if found["ci"] else ""
+            alpha = f"{found['alpha']:.2f}{interval}"
+            figures.append(_("%(alpha)s for “%(title)s”") % {"alpha": alpha, "title": found["title"]})
+    if figures:
+        yield _(
+            "Krippendorff's alpha, with 95%% intervals bootstrapped over conversations, was %(figures)s."
+        ) % {"figures": "; ".join(figures)}
+
+
+def _consensus(batch: Batch) -> Iterator[str]:
+    settled = Resolution.objects.filter(batch=batch).aggregate(
+        all=Count("pk"), by_hand=Count("pk", filter=Q(method__in=BY_HAND))
+    )
+    consensus = Consensus.objects.filter(batch=batch).first()
+    if consensus and settled["all"] > settled["by_hand"] and (batch.max_raters or batch.raters) > 1:
+        if consensus.method == Method.MAJORITY:
+            yield _("Answers were combined by majority vote.")
+        else:
+            yield _("Answers were combined by the Dawid-Skene method where it applied.")
+    if n := settled["by_hand"]:
+        words = ngettext("A reviewer adjudicated %(n)s answer.", "Reviewers adjudicated %(n)s answers.", n)
+        yield _say(words, n)
+
+
+def _other_labels(conversations: ConversationQuerySet) -> Iterator[str]:
+    others = Annotation.objects.counted().filter(batch=None, conversation__in=conversations.released())
+    counts = dict(others.values_list("source").annotate(Count("conversation", distinct=True)).order_by())
+    for source, n in sorted(counts.items()):
+        names = {"conversations": _say(ngettext("%(n)s conversation", "%(n)s conversations", n), n)}
+        if source == Source.MODEL:
+            models = others.filter(source=source).values_list("annotator", flat=True).distinct()
+            names["models"] = ", ".join(models.order_by("annotator"))
+            yield (
+                _("Labels on %(conversations)s are model-labelled (%(models)s), not human judgements.")
+                % names
+            )
+        elif source == Source.SELF_REPORT:
+            yield _("Self-reported labels on %(conversations)s were imported with the data.") % names
+        elif source == Source.EXPERT:
+            yield _("Experts' labels on %(conversations)s were imported with the data.") % names
+        elif source == Source.WORKER:
+            yield _("Workers' labels on %(conversations)s were imported with the data.") % names
+        else:
+            yield _("Labels on %(conversations)s were imported with the data.") % names
