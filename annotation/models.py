@@ -18,10 +18,12 @@ from annotation.quality.adjudication.models import ComparedItem, Decision, Dispu
 from annotation.quality.agreement.models import AgreementFigures
 from annotation.quality.consensus.models import Consensus, Unresolved
 from annotation.quality.gold.models import Gold
+from annotation.releases.models import AccessRequest, Download, Release
 from annotation.schemes.models import SchemeVersion
 from annotation.workbench.models import Assignment, Flag
 
 __all__ = [
+    "AccessRequest",
     "Adjustment",
     "AgreementFigures",
     "Annotation",
@@ -37,6 +39,7 @@ __all__ = [
     "Decision",
     "Dispute",
     "DisputeQueue",
+    "Download",
     "Enrolment",
     "Export",
     "ExtraKey",
@@ -56,6 +59,7 @@ __all__ = [
     "PlatformKey",
     "PlatformSubmission",
     "PlatformSync",
+    "Release",
     "Resolution",
     "ReturnedWork",
     "ReviewStep",
