@@ -9,6 +9,7 @@ from accounts.audit import action_in_words
 from accounts.members import ROLE_MEANINGS
 from accounts.models import Project, Role, User
 from accounts.projects import LONGEST_NAME
+from accounts.tokens import MOST_DAYS
 from accounts.users import LONGEST_ADDRESS
 
 
@@ -68,6 +69,18 @@ class NewAccountForm(NameForm, NewPasswordForm):
 
 class TokenForm(forms.Form):
     purpose = forms.CharField(label=_("What the token is for"), max_length=200)
+    days = forms.IntegerField(
+        label=_("Days until it expires"),
+        help_text=_("Leave this empty for a token that works until you revoke it."),
+        required=False,
+        min_value=1,
+        max_value=MOST_DAYS,
+    )
+    read_only = forms.BooleanField(
+        label=_("Read-only"),
+        help_text=_("It can list and download, but not import, label, start an export or change anything."),
+        required=False,
+    )
 
 
 class ProjectForm(forms.Form):

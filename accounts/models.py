@@ -97,6 +97,11 @@ class ApiToken(models.Model):
     prefix = models.CharField(max_length=12)
     secret_hash = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    parent = models.ForeignKey(
+        "self", models.CASCADE, null=True, related_name="children", help_text="The token that made it."
+    )
+    is_read_only = models.BooleanField(default=False, db_default=False)
+    expires_at = models.DateTimeField(null=True)
     last_used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
 
@@ -108,6 +113,10 @@ class ApiToken(models.Model):
                 name="token_has_one_owner",
             )
         ]
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
 
 
 class SignInLink(models.Model):

@@ -5,14 +5,15 @@ from annotation.batches.figure_models import StoredFigures
 from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
 from annotation.crowd.checks.models import AttentionCheck, Message, SurveyResponse
 from annotation.crowd.invited.models import Invitee
-from annotation.crowd.launch.models import StudyNotice
 from annotation.crowd.journey.models import ExtraKey
+from annotation.crowd.launch.models import StudyNotice
 from annotation.crowd.models import Consent, ConsentText, Participation, PlatformIdentity, Study
 from annotation.crowd.pay.models import Adjustment, Payment, PaymentLine, Transfer
 from annotation.crowd.platforms.models import PlatformKey, PlatformSubmission, PlatformSync
 from annotation.crowd.training.models import Attempt, OwnTraining, Trainee
 from annotation.editor.models import WorkingCopy
 from annotation.exports.models import Export
+from annotation.feeds.models import Change, Delivery, Feed, Webhook
 from annotation.privacy.review_models import CoveredMasks, ReviewStep, Sweep
 from annotation.quality.adjudication.models import ComparedItem, Decision, Dispute, DisputeQueue, ReturnedWork
 from annotation.quality.agreement.models import AgreementFigures
@@ -28,21 +29,24 @@ __all__ = [
     "AgreementFigures",
     "Annotation",
     "Assignment",
-    "AttentionCheck",
     "Attempt",
+    "AttentionCheck",
     "Batch",
+    "Change",
     "ComparedItem",
     "Consensus",
     "Consent",
     "ConsentText",
     "CoveredMasks",
     "Decision",
+    "Delivery",
     "Dispute",
     "DisputeQueue",
     "Download",
     "Enrolment",
     "Export",
     "ExtraKey",
+    "Feed",
     "Flag",
     "Gold",
     "Invitee",
@@ -70,8 +74,9 @@ __all__ = [
     "StudyNotice",
     "SurveyResponse",
     "Sweep",
-    "Transfer",
     "Trainee",
+    "Transfer",
     "Unresolved",
+    "Webhook",
     "WorkingCopy",
 ]

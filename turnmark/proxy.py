@@ -58,3 +58,18 @@ def client_address(request: "HttpRequest") -> str | None:
         # One subscriber has a whole /64 to choose from.
         client = IPv6Network((client, 64), strict=False).network_address
     return str(client) if client else None
+
+
+def private_allowances(listed: str) -> list[IPv4Network | IPv6Network | str]:
+    """Networks, and host names in lower case."""
+    allowed: list[IPv4Network | IPv6Network | str] = []
+    for word in listed.replace(",", " ").lower().split():
+        try:
+            allowed.append(ip_network(word, strict=False))
+        except ValueError:
+            if not re.fullmatch(r"[a-z0-9_.-]*[a-z][a-z0-9_.-]*", word):
+                raise ImproperlyConfigured(
+                    "TURNMARK_ALLOW_PRIVATE must be like localhost,10.1.0.0/16, with no ports."
+                ) from None
+            allowed.append(word.rstrip("."))
+    return allowed

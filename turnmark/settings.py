@@ -12,7 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 from turnmark import __version__
 from turnmark.bootstrap import APPS_ROOT, data_dir
 from turnmark.languages import translated_languages
-from turnmark.proxy import proxy_networks, public_origin
+from turnmark.proxy import private_allowances, proxy_networks, public_origin
 from turnmark.secret import stored_secret_key
 
 env = environ.Env()
@@ -202,9 +202,11 @@ DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "") or "Turnmark <turnmark@localhost>
 
 # REST
 
+RATE_LIMIT = whole_number("TURNMARK_RATE_LIMIT", 60_000, least=0)
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.api.authentication.BearerAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_THROTTLE_CLASSES": ["accounts.api.throttling.TokenThrottle"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "accounts.api.pagination.Cursor",
     "DEFAULT_SCHEMA_CLASS": "accounts.api.schema.ProblemAwareSchema",
@@ -225,6 +227,7 @@ SPECTACULAR_SETTINGS = {
     # Deep linking puts a link inside each button, which a screen reader cannot reach.
     "SWAGGER_UI_SETTINGS": {"deepLinking": False, "validatorUrl": None},
     "ENUM_NAME_OVERRIDES": {
+        "DeliveryState": "annotation.feeds.models.DeliveryState",
         "JobState": "jobs.models.JobState",
         "BatchState": "annotation.batches.models.BatchState",
     },
@@ -232,6 +235,7 @@ SPECTACULAR_SETTINGS = {
 
 # Other services
 
+ALLOW_PRIVATE = private_allowances(env.str("TURNMARK_ALLOW_PRIVATE", ""))
 VAULT_KEY = os.environ.get("TURNMARK_VAULT_KEY", "")
 PROLIFIC_URL = (env.str("TURNMARK_PROLIFIC_URL", "") or "https://api.prolific.com").rstrip("/")
 if not re.fullmatch(r"https?://[^?#\s]+", PROLIFIC_URL):

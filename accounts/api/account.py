@@ -1,11 +1,17 @@
-"""The caller's own account. No call makes a token, so a leaked one cannot outlive its revocation."""
+"""The caller's own account."""
+
+from typing import cast
 
 from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from accounts.access import signed_in
+from accounts.api.strict import StrictSerializer
 from accounts.models import ApiToken, User
-from accounts.tokens import revoke_token
+from accounts.tokens import MOST_DAYS, derive_token, revoke_token
 
 
 class MeSerializer(serializers.ModelSerializer):
@@ -16,10 +22,29 @@ class MeSerializer(serializers.ModelSerializer):
 
 
 class ApiTokenSerializer(serializers.ModelSerializer):
+    read_only = serializers.BooleanField(source="is_read_only", read_only=True)  # type: ignore[assignment]
+    expired = serializers.BooleanField(read_only=True)
+
     class Meta:
         model = ApiToken
-        fields = ["id", "name", "prefix", "created_at", "last_used_at"]
+        fields = ["id", "name", "prefix", "read_only", "expires_at", "expired", "created_at", "last_used_at"]
         read_only_fields = fields
+
+
+class NewTokenSerializer(StrictSerializer):
+    name = serializers.CharField(max_length=200)
+    read_only = serializers.BooleanField(default=True)  # type: ignore[assignment]
+    days = serializers.IntegerField(required=False, min_value=1, max_value=MOST_DAYS, help_text="To expiry.")
+
+
+class IssuedTokenSerializer(ApiTokenSerializer):
+    token = serializers.SerializerMethodField(help_text="It is not shown again.")
+
+    class Meta(ApiTokenSerializer.Meta):
+        fields = [*ApiTokenSerializer.Meta.fields, "token"]
+
+    def get_token(self, token: ApiToken) -> str:
+        return self.context["secret"]
 
 
 class Me(generics.RetrieveAPIView):
@@ -40,7 +65,15 @@ class OwnTokens(generics.GenericAPIView):
 
 
 class TokenList(OwnTokens, generics.ListAPIView):
-    """Your tokens that still work."""
+    """Your tokens that have not been revoked."""
+
+    @extend_schema(request=NewTokenSerializer, responses={201: IssuedTokenSerializer})
+    def post(self, request: Request) -> Response:
+        """Make a token. It ends, at the latest, when the one that made it expires or is revoked."""
+        given = NewTokenSerializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        token, secret = derive_token(cast(ApiToken, request.auth), **given.validated_data)
+        return Response(IssuedTokenSerializer(token, context={"secret": secret}).data, status=201)
 
 
 class TokenDetail(OwnTokens, generics.DestroyAPIView):

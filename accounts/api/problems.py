@@ -29,6 +29,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> JsonResponse 
         response = problem_response(error.status_code, str(error.detail))
         if challenge := getattr(error, "auth_header", None):
             response["WWW-Authenticate"] = challenge
+        if wait := getattr(error, "wait", None):
+            response["Retry-After"] = str(wait)
         return response
     return None
 

@@ -30,4 +30,8 @@ class ProblemAwareSchema(AutoSchema):
                 "description": "A problem document (RFC 9457).",
                 "content": {"application/problem+json": {"schema": problem}},
             }
+            operation["responses"]["429"] = operation["responses"]["4XX"] | {
+                "description": "The token has made too many requests.",
+                "headers": {"Retry-After": {"description": "In seconds.", "schema": {"type": "integer"}}},
+            }
         return operation

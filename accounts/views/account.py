@@ -46,7 +46,13 @@ def create_token(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with refusal_shown_on(form):
             with still_held(signed_in(request)):
-                secret = tokens.issue_token(signed_in(request), name=form.cleaned_data["purpose"])
+                asked = form.cleaned_data
+                secret = tokens.issue_token(
+                    signed_in(request),
+                    name=asked["purpose"],
+                    read_only=asked["read_only"],
+                    days=asked["days"],
+                )
             # Shown in this reply: to survive a redirect, the secret would have to be stored.
             return _account_page(request, TokenForm(), new_token=secret)
     return _account_page(request, form)

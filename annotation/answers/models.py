@@ -48,6 +48,7 @@ class Annotation(models.Model):
     text_digest = models.CharField(
         max_length=64, default="", db_default="", help_text="Of its free text as sent, to tell a repeat."
     )
+    is_announced = models.BooleanField(default=False, db_default=False, help_text="It is in the feed.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = AnnotationQuerySet.as_manager()
@@ -59,7 +60,12 @@ class Annotation(models.Model):
             )
         ]
         indexes = [
-            models.Index(fields=["conversation"], condition=Q(awaits_masking=True), name="awaiting_masking")
+            models.Index(fields=["conversation"], condition=Q(awaits_masking=True), name="awaiting_masking"),
+            models.Index(
+                fields=["batch", "id"],
+                condition=Q(is_announced=False, assignment__isnull=False),
+                name="unannounced",
+            ),
         ]
 
 

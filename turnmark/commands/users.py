@@ -49,13 +49,15 @@ def privacy(email: str, project: int) -> None:
 
 @click.command()
 @click.argument("email")
-def token(email: str) -> None:
+@click.option("--read-only", is_flag=True, help="It can list and download, and change nothing.")
+@click.option("--days", type=click.IntRange(1, 3650), metavar="N", help="It expires after this many days.")
+def token(email: str, read_only: bool, days: int | None) -> None:
     """Print a new API token for EMAIL."""
     setup.start_django()
     from accounts.tokens import issue_token
     from accounts.users import find_user
 
-    click.echo(issue_token(find_user(email), name="Command line"))
+    click.echo(issue_token(find_user(email), name="Command line", read_only=read_only, days=days))
 
 
 def _print_link(email: str) -> None:
