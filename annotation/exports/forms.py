@@ -1,20 +1,15 @@
 from typing import Any
 
 from django import forms
-from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Project
 from accounts.refusal import Refusal
 from annotation.batches.models import Batch
-from annotation.exports.creation import check_format
-from annotation.exports.formats import DEFAULT_FORMAT, FORMAT_CHOICES, SUMMARIES
+from annotation.exports.creation import check_format, check_labels
+from annotation.exports.formats import DEFAULT_FORMAT, FORMAT_CHOICES, offers_by_purpose
+from annotation.exports.splits import DEFAULT_SHARES, MAX_SEED, parse_shares
 from datasets.models import Dataset
-
-
-def _described_formats() -> list[tuple[str, str]]:
-    label = '<span>{} <small class="hint">{}</small></span>'
-    return [(key, format_html(label, title, SUMMARIES.get(key, ""))) for key, title in FORMAT_CHOICES]
 
 
 class ExportForm(forms.Form):
@@ -28,14 +23,42 @@ class ExportForm(forms.Form):
     )
     format = forms.ChoiceField(
         label=_("Format"),
-        choices=_described_formats,
+        choices=FORMAT_CHOICES,
         initial=DEFAULT_FORMAT,
         widget=forms.RadioSelect,
         error_messages=dict.fromkeys(("required", "invalid_choice"), _("Choose a format.")),
     )
+    labels = forms.ChoiceField(
+        label=_("Labels"),
+        choices=[
+            ("", _("The usual for this format")),
+            ("raw", _("Raw answers, one set for each worker")),
+            ("resolved", _("Resolved labels, by consensus or adjudication")),
+            ("both", _("Both")),
+        ],
+        initial="",
+        required=False,
+        widget=forms.RadioSelect,
+    )
+    is_split = forms.BooleanField(label=_("Split into train, validation and test"), required=False)
+    splits = forms.CharField(
+        label=_("Percentages"),
+        help_text=_("A conversation, its duplicates and its contributor's other chats stay in one split."),
+        initial="/".join(map(str, DEFAULT_SHARES)),
+        max_length=40,
+        required=False,
+    )
+    seed = forms.IntegerField(
+        label=_("Seed"),
+        help_text=_("Keep it, and conversations keep their split as the data grows."),
+        initial=0,
+        min_value=0,
+        max_value=MAX_SEED,
+        required=False,
+    )
     include_surplus = forms.BooleanField(
         label=_("Include surplus ratings"),
-        help_text=_("Those sent after a conversation had all its raters. JSONL marks them; CSV cannot."),
+        help_text=_("Those sent after a conversation had all its raters. JSONL marks them."),
         required=False,
     )
     include_excluded = forms.BooleanField(
@@ -51,6 +74,7 @@ class ExportForm(forms.Form):
 
     def __init__(self, *args: Any, project: Project, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.offers = offers_by_purpose()
         batches = project.batches.select_related("dataset").order_by("-pk")
         self.batches: dict[str, Batch] = {f"batch-{batch.pk}": batch for batch in batches}
         datasets = project.datasets.order_by("-pk")
@@ -65,14 +89,27 @@ class ExportForm(forms.Form):
 
     def clean(self) -> None:
         given = self.cleaned_data
-        if "format" in given:
+        for field, check in (("format", check_format), ("labels", check_labels)):
             try:
-                check_format(given["format"], given)
+                if "format" in given:
+                    check(given["format"], given)
             except Refusal as refusal:
-                self.add_error("format", str(refusal))
+                self.add_error(field, str(refusal))
+
+    def clean_splits(self) -> tuple[int, ...] | None:
+        if not self.cleaned_data.get("is_split"):
+            return None
+        try:
+            return (
+                parse_shares(self.cleaned_data["splits"]) if self.cleaned_data["splits"] else DEFAULT_SHARES
+            )
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from None
 
     def arguments(self) -> dict[str, Any]:
         """What `start_export` takes."""
         given = dict(self.cleaned_data)
         subject = given.pop("subject")
+        del given["is_split"]
+        given["seed"] = given["seed"] or 0
         return given | {"batch": self.batches.get(subject), "dataset": self.datasets.get(subject)}

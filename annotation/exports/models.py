@@ -5,6 +5,7 @@ from accounts.models import Project
 from annotation.batches.models import Batch
 from annotation.exports.storage import cascade_with_files
 from datasets.formats import WRITERS
+from datasets.formats.writing import SPLITS
 from datasets.models import Dataset
 from jobs.models import Job, JobState
 
@@ -50,6 +51,11 @@ class Export(models.Model):
     @property
     def format_title(self) -> str:
         return WRITERS[self.format].title
+
+    @property
+    def has_empty_split(self) -> bool:
+        shares = zip(SPLITS, self.options.get("splits", ()), strict=False)
+        return any(share and not self.split_counts.get(name) for name, share in shares)
 
     @property
     def state(self) -> str:
