@@ -23,6 +23,7 @@ class AnnotationConfig(AppConfig):
         from annotation.quality.agreement.freshness import AGREEMENT_JOB
         from annotation.quality.consensus.resolving import CONSENSUS_JOB
         from annotation.quality.workers.figures import WORKER_FIGURES
+        from annotation.reports.building import REPORT_JOB
         from datasets import label_store
         from jobs import chores, kinds
 
@@ -32,6 +33,7 @@ class AnnotationConfig(AppConfig):
         kinds.register(MAIL_JOB)
         kinds.register(AGREEMENT_JOB)
         kinds.register(CONSENSUS_JOB)
+        kinds.register(REPORT_JOB)
         for keeper in (PROGRESS, LABELS, WORKER_FIGURES):
             kinds.register(keeper.job_kind)
         kinds.register(MASK_ANSWERS)

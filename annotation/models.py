@@ -20,6 +20,7 @@ from annotation.quality.agreement.models import AgreementFigures
 from annotation.quality.consensus.models import Consensus, Unresolved
 from annotation.quality.gold.models import Gold
 from annotation.releases.models import AccessRequest, Download, Release
+from annotation.reports.models import StoredReport
 from annotation.schemes.models import SchemeVersion
 from annotation.workbench.models import Assignment, Flag
 
@@ -70,6 +71,7 @@ __all__ = [
     "SchemeVersion",
     "Slot",
     "StoredFigures",
+    "StoredReport",
     "Study",
     "StudyNotice",
     "SurveyResponse",

@@ -16,6 +16,7 @@ from annotation.batches.models import Enrolment, Item, Slot
 from annotation.exports.withdrawal import withdraw_exports
 from annotation.privacy.contributors import conversations_of
 from annotation.privacy.remnants import clear_remnants_on_commit
+from annotation.reports.models import StoredReport
 from annotation.workbench.models import Assignment, AssignmentState, Flag
 from datasets.importing.drafts import discard_drafts_of
 from datasets.models import Conversation, ErasedFingerprint, Review, Upload, UploadNote
@@ -63,6 +64,8 @@ def _erase(ids: Sequence[int], actor: User | None) -> int:
         _delete_dependants(conversations)
         for project_id in {conversation.dataset.project_id for conversation in conversations}:
             discard_drafts_of(project_id)
+            # A group of a report may be named after a conversation's metadata.
+            StoredReport.objects.filter(dataset__project=project_id).delete()
         for conversation in conversations:
             _empty(conversation)
         _forget_emptied_files({each.upload_id for each in conversations if each.upload_id})

@@ -1,3 +1,104 @@
-from django.urls import URLPattern
+from typing import Any
 
-urlpatterns: list[URLPattern] = []
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from accounts.access import STAFF, signed_in
+from accounts.refusal import Refusal
+from annotation.batches.access import batches_for
+from annotation.batches.models import Batch
+from annotation.reports.building import Spec, current_report
+from annotation.reports.drilling import turns_behind
+from annotation.reports.serializers import (
+    PendingReportSerializer,
+    ReportQuerySerializer,
+    ReportSerializer,
+    ReportTurnsQuerySerializer,
+    ReportTurnsSerializer,
+)
+from datasets.access import datasets_for
+from datasets.models import Conversation, Dataset
+
+TURNS_A_PAGE = 1000
+
+
+class AboutDataset(APIView):
+    def subject(self, request: Request, pk: int) -> Batch | Dataset:
+        return get_object_or_404(datasets_for(signed_in(request)), pk=pk)
+
+    def read(self, request: Request, pk: int, serializer: type[ReportQuerySerializer]) -> tuple[Spec, Any]:
+        subject = self.subject(request, pk)
+        query = serializer(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        asked = query.validated_data
+        spec = Spec(
+            subject, asked.get("source", ""), asked.get("split", ""), tuple(asked.get("datasets", ()))
+        )
+        try:
+            return spec.settled(), asked
+        except Refusal as refusal:
+            raise ValidationError({"datasets" if spec.datasets else "split": str(refusal)}) from None
+
+
+class AboutBatch(AboutDataset):
+    def subject(self, request: Request, pk: int) -> Batch | Dataset:
+        return get_object_or_404(batches_for(signed_in(request), STAFF), pk=pk)
+
+
+class DatasetReport(AboutDataset):
+    @extend_schema(
+        parameters=[ReportQuerySerializer], responses={200: ReportSerializer, 202: PendingReportSerializer}
+    )
+    def get(self, request: Request, pk: int) -> Response:
+        """The report's figures. A small report is computed on the spot.
+
+        A large one gives its stored figures and starts a job if they are stale, or 202 if it has none.
+        """
+        report, freshness = current_report(self.read(request, pk, ReportQuerySerializer)[0])
+        state = {"job": freshness.job and freshness.job.pk, "error": freshness.error}
+        if report is None:
+            return Response(state, 202, headers={"Retry-After": "5"})
+        age = {"computed_at": freshness.computed_at, "is_stale": freshness.is_stale}
+        return Response(report.model_dump(mode="json") | age | state)
+
+
+class BatchReport(AboutBatch, DatasetReport):
+    pass
+
+
+class DatasetReportTurns(AboutDataset):
+    @extend_schema(parameters=[ReportTurnsQuerySerializer], responses=ReportTurnsSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """The turns behind a cell of the report, without their text."""
+        spec, asked = self.read(request, pk, ReportTurnsQuerySerializer)
+        places = turns_behind(spec, asked["where"])
+        end = asked["page"] * TURNS_A_PAGE
+        page = places[end - TURNS_A_PAGE : end]
+        if not page and asked["page"] > 1:
+            raise NotFound(_("There is no such page."))
+        named = Conversation.objects.filter(pk__in={place.conversation for place in page})
+        names = dict(named.values_list("pk", "name"))
+        results = [{"conversation": each, "name": names.get(each, ""), "turn": turn} for each, turn in page]
+        later = replace_query_param(request.build_absolute_uri(), "page", asked["page"] + 1)
+        return Response(
+            {"count": len(places), "next": later if end < len(places) else None, "results": results}
+        )
+
+
+class BatchReportTurns(AboutBatch, DatasetReportTurns):
+    pass
+
+
+urlpatterns = [
+    path("datasets/<id:pk>/report/", DatasetReport.as_view(), name="dataset_report"),
+    path("datasets/<id:pk>/report/turns/", DatasetReportTurns.as_view(), name="dataset_report_turns"),
+    path("batches/<id:pk>/report/", BatchReport.as_view(), name="batch_report"),
+    path("batches/<id:pk>/report/turns/", BatchReportTurns.as_view(), name="batch_report_turns"),
+]

@@ -50,8 +50,8 @@ class Answer(NamedTuple):
 class Answers:
     """One question's answers as parallel lists, complete before any property is read.
 
-    An annotator has at most one answer on a turn. Imported values need not fit the question. Equal values
-    are one object, so they must not be changed.
+    An annotator has at most one answer on a turn. Values that the question does not list are left out, but
+    the entries of a group may hold anything. Equal values are one object, so they must not be changed.
     """
 
     conversation: list[int] = field(default_factory=list)
@@ -95,6 +95,8 @@ class Corpus:
     split: str = ""
     # Questions that no scheme here has, as guessed from their answers.
     other_questions: list[Question] = field(default_factory=list)
+    # How many answers were left out because they do not fit their question.
+    unfit: int = 0
 
     @cached_property
     def questions(self) -> dict[str, Question]:

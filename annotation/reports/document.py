@@ -23,6 +23,8 @@ class Where(BaseModel):
     contributor: dict[str, list[Any]] = {}
     # Among the turns of the same role, from 0, end exclusive.
     positions: tuple[int, int | None] | None = None
+    role: str | None = None
+    has_question: bool | None = None
 
 
 class Cell(BaseModel):

@@ -1,0 +1,168 @@
+"""How often each answer was given, the means of scales, and how both change along a conversation."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from annotation.reports.analyses.tallies import Counted, by_group, countable, mean_cell, share_cells
+from annotation.reports.corpus import Answer, Corpus
+from annotation.reports.document import Cell, Column, Condition, Row, Section, Table, Where
+from annotation.schemes.engine import Question
+
+Stretch = tuple[int, int | None]
+# Later turns are fewer, so they are pooled more widely.
+STRETCHES: tuple[Stretch, ...] = ((0, 1), (1, 2), (2, 3), (3, 5), (5, 10), (10, 20), (20, None))
+MAX_LINES = 6
+_UNITS = {"conversation": "conversations", "person": "people"}
+
+
+def count_labels(corpus: Corpus) -> dict[str, dict[str, int]]:
+    """By question, then by value. Every rater's answer counts, and a value never given is not listed."""
+    labels: dict[str, dict[str, int]] = {}
+    for counted in countable(corpus):
+        answers = corpus.answers[counted.asked.key].value
+        tally = Counter(value for answer in answers for value in counted.values_in(answer))
+        key = counted.question.key
+        if counted.parent and (key in labels or key in corpus.answers):
+            key = f"{counted.parent.key}.{key}"
+        labels[key] = {_as_key(value): tally[value] for value in counted.question.values if tally[value]}
+    for key, answers_given in corpus.answers.items():
+        if corpus.questions[key].type == "alternative":
+            named = (_as_key(each) for each in answers_given.value if each == "tie" or type(each) is int)
+            labels[key] = dict(sorted(Counter(named).items()))
+    return labels
+
+
+def _as_key(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def label_shares(corpus: Corpus) -> list[Section]:
+    tables = [*(_shares(corpus, counted) for counted in countable(corpus)), *_means(corpus)]
+    summary = "Intervals are 95%, from resampling whole conversations. Under five conversations have none."
+    return [Section(key="labels", title="Labels", summary=summary, tables=tables)] if tables else []
+
+
+def _where(counted: Counted, group: str, positions: Stretch | None, value: Any) -> Where:
+    return Where(conditions=[counted.condition(value)], group=group, positions=positions)
+
+
+def _answered(question: Question, group: str, positions: Stretch | None = None) -> Where | None:
+    if question.about == "person":
+        return None
+    return Where(conditions=[Condition(question=question.key, value=None)], group=group, positions=positions)
+
+
+def _shares(corpus: Corpus, counted: Counted) -> Table:
+    question, answers = counted.question, by_group(corpus, counted.asked)
+    values = question.values
+    columns = [
+        share_cells(answers[g], counted, values, partial(_where, counted, g, None)) for g in corpus.groups
+    ]
+    note = f"Of the {_UNITS.get(counted.asked.about, 'turns')} with an answer."
+    if counted.parent or question.type == "multi":
+        note += " One can have several, so the shares need not add up to 100%."
+    return Table(
+        key=f"shares-{counted.key}",
+        title=counted.title,
+        row_title="Answer",
+        columns=[Column(title=group, kind="share") for group in corpus.groups],
+        rows=[
+            Row(title=question.describe(value), cells=cells)
+            for value, *cells in zip(values, *columns, strict=True)
+        ],
+        chart="bars",
+        note=note,
+    )
+
+
+def _means(corpus: Corpus) -> Iterator[Table]:
+    """A table for each range, so that no chart mixes scales."""
+    tables: dict[str, Table] = {}
+    for key, question in corpus.questions.items():
+        if key not in corpus.answers or question.type not in ("scale", "number"):
+            continue
+        if question.type == "scale":
+            name, title = (
+                f"means-{question.min}-to-{question.max}",
+                f"Means, from {question.min} to {question.max}",
+            )
+        else:
+            name, title = f"mean-{Counted(question).key}", f"{question.title}: mean"
+        columns = [Column(title=group) for group in corpus.groups]
+        empty = Table(key=name, title=title, row_title="Question", columns=columns, rows=[], chart="bars")
+        answers = by_group(corpus, question)
+        cells = [mean_cell(answers[group], _answered(question, group)) for group in corpus.groups]
+        tables.setdefault(name, empty).rows.append(Row(title=question.title, cells=cells))
+    yield from tables.values()
+
+
+def along_conversations(corpus: Corpus) -> list[Section]:
+    tables = [
+        table
+        for counted in countable(corpus)
+        if counted.parent is None and counted.question.is_about_turns
+        for table in _along(corpus, counted)
+        if len(table.rows) > 1
+    ]
+    summary = (
+        "Turns are numbered among those of the same role. Only long conversations reach the later ones, so a "
+        "change may come from which conversations go on."
+    )
+    return (
+        [Section(key="along", title="Along a conversation", summary=summary, tables=tables)] if tables else []
+    )
+
+
+def _along(corpus: Corpus, counted: Counted) -> Iterator[Table]:
+    question, answers = counted.question, by_group(corpus, counted.question)
+    cut = {group: _by_stretch(corpus, answers[group]) for group in corpus.groups}
+
+    def table(key: str, title: str, columns: list[Column], cells: dict[Stretch, list[Cell]]) -> Table:
+        rows = [Row(title=_name(stretch), cells=each) for stretch, each in cells.items()]
+        return Table(key=key, title=title, row_title="Turn", columns=columns, rows=rows, chart="lines")
+
+    def one_figure(group: str, stretch: Stretch) -> Cell:
+        if question.type == "scale":
+            return mean_cell(cut[group][stretch], _answered(question, group, stretch))
+        return share_cells(cut[group][stretch], counted, [True], partial(_where, counted, group, stretch))[0]
+
+    if question.type in ("scale", "boolean"):
+        is_scale = question.type == "scale"
+        reached = [stretch for stretch in STRETCHES if any(each[stretch] for each in cut.values())]
+        yield table(
+            f"along-{counted.key}",
+            f"{question.title}: {'mean' if is_scale else 'share of yes'} by turn",
+            [Column(title=group, kind="number" if is_scale else "share") for group in corpus.groups],
+            {stretch: [one_figure(group, stretch) for group in corpus.groups] for stretch in reached},
+        )
+        return
+    tally = Counter(value for each in corpus.answers[question.key].value for value in counted.values_in(each))
+    values = [value for value, _count in tally.most_common(MAX_LINES)]
+    for number, group in enumerate(corpus.groups if values else [], 1):
+        made = table(
+            f"along{number}-{counted.key}",
+            f"{question.title} by turn" + (f": {group}" if corpus.split else ""),
+            [Column(title=question.describe(value), kind="share") for value in values],
+            {
+                stretch: share_cells(found, counted, values, partial(_where, counted, group, stretch))
+                for stretch, found in cut[group].items()
+                if found
+            },
+        )
+        made.note = f"The {MAX_LINES} commonest answers." if len(tally) > MAX_LINES else ""
+        yield made
+
+
+def _by_stretch(corpus: Corpus, answers: list[Answer]) -> dict[Stretch, list[Answer]]:
+    cut: dict[Stretch, list[Answer]] = {stretch: [] for stretch in STRETCHES}
+    for answer in answers:
+        if turn := corpus.turn_at(answer.conversation, answer.turn):
+            cut[next(each for each in STRETCHES if each[1] is None or turn.position < each[1])].append(answer)
+    return cut
+
+
+def _name(stretch: Stretch) -> str:
+    start, end = stretch
+    return f"{start + 1}+" if end is None else str(end) if end == start + 1 else f"{start + 1}–{end}"

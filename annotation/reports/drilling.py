@@ -1,0 +1,78 @@
+"""The turns behind a figure."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from annotation.reports.corpus import Conversation, Corpus, Turn
+from annotation.reports.document import Condition, Where
+from annotation.reports.fitting import is_same
+from annotation.reports.loading import load_corpus
+from annotation.reports.spec import Spec
+
+
+class Place(NamedTuple):
+    """`turn` is None where the figure counts whole conversations."""
+
+    conversation: int
+    turn: int | None
+
+
+def turns_behind(spec: Spec, where: Where) -> list[Place]:
+    """In the order of the data, and as the labels stand now."""
+    return find_turns(load_corpus(spec.settled(), measures_text=False), where)
+
+
+def find_turns(corpus: Corpus, where: Where) -> list[Place]:
+    chosen = {pk: each for pk, each in corpus.conversations.items() if _is_chosen(each, where)}
+    if where.conditions:
+        places = _meeting(corpus, where.conditions)
+    else:
+        places = {Place(pk, index) for pk, each in chosen.items() for index in range(len(each.turns))}
+    found = (each for each in places if each.conversation in chosen and _fits(corpus.turn_at(*each), where))
+    return sorted(found, key=lambda place: (place.conversation, -1 if place.turn is None else place.turn))
+
+
+def _is_chosen(conversation: Conversation, where: Where) -> bool:
+    return (
+        where.group in (None, conversation.group)
+        and all(conversation.meta.get(key) in values for key, values in where.meta.items())
+        and all(conversation.contributor_answers.get(key) in each for key, each in where.contributor.items())
+    )
+
+
+def _fits(turn: Turn | None, where: Where) -> bool:
+    if turn is None:
+        return where.role is None and where.positions is None and where.has_question is None
+    start, end = where.positions or (0, None)
+    return (
+        where.role in (None, turn.role)
+        and where.has_question in (None, turn.has_question)
+        and start <= turn.position
+        and (end is None or turn.position < end)
+    )
+
+
+def _meeting(corpus: Corpus, conditions: list[Condition]) -> set[Place]:
+    """Where turns have several raters, one rater must have given all the answers."""
+    by_rater = any(corpus.answers_to(each.question).has_several_raters for each in conditions)
+    met: dict[tuple[Place, Any], set[int]] = defaultdict(set)
+    for number, condition in enumerate(conditions):
+        for conversation, turn, annotator, value, _weight in corpus.answers_to(condition.question):
+            if condition.value is None or _includes(value, condition.value):
+                place = Place(conversation, None if turn is None else turn - condition.offset)
+                met[place, by_rater and annotator].add(number)
+    return {
+        place
+        for (place, _rater), numbers in met.items()
+        if len(numbers) == len(conditions) and (place.turn is None or corpus.turn_at(*place))
+    }
+
+
+def _includes(answer: Any, wanted: Any) -> bool:
+    if is_same(answer, wanted):
+        return True
+    if isinstance(answer, list):
+        return any(_includes(each, wanted) for each in answer)
+    if isinstance(answer, dict) and isinstance(wanted, dict):
+        return all(key in answer and _includes(answer[key], value) for key, value in wanted.items())
+    return False

@@ -1,0 +1,118 @@
+"""A source's labels, laid into a Corpus. Free text stays out."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import orjson
+
+from annotation.answers.models import Label, Source
+from annotation.answers.named_schemes import scheme_finder
+from annotation.quality.consensus.selectors import standing
+from annotation.reports.corpus import Answers, Corpus
+from annotation.reports.fitting import UNFIT, fit, guess_question
+from annotation.reports.spec import Spec
+from annotation.schemes.catalogue import scheme_of
+from annotation.schemes.engine import Question, Scheme
+
+_NOT_COUNTED = ("text", "date", "spans")
+
+# A scheme's key and version.
+Named = tuple[str, int | None]
+# Conversation, turn, annotator, the value's JSON, and whether the annotator had the chat.
+Given = tuple[int, int | None, str, str, bool]
+
+
+def load_labels(corpus: Corpus, spec: Spec) -> None:
+    given: dict[Named, dict[str, list[Given]]] = defaultdict(lambda: defaultdict(list))
+    for named, key, answer in _resolved(spec) if spec.source == "consensus" else _answered(spec):
+        # The conversation may have come in, or been cleared, since the conversations were read.
+        if answer[0] in corpus.conversations:
+            given[named][key].append(answer)
+    frozen = {(each.key, each.version): each for each in (scheme_of(b.scheme) for b in spec.batches())}
+    find = scheme_finder(spec.subject.project)
+    owners: dict[str, tuple[str, Question]] = {}
+    merged: dict[str, list[Given]] = defaultdict(list)
+    # Where versions differ, the newest words are shown.
+    for named in sorted(given, key=lambda named: (named[0], -(named[1] or 0))):
+        scheme = frozen.get((named[0], named[1] or 0)) or find(*named)
+        if scheme and scheme not in corpus.schemes:
+            corpus.schemes.append(scheme)
+        for key, answers in given[named].items():
+            if key := _claim(corpus, owners, named[0], scheme, key, answers):
+                merged[key] += answers
+    for key, answers in merged.items():
+        _add(corpus, owners[key][1], answers)
+    # A question that a scheme only lists must not hide the one that was answered under the same key.
+    corpus.questions.update({key: question for key, (_name, question) in owners.items()})
+
+
+def _answered(spec: Spec) -> Iterator[tuple[Named, str, Given]]:
+    annotations = spec.annotations()
+    columns = ("pk", "scheme", "scheme_version", "conversation", "annotator", "source")
+    owners = {row[0]: row[1:] for row in annotations.values_list(*columns)}
+    labels = Label.objects.filter(annotation__in=annotations.values("pk")).order_by("pk")
+    for pk, turn, key, text in labels.values_list("annotation", "turn", "question", "value").iterator(20_000):
+        if pk in owners:
+            scheme, version, conversation, annotator, source = owners[pk]
+            yield (scheme, version), key, (conversation, turn, annotator, text, source == Source.SELF_REPORT)
+
+
+def _resolved(spec: Spec) -> Iterator[tuple[Named, str, Given]]:
+    """Each batch is one rater, so two batches that settled the same turn share it."""
+    versions = {batch.pk: batch.scheme.version for batch in spec.batches()}
+    rows = standing(spec.resolutions()).exclude(value="null").order_by("conversation", "turn", "pk")
+    columns = ("batch", "scheme", "conversation", "turn", "question", "value")
+    for batch, scheme, conversation, turn, key, text in rows.values_list(*columns).iterator(20_000):
+        yield (scheme, versions.get(batch)), key, (conversation, turn, f"batch {batch}", text, False)
+
+
+def _claim(
+    corpus: Corpus,
+    owners: dict[str, tuple[str, Question]],
+    name: str,
+    scheme: Scheme | None,
+    key: str,
+    answers: list[Given],
+) -> str:
+    """The key that these answers are counted under, or nothing if they are not counted."""
+    known = scheme.leaves.get(key) if scheme else None
+    question = known or guess_question(key, {each[3] for each in answers}, answers[0][1] is not None)
+    if question is None or question.type in _NOT_COUNTED:
+        return ""
+    if key in owners:
+        owner, first = owners[key]
+        is_alike = (first.type, first.about) == (question.type, question.about)
+        if is_alike and set(question.values) <= set(first.values):
+            return key
+        # Two schemes, or two versions, mean different things by one key.
+        key = f"{name}.{key}" if owner != name or scheme is None else f"{name}.v{scheme.version}.{key}"
+        question = question.model_copy(update={"key": key, "title": f"{question.title} ({key})"})
+        known = None
+    if key not in owners:
+        owners[key] = name, question
+        if known is None:
+            corpus.other_questions.append(question)
+    return key
+
+
+def _add(corpus: Corpus, question: Question, given: list[Given]) -> None:
+    read = cache(lambda text: fit(question, orjson.loads(text)))
+    latest: dict[Any, tuple[int, int | None, str, Any]] = {}
+    for pk, turn, annotator, text, is_own in given:
+        conversation, value = corpus.conversations[pk], read(text)
+        if value is UNFIT or (turn is not None and turn >= len(conversation.turns)):
+            corpus.unfit += 1
+            continue
+        if is_own and conversation.contributor is None:
+            conversation.contributor = annotator
+        place: Any = (pk, turn, annotator)
+        if question.about == "person":
+            # Someone who answered with each of their chats is still one person.
+            place = (annotator, conversation.contributor if corpus.source == "imported" or is_own else None)
+            if is_own:
+                conversation.contributor_answers[question.key] = value
+        latest[place] = (pk, turn, annotator, value)
+    if latest:
+        corpus.answers[question.key] = Answers(*map(list, zip(*latest.values(), strict=True)))
