@@ -31,6 +31,8 @@ from datasets.formats import (
 from datasets.formats.bundles import open_bundle
 from datasets.formats.reading import Progress, Reader, make_plan, read_bundle
 from datasets.formats.records import Found, Note, UnreadableFile
+from datasets.formats.writers import convokit_corpus, excel, huggingface, parquet
+from datasets.formats.writers.chat_formats import CHAT_WRITERS
 from datasets.formats.writing import Unwritable, WriteOptions, Writer
 
 __all__ = [
@@ -96,6 +98,42 @@ WRITERS = {
         labels=("resolved",),
         takes_options=True,
     ),
+    "parquet": Writer(
+        "Parquet",
+        "parquet",
+        "application/vnd.apache.parquet",
+        parquet.write,
+        cannot_hold="Metadata, personas, contributors, alternatives, masks and turns with no label.",
+        labels=("raw", "resolved", "both"),
+        takes_options=True,
+    ),
+    "excel": Writer(
+        "Excel workbook",
+        "xlsx",
+        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+        excel.write,
+        cannot_hold="The positions of masks. Rows and text past Excel's limits go on in further sheets.",
+        takes_options=True,
+    ),
+    "huggingface": Writer(
+        "Hugging Face dataset",
+        "zip",
+        "application/zip",
+        huggingface.write,
+        cannot_hold="Ratings with no answer, and empty splits. Metadata and lists are JSON text.",
+        takes_options=True,
+        is_folder=True,
+    ),
+    "convokit": Writer(
+        "ConvoKit corpus",
+        "zip",
+        "application/zip",
+        convokit_corpus.write,
+        cannot_hold="Ratings with no answer. Conversations are numbered, and their own ids go to metadata.",
+        takes_options=True,
+        is_folder=True,
+    ),
+    **CHAT_WRITERS,
 }
 
 

@@ -26,7 +26,7 @@ class Folder:
     """
 
     def __init__(self, file: BinaryIO, *, compress: bool = True) -> None:
-        self._outlet = _Outlet(file)
+        self._outlet = Outlet(file)
         method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
         self._zip = zipfile.ZipFile(cast(BinaryIO, self._outlet), "w", method)
         self.members: list[Member] = []
@@ -49,7 +49,7 @@ class Folder:
         info._compresslevel = 1  # type: ignore[attr-defined]
         info.file_size = size or 0
         with self._zip.open(info, "w", force_zip64=size is None) as entry:
-            outlet = _Outlet(entry, hashlib.sha256())
+            outlet = Outlet(entry, hashlib.sha256())
             with io.BufferedWriter(outlet, _BUFFER) as file:
                 yield cast(BinaryIO, file)
         self.members.append(Member(path, outlet.size, outlet.digest.hexdigest()))
@@ -67,7 +67,7 @@ class Folder:
             shutil.copyfileobj(source, file, _BUFFER)
 
 
-class _Outlet(io.RawIOBase):
+class Outlet(io.RawIOBase):
     """It cannot seek, so a zip comes out the same in a file as in a pipe. It leaves its target open."""
 
     def __init__(self, target: IO[bytes], digest: Any = None) -> None:

@@ -41,6 +41,14 @@ class WriteOptions:
     def resolved(self) -> bool:
         return self.labels != "raw"
 
+    @property
+    def about(self) -> dict[str, Any]:
+        """What describes the data, where it was given."""
+        about = {
+            key: getattr(self, key) for key in ("title", "description", "version", "licence", "citation")
+        }
+        return {key: value for key, value in {**about, "schemes": list(self.schemes)}.items() if value}
+
 
 DEFAULTS = WriteOptions()
 

@@ -1,11 +1,13 @@
 """`turnmark convert`: a chat log to Turnmark JSONL or another format, with no database."""
 
+import sys
 from itertools import chain
 
 import click
 
 from datasets.formats import READERS, WRITERS
 from datasets.formats.records import UnreadableFile
+from datasets.formats.writing import LABELS, Labels, Unwritable, WriteOptions
 from turnmark.commands.files import (
     format_for,
     open_output,
@@ -54,8 +56,22 @@ from turnmark.commands.files import (
     help="For a table or a transcript: a speaker's role, such as Tutor=assistant. May be repeated.",
 )
 @click.option("--sheet", metavar="NAME", help="For a workbook: the sheet to read.")
+@click.option(
+    "--labels",
+    type=click.Choice(LABELS),
+    help="Raw answers, resolved labels or both. By default, the format's usual choice.",
+)
+@click.option("--title", default="", help="The data's name, for a format that describes itself.")
+@click.option("--licence", default="", help="Its licence, such as CC-BY-4.0.")
 def convert(
-    file: str, from_format: str | None, to_format: str | None, output: str, **options: object
+    file: str,
+    from_format: str | None,
+    to_format: str | None,
+    output: str,
+    labels: Labels | None,
+    title: str,
+    licence: str,
+    **options: object,
 ) -> None:
     """Convert FILE to Turnmark JSONL or another format. Nothing is masked.
 
@@ -63,7 +79,13 @@ def convert(
     """
     options = {key: value for key, value in options.items() if value}
     refuse_overwriting(file, output)
-    writer = WRITERS[to_format or format_for(output)]
+    key = to_format or format_for(output)
+    writer = WRITERS[key]
+    if labels and labels not in writer.labels:
+        raise click.UsageError(f"For {key}, --labels can only be {' or '.join(writer.labels)}.")
+    if output == "-" and writer.extension in ("parquet", "xlsx", "zip") and sys.stdout.isatty():
+        raise click.UsageError(f"{key} is not text. Give -o FILE.{writer.extension}, or redirect the output.")
+    wanted = WriteOptions(labels=labels or writer.labels[0], title=title, licence=licence)
     try:
         with regular_file(file) as path:
             records = read_records(path, "stdin" if file == "-" else file, from_format, options)
@@ -72,8 +94,10 @@ def convert(
             if first is None:
                 raise click.ClickException(f"{file}: No conversation could be read.")
             with open_output(output) as destination:
-                writer.write(chain([first], records), destination)
-    except UnreadableFile as error:
+                notes = writer.export(chain([first], records), destination, wanted)
+        for note in notes:
+            click.echo(f"{key}: {note}", err=True)
+    except (UnreadableFile, Unwritable) as error:
         raise click.ClickException(str(error)) from None
     except BrokenPipeError:
         raise  # click ends quietly, as `| head` expects.

@@ -15,13 +15,19 @@ from datasets.formats import WRITERS, read
 from datasets.formats.bundles import siblings
 from datasets.formats.records import ConversationRecord, Found
 
-OTHER_FORMATS = ("gz", "parquet", "tsv", "xls", "xlsx", "zip")
+OTHER_FORMATS = ("gz", "tsv", "xls")
 
 
 def format_for(output: str) -> str:
     """The format that an output's extension names. A known extension is never given other contents."""
     extension = Path(output).suffix.lower().lstrip(".")
-    key = next((key for key, writer in WRITERS.items() if writer.extension == extension), None)
+    keys = [key for key, writer in WRITERS.items() if writer.extension == extension]
+    # JSONL and CSV have a plain form, which is listed first. Zip and JSON have none.
+    if len(keys) > 1 and extension not in ("csv", "jsonl"):
+        raise click.ClickException(
+            f"{output}: several formats are .{extension}. Name one of: {', '.join(keys)}."
+        )
+    key = keys[0] if keys else None
     if key is None and extension in OTHER_FORMATS:
         raise click.ClickException(
             f"{output}: .{extension} cannot be written. Use one of: {', '.join(WRITERS)}."
