@@ -107,7 +107,8 @@ class Workbook:
             return f'<c t="b"><v>{_BOOLEANS.index(value)}</v></c>'
         if not isinstance(value, str):
             # A whole number equals its float as a key, so both are written alike.
-            return f"<c><v>{int(value) if abs(value) < _DIGITS and value == int(value) else float(value)}</v></c>"
+            is_whole = abs(value) < _DIGITS and value == int(value)
+            return f"<c><v>{int(value) if is_whole else float(value)}</v></c>"
         style = ' s="2"' if value.lstrip().startswith(("=", "+", "-", "@", "'")) else ""
         return f'<c{style} t="s"><v>{self.share(self._fitted(value))}</v></c>'
 
