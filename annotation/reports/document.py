@@ -9,7 +9,10 @@ class Condition(BaseModel):
     """The turn `offset` places on has this answer or, for a multiple choice or a group, includes it."""
 
     question: str
-    value: Any
+    # For a group, an object: one entry has all of its fields.
+    value: Any = None
+    # In place of `value`: any of these will do.
+    one_of: list[Any] = []
     offset: int = 0
 
 
@@ -25,6 +28,10 @@ class Where(BaseModel):
     positions: tuple[int, int | None] | None = None
     role: str | None = None
     has_question: bool | None = None
+    # Who gave the reply, and models that all offered one. `analyses.role_play_cast.is_cast` decides.
+    model: str | None = None
+    character: str | None = None
+    contenders: list[str] = []
 
 
 class Cell(BaseModel):
