@@ -1,0 +1,62 @@
+"""What the dissatisfaction and role-play analyses share: weighted tallies as cells, and clusters."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, Protocol
+
+from annotation.reports.analyses import intervals
+from annotation.reports.corpus import Corpus
+from annotation.reports.document import Cell, Section, Table, Where
+from annotation.schemes.engine import Question
+
+
+class Weighted(Protocol):
+    @property
+    def conversation(self) -> int: ...
+
+    @property
+    def weight(self) -> float: ...
+
+
+def total(items: Iterable[Weighted]) -> float | int:
+    weight = round(sum(item.weight for item in items), 2)
+    return int(weight) if weight == int(weight) else weight
+
+
+def count_cell(items: Iterable[Weighted], where: Where | None) -> Cell:
+    count = total(items)
+    return Cell(value=count, where=where if count else None)
+
+
+def share_cell(items: Sequence[Weighted], hits: Sequence[bool], where: Where | None) -> Cell:
+    if not items:
+        return Cell(value=None)
+    value, interval = intervals.share([i.conversation for i in items], hits, [i.weight for i in items])
+    count = total(item for item, hit in zip(items, hits, strict=True) if hit)
+    return Cell(
+        value=value,
+        interval=interval,
+        count=round(count),
+        of=round(total(items)),
+        where=where if count else None,
+    )
+
+
+def mean_cell(items: Sequence[Weighted], values: Sequence[float], where: Where | None) -> Cell:
+    if not items:
+        return Cell(value=None)
+    value, interval = intervals.mean([i.conversation for i in items], values, [i.weight for i in items])
+    return Cell(value=value, interval=interval, count=round(total(items)), where=where)
+
+
+def cluster_of(corpus: Corpus, conversation: int) -> Hashable:
+    return corpus.conversations[conversation].contributor or conversation
+
+
+def on_scale(question: Question | None, value: Any) -> int | None:
+    """Imported answers need not fit their question."""
+    return value if question and type(value) is int and question.min <= value <= question.max else None
+
+
+def section_of(key: str, title: str, summary: str, tables: Iterable[Table | None]) -> list[Section]:
+    kept = [table for table in tables if table and table.rows]
+    return [Section(key=key, title=title, summary=summary, tables=kept)] if kept else []
