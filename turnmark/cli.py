@@ -17,6 +17,7 @@ COMMANDS = {
     "token": ("users", "token"),
     "import": ("import_files", "import_files"),
     "export": ("export", "export"),
+    "report": ("report", "report"),
     "convert": ("convert", "convert"),
     "mask": ("mask", "mask"),
     "consensus": ("consensus", "consensus"),

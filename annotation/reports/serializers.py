@@ -21,7 +21,7 @@ class ReportQuerySerializer(serializers.Serializer[Any]):
         child=serializers.IntegerField(min_value=1),
         required=False,
         max_length=100,
-        help_text="The datasets to set beside this one. By default, a split by dataset has all the project's.",
+        help_text="The datasets to set beside this one. By default, a split by dataset has them all.",
     )
 
 

@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+from annotation.reports.analyses import intervals
+from annotation.reports.analyses.text import TextMeasurer, mattr
+from annotation.reports.corpus import Turn
+
+
+def test_intervals_cover_the_true_share_although_turns_of_a_conversation_are_alike():
+    random = np.random.default_rng(1)
+    covered = 0
+    for _trial in range(300):
+        conversations = np.repeat(np.arange(28), random.integers(4, 25, size=28))
+        hits = random.random(len(conversations)) < random.beta(0.6, 1.4, size=28)[conversations]
+        low, high = intervals.share(conversations, hits).interval
+        covered += low <= 0.3 <= high
+    assert 0.92 <= covered / 300 <= 0.98
+
+
+def test_a_large_corpus_gets_the_textbook_interval_and_always_the_same():
+    values = np.random.default_rng(2).normal(size=10_000)
+    estimate = intervals.mean(range(10_000), values)
+    assert estimate.interval[1] - estimate.interval[0] == pytest.approx(2 * 1.96 / 100, rel=0.1)
+    assert intervals.mean(range(10_000), values) == estimate
+
+
+def test_little_evidence_gives_no_false_certainty():
+    assert intervals.share([], []) == (None, None)
+    assert intervals.share([1, 1, 2, 2], [1, 0, 0, 0]) == (0.25, None)
+    assert intervals.share(range(10), [0] * 10).interval == pytest.approx((0, 0.2775), abs=1e-4)
+
+
+def test_variety_is_the_mean_over_every_window():
+    words = [str(word) for word in np.random.default_rng(3).integers(60, size=200)]
+    assert mattr(words) == pytest.approx(np.mean([len(set(words[at : at + 50])) / 50 for at in range(151)]))
+
+
+def test_a_mask_is_one_word_and_sentiment_is_vaders():
+    masked, praise = Turn("user"), Turn("user")
+    TextMeasurer().measure(masked, "Is [MASKED: PROPER NOUN]'s dog here?")
+    TextMeasurer().measure(praise, "VADER is smart, handsome, and funny.")
+    assert (masked.words, masked.has_question, masked.sentiment) == (4, True, 0)
+    assert (praise.has_question, praise.sentiment) == (False, 0.8316)
