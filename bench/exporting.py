@@ -92,6 +92,7 @@ def measure(case: str) -> dict[str, object]:
     batch = Batch.objects.get()
     if case == "jsonl-unresolved":
         Consensus.objects.update(stamp="")
+        Batch.objects.update(state="open")
     began, cpu = time.perf_counter(), time.process_time()
     if case == "resolve":
         resolve_batch(batch)

@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import orjson
 from django.db.models import F, QuerySet
 from django.db.models.lookups import Exact
 
 from annotation.answers.models import Annotation
+from annotation.exports.encoding import as_list, encode_answer
 from annotation.exports.options import UNCOUNTED, Options
-from datasets.formats.records import AnnotationRecord, AnswerRecord
 from datasets.records import json_text
 
 # A handed-back rating still counts, so it is marked but never left out.
@@ -23,7 +24,9 @@ class Rating:
     pk: int
     conversation: int
     awaits_masking: bool
-    record: AnnotationRecord
+    answer_count: int
+    # Its answers are a Fragment.
+    record: dict[str, Any]
 
 
 def in_batch(batch_id: int) -> Exact:
@@ -47,7 +50,7 @@ def ratings_of(ids: list[int], batch_id: int | None, options: Options) -> Iterat
     for pk, conversation, waits, scheme, version, annotator, source, name, text, *marks in headings:
         if pk not in answers:
             continue
-        record = AnnotationRecord(scheme=scheme, annotator=annotator, source=source, answers=answers[pk])
+        record = {"scheme": scheme, "annotator": annotator, "source": source, "answers": as_list(answers[pk])}
         if version is not None:
             record["scheme_version"] = version
         meta = orjson.loads(text)
@@ -58,18 +61,18 @@ def ratings_of(ids: list[int], batch_id: int | None, options: Options) -> Iterat
             meta["batch"] = name
         if meta:
             record["meta"] = meta
-        yield Rating(pk, conversation, waits, record)
+        yield Rating(pk, conversation, waits, len(answers[pk]), record)
 
 
-def answers_of(annotations: QuerySet[Annotation]) -> dict[int, list[AnswerRecord]]:
-    """By annotation. Equal values are one object, so they must not be changed."""
+def answers_of(annotations: QuerySet[Annotation]) -> dict[int, list[bytes]]:
+    """By annotation, each as JSON."""
     rows = annotations.order_by("pk", "labels__pk").values_list(
         "pk", "labels__turn", "labels__question", "labels__value"
     )
-    parse = cache(orjson.loads)
-    answers: dict[int, list[AnswerRecord]] = defaultdict(list)
+    encode = cache(encode_answer)
+    answers: dict[int, list[bytes]] = defaultdict(list)
     for pk, turn, question, value in rows:
         given = answers[pk]
         if value is not None:
-            given.append({"turn": turn, "question": question, "value": parse(value)})
+            given.append(encode(turn, question, value))
     return answers

@@ -3,8 +3,9 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from io import BytesIO
 from tempfile import TemporaryFile
-from typing import IO, Any, Self
+from typing import Any, BinaryIO, Self
 from weakref import finalize
 
 import orjson
@@ -13,17 +14,20 @@ from django.utils.translation import gettext as _
 
 from annotation.answers.models import Annotation
 from annotation.answers.pending import mask_annotations
-from annotation.batches.models import Batch, Item
+from annotation.batches.models import Batch, BatchState, Item
 from annotation.exports.annotations import answers_of, ratings_of
+from annotation.exports.encoding import as_list, encode_turns
 from annotation.exports.holdings import as_runs
 from annotation.exports.options import Options
 from annotation.exports.resolutions import Resolver, imported_resolutions
 from annotation.exports.snapshot import read_at_one_moment
 from annotation.exports.splits import Splitter
+from annotation.quality.consensus.resolving import resolve_batch
 from annotation.schemes.catalogue import find_scheme, source_of
 from annotation.schemes.engine import Scheme
 from datasets.chunks import CHUNK_CONVERSATIONS, in_chunks
-from datasets.formats.records import AnswerRecord, ConversationRecord
+from datasets.formats import jsonl
+from datasets.formats.records import ConversationRecord
 from datasets.formats.writing import SPLITS, WriteOptions
 from datasets.models import WITHHELD, Conversation, Dataset
 from datasets.records import load_records
@@ -59,7 +63,7 @@ class Contents:
         self.held = as_runs(self._ids)
         self.expected_count = len(self._ids)
         self._withheld_count = ready.filter(review__in=WITHHELD).count()
-        self._spool: IO[bytes] | None = None
+        self._spool: BinaryIO | None = None
         self._start_counting()
 
     def _start_counting(self) -> None:
@@ -68,7 +72,7 @@ class Contents:
         self._schemes: set[tuple[str, int | None]] = set()
         # By a record's number and an annotation's place in it, the pk of one that is still to be masked.
         self._late: dict[int, dict[int, int]] = defaultdict(dict)
-        self._late_answers: dict[int, list[AnswerRecord]] = {}
+        self._late_answers: dict[int, list[bytes]] = {}
 
     @property
     def left_out_count(self) -> int:
@@ -98,9 +102,7 @@ class Contents:
         if self._spool is not None:
             return self
         self._start_counting()
-        for batch in self._batches() if self.options.has_raw else ():
-            waiting = Annotation.objects.current().filter(batch=batch)
-            mask_annotations(waiting, self.dataset, lambda done: report(0, _("Masking answers")))
+        self._catch_up(report)
         # It has no name, so a killed worker leaves nothing. It is not in /tmp, which may be memory.
         spool = TemporaryFile("w+b", dir=settings.DATA_DIR)  # noqa: SIM115 - it outlives this call
         finalize(self, spool.close)
@@ -123,6 +125,10 @@ class Contents:
             self._spool.close()
 
     def __iter__(self) -> Iterator[ConversationRecord]:
+        return map(orjson.loads, self.lines())
+
+    def lines(self) -> Iterator[bytes]:
+        """The records as Turnmark JSONL, which is how they are kept."""
         spool = self.take()._spool
         assert spool is not None
         offset = number = 0
@@ -132,18 +138,31 @@ class Contents:
                 return
             offset = spool.tell()
             for line in lines:
-                record = orjson.loads(line)
-                for place, pk in self._late.get(number, {}).items():
-                    answers = orjson.dumps(self._late_answers.get(pk, []))
-                    record["annotations"][place]["answers"] = orjson.loads(answers)
+                yield self._with_late_answers(line, self._late[number]) if number in self._late else line
                 number += 1
-                yield record
+
+    def _with_late_answers(self, line: bytes, places: dict[int, int]) -> bytes:
+        record, whole = orjson.loads(line), BytesIO()
+        for place, pk in places.items():
+            record["annotations"][place]["answers"] = as_list(self._late_answers.get(pk, ()))
+        jsonl.write([record], whole)
+        return whole.getvalue()
 
     def _batches(self) -> list[Batch]:
         batches = self.dataset.batches.select_related("scheme").order_by("pk")
         return list(batches.filter(pk=self._batch_id) if self._batch_id else batches)
 
-    def _copy(self, spool: IO[bytes]) -> Iterator[None]:
+    def _catch_up(self, report: Report) -> None:
+        """The work that writes, and so cannot be done in the snapshot."""
+        for batch in self._batches():
+            if self.options.has_raw:
+                waiting = Annotation.objects.current().filter(batch=batch)
+                mask_annotations(waiting, self.dataset, lambda done: report(0, _("Masking answers")))
+            # Stored for the next export. An open batch's could be out of date again before it was read.
+            if self.options.has_resolved and batch.state != BatchState.OPEN:
+                resolve_batch(batch, on_progress=lambda done: report(0, _("Counting the votes")))
+
+    def _copy(self, spool: BinaryIO) -> Iterator[None]:
         options, batches = self.options, self._batches()
         self._schemes |= {(batch.scheme.key, batch.scheme.version) for batch in batches}
         is_named = options.names_batch or not self._batch_id
@@ -162,7 +181,8 @@ class Contents:
                 if splitter:
                     record["split"] = splitter.split_of(pk)
                     self.split_counts[record["split"]] += 1
-                spool.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
+                record["turns"] = encode_turns(record["turns"])
+            jsonl.write(records.values(), spool)
             self.conversation_count += len(records)
             yield
 
@@ -176,7 +196,7 @@ class Contents:
         numbers = {pk: number for number, pk in enumerate(records, self.conversation_count)}
         for rating in ratings:
             annotations, record = records[rating.conversation]["annotations"], rating.record
-            self.answer_count += len(record["answers"])
+            self.answer_count += rating.answer_count
             self._schemes.add((record["scheme"], record.get("scheme_version")))
             if rating.awaits_masking:
                 # Submitted a moment before the snapshot. Its text must not reach the file as it is.
@@ -187,12 +207,17 @@ class Contents:
 
     def _add_resolutions(self, records: dict[int, Any], resolvers: list[Resolver]) -> None:
         ids = list(records)
-        found = [] if self._batch_id else list(imported_resolutions(ids))
-        self._schemes |= {
-            (each["scheme"], None) for _pk, each in found if isinstance(each.get("scheme"), str)
-        }
+        settled: dict[int, list[bytes]] = defaultdict(list)
         for resolver in resolvers:
-            found += resolver.resolve(ids)
-        for pk, resolution in found:
+            for pk, encoded in resolver.resolve(ids):
+                settled[pk] += encoded
+                self.resolution_count += len(encoded)
+        for pk, resolution in () if self._batch_id else imported_resolutions(ids):
             records[pk].setdefault("resolutions", []).append(resolution)
-        self.resolution_count += len(found)
+            self._schemes.add((str(resolution.get("scheme", "")), None))
+            self.resolution_count += 1
+        for pk, encoded in settled.items():
+            if "resolutions" in records[pk]:
+                records[pk]["resolutions"] += map(orjson.loads, encoded)
+            else:
+                records[pk]["resolutions"] = as_list(encoded)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import orjson
-from django.db.models import QuerySet
 
 from annotation.answers.models import Resolution
 from annotation.batches.models import Batch
 from annotation.exports.annotations import in_batch
+from annotation.exports.encoding import encode_resolution
 from annotation.quality.consensus.models import BY_HAND, Reason
 from annotation.quality.consensus.outcomes import Outcome, Outcomes, Unit, find_outcomes
 from annotation.quality.consensus.resolving import consensus_of, is_fresh
@@ -17,13 +17,17 @@ from annotation.quality.consensus.selectors import standing, with_tally
 from annotation.quality.ratings import counted_in, load_ratings
 from annotation.schemes.catalogue import scheme_of
 
-# A conversation's pk, and one of its resolutions in the shape of Turnmark JSONL.
-Placed = tuple[int, dict[str, Any]]
+_COLUMNS = ("conversation", "turn", "question", "value", "scheme", "method", "confidence")
+# Whether it is about the whole conversation, its turn and its question: the order in a file.
+Place = tuple[bool, int | None, str]
 
 
-def imported_resolutions(ids: list[int]) -> Iterator[Placed]:
-    """In their file's order."""
-    return _stored(Resolution.objects.filter(conversation__in=ids, batch=None), None)
+def imported_resolutions(ids: list[int]) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each with its conversation's pk, in their file's order."""
+    rows = Resolution.objects.filter(conversation__in=ids, batch=None).order_by("pk")
+    for pk, turn, question, value, *how, extra in rows.values_list(*_COLUMNS, "extra"):
+        record = orjson.loads(encode_resolution(turn, question, orjson.loads(value), how, {}))
+        yield pk, record | orjson.loads(extra)
 
 
 class Resolver:
@@ -34,78 +38,73 @@ class Resolver:
 
     def __init__(self, batch: Batch, *, is_named: bool) -> None:
         self._batch = batch
-        self._name = batch.name if is_named else None
-        consensus = consensus_of(batch)
+        self._name = {"batch": batch.name} if is_named else {}
         self._found: dict[str, Outcomes] | None = None
-        self._by_hand: dict[int, list[dict[str, Any]]] = defaultdict(list)
-        self._units: dict[int, set[int | None]] = defaultdict(set)
+        self._by_hand: dict[int, dict[Place, bytes]] = defaultdict(dict)
+        self._turns: dict[int, set[int | None]] = defaultdict(set)
+        consensus = consensus_of(batch)
         if not is_fresh(batch, consensus):
             self._count(consensus.method)
 
-    def resolve(self, ids: list[int]) -> list[Placed]:
-        if self._found is None:
-            rows = Resolution.objects.filter(in_batch(self._batch.pk), conversation__in=ids)
-            found = list(_stored(rows, self._name))
-        else:
-            found = [(pk, record) for pk in ids for record in self._counted(pk, self._found)]
-        # They are rewritten as votes come in, so their ids mean nothing.
-        return sorted(found, key=lambda each: (each[1]["turn"] is None, each[1]["turn"], each[1]["question"]))
+    def resolve(self, ids: list[int]) -> Iterator[tuple[int, list[bytes]]]:
+        """Each conversation's, as JSON. They are rewritten as votes come in, so their ids give no order."""
+        found = self._stored(ids) if self._found is None else self._counted(ids, self._found)
+        for pk, by_place in found.items():
+            if by_place:
+                yield pk, [by_place[place] for place in sorted(by_place)]
+
+    def _stored(self, ids: list[int]) -> dict[int, dict[Place, bytes]]:
+        rows = Resolution.objects.filter(in_batch(self._batch.pk), conversation__in=ids)
+        found = list(rows.values_list(*_COLUMNS, "extra"))
+        # Finding what stands takes subqueries for each row, and only an adjudication needs them.
+        if disputed := {row[0] for row in found if row[5] in BY_HAND}:
+            found = [row for row in found if row[0] not in disputed]
+            found += with_tally(standing(rows.filter(conversation__in=disputed))).values_list(
+                *_COLUMNS, "tally"
+            )
+        encoded: dict[int, dict[Place, bytes]] = defaultdict(dict)
+        for pk, turn, question, value, *how, tally in found:
+            encoded[pk][turn is None, turn, question] = encode_resolution(
+                turn, question, orjson.loads(value), how, self._name | orjson.loads(tally)
+            )
+        return encoded
 
     def _count(self, method: str) -> None:
         batch = self._batch
-        columns = ("conversation", "turn", "question", "value", "scheme", "method", "confidence")
-        by_hand = list(batch.resolutions.filter(method__in=BY_HAND).values_list(*columns))
+        by_hand = list(batch.resolutions.filter(method__in=BY_HAND).values_list(*_COLUMNS))
         adjudicated: dict[str, dict[Unit, Any]] = defaultdict(dict)
-        for conversation, turn, question, value, *_how in by_hand:
-            adjudicated[question][conversation, turn] = orjson.loads(value)
-        self._found = found = find_outcomes(
-            scheme_of(batch.scheme),
-            load_ratings(counted_in(batch)),
-            adjudicated,
-            method=method,
-            options=batch.options,
+        for pk, turn, question, value, *_how in by_hand:
+            adjudicated[question][pk, turn] = orjson.loads(value)
+        ratings = load_ratings(counted_in(batch))
+        self._found = find_outcomes(
+            scheme_of(batch.scheme), ratings, adjudicated, method=method, options=batch.options
         )
-        for conversation, turn, question, value, *how in by_hand:
-            beneath = found.get(question, {}).pop((conversation, turn), None)
+        for pk, turn, question, value, *how in by_hand:
+            beneath = self._found.get(question, {}).pop((pk, turn), None)
             if beneath is None or beneath.reason != Reason.MOOT:
-                record = _record(turn, question, orjson.loads(value), *how, batch=self._name)
-                self._by_hand[conversation].append(record | (_tally(beneath) if beneath else {}))
-        for outcomes in found.values():
-            for conversation, turn in outcomes:
-                self._units[conversation].add(turn)
+                self._by_hand[pk][turn is None, turn, question] = encode_resolution(
+                    turn, question, orjson.loads(value), how, self._tally(beneath) if beneath else self._name
+                )
+        for outcomes in self._found.values():
+            for pk, turn in outcomes:
+                self._turns[pk].add(turn)
 
-    def _counted(self, pk: int, found: dict[str, Outcomes]) -> Iterator[dict[str, Any]]:
-        yield from self._by_hand.get(pk, ())
+    def _counted(self, ids: list[int], found: dict[str, Outcomes]) -> dict[int, dict[Place, bytes]]:
+        encoded = {pk: self._by_hand.pop(pk, {}) for pk in ids}
         scheme = self._batch.scheme.key
-        for turn in self._units.get(pk, ()):
-            for question, outcomes in found.items():
-                if (each := outcomes.get((pk, turn))) and not each.reason:
-                    how = (scheme, each.method, each.confidence)
-                    yield _record(turn, question, each.value, *how, batch=self._name) | _tally(each)
+        for pk in ids:
+            for turn in self._turns.pop(pk, ()):
+                for question, outcomes in found.items():
+                    if (each := outcomes.pop((pk, turn), None)) and not each.reason:
+                        encoded[pk][turn is None, turn, question] = encode_resolution(
+                            turn,
+                            question,
+                            each.value,
+                            (scheme, each.method, each.confidence),
+                            self._tally(each),
+                        )
+        return encoded
 
-
-def _stored(rows: QuerySet[Resolution], batch: str | None) -> Iterator[Placed]:
-    columns = ("conversation", "turn", "question", "value", "tally", "scheme", "method", "confidence")
-    for pk, turn, question, value, tally, *how in (
-        with_tally(standing(rows)).order_by("pk").values_list(*columns)
-    ):
-        yield pk, _record(turn, question, orjson.loads(value), *how, batch=batch) | orjson.loads(tally)
-
-
-def _record(turn: int | None, question: str, value: Any, *how: Any, batch: str | None) -> dict[str, Any]:
-    record = {"turn": turn, "question": question, "value": value}
-    scheme, method, confidence = how
-    if scheme:
-        record["scheme"] = scheme
-    if method:
-        record["method"] = method
-    if confidence is not None:
-        record["confidence"] = float(confidence)
-    if batch is not None:
-        record["batch"] = batch
-    return record
-
-
-def _tally(outcome: Outcome) -> dict[str, Any]:
-    votes = [{"value": value, "count": count} for value, count in outcome.votes]
-    return {"raters": outcome.raters, "votes": votes}
+    def _tally(self, outcome: Outcome) -> dict[str, Any]:
+        votes = [{"value": value, "count": count} for value, count in outcome.votes]
+        return {**self._name, "raters": outcome.raters, "votes": votes}

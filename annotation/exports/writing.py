@@ -1,8 +1,9 @@
 """The job that writes an export."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from tempfile import TemporaryFile
+from typing import BinaryIO, TypeVar
 
 from django.conf import settings
 from django.core.files import File
@@ -16,13 +17,13 @@ from annotation.exports.contents import Contents
 from annotation.exports.models import Export
 from annotation.exports.storage import delete_attempts, stored_name
 from annotation.exports.withdrawal import lock_exports_of
-from datasets.formats import WRITERS
-from datasets.formats.records import ConversationRecord
+from datasets.formats import WRITERS, Writer, jsonl
 from datasets.formats.writing import Unwritable
 from jobs.kinds import JobKind
 from jobs.models import Job
 from jobs.runner import Run
 
+T = TypeVar("T")
 _READING_SHARE = 0.7
 
 
@@ -40,10 +41,7 @@ def write_export(run: Run) -> None:
     contents.take(lambda done, stage: run.report(done * _READING_SHARE, stage))
     # It has no name, so a killed worker leaves nothing. It is not in /tmp, which may be memory.
     with contents, TemporaryFile("w+b", dir=settings.DATA_DIR) as draft:
-        try:
-            notes = writer.export(_reporting(contents, run), draft, contents.write_options())
-        except Unwritable as error:
-            raise Refusal(str(error)) from None
+        notes = _write(writer, contents, draft, run)
         draft.seek(0)
         sha256 = hashlib.file_digest(draft, "sha256").hexdigest()
         size = draft.tell()
@@ -70,9 +68,19 @@ def write_export(run: Run) -> None:
         raise
 
 
-def _reporting(contents: Contents, run: Run) -> Iterator[ConversationRecord]:
+def _write(writer: Writer, contents: Contents, file: BinaryIO, run: Run) -> list[str]:
+    if writer.write is jsonl.write:
+        file.writelines(_reporting(contents.lines(), contents, run))
+        return []
+    try:
+        return writer.export(_reporting(contents, contents, run), file, contents.write_options())
+    except Unwritable as error:
+        raise Refusal(str(error)) from None
+
+
+def _reporting(records: Iterable[T], contents: Contents, run: Run) -> Iterator[T]:
     stage = _("Writing the file")
-    for done, record in enumerate(contents):
+    for done, record in enumerate(records):
         run.report(_READING_SHARE + (1 - _READING_SHARE) * done / contents.conversation_count, stage)
         yield record
 

@@ -40,7 +40,8 @@ def test_the_job_reports_progress(queued, monkeypatch):
     monkeypatch.setattr("jobs.runner.REPORT_SECONDS", 0)
     seen = []
     run_job(queued.job_id, watcher=lambda progress, stage: seen.append(progress))
-    assert list(dict.fromkeys(seen)) == [0, 0.5, 1]
+    assert seen == sorted(seen)
+    assert seen[0] == 0 < seen[-2] < seen[-1] <= 1
 
 
 def test_a_full_disk_fails_the_job_and_leaves_no_file(queued, stored_files, monkeypatch, api_as, reader):

@@ -41,8 +41,8 @@ def test_a_withdrawn_export_answers_410_and_one_click_builds_its_successor(
 def test_an_export_that_is_running_does_not_publish_the_old_text(batch, exported, stored_files, monkeypatch):
     reporting = writing._reporting
 
-    def interrupted(contents, run):
-        yield from reporting(contents, run)
+    def interrupted(*arguments):
+        yield from reporting(*arguments)
         withdraw(batch.dataset.conversations.get(name="c0"))
 
     monkeypatch.setattr(writing, "_reporting", interrupted)

@@ -1,0 +1,50 @@
+"""The many small parts of a record, encoded ahead as the JSONL writer would encode them.
+
+That writer puts every object's keys in order, which for answers costs more than all the rest of an export.
+It passes a Fragment through untouched.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import orjson
+from orjson import Fragment
+
+from datasets.formats.records import TurnRecord
+
+
+def as_list(encoded: Iterable[bytes]) -> Fragment:
+    return Fragment(b"[%b]" % b",".join(encoded))
+
+
+def encode_answer(turn: int | None, question: str, value: str) -> bytes:
+    return orjson.dumps({"turn": turn, "question": question, "value": _sorted(orjson.loads(value))})
+
+
+def encode_resolution(
+    turn: int | None, question: str, value: Any, how: Iterable[Any], tally: dict[str, Any]
+) -> bytes:
+    """`how` is the scheme, the method and the confidence."""
+    scheme, method, confidence = how
+    record = {"scheme": scheme, "turn": turn, "question": question, "value": _sorted(value), "method": method}
+    if not scheme:
+        del record["scheme"]
+    if not method:
+        del record["method"]
+    if confidence is not None:
+        record["confidence"] = float(confidence)
+    head = orjson.dumps(record)
+    return b"%b,%b" % (head[:-1], orjson.dumps(tally, option=orjson.OPT_SORT_KEYS)[1:]) if tally else head
+
+
+def encode_turns(turns: list[TurnRecord]) -> Fragment | list[TurnRecord]:
+    """Only plain ones, whose keys are in order as they are loaded."""
+    if any(turn["alternatives"] or turn["meta"] or "masks" in turn for turn in turns):
+        return turns
+    return Fragment(orjson.dumps(turns))
+
+
+def _sorted(value: Any) -> Any:
+    if isinstance(value, (list, dict)):
+        return Fragment(orjson.dumps(value, option=orjson.OPT_SORT_KEYS))
+    return value
