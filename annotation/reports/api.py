@@ -14,6 +14,7 @@ from accounts.access import STAFF, signed_in
 from accounts.refusal import Refusal
 from annotation.batches.access import batches_for
 from annotation.batches.models import Batch
+from annotation.reports import download_api
 from annotation.reports.building import Spec, current_report
 from annotation.reports.drilling import turns_behind
 from annotation.reports.serializers import (
@@ -97,6 +98,7 @@ class BatchReportTurns(AboutBatch, DatasetReportTurns):
 
 
 urlpatterns = [
+    *download_api.urlpatterns,
     path("datasets/<id:pk>/report/", DatasetReport.as_view(), name="dataset_report"),
     path("datasets/<id:pk>/report/turns/", DatasetReportTurns.as_view(), name="dataset_report_turns"),
     path("batches/<id:pk>/report/", BatchReport.as_view(), name="batch_report"),

@@ -1,0 +1,74 @@
+"""A report as one HTML file, and its charts and tables as files of their own."""
+
+from pathlib import Path
+
+from django.conf import settings
+from django.http import HttpResponse
+from django.template.loader import render_to_string
+from django.utils.http import content_disposition_header
+from django.utils.safestring import mark_safe
+from django.utils.text import slugify
+from django.utils.translation import gettext as _
+
+from accounts.refusal import Refusal
+from annotation.reports.building import Report, Spec, current_report
+from annotation.reports.drawing.charts import chart_png, chart_svg, has_chart
+from annotation.reports.drawing.table_files import table_csv, table_latex
+from annotation.reports.drawing.tables import shown_sections
+from annotation.reports.methods import methods_paragraph
+
+__all__ = ["MEDIA_TYPES", "download_report", "methods_for", "table_csv", "table_latex", "whole_html"]
+
+MEDIA_TYPES = {
+    "html": "text/html; charset=utf-8",
+    "svg": "image/svg+xml",
+    "png": "image/png",
+    "csv": "text/csv; charset=utf-8",
+    "tex": "application/x-tex; charset=utf-8",
+    "txt": "text/plain; charset=utf-8",
+}
+STYLESHEETS = ("base", "components", "reports")
+
+
+def whole_html(report: Report, methods: str = "", notice: str = "") -> str:
+    """It loads nothing, and holds no chat text and no time: the same report gives the same bytes."""
+    folder = Path(settings.STATICFILES_DIRS[0]) / "css"
+    styles = "\n".join((folder / f"{name}.css").read_text(encoding="utf-8") for name in STYLESHEETS)
+    context = {"report": report, "parts": shown_sections(report.sections), "styles": mark_safe(styles)}
+    return render_to_string("reports/whole.html", context | {"methods": methods, "notice": notice})
+
+
+def methods_for(spec: Spec) -> str:
+    """A report that sets datasets side by side has a paragraph for each."""
+    datasets = spec.subject.project.datasets.filter(pk__in=spec.datasets).order_by("pk")
+    if len(spec.datasets) < 2:
+        return methods_paragraph(spec.subject)
+    return "\n\n".join(f"{each.name}: {words}" for each in datasets if (words := methods_paragraph(each)))
+
+
+def download_report(spec: Spec, kind: str, key: str = "") -> HttpResponse:
+    """`key` names a table. The kinds "html" and "txt", the methods paragraph, need none."""
+    if kind not in MEDIA_TYPES:
+        raise Refusal(_("Choose one of these kinds of file: %(known)s.") % {"known": ", ".join(MEDIA_TYPES)})
+    name = {"html": "report", "txt": "methods"}.get(kind, key)
+    content = methods_for(spec) + "\n" if kind == "txt" else _content(spec, kind, key)
+    file_name = f"{slugify(spec.subject.name)[:60] or spec.subject.pk}-{name}.{kind}"
+    headers = {"Content-Disposition": content_disposition_header(True, file_name)}
+    return HttpResponse(content, MEDIA_TYPES[kind], headers=headers)
+
+
+def _content(spec: Spec, kind: str, key: str) -> str | bytes:
+    report, freshness = current_report(spec)
+    if report is None:
+        raise Refusal(_("The report has not been computed yet. Ask again when its job is done."))
+    if kind == "html":
+        notice = _("The data had changed since these figures were computed.") if freshness.is_stale else ""
+        return whole_html(report, methods_for(spec), notice)
+    if (table := report.tables.get(key)) is None:
+        known = ", ".join(report.tables)
+        raise Refusal(_("This report has no such table. Its tables are: %(known)s.") % {"known": known})
+    if kind in ("svg", "png") and not has_chart(table):
+        raise Refusal(_("This table has no chart. Download it as CSV or LaTeX."))
+    if kind == "png":
+        return chart_png(table)
+    return {"svg": chart_svg, "csv": table_csv, "tex": table_latex}[kind](table)
