@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from datetime import date
 from typing import Any
 
@@ -7,14 +8,19 @@ from django.utils.translation import gettext as _
 
 from accounts.models import AuditEvent, Project, User
 
+# The apps above this one add theirs. Each gets the event and its target, inside the change's transaction.
+LISTENERS: list[Callable[[AuditEvent, Any], None]] = []
+
 
 def record(
     action: str, *, project: Project | None, actor: User | None, target: object = "", **details: Any
 ) -> None:
     """Call inside the change's transaction. `action` reads like "batch.opened". No chat text."""
-    AuditEvent.objects.create(
+    event = AuditEvent.objects.create(
         project=project, actor=actor, action=action, target=str(target)[:300], details=details
     )
+    for listener in LISTENERS:
+        listener(event, target)
 
 
 def action_in_words(action: str) -> str:

@@ -1,4 +1,4 @@
-"""HTTP to addresses that users give. The server's own network is out of reach unless the operator allows it."""
+"""HTTP to addresses that users give. Private networks are out of reach unless the operator allows them."""
 
 import socket
 import time

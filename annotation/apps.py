@@ -5,6 +5,7 @@ class AnnotationConfig(AppConfig):
     name = "annotation"
 
     def ready(self) -> None:
+        from accounts import audit
         from annotation.answers.imported import store_imported_labels
         from annotation.answers.pending import MASK_ANSWERS, queue_pending_masking
         from annotation.batches.overview import LABELS, PROGRESS
@@ -16,6 +17,8 @@ class AnnotationConfig(AppConfig):
         from annotation.crowd.platforms.approving import APPROVAL_JOB
         from annotation.crowd.platforms.syncing import SYNC_JOB, queue_due_syncs
         from annotation.exports.writing import EXPORT_JOB
+        from annotation.feeds.events import announce_audited
+        from annotation.feeds.sending import tend_webhooks
         from annotation.privacy.originals import purge_overdue_originals
         from annotation.privacy.remnants import clear_owed_remnants
         from annotation.privacy.sweeps import SWEEP_JOB
@@ -27,6 +30,7 @@ class AnnotationConfig(AppConfig):
         from datasets import label_store
         from jobs import chores, kinds
 
+        audit.LISTENERS.append(announce_audited)
         label_store.register(store_imported_labels)
         kinds.register(EXPORT_JOB)
         kinds.register(SWEEP_JOB)
@@ -50,4 +54,5 @@ class AnnotationConfig(AppConfig):
         chores.register("tend notes", tend_notes)
         chores.register("purge originals", purge_overdue_originals)
         chores.register("clear remnants", clear_owed_remnants)
+        chores.register("send webhooks", tend_webhooks)
         chores.register("watch studies", watch_studies)

@@ -53,10 +53,7 @@ class DatasetList(TakesFiles, generics.ListAPIView):
     def get_queryset(self) -> QuerySet[Dataset]:
         query = DatasetQuerySerializer(data=self.request.query_params)
         query.is_valid(raise_exception=True)
-        datasets = datasets_for(signed_in(self.request))
-        if "project" in query.validated_data:
-            datasets = datasets.filter(project=query.validated_data["project"])
-        return with_figures(datasets)
+        return with_figures(datasets_for(signed_in(self.request)).filter(**query.validated_data))
 
     @extend_schema(parameters=[DatasetQuerySerializer])
     def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:

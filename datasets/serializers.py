@@ -59,6 +59,7 @@ class DatasetQuerySerializer(serializers.Serializer):
     project = serializers.IntegerField(
         required=False, min_value=0, max_value=2**63 - 1, help_text="Only this project's datasets."
     )
+    name = serializers.CharField(required=False, help_text="The whole name.")
 
 
 class DatasetFileSerializer(StrictSerializer):

@@ -18,6 +18,7 @@ from annotation.crowd.models import Participation, Step
 from annotation.crowd.pay.models import Payment
 from annotation.editor.copies import copy_scheme
 from annotation.exports.creation import start_export
+from annotation.feeds.webhooks import add_webhook, change_webhook
 from annotation.quality.adjudication.case import Case
 from annotation.quality.adjudication.refreshing import refresh_queue
 from annotation.quality.adjudication.settling import settle
@@ -77,6 +78,11 @@ class World:
         issue_token(lead, name="Laptop")
         invited = invite(project, email="new@example.org", role="reviewer", actor=lead)
 
+        # Turned off, so that nothing is ever sent to it.
+        webhook, _ = add_webhook(project, url="https://receiver.invalid/hook", actor=lead)
+        delivery = webhook.deliveries.create(type="webhook.test", body="{}", state="failed", attempts=1)
+        change_webhook(webhook, is_active=False, actor=lead)
+
         # By the path segment that comes before the parameter.
         self.ids = {
             "projects": project.pk,
@@ -107,6 +113,9 @@ class World:
             "study": self.participation.pk,
             "payments": Payment.objects.create(study=study, way="hand", currency="USD").pk,
             "exercises": "an-earlier-one",
+            "annotations": tab.assignment.annotations.get().pk,
+            "webhooks": webhook.pk,
+            "deliveries": delivery.pk,
             "exports": self.export.pk,
         }
         self.assignment = tab.assignment

@@ -37,6 +37,7 @@ PERSONAL = {
     "api:projects",
     "api:datasets",
     "api:batches",
+    "api:annotations",
     "api:exports",
 }
 MEMBER_READS = {"batches:overview", "api:project", "api:schemes", "api:scheme"}
@@ -104,7 +105,7 @@ def test_a_stranger_gets_nowhere(world, api_as):
 def test_s20_another_projects_lead_gets_nowhere(world, outsider, page_as, api_as):
     api = api_as(outsider)
     walk(world, page_as(outsider), api, has_account=True)
-    for listing in ("datasets", "batches", "exports"):
+    for listing in ("annotations", "datasets", "batches", "exports"):
         assert api.get(f"/api/v1/{listing}/").json()["results"] == []
     for path, fields in [
         ("batches", {"name": "Mine", "scheme": "crd", "raters": 1}),

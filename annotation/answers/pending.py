@@ -14,6 +14,7 @@ from annotation.answers.free_text import change_value, replace_texts, takes_text
 from annotation.answers.masking import mask_words
 from annotation.answers.models import Annotation, Label, PendingReason
 from annotation.batches.models import Batch
+from annotation.feeds.events import announce_annotations
 from annotation.schemes.catalogue import scheme_of
 from annotation.workbench.models import Assignment, Flag
 from datasets.bulk import as_json
@@ -61,6 +62,7 @@ def _mask_annotation(pk: int, conversation: int, batch: Batch, dataset: Dataset)
     with transaction.atomic():
         if not Annotation.objects.filter(pk=pk, awaits_masking=True).update(awaits_masking=False):
             return
+        announce_annotations("annotation.changed", Annotation.objects.filter(pk=pk))
         # Read again: a review may have moved the evidence that shares a group with the text.
         for label in labels.select_for_update():
             value = orjson.loads(label.value)

@@ -7,7 +7,7 @@ from accounts.api.strict import StrictSerializer
 from accounts.links import absolute_url
 from annotation.batches import limits
 from annotation.batches.creation import BY_FILE
-from annotation.batches.models import Batch, JoinLink
+from annotation.batches.models import Batch, BatchState, JoinLink
 from annotation.workbench.models import Assignment, Flag
 from datasets.filters import FILTER_NAMES
 
@@ -79,6 +79,9 @@ class NewBatchSerializer(BatchSettingsSerializer):
 class BatchFilterSerializer(serializers.Serializer):
     project = _number(MAX_ID, "Only this project's batches.", least=0)
     dataset = _number(MAX_ID, "Only this dataset's batches.", least=0)
+    state = serializers.ChoiceField(BatchState.choices, required=False)
+    scheme = serializers.CharField(source="scheme__key", required=False, help_text="A scheme's key.")
+    name = serializers.CharField(required=False, help_text="The whole name.")
 
 
 class RatingsSerializer(serializers.Serializer):

@@ -15,6 +15,7 @@ from annotation.exports.creation import start_export
 from annotation.exports.holdings import holds_any
 from annotation.exports.models import Export
 from annotation.exports.storage import release_files
+from annotation.feeds.events import announce_conversations
 from datasets.models import Conversation, Dataset
 from jobs.models import UNFINISHED, JobState
 
@@ -34,6 +35,7 @@ def withdraw_exports(conversation_ids: Iterable[int], *, reason: str, actor: Use
     `reason` is a sentence for whoever asks for the file. An export that has not begun is left to run.
     """
     ids = sorted(set(conversation_ids))
+    announce_conversations("conversation.changed", ids)
     parts = (ids[start : start + _IDS_A_QUERY] for start in range(0, len(ids), _IDS_A_QUERY))
     owners = (Conversation.objects.filter(pk__in=part).values_list("dataset", flat=True) for part in parts)
     datasets = set(chain.from_iterable(owner.distinct() for owner in owners))

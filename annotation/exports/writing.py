@@ -17,6 +17,7 @@ from annotation.exports.contents import Contents
 from annotation.exports.models import Export
 from annotation.exports.storage import delete_attempts, stored_name
 from annotation.exports.withdrawal import lock_exports_of
+from annotation.feeds.events import announce
 from datasets.formats import WRITERS, Writer, jsonl
 from datasets.formats.writing import Unwritable
 from jobs.kinds import JobKind
@@ -63,6 +64,7 @@ def write_export(run: Run) -> None:
             )
             if not published:
                 raise _deleted()
+            announce(export.project_id, "export.done", export=export.pk)
     except Exception:
         default_storage.delete(name)
         raise

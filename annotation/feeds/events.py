@@ -1,17 +1,20 @@
 """What a verb calls to put a change in its project's feed."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from typing import Any
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from accounts.models import Project
+from accounts.models import AuditEvent, Project
 from annotation.answers.models import Annotation
 from annotation.feeds.models import Change
+from datasets.models import Conversation
 
 TYPES = {
     "import.done": _("A file has been imported and masked"),
     "dataset.deleted": _("A dataset was deleted"),
+    "conversation.changed": _("A conversation's masks or text changed, or it was withheld"),
     "conversation.erased": _("A conversation was erased"),
     "batch.created": _("A batch was made"),
     "batch.opened": _("A batch was opened"),
@@ -35,12 +38,7 @@ TYPES = {
 
 def announce(project: Project | int, type: str, **ids: int | None) -> None:
     """Call inside the change's transaction. It takes no lock."""
-    announce_each(project, type, [ids])
-
-
-def announce_each(project: Project | int, type: str, each: Iterable[dict[str, int | None]]) -> None:
-    project_id = project if isinstance(project, int) else project.pk
-    Change.objects.bulk_create([_change(project_id, type, ids) for ids in each], batch_size=500)
+    _change(project if isinstance(project, int) else project.pk, type, ids).save()
 
 
 def announce_annotations(type: str, annotations: QuerySet[Annotation]) -> None:
@@ -52,6 +50,30 @@ def announce_annotations(type: str, annotations: QuerySet[Annotation]) -> None:
         for project_id, pk, conversation, batch in columns
     ]
     Change.objects.bulk_create(changes, batch_size=500)
+
+
+def announce_audited(event: AuditEvent, target: Any) -> None:
+    """Passes on what the audit log is told anyway, also by the app below this one."""
+    project_id, action, details = event.project_id, event.action, event.details
+    if project_id is None:
+        return
+    if action == "dataset.file_imported":
+        announce(project_id, "import.done", dataset=target.pk, upload=details["upload"])
+    elif action == "dataset.deleted":
+        announce(project_id, action, dataset=target.pk)
+    elif action == "export.withdrawn":
+        announce(project_id, action, export=details["export"])
+    elif action.startswith("batch.") and action in TYPES:
+        announce(project_id, action, batch=details["batch"])
+
+
+def announce_conversations(type: str, ids: Sequence[int]) -> None:
+    for start in range(0, len(ids), 500):
+        rows = Conversation.objects.filter(pk__in=ids[start : start + 500]).order_by("pk")
+        Change.objects.bulk_create(
+            _change(project_id, type, {"conversation": pk, "dataset": dataset})
+            for project_id, pk, dataset in rows.values_list("dataset__project", "pk", "dataset")
+        )
 
 
 def _change(project_id: int, type: str, ids: dict[str, int | None]) -> Change:

@@ -1,4 +1,5 @@
 import secrets
+from urllib.parse import urlsplit
 
 from django.db import models
 from django.db.models import Q
@@ -41,6 +42,10 @@ class Webhook(models.Model):
     busy_until = models.DateTimeField(default=timezone.now, help_text="A sender's lease.")
     resting_until = models.DateTimeField(default=timezone.now, help_text="Set by a failure.")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        """The host alone, since a path often holds a key."""
+        return urlsplit(self.url).hostname or ""
 
     def get_absolute_url(self) -> str:
         return reverse("feeds:webhook", args=[self.pk])

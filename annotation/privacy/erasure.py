@@ -11,9 +11,10 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.models import Project, User
 from accounts.refusal import Refusal
-from annotation.answers.models import PendingReason
+from annotation.answers.models import Annotation, PendingReason
 from annotation.batches.models import Enrolment, Item, Slot
 from annotation.exports.withdrawal import withdraw_exports
+from annotation.feeds.events import announce_annotations, announce_conversations
 from annotation.privacy.contributors import conversations_of
 from annotation.privacy.remnants import clear_remnants_on_commit
 from annotation.reports.models import StoredReport
@@ -61,6 +62,8 @@ def _erase(ids: Sequence[int], actor: User | None) -> int:
         chosen = Conversation.objects.ready().filter(pk__in=ids[start : start + _ERASED_A_STEP])
         conversations = list(chosen.select_related("dataset").order_by("pk"))
         _retire_items(Item.objects.filter(conversation__in=conversations))
+        announce_annotations("annotation.erased", Annotation.objects.filter(conversation__in=conversations))
+        announce_conversations("conversation.erased", [each.pk for each in conversations])
         _delete_dependants(conversations)
         for project_id in {conversation.dataset.project_id for conversation in conversations}:
             discard_drafts_of(project_id)

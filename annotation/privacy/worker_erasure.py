@@ -13,6 +13,7 @@ from annotation.batches.models import Enrolment
 from annotation.crowd.checks.erasing import erase_survey_texts_and_messages
 from annotation.crowd.models import Participation
 from annotation.exports.withdrawal import withdraw_exports
+from annotation.feeds.events import announce_annotations
 from annotation.privacy.remnants import clear_remnants_on_commit
 from annotation.privacy.review_models import ReviewStep
 from annotation.schemes.catalogue import scheme_of
@@ -74,6 +75,8 @@ def _erase_labels(assignments: Assignments, scheme: Scheme) -> None:
     annotations = Annotation.objects.filter(assignment__in=assignments)
     annotations.exclude(text_digest="").update(text_digest="", awaits_masking=False)
     labels = Label.objects.filter(annotation__in=annotations)
+    with_words = labels.filter(question__in=_personal_keys(scheme) + _text_keys(scheme)).values("annotation")
+    announce_annotations("annotation.changed", annotations.filter(pk__in=with_words))
     labels.filter(question__in=_personal_keys(scheme)).delete()
     for label in labels.filter(question__in=_text_keys(scheme)):
         value = change_value(scheme.leaves[label.question], orjson.loads(label.value), lambda text: None)

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from annotation.answers.models import Annotation
 from annotation.batches.models import Batch, BatchState, Enrolment, Item, Slot, Standing
 from annotation.crowd.journey import gate
+from annotation.feeds.events import announce_annotations
 from annotation.quality.gold import mixing
 from annotation.quality.workers.adaptive import add_rater_if_unsure
 from annotation.workbench.models import Assignment, AssignmentState
@@ -135,6 +136,7 @@ def _fill_from_gold(enrolment: Enrolment) -> None:
         Slot.objects.filter(pk=slot.pk).update(holder=enrolment, expires_at=None, is_filled=True)
         Assignment.objects.filter(pk=assignment.pk).update(item=twin)
         Annotation.objects.filter(assignment=assignment).update(is_gold=False)
+        announce_annotations("annotation.changed", Annotation.objects.filter(assignment=assignment))
         if enrolment.batch.max_raters:
             add_rater_if_unsure(enrolment.batch, twin.pk)
 

@@ -10,6 +10,7 @@ from annotation.answers.models import Annotation
 from annotation.batches.models import BatchState, Enrolment, Slot
 from annotation.crowd.checks.erasing import erase_survey_texts_and_messages
 from annotation.crowd.models import Participation, Study
+from annotation.feeds.events import announce_annotations
 from annotation.privacy.worker_erasure import erase_worker
 from annotation.quality.adjudication.returned import comments_for
 from annotation.quality.workers.standing import exclude_worker
@@ -98,5 +99,6 @@ def take_out(participation: Participation, *, reason: str) -> None:
         exclude_worker(enrolment, reason=reason, actor=None)
         return
     Annotation.objects.filter(assignment__in=theirs).update(is_excluded=True)
+    announce_annotations("annotation.excluded", Annotation.objects.filter(assignment__in=theirs))
     slots = Slot.objects.filter(holder=enrolment, item__in=theirs.values("item"), item__is_erased=False)
     slots.update(holder=None, is_filled=False, expires_at=None)

@@ -11,6 +11,7 @@ from accounts.refusal import Refusal
 from annotation.answers.models import Annotation
 from annotation.batches.lifecycle import lock_batch
 from annotation.batches.models import Enrolment, Item, Slot, Standing
+from annotation.feeds.events import announce_annotations
 from annotation.quality.workers.adaptive import add_rater_if_unsure, free_slots, withdraw_extra_slots
 from annotation.workbench import leases
 from annotation.workbench.models import Assignment, AssignmentState
@@ -44,6 +45,7 @@ def exclude_worker(enrolment: Enrolment, *, reason: str = "", actor: User | None
     for held in enrolment.assignments.filter(state=AssignmentState.ACTIVE):
         leases.set_aside(held)
     _annotations(enrolment).update(is_excluded=True)
+    announce_annotations("annotation.excluded", _annotations(enrolment))
     filled = Slot.objects.filter(holder=enrolment, is_filled=True, item__is_erased=False)
     if enrolment.batch.max_raters:
         items = Item.objects.filter(pk__in=filled.values("item"))
@@ -65,6 +67,7 @@ def readmit_worker(enrolment: Enrolment, *, reason: str = "", actor: User | None
     if enrolment.participations.exclude(withdrawn_at=None).exists():
         raise Refusal(_("This worker withdrew from the study, so their answers cannot be taken back in."))
     _annotations(enrolment).update(is_excluded=False)
+    announce_annotations("annotation.readmitted", _annotations(enrolment))
     placed = enrolment.assignments.filter(
         state=AssignmentState.SUBMITTED, is_surplus=False, item__is_erased=False, item__is_gold=False
     )
