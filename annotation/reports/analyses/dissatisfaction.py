@@ -67,7 +67,7 @@ def _frequency(shape: Shape, groups: dict[str, list[Reply]]) -> Table:
         columns=[Column(title=group, kind="share") for group in groups],
         rows=rows,
         chart="bars",
-        note="Of the replies scored in any category. A reply can be in several, so shares add up to over 100%.",
+        note="Of the replies scored in any category. A reply can be in several categories.",
     )
 
 

@@ -58,15 +58,15 @@ class Shape:
         return {key: _THEME_NAMES.get(key) or theme.describe(key) for key in theme.values} if theme else {}
 
     def has_tactic(self, part: Question | None, value: Any) -> Condition:
-        assert self.tactics and part
+        assert self.tactics
+        assert part
         return Condition(question=self.tactics.key, value={part.key: value})
 
-    def has_rated_tactic(
-        self, part: Question | None, values: Iterable[Any], scores: Iterable[int]
-    ) -> Condition:
-        assert self.tactics and self.effectiveness and part
-        entries = [{part.key: value, self.effectiveness.key: n} for n in scores for value in list(values)]
-        return Condition(question=self.tactics.key, one_of=entries)
+    def has_rated_tactic(self, part: Question | None, value: Any, scores: Iterable[int]) -> Condition:
+        assert self.effectiveness
+        used = self.has_tactic(part, value)
+        entries = [used.value | {self.effectiveness.key: score} for score in scores]
+        return Condition(question=used.question, one_of=entries)
 
 
 def occurs(category: Question) -> Condition:

@@ -89,7 +89,7 @@ def effectiveness_cell(
     rated = [tactic for tactic in tactics if tactic.effectiveness is not None]
     if not rated or shape.effectiveness is None:
         return Cell(value=None)
-    condition = shape.has_rated_tactic(part, [value], shape.effectiveness.values)
+    condition = shape.has_rated_tactic(part, value, shape.effectiveness.values)
     where = within.model_copy(update={"conditions": [*within.conditions, condition]})
     return mean_cell(rated, [tactic.effectiveness or 0 for tactic in rated], where)
 
@@ -151,10 +151,9 @@ def _flow(shape: Shape, pairs: list[tuple[str, Tactic]]) -> Table:
         for theme, name in themes.items():
             own = [tactic for _, tactic in pairs if tactic.theme == theme]
             for outcome, scores in ((MENDED, upper), (NOT_MENDED, lower)):
-                condition = shape.has_rated_tactic(shape.theme, [theme], scores)
+                condition = shape.has_rated_tactic(shape.theme, theme, scores)
                 links.append((name, outcome, [t for t in own if t.effectiveness in scores], [condition]))
             condition = shape.has_tactic(shape.theme, theme)
-            condition.value[scale.key] = None
             links.append((name, UNRATED, [t for t in own if t.effectiveness is None], [condition]))
     return Table(
         key=f"{shape.key}-flow",

@@ -86,8 +86,8 @@ def _model_in(meta: dict[str, Any]) -> str | None:
 
 def _sheet_name(conversation: Conversation) -> str | None:
     sheets = [sheet for sheet in conversation.personas if sheet.get("speaker") != "user"]
-    own = _name(sheets[0].get("name")) if len(sheets) == 1 else None
-    return own or _name(conversation.meta.get("character"))
+    own = _name(sheets[0].get("speaker")) if len(sheets) == 1 else None
+    return own if own not in (None, "assistant") else _name(conversation.meta.get("character"))
 
 
 def _replies(conversation: Conversation) -> list[Turn]:

@@ -20,7 +20,6 @@ _NOTE = (
 
 class Match(NamedTuple):
     conversation: int
-    turn: int | None
     weight: float
     # 1 for a win, 0.5 for a tie and 0 for a loss.
     points: float
@@ -56,13 +55,13 @@ def _matches(answer: Answer, replies: int) -> Iterator[tuple[int, int, Match]]:
         for other in range(replies):
             if own != other and answer.value in (TIE, own, other):
                 points = 0.5 if answer.value == TIE else float(answer.value == own)
-                yield own, other, Match(answer.conversation, answer.turn, answer.weight, points)
+                yield own, other, Match(answer.conversation, answer.weight, points)
 
 
 def _rate(matches: list[Match], where: Where) -> Cell:
     if not matches:
         return Cell(value=None)
-    conversations, _, weights, points = zip(*matches, strict=True)
+    conversations, weights, points = zip(*matches, strict=True)
     value, interval = share(conversations, points, weights)
     return Cell(value=value, interval=interval, count=round(total(matches)), where=where)
 
