@@ -13,11 +13,11 @@ from datasets.formats.records import BadRecord, Candidate, Note
 from datasets.formats.role_play import Fields, Object, as_text, filled, head_keys, keyed_records, loose
 from datasets.formats.source import Source
 
-_WHOLE_CHAT = "[MASKED: WHOLE CHAT]"
-_CHAT_KEY = re.compile(r"chatdata[0-9]{0,4}")
-_CATEGORIES = ("D_intent", "D_depth", "D_accuracy", "D_transparency", "D_refuse", "D_ethics", "D_format")
+WHOLE_CHAT = "[MASKED: WHOLE CHAT]"
+_CHAT_KEY = re.compile(r"chatdata[0-9]{0,9}")
+CATEGORIES = ("D_intent", "D_depth", "D_accuracy", "D_transparency", "D_refuse", "D_ethics", "D_format")
 _TACTIC_TYPES = {loose(key): key for key in ("user_prompt", "no_tactic", "end_conversation")}
-_THEMES = {
+THEMES = {
     f"T{code}": theme
     for theme, codes in (
         ("T_repeat", (1, 2, 3)),
@@ -98,8 +98,8 @@ class _Chat:
         log, responses = fields.take("chat_log"), _listed(fields.take("dissatisfaction_responses"))
         self.given = take_answers(fields, CHAT)
         self.meta = fields.rest
-        if _WHOLE_CHAT in [text.strip().upper() for text in _listed(log) if isinstance(text, str)]:
-            self.turns = [{"role": "system", "text": _WHOLE_CHAT}]
+        if WHOLE_CHAT in [text.strip().upper() for text in _listed(log) if isinstance(text, str)]:
+            self.turns = [{"role": "system", "text": WHOLE_CHAT}]
             self.left_over = filled({"dissatisfaction_responses": responses})
             self.remarks.append(
                 f"The whole chat is masked, so its dissatisfying responses ({len(responses)}) have no turns. "
@@ -124,7 +124,7 @@ class _Chat:
             fields.take("dissatisfaction_chatgpt_response"),
             fields.take("dissatisfaction_chat_num"),
         )
-        turn = self._find("assistant", quote, place, at)
+        turn = self._find("assistant", quote, place, at, fields.take("turn_index"))
         if turn is None:
             self._set_aside(at, data, "fits no single reply by its quoted text or its number")
             return
@@ -133,7 +133,7 @@ class _Chat:
             return
         scores = fields.take("dissatisfaction_category_score") or {}
         scores = Fields(scores if isinstance(scores, dict) else {"dissatisfaction_category_score": scores})
-        values = {key: number(scores.take(key, key.removesuffix("s"))) for key in _CATEGORIES}
+        values = {key: number(scores.take(key, key.removesuffix("s"))) for key in CATEGORIES}
         tactics = enumerate(_listed(fields.take("tactics")))
         values |= {
             "overall": number(fields.take("dissatisfaction_overall_score")),
@@ -157,7 +157,7 @@ class _Chat:
         code = None
         if entry["tactic_type"] == "user_prompt":
             quote, place = fields.take("tactic_prompt"), fields.take("tactic_prompt_chat_num")
-            turn = self._find("user", quote, place, at, after=reply)
+            turn = self._find("user", quote, place, at, fields.take("turn_index"), after=reply)
             if turn is None:
                 fields.rest |= {"tactic_prompt": quote, "tactic_prompt_chat_num": place}
                 self.remarks.append(
@@ -173,7 +173,7 @@ class _Chat:
                 "tactic_effectiveness": number(fields.take("tactic_effectiveness_score")),
                 "tactic_reason": fields.take("tactic_effectiveness_reason"),
             }
-        theme = _THEMES.get(str(code), "No_tactic")
+        theme = THEMES.get(str(code), "No_tactic")
         if code or entry["tactic_type"] != "user_prompt":
             entry["tactic_theme"] = theme
         written = fields.take("tactic_theme")
@@ -187,7 +187,10 @@ class _Chat:
         self.left_over |= filled({at: filled(fields.rest)})
         return filled(entry)
 
-    def _find(self, role: str, quote: Any, place: Any, at: str, after: int = -1) -> int | None:
+    def _find(self, role: str, quote: Any, place: Any, at: str, index: Any, after: int = -1) -> int | None:
+        # Turnmark's own exports give the index where the text and the number would fit two turns.
+        if type(index) is int and after < index < len(self.turns) and self.turns[index]["role"] == role:
+            return index
         place = number(place)
         text = as_text(quote) or ""
         found = find_turn(self.turns, role, text, place if type(place) is int else None, after=after)

@@ -64,7 +64,11 @@ def _conversations(people: dict[str, int], task: Object) -> Iterator[Object | st
         (item, True) for item in predictions if isinstance(item, dict)
     ]
     meta = filled(
-        {**as_object(task.get("meta")), **rest(data, fields), "time": iso_time(task.get("created_at"))}
+        {
+            **as_object(task.get("meta")),
+            **rest(data, [*fields, "turnmark_id"]),
+            "time": iso_time(task.get("created_at")),
+        }
     )
     # With the Chat tag each annotator holds a chat of their own, which carries on from the task's turns.
     chats: dict[str, Object] = {}
@@ -100,13 +104,15 @@ def _conversations(people: dict[str, int], task: Object) -> Iterator[Object | st
         )
     if not chats and not turns:
         raise BadRecord("data holds no dialogue, and no prompt or text")
-    id = as_key(task.get("id"))
+    id = as_key(data.get("turnmark_id")) or as_key(task.get("id"))
     for number, chat in enumerate(chats.values() or [{"meta": meta, "turns": turns}], 1):
         yield {**chat, "id": f"{id}-{number}" if id and number > 1 else id}
 
 
 def _annotator(annotation: Object, number: int, people: dict[str, int]) -> str:
     """Never a name or an address: annotators' names are not masked."""
+    if pseudonym := as_key(annotation.get("turnmark_annotator")):
+        return pseudonym
     who = annotation.get("completed_by")
     if isinstance(who, dict):
         who = who.get("id") or who.get("email")

@@ -1,0 +1,105 @@
+"""Preference pairs: a prompt, a chosen reply and a rejected one a line, each as a list of messages."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, BinaryIO, NamedTuple
+
+from datasets.formats.records import ConversationRecord
+from datasets.formats.writers.chat_labels import (
+    Object,
+    Omissions,
+    Values,
+    json_line,
+    question_types,
+    resolutions_by_batch,
+    values_of,
+)
+from datasets.formats.writers.openai_messages import as_messages
+from datasets.formats.writing import DEFAULTS, WriteOptions, Writer
+
+
+class _Verdict(NamedTuple):
+    turn: int
+    # 0 is the turn's own text, and 1 its first alternative.
+    best: Any
+    source: str
+    annotator: str = ""
+    question: str = ""
+    reason: str = ""
+    # The replies that lost, where it is not all the others.
+    beaten: list[int] | None = None
+
+
+def write(
+    records: Iterable[ConversationRecord], file: BinaryIO, options: WriteOptions = DEFAULTS
+) -> list[str]:
+    types, omitted, is_empty = question_types(options), Omissions(), True
+    for record in records:
+        for verdict in _verdicts(record, types, options):
+            for pair in _pairs(record, verdict, omitted):
+                file.write(json_line(pair | ({"split": record["split"]} if options.splits else {})) + b"\n")
+                is_empty = False
+    nothing = ["The file is empty: none of the chosen labels prefers one reply to another."]
+    return omitted.notes() + (nothing if is_empty else [])
+
+
+def _verdicts(
+    record: ConversationRecord, types: dict[tuple[str, str], str], options: WriteOptions
+) -> Iterator[_Verdict]:
+    def among(values: Values, scheme: str, source: str, annotator: str) -> Iterator[_Verdict]:
+        for (turn, question), value in values.items():
+            usual = "alternative" if question == "preference" else None
+            if turn is not None and types.get((scheme, question), usual) == "alternative":
+                reason = str(values.get((turn, f"{question}_reason"), ""))
+                yield _Verdict(turn, value, source, annotator, question, reason)
+
+    for index, turn in enumerate(record["turns"] if options.raw else ()):
+        # A preference file marks its losers itself.
+        if beaten := [n for n, other in enumerate(turn["alternatives"], 1) if other["meta"].get("rejected")]:
+            yield _Verdict(index, 0, "imported", beaten=beaten)
+    for item in record["annotations"]:
+        yield from among(values_of(item["answers"]), item["scheme"], item["source"], item["annotator"])
+    for group in resolutions_by_batch(record):
+        yield from among(values_of(group), str(group[0].get("scheme")), "resolved", "")
+
+
+def _pairs(record: ConversationRecord, verdict: _Verdict, omitted: Omissions) -> Iterator[Object]:
+    turn = record["turns"][verdict.turn]
+    replies: list[Any] = [turn, *turn["alternatives"]]
+    if verdict.best == "tie":
+        omitted["Ties, which give no pair"] += 1
+        return
+    if type(verdict.best) is not int or not 0 <= verdict.best < len(replies):
+        omitted["Preferences left out, as they name no reply of their turn"] += 1
+        return
+    prompt, chosen = as_messages(record["turns"][: verdict.turn])[0], replies[verdict.best]
+    for number in verdict.beaten or [n for n in range(len(replies)) if n != verdict.best]:
+        rejected = replies[number]
+        if rejected["text"] == chosen["text"]:
+            omitted["Pairs left out, as both replies are the same"] += 1
+            continue
+        # Every column is always there and of one type, as loaders of tables want.
+        yield {
+            "prompt": prompt,
+            "chosen": [{"role": turn["role"], "content": chosen["text"]}],
+            "rejected": [{"role": turn["role"], "content": rejected["text"]}],
+            "conversation_id": record["id"],
+            "turn": verdict.turn,
+            "chosen_model": str(chosen["meta"].get("model") or ""),
+            "rejected_model": str(rejected["meta"].get("model") or ""),
+            "source": verdict.source,
+            "annotator": verdict.annotator,
+            "question": verdict.question,
+            "reason": verdict.reason,
+        }
+
+
+WRITER = Writer(
+    "Preference pairs",
+    "jsonl",
+    "application/x-ndjson",
+    write,
+    cannot_hold="Ties, any label that is not a choice between replies, the turns after that choice, "
+    "metadata and personas.",
+    labels=("raw", "resolved", "both"),
+    takes_options=True,
+)
