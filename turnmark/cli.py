@@ -18,6 +18,7 @@ COMMANDS = {
     "import": ("import_files", "import_files"),
     "export": ("export", "export"),
     "report": ("report", "report"),
+    "pull": ("pull", "pull"),
     "convert": ("convert", "convert"),
     "mask": ("mask", "mask"),
     "consensus": ("consensus", "consensus"),
