@@ -179,3 +179,10 @@ def test_convert_says_what_it_cannot_do(run):
     assert "huggingface, convokit" in run("-o", "out.zip").stderr
     assert "can only be raw" in run("--to", "csv", "--labels", "both").stderr
     assert "no such labels: 2." in run("--to", "parquet", "--labels", "resolved").stderr
+
+
+def test_convert_keeps_splits_when_asked(run, tmp_path):
+    table = parquet.read_table(io.BytesIO(run("--to", "parquet", "--keep-splits").stdout_bytes))
+    assert table["split"].to_pylist() == ["train"] * 7 + ["test"] * 7
+    (tmp_path / "in.jsonl").write_bytes(written("jsonl", [conversation("c", split="dev")])[0])
+    assert "Conversation 1 has no split" in run("--keep-splits").stderr

@@ -1,13 +1,14 @@
 """`turnmark convert`: a chat log to Turnmark JSONL or another format, with no database."""
 
 import sys
+from collections.abc import Iterator
 from itertools import chain
 
 import click
 
 from datasets.formats import READERS, WRITERS
-from datasets.formats.records import UnreadableFile
-from datasets.formats.writing import LABELS, Labels, Unwritable, WriteOptions
+from datasets.formats.records import ConversationRecord, UnreadableFile
+from datasets.formats.writing import LABELS, SPLITS, Labels, Unwritable, WriteOptions
 from turnmark.commands.files import (
     format_for,
     open_output,
@@ -61,6 +62,7 @@ from turnmark.commands.files import (
     type=click.Choice(LABELS),
     help="Raw answers, resolved labels or both. By default, the format's usual choice.",
 )
+@click.option("--keep-splits", is_flag=True, help="Write the split that each conversation has in FILE.")
 @click.option("--title", default="", help="The data's name, for a format that describes itself.")
 @click.option("--licence", default="", help="Its licence, such as CC-BY-4.0.")
 def convert(
@@ -69,6 +71,7 @@ def convert(
     to_format: str | None,
     output: str,
     labels: Labels | None,
+    keep_splits: bool,
     title: str,
     licence: str,
     **options: object,
@@ -85,10 +88,12 @@ def convert(
         raise click.UsageError(f"For {key}, --labels can only be {' or '.join(writer.labels)}.")
     if output == "-" and writer.extension in ("parquet", "xlsx", "zip") and sys.stdout.isatty():
         raise click.UsageError(f"{key} is not text. Give -o FILE.{writer.extension}, or redirect the output.")
-    wanted = WriteOptions(labels=labels or writer.labels[0], title=title, licence=licence)
+    wanted = WriteOptions(labels=labels or writer.labels[0], splits=keep_splits, title=title, licence=licence)
     try:
         with regular_file(file) as path:
             records = read_records(path, "stdin" if file == "-" else file, from_format, options)
+            if keep_splits:
+                records = _with_splits(records)
             # Read before opening the output, so that an unreadable file writes not even a header.
             first = next(records, None)
             if first is None:
@@ -104,3 +109,12 @@ def convert(
     except OSError as error:
         target = "standard output" if output == "-" else output
         raise click.ClickException(f"Could not convert {file} to {target}: {error.strerror}.") from None
+
+
+def _with_splits(records: Iterator[ConversationRecord]) -> Iterator[ConversationRecord]:
+    for number, record in enumerate(records, 1):
+        # Readers put every key that they do not know in `meta`.
+        record["split"] = record.get("split") or record["meta"].pop("split", "")
+        if record["split"] not in SPLITS:
+            raise Unwritable(f"Conversation {number} has no split. It needs one of: {', '.join(SPLITS)}.")
+        yield record
