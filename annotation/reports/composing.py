@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from annotation.quality.consensus.models import Reason, Unresolved
 from annotation.quality.consensus.resolving import resolve_batch
 from annotation.quality.consensus.selectors import still_open
-from annotation.reports.analyses import sequences, shares, text
+from annotation.reports.analyses import differences, dissatisfaction, role_play, sequences, shares, text
 from annotation.reports.corpus import Corpus
 from annotation.reports.document import Section, Table
 from annotation.reports.loading import Progress, load_corpus
@@ -18,7 +18,10 @@ from annotation.reports.spec import SOURCES, Spec
 ANALYSES: tuple[Callable[[Corpus], list[Section]], ...] = (
     text.describe_corpus,
     sequences.natural_share,
+    dissatisfaction.analyse,
+    role_play.analyse,
     shares.label_shares,
+    differences.analyse,
     sequences.what_follows,
     shares.along_conversations,
 )

@@ -9,7 +9,7 @@ class Condition(BaseModel):
     """The turn `offset` places on has this answer or, for a multiple choice or a group, includes it."""
 
     question: str
-    # For a group, an object: one entry has all of its fields.
+    # For a group, an object: one entry has all of its fields. None stands for any answer.
     value: Any = None
     # In place of `value`: any of these will do.
     one_of: list[Any] = []

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
+from annotation.reports.analyses.role_play_cast import is_cast
 from annotation.reports.corpus import Conversation, Corpus, Turn
 from annotation.reports.document import Condition, Where
 from annotation.reports.fitting import is_same
@@ -28,7 +29,13 @@ def find_turns(corpus: Corpus, where: Where) -> list[Place]:
         places = _meeting(corpus, where.conditions)
     else:
         places = {Place(pk, index) for pk, each in chosen.items() for index in range(len(each.turns))}
-    found = (each for each in places if each.conversation in chosen and _fits(corpus.turn_at(*each), where))
+    found = (
+        place
+        for place in places
+        if place.conversation in chosen
+        and _fits(turn := corpus.turn_at(*place), where)
+        and is_cast(where, chosen[place.conversation], turn)
+    )
     return sorted(found, key=lambda place: (place.conversation, -1 if place.turn is None else place.turn))
 
 
@@ -57,8 +64,9 @@ def _meeting(corpus: Corpus, conditions: list[Condition]) -> set[Place]:
     by_rater = any(corpus.answers_to(each.question).has_several_raters for each in conditions)
     met: dict[tuple[Place, Any], set[int]] = defaultdict(set)
     for number, condition in enumerate(conditions):
+        wanted = condition.one_of or [condition.value]
         for conversation, turn, annotator, value, _weight in corpus.answers_to(condition.question):
-            if condition.value is None or _includes(value, condition.value):
+            if any(each is None or _includes(value, each) for each in wanted):
                 place = Place(conversation, None if turn is None else turn - condition.offset)
                 met[place, by_rater and annotator].add(number)
     return {

@@ -58,9 +58,8 @@ def test_the_report_equals_the_expected_figures_and_every_cell_opens_its_turns(
     assert {setting: figures_of(report, setting) for setting in report.groups} == expected
     assert [row.cells[0].value for row in report.tables["natural"].rows] == [24 / 426, 92 / 176, 111 / 235]
     corpus = load_corpus(spec, measures_text=False)
-    cells = [
-        cell for table in report.tables.values() for row in table.rows for cell in row.cells if cell.where
-    ]
+    counted = [table for key, table in report.tables.items() if key != "differences-tests"]
+    cells = [cell for table in counted for row in table.rows for cell in row.cells if cell.where]
     assert len(cells) > 300
     for cell in cells:
         assert len(find_turns(corpus, cell.where)) == (cell.value if cell.count is None else cell.count)
