@@ -21,10 +21,8 @@ def encode_answer(turn: int | None, question: str, value: str) -> bytes:
     return orjson.dumps({"turn": turn, "question": question, "value": _sorted(orjson.loads(value))})
 
 
-def encode_resolution(
-    turn: int | None, question: str, value: Any, how: Iterable[Any], tally: dict[str, Any]
-) -> bytes:
-    """`how` is the scheme, the method and the confidence."""
+def encode_resolution(turn: int | None, question: str, value: Any, how: Iterable[Any], tally: bytes) -> bytes:
+    """`how` is the scheme, the method and the confidence. `tally` is from `encode_tally`."""
     scheme, method, confidence = how
     record = {"scheme": scheme, "turn": turn, "question": question, "value": _sorted(value), "method": method}
     if not scheme:
@@ -33,8 +31,12 @@ def encode_resolution(
         del record["method"]
     if confidence is not None:
         record["confidence"] = float(confidence)
-    head = orjson.dumps(record)
-    return b"%b,%b" % (head[:-1], orjson.dumps(tally, option=orjson.OPT_SORT_KEYS)[1:]) if tally else head
+    return orjson.dumps(record)[:-1] + tally
+
+
+def encode_tally(tally: dict[str, Any]) -> bytes:
+    """The end of a resolution, which many have in common."""
+    return b"," + orjson.dumps(tally, option=orjson.OPT_SORT_KEYS)[1:] if tally else b"}"
 
 
 def encode_turns(turns: list[TurnRecord]) -> Fragment | list[TurnRecord]:

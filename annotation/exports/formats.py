@@ -31,7 +31,7 @@ _PURPOSES = [
                 "The consensus or adjudicated answer for each turn and question, with its votes."
             ),
             "parquet": _("A typed, compressed table for pandas, R and DuckDB. The best for a large study."),
-            "xlsx": _("A workbook to open and read, in which text never runs as a formula."),
+            "excel": _("A workbook to open and read, in which text never runs as a formula."),
             "convokit": _("A corpus for ConvoKit's tools, with the labels on its utterances."),
         },
     ),

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import orjson
@@ -9,7 +10,7 @@ import orjson
 from annotation.answers.models import Resolution
 from annotation.batches.models import Batch
 from annotation.exports.annotations import in_batch
-from annotation.exports.encoding import encode_resolution
+from annotation.exports.encoding import encode_resolution, encode_tally
 from annotation.quality.consensus.models import BY_HAND, Reason
 from annotation.quality.consensus.outcomes import Outcome, Outcomes, Unit, find_outcomes
 from annotation.quality.consensus.resolving import consensus_of, is_fresh
@@ -26,7 +27,7 @@ def imported_resolutions(ids: list[int]) -> Iterator[tuple[int, dict[str, Any]]]
     """Each with its conversation's pk, in their file's order."""
     rows = Resolution.objects.filter(conversation__in=ids, batch=None).order_by("pk")
     for pk, turn, question, value, *how, extra in rows.values_list(*_COLUMNS, "extra"):
-        record = orjson.loads(encode_resolution(turn, question, orjson.loads(value), how, {}))
+        record = orjson.loads(encode_resolution(turn, question, orjson.loads(value), how, encode_tally({})))
         yield pk, record | orjson.loads(extra)
 
 
@@ -63,9 +64,10 @@ class Resolver:
                 *_COLUMNS, "tally"
             )
         encoded: dict[int, dict[Place, bytes]] = defaultdict(dict)
+        ending = cache(lambda tally: encode_tally(self._name | orjson.loads(tally)))
         for pk, turn, question, value, *how, tally in found:
             encoded[pk][turn is None, turn, question] = encode_resolution(
-                turn, question, orjson.loads(value), how, self._name | orjson.loads(tally)
+                turn, question, orjson.loads(value), how, ending(tally)
             )
         return encoded
 
@@ -83,7 +85,7 @@ class Resolver:
             beneath = self._found.get(question, {}).pop((pk, turn), None)
             if beneath is None or beneath.reason != Reason.MOOT:
                 self._by_hand[pk][turn is None, turn, question] = encode_resolution(
-                    turn, question, orjson.loads(value), how, self._tally(beneath) if beneath else self._name
+                    turn, question, orjson.loads(value), how, self._tally(beneath)
                 )
         for outcomes in self._found.values():
             for pk, turn in outcomes:
@@ -105,6 +107,8 @@ class Resolver:
                         )
         return encoded
 
-    def _tally(self, outcome: Outcome) -> dict[str, Any]:
+    def _tally(self, outcome: Outcome | None) -> bytes:
+        if outcome is None:
+            return encode_tally(self._name)
         votes = [{"value": value, "count": count} for value, count in outcome.votes]
-        return {**self._name, "raters": outcome.raters, "votes": votes}
+        return encode_tally({**self._name, "raters": outcome.raters, "votes": votes})

@@ -16,6 +16,7 @@ from annotation.exports.holdings import holds_any
 from annotation.exports.models import Export
 from annotation.exports.storage import release_files
 from annotation.feeds.events import announce_conversations
+from annotation.releases.withdrawing import withdraw_releases
 from datasets.models import Conversation, Dataset
 from jobs.models import UNFINISHED, JobState
 
@@ -40,6 +41,7 @@ def withdraw_exports(conversation_ids: Iterable[int], *, reason: str, actor: Use
     owners = (Conversation.objects.filter(pk__in=part).values_list("dataset", flat=True) for part in parts)
     datasets = set(chain.from_iterable(owner.distinct() for owner in owners))
     lock_exports_of(datasets)
+    withdraw_releases(datasets, ids, reason=reason, actor=actor)
     begun = ~Q(file="") | Q(job__state__in=UNFINISHED, held__isnull=False)
     live = Export.objects.filter(begun, dataset__in=datasets, withdrawn_at=None)
     # A file with no record of what it holds may hold anything.

@@ -1,7 +1,9 @@
 """The job that writes an export."""
 
+import gc
 import hashlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from tempfile import TemporaryFile
 from typing import BinaryIO, TypeVar
 
@@ -28,6 +30,18 @@ T = TypeVar("T")
 _READING_SHARE = 0.7
 
 
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Rows form no cycles, and searching them for some would take a sixth of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_seldom_collecting()
 def write_export(run: Run) -> None:
     export = Export.objects.filter(job=run.job).first()
     if export is None:
