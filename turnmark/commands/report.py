@@ -9,7 +9,7 @@ from turnmark.commands.files import open_output
 from turnmark.commands.setup import start_django
 
 if TYPE_CHECKING:
-    from annotation.reports.building import Report
+    from annotation.reports.building import Report, Spec
 
 FORMAT_OF_SUFFIX = {".json": "json", ".html": "html", ".csv": "csv", ".tex": "latex"}
 
@@ -71,9 +71,10 @@ def report(
         raise click.ClickException(f"There is no {name}. The id is the number in its page's address.")
     # Opened first, so that a path that cannot be written costs no report.
     with open_output(output) as destination:
-        made = build_report(Spec(subject, source.replace("-", "_"), split, dataset_ids[1:]))
+        spec = Spec(subject, source.replace("-", "_"), split, dataset_ids[1:]).settled()
+        made = build_report(spec)
         format = format or FORMAT_OF_SUFFIX.get(Path(output).suffix.lower(), "json")
-        destination.write(_render(_only(made, keys), format).encode())
+        destination.write(_render(spec, _only(made, keys), format).encode())
     for warning in made.warnings:
         click.echo(warning, err=True)
 
@@ -91,13 +92,13 @@ def _only(made: "Report", keys: tuple[str, ...]) -> "Report":
     return made.model_copy(update={"sections": sections})
 
 
-def _render(made: "Report", format: str) -> str:
-    from annotation.reports.downloads import table_csv, table_latex, whole_html
+def _render(spec: "Spec", made: "Report", format: str) -> str:
+    from annotation.reports.downloads import methods_for, table_csv, table_latex, whole_html
 
     if format == "json":
         return made.model_dump_json(indent=1) + "\n"
     if format == "html":
-        return whole_html(made)
+        return whole_html(made, methods_for(spec))
     if format == "latex":
         return "\n".join(map(table_latex, made.tables.values()))
     if len(made.tables) == 1:
