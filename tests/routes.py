@@ -23,11 +23,13 @@ from annotation.quality.adjudication.case import Case
 from annotation.quality.adjudication.refreshing import refresh_queue
 from annotation.quality.adjudication.settling import settle
 from annotation.quality.gold.golds import make_gold
+from annotation.releases.gating import approve
 from annotation.schemes.catalogue import find_scheme
 from annotation.workbench import leases, submitting
 from datasets.importing import add_file, create_dataset
 from datasets.importing.drafts import start_draft
 from jobs.runner import run_job
+from tests.releases.cast import ask_for, make_release
 from tests.workbench.cast import Tab, crd_answers, enrol
 
 CHAT_TEXT = "the heron stood in the weir"
@@ -61,6 +63,8 @@ class World:
         settle(dispute, reviewer=lead, version=Case(dispute).version, rater="A")
         self.export = start_export(batch=batch, format="jsonl", actor=lead, ring=False)
         run_job(self.export.job_id)
+        release = make_release(batch)
+        access = ask_for(release, lead)
         first = dataset.conversations.first()
         gold = make_gold(batch, conversation=first, turn=0, question="motive", accepted=["convo"], actor=lead)
         study = set_up_study(batch, actor=lead, consent_text="Do you agree?", quota_turns=20, reward=2)
@@ -117,6 +121,11 @@ class World:
             "webhooks": webhook.pk,
             "deliveries": delivery.pk,
             "exports": self.export.pk,
+            "releases": release.pk,
+            "files": "manifest.json",
+            "release-requests": access.pk,
+            "published": release.public_key,
+            "granted": approve(access, days=None, actor=lead),
         }
         self.assignment = tab.assignment
 
@@ -130,6 +139,8 @@ class World:
         return reverse(name, kwargs=arguments, query=self.query(name))
 
     def query(self, name):
+        if name in ("reports:batch_turns", "reports:dataset_turns"):
+            return {"table": "corpus-size", "row": 1, "column": 0}
         if name == "batches:size":
             return {"dataset": self.ids["datasets"]}
         if name in ("agreement:turns", "api:agreement_turns"):

@@ -42,7 +42,7 @@ def marks(svg):
 def test_bars_start_at_zero_and_whiskers_end_at_the_interval():
     cells = [Cell(value=0.2, interval=(0.1, 0.4), count=2, of=10), 0.4]
     drawn = marks(inline_svg(table("bars", *cells)))
-    bar, whisker = drawn["Small talk, Small talk: 20.0% [10.0, 40.0] 2/10"]
+    bar, _edge, whisker = drawn["Small talk, Small talk: 20.0% [10.0, 40.0] 2/10"]
     (longer,) = drawn["Small talk, Small talk: 40.0%"]
     (zero, short), (_, long) = (
         map(float, re.match(r"M(\S+) \S+?h(.+?)v", d).groups()) for d in (bar, longer)

@@ -1,5 +1,7 @@
 """Bars lie on their side, since the names of labels are long."""
 
+from django.utils.translation import gettext as _
+
 from annotation.reports.drawing.canvas import LINE, Canvas, Scale, paint, width_of, wrapped
 from annotation.reports.drawing.figures import UNDEFINED, drawn_columns, number_in, written
 
@@ -16,7 +18,9 @@ def draw_bars(canvas: Canvas) -> None:
         panel = columns[first : first + MOST_IN_A_PANEL]
         if len(columns) > 1:
             canvas.legend([table.columns[column].title for column in panel])
-        _panel(canvas, panel, scale, table.columns[columns[0]].title if len(columns) == 1 else "")
+        # The one column of a report that is not split says nothing of the axis.
+        title = table.columns[columns[0]].title
+        _panel(canvas, panel, scale, title if len(columns) == 1 and title not in ("All", _("All")) else "")
 
 
 def _panel(canvas: Canvas, columns: list[int], scale: Scale, axis_title: str) -> None:
@@ -44,7 +48,9 @@ def _panel(canvas: Canvas, columns: list[int], scale: Scale, axis_title: str) ->
             with canvas.mark(row, column):
                 canvas.box(zero, middle - pitch / 2 + 1, end - zero, pitch - 2, **paint(series))
                 if high > low:
-                    canvas.rule(f"M{low:.1f} {middle - 3}v6m0-3H{high:.1f}m0-3v6", "ink")
+                    whisker = f"M{low:.1f} {middle - 3}v6m0-3H{high:.1f}m0-3v6"
+                    canvas.path(whisker, **_EDGE)
+                    canvas.rule(whisker, "ink")
                 figure = written(value, scale.kind)
                 canvas.text(max(high, end, zero) + 6, middle, figure, ink="soft halo", **_FIGURE)
         y += height
@@ -54,6 +60,8 @@ def _panel(canvas: Canvas, columns: list[int], scale: Scale, axis_title: str) ->
         canvas.height += 16
 
 
+# A pale edge, so that a whisker shows on a dark bar.
+_EDGE = {"class": "halo", "fill": "none", "stroke": "#fff", "stroke_width": "3", "stroke_opacity": "0.55"}
 _FIGURE = {
     "font_size": "12",
     "fill": "#566160",

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from html import escape
 
 from annotation.reports.document import Cell, Table
-from annotation.reports.drawing.figures import number_in, written, written_count, written_interval
+from annotation.reports.drawing.figures import has_turns, number_in, written, written_count, written_interval
 
 # The address of the turns behind a row's cell.
 Linker = Callable[[int, int], str]
@@ -140,7 +140,7 @@ class Canvas:
         name = name or f"{self.table.rows[row].title}, {heading.title}"
         figure = written(cell.value, heading.kind)
         words = f"{name}: {figure} {written_interval(cell, heading.kind)} {written_count(cell, heading.kind)}"
-        address = self.link(row, column) if self.link and cell.where else ""
+        address = self.link(row, column) if self.link and has_turns(cell) else ""
         opening = f'<a href="{escape(address)}" tabindex="-1">' if address else "<g>"
         self.parts.append(f"{opening}<title>{escaped(' '.join(words.split()))}</title>")
         yield

@@ -36,6 +36,10 @@ def number_in(cell: Cell) -> float | None:
     return None if isinstance(cell.value, str) else cell.value
 
 
+def has_turns(cell: Cell) -> bool:
+    return cell.where is not None and cell.count != 0
+
+
 def drawn_columns(table: Table) -> list[int]:
     """One axis has one unit: that of the columns with intervals, or else shares, numbers or counts."""
     found = {}

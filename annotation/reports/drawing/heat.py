@@ -2,6 +2,7 @@
 
 import math
 
+from annotation.reports.document import Table
 from annotation.reports.drawing.canvas import INKS, LINE, Canvas, width_of, wrapped
 from annotation.reports.drawing.figures import drawn_columns, number_in, written
 
@@ -17,7 +18,8 @@ def draw_heat(canvas: Canvas) -> None:
     kind = table.columns[columns[0]].kind
     values = [number_in(row.cells[column]) or 0 for row in table.rows for column in columns]
     most = max(map(abs, values)) or 1
-    room = min(max(width_of(row.title) for row in table.rows) + 1, max(110, canvas.width * 0.27))
+    names = _row_names(table, columns)
+    room = min(max(map(width_of, names)) + 1, max(110, canvas.width * 0.27))
     left = room + 10
     least = max(width_of(written(value, kind), 12) for value in values) + 8
     step = min(120, max(least, 34, (canvas.width - left) / len(columns)))
@@ -38,20 +40,29 @@ def draw_heat(canvas: Canvas) -> None:
         for place, heading in enumerate(headings):
             y = top - 6 - LINE * len(heading) / 2
             canvas.text(left + step * (place + 0.5), y, heading, "middle", font_size="12")
-    for index, row in enumerate(table.rows):
+    for index, (row, name) in enumerate(zip(table.rows, names, strict=True)):
         y = top + ROW * index
-        canvas.text(room, y + ROW / 2, wrapped(row.title, room), "end")
+        canvas.text(room, y + ROW / 2, wrapped(name, room), "end")
         for place, column in enumerate(columns):
             value, x = number_in(row.cells[column]), left + step * place
             shade = _shade(value or 0, most)
             ink = {"fill": "#fff" if int(shade["class"][-1]) >= FIRST_DARK else INKS["ink"]}
+            ink = ink if value else {"fill": INKS["soft"]}
             with canvas.mark(index, column):
                 canvas.box(x + 1, y + 1, step - 2, ROW - 2, **shade)
-                figure, on = written(value, kind), f"on-{shade['class'][-1]}"
+                figure, on = written(value, kind), f"on-{shade['class'][-1]}" if value else "soft"
                 canvas.text(x + step / 2, y + ROW / 2, figure, "middle", on, font_size="12", **ink)
     canvas.width = max(canvas.width, right)
     canvas.height = top + ROW * len(table.rows) + 32
     _key(canvas, left, -most if min(values) < 0 else 0, most, kind)
+
+
+def _row_names(table: Table, columns: list[int]) -> list[str]:
+    """With its size where each row has its own, or a row of one case would be the darkest on the map."""
+    sizes = [{row.cells[column].of for column in columns} for row in table.rows]
+    if any(len(size) > 1 or None in size for size in sizes) or all(size == sizes[0] for size in sizes):
+        return [row.title for row in table.rows]
+    return [f"{row.title} (n={row.cells[columns[0]].of:,})" for row in table.rows]
 
 
 def _shade(value: float, most: float) -> dict[str, str]:

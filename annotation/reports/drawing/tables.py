@@ -9,7 +9,7 @@ from django.utils.safestring import mark_safe
 from annotation.reports.document import Section, Table
 from annotation.reports.drawing.canvas import Linker
 from annotation.reports.drawing.charts import NARROW, WIDE, has_chart, inline_svg
-from annotation.reports.drawing.figures import written, written_count, written_interval
+from annotation.reports.drawing.figures import has_turns, written, written_count, written_interval
 
 
 def shown_sections(
@@ -35,7 +35,7 @@ def _shown(table: Table, link: Linker | None) -> dict[str, Any]:
                 "figure": written(cell.value, column.kind),
                 "interval": written_interval(cell, column.kind),
                 "count": written_count(cell, column.kind),
-                "address": link(index, place) if link and cell.where else "",
+                "address": link(index, place) if link and has_turns(cell) else "",
                 "is_text": column.kind == "text",
             }
             for place, (cell, column) in enumerate(zip(row.cells, table.columns, strict=True))
