@@ -18,6 +18,7 @@ from annotation.privacy.case_answers import AnswerUpdate
 from annotation.privacy.case_fields import Change
 from annotation.privacy.masked_text import Mask, MaskedText, can_undo, occurrences, replace_words, same_words
 from annotation.privacy.review_models import ReviewStep
+from annotation.reports.models import StoredReport
 from annotation.workbench.moves import reversed_moves
 from datasets.masking.tokens import WHOLE_CHAT, WHOLE_PROMPT, WHOLE_RESPONSE
 from datasets.models import Conversation, Dataset, Review
@@ -206,6 +207,8 @@ def check_stretch(text: str, start: int, end: int) -> None:
 def _withdraw(case: Case, actor: User | None) -> None:
     reason = _("The masks in one of its conversations were changed.")
     withdraw_exports([case.conversation.pk], reason=reason, actor=actor)
+    # A group of a report may be named after metadata that is now masked.
+    StoredReport.objects.filter(dataset__project=case.conversation.dataset.project_id).delete()
 
 
 def _record(name: str, case: Case, actor: User, **details: Any) -> None:

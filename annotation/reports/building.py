@@ -79,7 +79,8 @@ def _row_for(spec: Spec) -> StoredReport:
 
 
 def _digest(*parts: Any) -> str:
-    return hashlib.sha256(orjson.dumps(parts)).hexdigest()
+    # Postgres gives a sum of ids as a Decimal.
+    return hashlib.sha256(orjson.dumps(parts, default=int)).hexdigest()
 
 
 def _basis(spec: Spec) -> str:
