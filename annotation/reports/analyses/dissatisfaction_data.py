@@ -151,4 +151,4 @@ def _tactics(shape: Shape, reply: Reply, entries: list[Any]) -> Iterator[Tactic]
             code = entry.get(shape.code.key) if shape.code else None
             rating = entry.get(shape.effectiveness.key) if shape.effectiveness else None
             score = on_scale(shape.effectiveness, rating)
-            yield Tactic(reply.conversation, reply.weight, reply.cluster, theme, code, score)
+            yield Tactic(reply.conversation, reply.weight, reply.cluster, str(theme), code, score)
