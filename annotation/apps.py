@@ -27,12 +27,14 @@ class AnnotationConfig(AppConfig):
         from annotation.quality.consensus.resolving import CONSENSUS_JOB
         from annotation.quality.workers.figures import WORKER_FIGURES
         from annotation.reports.building import REPORT_JOB
+        from annotation.releases.building import RELEASE_JOB
         from datasets import label_store
         from jobs import chores, kinds
 
         audit.LISTENERS.append(announce_audited)
         label_store.register(store_imported_labels)
         kinds.register(EXPORT_JOB)
+        kinds.register(RELEASE_JOB)
         kinds.register(SWEEP_JOB)
         kinds.register(MAIL_JOB)
         kinds.register(AGREEMENT_JOB)

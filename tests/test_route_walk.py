@@ -25,6 +25,10 @@ PUBLIC = {
     "work:join",
     "work:resume",
     "invited:personal",
+    "releases:public",
+    "releases:personal",
+    "releases:personal_zip",
+    "releases:personal_file",
 }
 # Anyone with an account may use these, and sees only what is theirs.
 PERSONAL = {
@@ -39,9 +43,12 @@ PERSONAL = {
     "api:batches",
     "api:annotations",
     "api:exports",
+    "api:releases",
 }
 MEMBER_READS = {"batches:overview", "api:project", "api:schemes", "api:scheme"}
 READER_READS = MEMBER_READS | {"exports:list", "exports:download", "api:export", "api:export_file"}
+READER_READS |= {"releases:list", "releases:detail", "releases:zip", "releases:file"}
+READER_READS |= {"api:release", "api:release_zip", "api:release_file"}
 PROJECT_APPS = ("accounts", "jobs", "datasets", "annotation")
 
 
@@ -59,7 +66,7 @@ def rows():
             for row in model.objects.order_by("pk").values()
         ]
         for model in models
-        if model.__name__ != "AuditEvent"
+        if model.__name__ not in ("AuditEvent", "Download")
     }
 
 

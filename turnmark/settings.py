@@ -229,6 +229,8 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "DeliveryState": "annotation.feeds.models.DeliveryState",
         "JobState": "jobs.models.JobState",
+        "ReleaseState": "annotation.releases.models.ReleaseState",
+        "AccessState": "annotation.releases.models.AccessState",
         "BatchState": "annotation.batches.models.BatchState",
     },
 }

@@ -1,0 +1,136 @@
+import re
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import Project
+from annotation.batches.models import Batch
+from annotation.releases.details import DATASHEET_QUESTIONS, LABEL_CHOICES, LICENCE_CHOICES, Details
+from annotation.releases.models import AccessRequest, Release
+from annotation.releases.serializers import MOST_DAYS, NewReleaseSerializer
+from datasets.models import Dataset
+
+
+class Prose(forms.CharField):
+    """Browsers send CRLF, and the same words must give the same bytes from a page as over REST."""
+
+    def __init__(self, label: Any, rows: int = 3, required: bool = False, **options: Any) -> None:
+        super().__init__(label=label, required=required, widget=forms.Textarea({"rows": rows}), **options)
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+class ReleaseForm(forms.Form):
+    subject = forms.ChoiceField(label=_("What to release"))
+    name = forms.CharField(label=_("Name"))
+    version = forms.CharField(
+        label=_("Version"), initial="1.0.0", help_text=_("Letters, digits, dots and hyphens.")
+    )
+    description = Prose(_("Description"))
+    labels = forms.ChoiceField(label=_("Labels"), choices=LABEL_CHOICES)
+    splits = forms.RegexField(
+        r"^[0-9]{1,3}([ ,/]+[0-9]{1,3}){2}$",
+        label=_("Splits"),
+        required=False,
+        strip=True,
+        help_text=_("Percentages for train, validation and test, such as 80/10/10."),
+        error_messages={"invalid": _("Give three percentages that add up to 100.")},
+    )
+    seed = forms.IntegerField(label=_("Seed of the splits"), initial=0)
+    authors = Prose(
+        _("Authors"), required=True, help_text=_("One a line: “Family, Given”, or a group's name.")
+    )
+    contact = forms.EmailField(label=_("Contact address"), required=False, help_text=_("It is published."))
+    doi = forms.CharField(
+        label=_("DOI"), required=False, help_text=_("If you have reserved one: 10.1234/abc.")
+    )
+    licence = forms.ChoiceField(label=_("Licence"), choices=[("", _("Choose one")), *LICENCE_CHOICES])
+    licence_text = Prose(_("Text of your own licence"))
+
+    def __init__(self, data: Any, *, project: Project, like: Release | None = None) -> None:
+        super().__init__(data, initial=_initial(like) if like else None)
+        batches = Batch.objects.filter(project=project).select_related("dataset").order_by("-pk")
+        self.subjects: dict[str, Batch | Dataset] = {f"batch-{batch.pk}": batch for batch in batches}
+        self.subjects |= {f"dataset-{dataset.pk}": dataset for dataset in project.datasets.order_by("-pk")}
+        self.fields["subject"].choices = [  # type: ignore[attr-defined]
+            (title, [(key, each.name) for key, each in self.subjects.items() if isinstance(each, kind)])
+            for title, kind in ((_("Batches"), Batch), (_("Whole datasets"), Dataset))
+        ]
+        self.fields.update({key: Prose(question) for key, question in DATASHEET_QUESTIONS.items()})
+
+    def groups(self) -> list[tuple[Any, list[forms.BoundField]]]:
+        fields = list(self)
+        return [
+            (_("Data"), fields[:7]),
+            (_("Citation and licence"), fields[7:12]),
+            (_("Datasheet"), fields[12:]),
+        ]
+
+    def clean(self) -> None:
+        """The rules are the REST call's."""
+        if self.errors:
+            return
+        given = dict(self.cleaned_data)
+        subject = self.subjects[given.pop("subject")]
+        given["datasheet"] = {key: given.pop(key) for key in DATASHEET_QUESTIONS}
+        given["authors"] = _lines(given["authors"])
+        given["splits"] = re.findall("[0-9]+", given["splits"])
+        rules = NewReleaseSerializer(data=given | {"dataset": 0})
+        if rules.is_valid():
+            asked = {key: value for key, value in rules.validated_data.items() if key != "dataset"}
+            self.arguments = {"subject": subject, "name": asked.pop("name"), "version": asked.pop("version")}
+            self.arguments["details"] = Details(**asked)
+        for name, errors in rules.errors.items():
+            for part, messages in errors.items() if isinstance(errors, dict) else [(name, errors)]:
+                self.add_error(part if part in self.fields else name, str(messages[0]))
+
+
+def _initial(release: Release) -> dict[str, Any]:
+    details = Details(**release.details)
+    return {
+        **release.details,
+        **details.datasheet,
+        "subject": f"batch-{release.batch_id}" if release.batch_id else f"dataset-{release.dataset_id}",
+        "name": release.name,
+        "version": "" if release.published_at else release.version,
+        "doi": "" if release.published_at else details.doi,
+        "authors": "\n".join(details.authors),
+        "splits": "/".join(map(str, details.splits)),
+    }
+
+
+class OverrideForm(forms.Form):
+    reason = Prose(_("Why may these be released?"), required=True, max_length=2000)
+
+
+class GateForm(forms.Form):
+    is_public = forms.BooleanField(label=_("Show the public page and take requests"), required=False)
+    terms = Prose(_("Terms that people must accept"), rows=6, max_length=50_000)
+    sample = Prose(
+        _("Sample"),
+        max_length=2000,
+        help_text=_("The ids of up to five conversations, one a line. Anyone with the link can read them."),
+    )
+
+    def clean_sample(self) -> list[str]:
+        return _lines(self.cleaned_data["sample"])
+
+
+class ApprovalForm(forms.Form):
+    days = forms.IntegerField(min_value=1, max_value=MOST_DAYS, required=False)
+
+
+class RequestForm(forms.ModelForm):
+    accepts = forms.BooleanField(label=_("I accept the terms above"))
+    stamp = forms.CharField(widget=forms.HiddenInput)
+
+    class Meta:
+        model = AccessRequest
+        fields = ("name", "email", "affiliation", "purpose")
+        widgets = {"purpose": forms.Textarea({"rows": 4})}

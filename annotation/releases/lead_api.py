@@ -1,0 +1,137 @@
+"""What only a lead does with a release over REST."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+from rest_framework.views import APIView
+
+from accounts.access import LEADS, signed_in
+from accounts.links import absolute_url
+from annotation.releases import serializers as shapes
+from annotation.releases.access import releases_for, requests_for
+from annotation.releases.answering import approve_and_tell, deny_and_tell
+from annotation.releases.gating import set_gate
+from annotation.releases.lifecycle import override_scan, start_successor
+from annotation.releases.models import AccessRequest, Download, Release
+from annotation.releases.withdrawing import withdraw_release
+
+
+def _release(request: Request, pk: int) -> Release:
+    return get_object_or_404(releases_for(signed_in(request), LEADS), pk=pk)
+
+
+def _checked(shape: type[Serializer], request: Request) -> Any:
+    form = shape(data=request.data)
+    form.is_valid(raise_exception=True)
+    return form.validated_data
+
+
+def _shown(request: Request, release: Release, status: int = 200) -> Response:
+    return Response(shapes.ReleaseSerializer(release, context={"request": request}).data, status=status)
+
+
+class Scan(APIView):
+    @extend_schema(responses=shapes.ReleaseScanSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """Where the last scan found personal data: the first 200 places."""
+        return Response(shapes.ReleaseScanSerializer(_release(request, pk)).data)
+
+
+class Override(APIView):
+    @extend_schema(request=shapes.ScanOverrideSerializer, responses=shapes.ReleaseSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Publish despite the findings. For a lead who may read unmasked text."""
+        release = _release(request, pk)
+        override_scan(release, **_checked(shapes.ScanOverrideSerializer, request), actor=signed_in(request))
+        return _shown(request, release)
+
+
+class Withdraw(APIView):
+    @extend_schema(request=None, responses=shapes.ReleaseSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Delete the files and the sample for good, and keep the manifest."""
+        release = _release(request, pk)
+        withdraw_release(release, actor=signed_in(request))
+        return _shown(request, release)
+
+
+class Successor(APIView):
+    @extend_schema(request=None, responses={201: shapes.ReleaseSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Build a withdrawn or failed release afresh, with the data as it is now. Safe to repeat."""
+        return _shown(request, start_successor(_release(request, pk), actor=signed_in(request)), 201)
+
+
+class Page(APIView):
+    @extend_schema(responses=shapes.ReleasePageSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """The settings of the public page."""
+        release = _release(request, pk)
+        page = {"is_public": release.is_public, "terms": release.terms}
+        sample = [conversation["id"] for conversation in release.sample]
+        return Response(page | {"sample": sample, "url": absolute_url(request, release.public_path)})
+
+    @extend_schema(request=shapes.ReleasePageSerializer, responses=shapes.ReleasePageSerializer)
+    def put(self, request: Request, pk: int) -> Response:
+        """Open, change or close the public page."""
+        release = _release(request, pk)
+        set_gate(release, **_checked(shapes.ReleasePageSerializer, request), actor=signed_in(request))
+        return self.get(request, pk)
+
+
+class Requests(generics.ListAPIView):
+    """Who has asked for the release, with the terms that they accepted."""
+
+    queryset = AccessRequest.objects.none()
+    serializer_class = shapes.AccessRequestSerializer
+
+    def get_queryset(self) -> QuerySet[AccessRequest]:
+        return _release(self.request, self.kwargs["pk"]).requests.all()
+
+
+class Downloads(generics.ListAPIView):
+    """The download log."""
+
+    queryset = Download.objects.none()
+    serializer_class = shapes.ReleaseDownloadSerializer
+
+    def get_queryset(self) -> QuerySet[Download]:
+        return _release(self.request, self.kwargs["pk"]).downloads.all()
+
+
+class Approve(APIView):
+    @extend_schema(request=shapes.AccessApprovalSerializer, responses=shapes.AccessGrantSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Give access, for some days or for good. The link and token are shown once. Old ones end."""
+        access = get_object_or_404(requests_for(signed_in(request)), pk=pk)
+        grant = approve_and_tell(request, access, **_checked(shapes.AccessApprovalSerializer, request))
+        return Response(shapes.AccessGrantSerializer(grant).data)
+
+
+class Deny(APIView):
+    @extend_schema(request=None, responses=shapes.AccessRequestSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Refuse a request that waits, or revoke one that was approved."""
+        access = get_object_or_404(requests_for(signed_in(request)), pk=pk)
+        deny_and_tell(request, access)
+        return Response(shapes.AccessRequestSerializer(access).data)
+
+
+urlpatterns = [
+    path("releases/<id:pk>/scan/", Scan.as_view(), name="release_scan"),
+    path("releases/<id:pk>/override/", Override.as_view(), name="release_override"),
+    path("releases/<id:pk>/withdraw/", Withdraw.as_view(), name="release_withdraw"),
+    path("releases/<id:pk>/successor/", Successor.as_view(), name="release_successor"),
+    path("releases/<id:pk>/page/", Page.as_view(), name="release_page"),
+    path("releases/<id:pk>/requests/", Requests.as_view(), name="release_requests"),
+    path("releases/<id:pk>/downloads/", Downloads.as_view(), name="release_downloads"),
+    path("release-requests/<id:pk>/approve/", Approve.as_view(), name="release_approve"),
+    path("release-requests/<id:pk>/deny/", Deny.as_view(), name="release_deny"),
+]

@@ -1,0 +1,138 @@
+"""Starting, publishing, succeeding and deleting releases."""
+
+import re
+from dataclasses import asdict, replace
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.access import LEADS
+from accounts.models import Membership, Project, User
+from accounts.refusal import Refusal
+from annotation.batches.models import Batch
+from annotation.exports.storage import release_files
+from annotation.feeds.events import announce
+from annotation.releases.details import Details
+from annotation.releases.models import Release, ReleaseState
+from datasets.models import Dataset
+from jobs.queue import start_job
+
+
+@transaction.atomic
+def start_release(
+    subject: Batch | Dataset,
+    *,
+    name: str,
+    version: str,
+    details: Details,
+    actor: User | None,
+    ring: bool = True,
+) -> Release:
+    """Queues the build. With `ring` off, the caller runs `release.job` itself."""
+    batch, dataset = (subject, subject.dataset) if isinstance(subject, Batch) else (None, subject)
+    project = Project.objects.select_for_update(no_key=True).get(pk=dataset.project_id)
+    if version in _taken_versions(project, name):
+        raise Refusal(_("A release with this name and version exists. Give this one a new version."))
+    release = Release.objects.create(
+        project=project,
+        dataset=dataset,
+        batch=batch,
+        job=start_job("release", project=project, actor=actor, ring=ring),
+        name=name,
+        version=version,
+        details=asdict(details),
+    )
+    record("release.started", release, actor)
+    return release
+
+
+def publish(release: Release, *, actor: User | None) -> None:
+    """Inside the transaction that passes or overrides the scan."""
+    release.published_at = timezone.now()
+    release.save(update_fields=["published_at"])
+    record("release.published", release, actor, sha256=release.sha256)
+    announce(release.project, "release.published", release=release.pk)
+
+
+def may_override(release: Release, user: User) -> bool:
+    return Membership.objects.filter(
+        project=release.project_id, user=user, role__in=LEADS, privacy=True
+    ).exists()
+
+
+@transaction.atomic
+def override_scan(release: Release, *, reason: str, actor: User) -> None:
+    lock(release)
+    if not may_override(release, actor):
+        raise Refusal(_("Only a lead who may read unmasked text can override the scan."))
+    if release.state != ReleaseState.HELD:
+        raise Refusal(_("The scan is not holding this release."))
+    if not reason.strip():
+        raise Refusal(_("Say why these findings may be released."))
+    release.overridden_by, release.override_reason = actor, reason.strip()
+    release.save(update_fields=["overridden_by", "override_reason"])
+    # The reason stays with the release, since it may quote a chat.
+    record("release.scan_overridden", release, actor, findings=release.finding_count)
+    publish(release, actor=actor)
+
+
+@transaction.atomic
+def start_successor(release: Release, *, actor: User | None) -> Release:
+    """The same release of the data as it is now. Asking twice gives the same one, unless that failed."""
+    Project.objects.select_for_update(no_key=True).get(pk=release.project_id)
+    lock(release)
+    if release.state not in (ReleaseState.WITHDRAWN, ReleaseState.FAILED):
+        raise Refusal(_("This release has not been withdrawn, so it needs no successor."))
+    if release.successor and release.successor.state not in (ReleaseState.WITHDRAWN, ReleaseState.FAILED):
+        return release.successor
+    version, taken = release.version, _taken_versions(release.project, release.name)
+    while version in taken:
+        version = _next_version(version)
+    details = Details(**release.details)
+    if version != release.version:
+        details = replace(details, doi="")
+    successor = start_release(
+        release.subject, name=release.name, version=version, details=details, actor=actor
+    )
+    successor.terms = release.terms
+    successor.save(update_fields=["terms"])
+    release.successor = successor
+    release.save(update_fields=["successor"])
+    return successor
+
+
+@transaction.atomic
+def delete_release(release: Release, *, actor: User | None) -> None:
+    row = Release.objects.filter(pk=release.pk)
+    release_files(row)
+    lock(release)
+    if release.published_at:
+        raise Refusal(_("A release that was published may have been cited. Withdraw it instead."))
+    record("release.deleted", release, actor)
+    row.delete()
+
+
+def lock(release: Release) -> None:
+    try:
+        release.refresh_from_db(from_queryset=Release.objects.select_for_update(no_key=True))
+    except Release.DoesNotExist:
+        raise Refusal(_("This release has been deleted.")) from None
+
+
+def record(action: str, release: Release, actor: User | None, **details: object) -> None:
+    audit.record(action, project=release.project, actor=actor, target=release, release=release.pk, **details)
+
+
+def _taken_versions(project: Project, name: str) -> set[str]:
+    """A version that was published is never used again."""
+    releases = project.releases.filter(name=name).select_related("job").defer("held")
+    pending = (ReleaseState.BUILDING, ReleaseState.HELD)
+    return {release.version for release in releases if release.published_at or release.state in pending}
+
+
+def _next_version(version: str) -> str:
+    if last := re.search(r"(?<=\.)[0-9]+$", version):
+        return version[: last.start()] + str(int(last[0]) + 1)
+    return f"{version}.1"

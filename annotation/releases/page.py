@@ -1,0 +1,63 @@
+"""What the members' pages and the outsiders' share."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from accounts.links import absolute_url
+from accounts.models import User
+from accounts.refusal import Refusal
+from annotation.exports.download import FileGone
+from annotation.releases import citing
+from annotation.releases.details import Details
+from annotation.releases.download import download_response
+from annotation.releases.models import AccessRequest, Release
+from datasets.models import Conversation
+
+_PLACES = {
+    "turn": _("A turn's text or speaker"),
+    "answer": _("An answer"),
+    "resolved": _("A resolved label"),
+    "persona": _("A persona"),
+    "contributor": _("The contributor's details"),
+    "metadata": _("Metadata or an id"),
+    "document": _("Your own words or the codebook"),
+}
+
+
+def about(request: HttpRequest, release: Release) -> dict[str, Any]:
+    return {
+        "release": release,
+        "details": Details(**release.details),
+        "citation": citing.citation(release),
+        "bibtex": citing.bibtex(release),
+        "pull": f"turnmark pull {absolute_url(request, reverse('api:release', args=[release.pk]))}",
+    }
+
+
+def findings_in_words(release: Release) -> list[dict[str, Any]]:
+    ids = [finding["conversation"] for finding in release.findings if finding["conversation"]]
+    names = dict(Conversation.objects.filter(pk__in=ids).values_list("pk", "name"))
+    return [
+        finding
+        | {
+            "where": _PLACES[finding["place"]],
+            "name": names.get(finding["conversation"]),
+            "kinds": [kind.replace("_", " ") for kind in finding["kinds"]],
+        }
+        for finding in release.findings
+    ]
+
+
+def file_or_reason(
+    request: HttpRequest, release: Release, path: str | None, *, by: User | AccessRequest
+) -> HttpResponseBase:
+    try:
+        return download_response(request, release, path, by=by)
+    except Refusal as refusal:
+        # Not a redirect: a download manager would save the page as the file.
+        status = 410 if isinstance(refusal, FileGone) else 409
+        return render(request, "releases/no_file.html", {"reason": refusal}, status=status)

@@ -1,0 +1,28 @@
+from io import BytesIO
+from zipfile import ZipFile
+
+from annotation.releases.details import Details
+from annotation.releases.download import open_release
+from annotation.releases.gating import request_access, set_gate, terms_stamp
+from annotation.releases.lifecycle import start_release
+from annotation.releases.models import Release
+from jobs.runner import run_job
+
+PERSON = {"name": "Requester", "email": "asks@example.org", "affiliation": "", "purpose": "Research"}
+
+
+def make_release(subject, name="Chats", version="1.0.0", **details):
+    details = Details(**{"authors": ["Example Lab"], "licence": "CC-BY-4.0", "year": 2026} | details)
+    release = start_release(subject, name=name, version=version, details=details, actor=None, ring=False)
+    run_job(release.job_id)
+    return Release.objects.get(pk=release.pk)
+
+
+def ask_for(release, lead, sample=()):
+    set_gate(release, is_public=True, terms="Research only.", sample=sample, actor=lead)
+    return request_access(release, stamp=terms_stamp(release), address="192.0.2.1", **PERSON)
+
+
+def archive(release):
+    with open_release(release) as file:
+        return ZipFile(BytesIO(file.read()))
