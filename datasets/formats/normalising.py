@@ -20,7 +20,8 @@ from datasets.formats.records import (
     TurnRecord,
 )
 
-_CONVERSATION_KEYS = frozenset(ConversationRecord.__annotations__)
+# A split belongs to one export, so a file's own is kept as metadata.
+_CONVERSATION_KEYS = frozenset(ConversationRecord.__annotations__) - {"split"}
 _TURN_KEYS = frozenset(TurnRecord.__annotations__)
 _ALTERNATIVE_KEYS = frozenset(AlternativeRecord.__annotations__)
 _MASK_KEYS = frozenset(MaskRecord.__annotations__)

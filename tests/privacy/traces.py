@@ -1,11 +1,14 @@
 """Looking for planted words in every table and stored file, and a small study to plant them in."""
 
+import io
 import json
+import zipfile
 from pathlib import Path
 
 from django.conf import settings
 from django.core.files.base import ContentFile
 from django.db import connection
+from pyarrow import parquet
 
 from annotation.batches.creation import create_batch
 from annotation.batches.lifecycle import open_batch
@@ -84,7 +87,17 @@ def exported(format="jsonl", **subject):
 
 def text_of(export):
     with export.file.open() as file:
-        return file.read().decode()
+        return unpacked(file.read())
+
+
+def unpacked(data):
+    """Compression would hide a planted word."""
+    if data.startswith(b"PAR1"):
+        return str(parquet.read_table(io.BytesIO(data)).to_pylist())
+    if data.startswith(b"PK\x03\x04"):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            return "\n".join(unpacked(archive.read(name)) for name in archive.namelist())
+    return data.decode(errors="replace")
 
 
 def stored_files():
@@ -93,7 +106,7 @@ def stored_files():
 
 def places_holding(*words):
     """Pairs of a table or a stored file, and a word that it holds."""
-    contents = {path.name: path.read_bytes().decode(errors="replace") for path in stored_files()}
+    contents = {path.name: unpacked(path.read_bytes()) for path in stored_files()}
     with connection.cursor() as cursor:
         for table in connection.introspection.table_names():
             cursor.execute(f"SELECT * FROM {connection.ops.quote_name(table)}")

@@ -71,5 +71,7 @@ def _whole(value: Any) -> int | None:
 
 def _places(record: ConversationRecord) -> dict[int | None, Row]:
     id = record["id"]
-    turns = {index: (id, index, turn["role"], turn["text"]) for index, turn in enumerate(record["turns"])}
-    return {None: (id, None, None, None), **turns}
+    places: dict[int | None, Row] = {None: (id, None, None, None)}
+    for index, turn in enumerate(record["turns"]):
+        places[index] = (id, index, turn["role"], turn["text"])
+    return places
