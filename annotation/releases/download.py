@@ -61,6 +61,10 @@ class _Window:
     def seek(self, position: int) -> None:
         self._file.seek(self._start + position)
 
+    def seekable(self) -> bool:
+        """Or Django would seek to the end to measure it."""
+        return False
+
     def read(self, size: int = -1) -> bytes:
         left = max(self._end - self._file.tell(), 0)
         return self._file.read(left if size < 0 else min(size, left))

@@ -18,13 +18,13 @@ print(json.dumps({
 
 def test_croissant_and_hugging_face_read_a_release(project, consumer, tmp_path):
     turns = [{"role": "user", "text": "2026-01-02T03:04:05Z"}, {"role": "assistant", "text": "NA"}]
-    batch = make_batch(project, conversations=4, turns=turns, raters=1)
+    batch = make_batch(project, conversations=10, turns=turns, raters=1)
     worker = enrol(batch)
     while label_next(worker):
         pass
     archive(make_release(batch, splits=[50, 0, 50])).extractall(tmp_path / "release")
     read = consumer(READ, tmp_path / "release")
-    for table, count in {"turns": 8, "conversations": 4, "answers": 8, "resolved": 8}.items():
+    for table, count in {"turns": 20, "conversations": 10, "answers": 20, "resolved": 20}.items():
         assert read["rows"][f"{table}_train"] + read["rows"][f"{table}_test"] == count
     assert (read["values"], read["splits"]) == (["convo", "nat"], ["test", "train"])
     assert read["texts"] == [turn["text"] for turn in turns]
