@@ -124,7 +124,7 @@ def _study(batch: Batch) -> Iterator[str]:
         yield _("The qualification test had a pass mark of %(mark)s.") % {"mark": f"{study.pass_mark:.0%}"}
     for outcome in (Outcome.SCREENED_OUT, Outcome.FAILED_CHECKS, Outcome.WITHDREW):
         if n := study.participations.filter(outcome=outcome).values("enrolment").distinct().count():
-            words = {
+            endings = {
                 Outcome.SCREENED_OUT: ngettext(
                     "%(n)s person did not qualify.", "%(n)s people did not qualify.", n
                 ),
@@ -135,7 +135,7 @@ def _study(batch: Batch) -> Iterator[str]:
                 ),
                 Outcome.WITHDREW: ngettext("%(n)s person withdrew.", "%(n)s people withdrew.", n),
             }
-            yield _say(words[outcome], n)
+            yield _say(endings[outcome], n)
     yield from _pay(study)
 
 

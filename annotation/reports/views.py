@@ -49,7 +49,7 @@ def _number(text: str) -> int:
 
 
 def _address(spec: Spec, page: str = "") -> str:
-    query = {"source": spec.source, "split": spec.split, "datasets": spec.datasets}
+    query: dict[str, Any] = {"source": spec.source, "split": spec.split, "datasets": spec.datasets}
     route = f"reports:{'batch' if spec.batch else 'dataset'}{page}"
     return f"{reverse(route, args=[spec.subject.pk])}?{urlencode(query, doseq=True)}"
 

@@ -67,7 +67,8 @@ def _file(table: Table) -> tuple[str, float]:
     top = MARGIN + 20 * len(lines) + 10
     width, height = chart.width + 2 * MARGIN, top + chart.height + MARGIN
     svg = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" role="img" font-family="{FILE_FONTS}" {_size(width, height)}>'
+        f'<svg xmlns="http://www.w3.org/2000/svg" role="img" font-family="{FILE_FONTS}" '
+        f"{_size(width, height)}>"
         f'<title>{escaped(table.title)}</title><rect width="100%" height="100%" fill="#fff"/>'
         f'{"".join(title.parts)}<g transform="translate({MARGIN} {top})">{"".join(chart.parts)}</g></svg>'
     )

@@ -52,16 +52,20 @@ def draw_flow(canvas: Canvas) -> None:
             f"C{mid:.1f} {y1 + thick:.1f} {mid:.1f} {y0 + thick:.1f} {x0:.1f} {y0 + thick:.1f}z"
         )
         with canvas.mark(row, COUNT, f"{source[1]} → {target[1]}"):
-            canvas.path(ribbon, fill_opacity="0.4", **paint(stages[source[0]].index(source)))
+            canvas.path(ribbon, fill_opacity="0.4", **_look(source, stages[0]))
     for node, top in tops.items():
         x, height = margin + step * node[0], max(1, sizes[node] * unit)
-        look = paint(stages[node[0]].index(node)) if node in out else {"class": "soft", "fill": INKS["soft"]}
-        canvas.box(x, top, NODE_WIDTH, height, **look)
+        canvas.box(x, top, NODE_WIDTH, height, **_look(node, stages[0]))
         is_inner = 0 < node[0] < len(stages) - 1
         name = wrapped(f"{node[1]} ({written(sizes[node], 'count')})", step - 30 if is_inner else margin - 8)
         x, anchor = (x + NODE_WIDTH + 6, "start") if node[0] else (x - 6, "end")
         halo = {"fill": INKS["ink"], "stroke": "#fff", "stroke_width": "3", "paint_order": "stroke"}
         canvas.text(x, top + height / 2, name, anchor, "ink halo", stroke_linejoin="round", **halo)
+
+
+def _look(node: Node, first_stage: list[Node]) -> dict[str, str]:
+    """Later stages are grey: a colour used again would seem to carry on the first stage's ribbon."""
+    return {"class": "soft", "fill": INKS["soft"]} if node[0] else paint(first_stage.index(node))
 
 
 def _links(canvas: Canvas) -> list[tuple[int, Node, Node, int]]:
