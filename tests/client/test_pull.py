@@ -149,6 +149,6 @@ def test_a_real_release_is_pulled_until_it_is_withdrawn(connect, project, lead, 
     assert [entry["byte_range"] for entry in log if entry["byte_range"]] == [f"40-{len(whole) - 1}"]
     with zipfile.ZipFile(client.download_release(release["id"], tmp_path)) as archive:
         assert held(folder) == {name: archive.read(name) for name in archive.namelist()}
-    client.request("POST", f"releases/{release['id']}/withdraw/", json={"reason": "A wrong licence."})
-    with pytest.raises(Gone, match="A wrong licence"):
+    client.request("POST", f"releases/{release['id']}/withdraw/")
+    with pytest.raises(Gone, match="withdrawn"):
         client.pull(release["id"], folder)

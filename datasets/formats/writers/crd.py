@@ -44,7 +44,7 @@ def _copies(
 
     def held(answers: Iterable[Any]) -> Values:
         given = values_of(answers)
-        kept = {place: value for place, value in given.items() if place in places}
+        kept: Values = {place: value for place, value in given.items() if place in places}
         omitted["Labels left out, as they are neither a motive nor a naturalness"] += len(given) - len(kept)
         return kept
 

@@ -44,7 +44,7 @@ _SECTION_OF = {question: path for path, questions in _SECTIONS.items() for quest
 _HELD = {*ON_REPLIES, *(key + ending for key in (*PERSON, *CHAT) for ending in ("", "_text"))}
 # Other schemes ask for a `reason` or an `overall` too.
 _TELLING = _HELD - {"reason", "overall"}
-_OWN_NUMBER = re.compile(r"-chat_data_([0-9]{1,4})$")
+_OWN_NUMBER = re.compile(r"-chat_data_([1-9][0-9]{0,8})$")
 
 
 @dataclass
@@ -149,7 +149,7 @@ def _person(spool: IO[bytes], chats: list[tuple[int, int | None]]) -> Iterator[b
     for position, (offset, number) in enumerate(chats, 1):
         spool.seek(offset)
         spool.readline()
-        yield b',\n "chat_data_%d":%s' % (number if keeps_numbers else position, spool.readline().rstrip())
+        yield b',\n "chat_data_%d":%s' % ((keeps_numbers and number) or position, spool.readline().rstrip())
     yield b"}"
 
 

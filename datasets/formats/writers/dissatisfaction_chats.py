@@ -18,7 +18,7 @@ _PLACING_KEYS = {"dissatisfactionchatgptresponse", "dissatisfactionchatnum"}
 
 def questionnaire(values: Values, questions: Mapping[str, Any]) -> Object:
     """An answer in somebody's own words takes its question's place, or stands beside the other answer."""
-    given = {}
+    given: Object = {}
     for key in questions:
         answers = [values[None, name] for name in (key, f"{key}_text") if (None, name) in values]
         given |= dict(zip((key, f"{key}_text"), answers, strict=False))
