@@ -26,7 +26,9 @@ class ReportQuerySerializer(serializers.Serializer[Any]):
 
 
 class ReportTurnsQuerySerializer(ReportQuerySerializer):
-    where = serializers.CharField(help_text="A cell's `where`, as JSON.")
+    where = serializers.CharField(
+        default="{}", help_text="A cell's `where`, as JSON. By default, every turn."
+    )
     page = serializers.IntegerField(min_value=1, default=1)
 
     def validate_where(self, text: str) -> Where:
