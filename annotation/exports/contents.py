@@ -88,7 +88,7 @@ class Contents:
 
     def write_options(self, **given: Any) -> WriteOptions:
         """What a writer should be told. `given` adds to it, such as a release's licence."""
-        known = {
+        known: dict[str, Any] = {
             "labels": self.options.labels,
             "splits": bool(self.options.splits),
             "title": self._title,

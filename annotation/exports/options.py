@@ -28,7 +28,8 @@ class Options:
         if isinstance(given, Options):
             return given
         known = {name: value for name, value in (given or {}).items() if name in asdict(cls())}
-        return cls(**known | {"splits": tuple(known.get("splits") or ()) or None})
+        known["splits"] = tuple(known.get("splits") or ()) or None
+        return cls(**known)
 
     @property
     def has_raw(self) -> bool:
