@@ -141,6 +141,8 @@ class World:
     def query(self, name):
         if name in ("reports:batch_turns", "reports:dataset_turns"):
             return {"table": "corpus-size", "row": 1, "column": 0}
+        if name in ("api:batch_report_turns", "api:dataset_report_turns"):
+            return {"where": "{}"}
         if name == "batches:size":
             return {"dataset": self.ids["datasets"]}
         if name in ("agreement:turns", "api:agreement_turns"):
