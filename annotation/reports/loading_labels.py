@@ -44,6 +44,7 @@ def load_labels(corpus: Corpus, spec: Spec) -> None:
                 merged[key] += answers
     for key, answers in merged.items():
         _add(corpus, owners[key][1], answers)
+    _share_own_answers(corpus)
     # A question that a scheme only lists must not hide the one that was answered under the same key.
     corpus.questions.update({key: question for key, (_name, question) in owners.items()})
 
@@ -116,3 +117,14 @@ def _add(corpus: Corpus, question: Question, given: list[Given]) -> None:
         latest[place] = (pk, turn, annotator, value)
     if latest:
         corpus.answers[question.key] = Answers(*map(list, zip(*latest.values(), strict=True)))
+
+
+def _share_own_answers(corpus: Corpus) -> None:
+    """A person answers about themselves with one chat, and it holds for all their chats."""
+    known: dict[str, dict[str, Any]] = defaultdict(dict)
+    for each in corpus.conversations.values():
+        if each.contributor:
+            known[each.contributor] |= each.contributor_answers
+    for each in corpus.conversations.values():
+        if each.contributor:
+            each.contributor_answers = known[each.contributor] | each.contributor_answers
