@@ -227,6 +227,7 @@ SPECTACULAR_SETTINGS = {
     # Deep linking puts a link inside each button, which a screen reader cannot reach.
     "SWAGGER_UI_SETTINGS": {"deepLinking": False, "validatorUrl": None},
     "ENUM_NAME_OVERRIDES": {
+        "LabelsEnum": "datasets.formats.writing.LABELS",
         "DeliveryState": "annotation.feeds.models.DeliveryState",
         "JobState": "jobs.models.JobState",
         "ReleaseState": "annotation.releases.models.ReleaseState",
