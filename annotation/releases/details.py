@@ -27,7 +27,7 @@ LICENCE_CHOICES = [(key, title) for key, (title, _url) in LICENCES.items()] + [
     (OWN_LICENCE, _("A licence of your own"))
 ]
 LABEL_CHOICES = [
-    ("both", _("Every answer, and the resolved labels")),
+    ("both", _("Answers and resolved labels")),
     ("raw", _("Every answer")),
     ("resolved", _("Only the resolved labels")),
 ]
