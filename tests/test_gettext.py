@@ -14,7 +14,7 @@ SPOKEN_ATTRIBUTES = {"alt", "aria-label", "data-confirm", "placeholder", "title"
 # What is typed is the same in every language.
 LITERAL_ELEMENTS = {"code", "kbd", "pre", "script", "style"}
 ATTRIBUTES_ONLY = {"_poll.html"}
-NAMES = {"Turnmark", "SHA"}
+NAMES = {"Turnmark", "SHA", "BibTeX"}
 
 
 class Words(HTMLParser):
