@@ -1,3 +1,4 @@
+from datasets.models import Turn
 from tests.releases.cast import archive, make_release
 from tests.workbench.cast import enrol, label_next, make_batch
 
@@ -17,8 +18,12 @@ print(json.dumps({
 
 
 def test_croissant_and_hugging_face_read_a_release(project, consumer, tmp_path):
-    turns = [{"role": "user", "text": "2026-01-02T03:04:05Z"}, {"role": "assistant", "text": "NA"}]
+    turns = [{"role": "user", "text": ""}, {"role": "assistant", "text": "NA"}]
     batch = make_batch(project, conversations=10, turns=turns, raters=1)
+    # Conversations with the same words stay in one split.
+    times = [f"2026-01-02T03:04:0{number}Z" for number in range(10)]
+    for number, time in enumerate(times):
+        Turn.objects.filter(conversation__name=f"c{number}", index=0).update(text=time)
     worker = enrol(batch)
     while label_next(worker):
         pass
@@ -27,4 +32,4 @@ def test_croissant_and_hugging_face_read_a_release(project, consumer, tmp_path):
     for table, count in {"turns": 20, "conversations": 10, "answers": 20, "resolved": 20}.items():
         assert read["rows"][f"{table}_train"] + read["rows"][f"{table}_test"] == count
     assert (read["values"], read["splits"]) == (["convo", "nat"], ["test", "train"])
-    assert read["texts"] == [turn["text"] for turn in turns]
+    assert read["texts"] == [*times, "NA"]

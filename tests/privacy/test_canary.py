@@ -16,6 +16,7 @@ from datasets.formats import WRITERS
 from datasets.importing import masking as import_masking
 from jobs.models import Job
 from tests.privacy.traces import add_chats, exported, imported, notes, notes_batch, places_holding, text_of
+from tests.releases.cast import make_release
 from tests.routes import World, all_routes
 from tests.workbench.cast import Tab
 from turnmark.logs import PrivateFormatter
@@ -191,6 +192,9 @@ def test_planted_personal_data_gets_out_nowhere(
             for export in (exported(format, batch=batch), exported(format, dataset=dataset)):
                 seen.append((f"{format} export", text_of(export)))
                 world.ids["exports"] = export.pk
+        release = make_release(dataset, name="Planted")
+        assert release.state == "published", release.findings
+        seen.append(("release", text_of(release)))
         api.post("/api/v1/exports/", {"batch": batch.pk})
     run_jobs()
     seen += walk(world, page, api)
