@@ -3,6 +3,7 @@
 from annotation.answers.models import Annotation, Label, PendingReason, Resolution
 from annotation.batches.figure_models import StoredFigures
 from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
+from annotation.collect.models import Collection, Contribution
 from annotation.crowd.checks.models import AttentionCheck, Message, SurveyResponse
 from annotation.crowd.invited.models import Invitee
 from annotation.crowd.journey.models import ExtraKey
@@ -34,10 +35,12 @@ __all__ = [
     "AttentionCheck",
     "Batch",
     "Change",
+    "Collection",
     "ComparedItem",
     "Consensus",
     "Consent",
     "ConsentText",
+    "Contribution",
     "CoveredMasks",
     "Decision",
     "Delivery",

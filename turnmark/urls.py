@@ -10,7 +10,10 @@ swagger_policy = csp_update({"style-src": ["'self'", UNSAFE_INLINE], "img-src": 
 
 QUALITY = ("agreement", "consensus", "adjudication", "gold", "workers")
 CROWD = ("launch", "journey", "training", "checks", "platforms", "pay", "invited")
-RESULTS = ("reports", "releases", "feeds")
+FEATURES = (
+    *("reports", "releases", "feeds", "endpoints", "probing", "model_labels"),
+    *("collect", "collect.donation", "collect.chat", "collect.pairs"),
+)
 
 api: list[URLPattern | URLResolver] = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
@@ -24,7 +27,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("annotation.exports.api")),
     *(path("", include(f"annotation.quality.{part}.api")) for part in QUALITY),
     *(path("", include(f"annotation.crowd.{part}.api")) for part in CROWD),
-    *(path("", include(f"annotation.{part}.api")) for part in RESULTS),
+    *(path("", include(f"annotation.{part}.api")) for part in FEATURES),
     path("", include("annotation.privacy.review_api")),
     path("", include("annotation.privacy.erasure_api")),
 ]
@@ -42,7 +45,7 @@ urlpatterns = [
     path("", include("annotation.exports.urls")),
     *(path("", include(f"annotation.quality.{part}.urls")) for part in QUALITY),
     *(path("", include(f"annotation.crowd.{part}.urls")) for part in CROWD),
-    *(path("", include(f"annotation.{part}.urls")) for part in RESULTS),
+    *(path("", include(f"annotation.{part}.urls")) for part in FEATURES),
     path("", include("annotation.privacy.urls")),
     path("", include("annotation.privacy.originals_urls")),
 ]

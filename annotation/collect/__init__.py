@@ -1,0 +1,1 @@
+"""Gathering conversations from participants, through the links, consent and pay of any study."""

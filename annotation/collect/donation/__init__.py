@@ -1,0 +1,1 @@
+"""Chats that participants bring from their own accounts, with their self-reports."""

@@ -1,0 +1,1 @@
+"""Two people chatting in persona."""

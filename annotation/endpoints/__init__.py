@@ -1,0 +1,1 @@
+"""A project's OpenAI-compatible model servers, and the client that calls them."""

@@ -1,0 +1,1 @@
+"""Regenerating a reply, to see how steady it is."""
