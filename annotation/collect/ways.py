@@ -1,0 +1,55 @@
+"""What a way of gathering conversations supplies to a study. Each has a `WORK` in `<way>/work.py`."""
+
+from importlib import import_module
+
+from django.db.models import Q
+
+from annotation.collect.models import Collection, Way
+from annotation.crowd.models import Participation
+
+
+class Work:
+    # The lead's page for the way's own settings. It takes the batch's pk.
+    settings_route = ""
+    # Every batch has a scheme. A collection's is the one that its participants answer, if they do.
+    scheme = "crd"
+
+    def start(self, participation: Participation) -> str | None:
+        """Starts or resumes the work, and gives its address. It is called on a POST, with no lock held."""
+        return None
+
+    def is_busy(self) -> Q:
+        """A filter on participations: those that keep their place although they have been silent."""
+        return Q(pk__in=[])
+
+    def seconds_spent(self, participation: Participation) -> float:
+        """All their paid time at the work so far, where that is more than `count_piece` was told."""
+        return 0
+
+    def free_holds(self, participation: Participation) -> None:
+        """Their work is over, for any reason but withdrawal. Called with the worker locked."""
+
+    def take_out(self, participation: Participation) -> None:
+        """They withdrew: deletes what waits, and must store nothing. Called with the worker locked."""
+
+    def set_up(self, collection: Collection) -> None:
+        """Makes the settings that a new collection starts with."""
+
+    def problems(self, collection: Collection) -> list[str]:
+        """What the lead must mend before anyone can take part."""
+        return []
+
+    def minutes(self, collection: Collection) -> float:
+        """How long the work takes one participant."""
+        return 10
+
+
+def work_of(way: str) -> Work:
+    """Imported late, since the ways import the journey."""
+    name = f"annotation.collect.{Way(way).value}.work"
+    try:
+        return import_module(name).WORK
+    except ModuleNotFoundError as error:
+        if error.name != name:
+            raise
+        return Work()
