@@ -36,7 +36,12 @@ REFERENCES = {
 
 
 @pytest.fixture
-def crashes(db, monkeypatch):
+def world(project, lead):
+    return World(project, lead)
+
+
+@pytest.fixture
+def crashes(world, monkeypatch):
     """Readies the process for calls that can reach nothing outside it. Gives the tracebacks of 500s."""
 
     def refuse(*args, **options):
@@ -49,7 +54,8 @@ def crashes(db, monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", refuse)
     monkeypatch.setattr(socket.socket, "connect", refuse)
     signals.got_request_exception.connect(note)
-    # As Django's test client does, or each request would end the test's transaction.
+    # As Django's test client does, or each request would end the test's transaction. That client
+    # connects them again, so this comes after the world is made.
     for signal in (signals.request_started, signals.request_finished):
         signal.disconnect(close_old_connections)
     yield seen
@@ -100,7 +106,7 @@ def takes_input(operation):
     return bool(len(operation.body) or len(operation.query) or len(operation.headers))
 
 
-def test_no_call_breaks_the_server_or_strays_from_the_schema(project, lead, client, crashes):
+def test_no_call_breaks_the_server_or_strays_from_the_schema(world, lead, crashes):
     import schemathesis
     from schemathesis import GenerationMode
     from schemathesis.checks import not_a_server_error
@@ -114,9 +120,9 @@ def test_no_call_breaks_the_server_or_strays_from_the_schema(project, lead, clie
         openapi.response_headers_conformance,
         openapi.response_schema_conformance,
     ]
-    world = World(project, lead)
     addresses = real_addresses(world)
-    headers = {"Authorization": f"Bearer {issue_token(lead, name='Contract')}"}
+    # Schemathesis does not unpack replies that it gets through WSGI.
+    headers = {"Authorization": f"Bearer {issue_token(lead, name='Contract')}", "Accept-Encoding": "identity"}
     schema = schemathesis.openapi.from_wsgi("/api/v1/schema/", WSGIHandler())
     schema.config.generation.update(with_security_parameters=False)
     faults, statuses = {}, Counter()

@@ -57,9 +57,9 @@ def test_the_feed_tells_a_batchs_story_once_and_in_order(project, follower, monk
     assert follower.types() == ["annotation.submitted", "batch.done"]
 
 
-def test_imports_and_exports_are_told_without_text(project, lead, follower):
+def test_imports_and_exports_are_told_without_text(project, lead, api_as):
     World(project, lead)
-    changes = follower.read()
+    changes = Follower(api_as(lead), project).read()
     assert {"import.done", "export.done"} <= {change["type"] for change in changes}
     assert CHAT_TEXT not in str(changes)
     with pytest.raises(TypeError):
