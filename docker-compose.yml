@@ -43,6 +43,11 @@ services:
     command: ["turnmark", "serve", "--only", "worker"]
     healthcheck: *heartbeat
 
+  chat:
+    <<: *turnmark
+    command: ["turnmark", "serve", "--only", "chat"]
+    healthcheck: *heartbeat
+
   beat:
     <<: *turnmark
     command: ["turnmark", "serve", "--only", "beat"]

@@ -250,6 +250,7 @@ WEB_WORKERS = whole_number("TURNMARK_WEB_WORKERS", min(os.cpu_count() or 1, 4))
 WEB_THREADS = whole_number("TURNMARK_WEB_THREADS", 8)
 WEB_DB_POOL = whole_number("TURNMARK_DB_POOL", WEB_THREADS, least=0)
 JOB_WORKERS = whole_number("TURNMARK_JOB_WORKERS", 1)
+CHAT_THREADS = whole_number("TURNMARK_CHAT_THREADS", 64)
 
 # Jobs
 

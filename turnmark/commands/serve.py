@@ -16,7 +16,7 @@ from turnmark.server.child import STOP_SIGNALS, Child
 from turnmark.server.claims import EVERY_ADDRESS, Port, claim_data_folder
 from turnmark.server.supervisor import Supervisor
 
-PARTS = ("web", "worker", "beat")
+PARTS = ("web", "worker", "chat", "beat")
 
 
 @click.command()
@@ -90,9 +90,11 @@ def _background_children(parts: Collection[str]) -> list[Child]:
     if "worker" in parts:
         children += [
             Child(f"{queue} worker {number}", partial(worker.run, queue))
-            for queue in broker.QUEUES
+            for queue in broker.JOB_QUEUES
             for number in range(1, settings.JOB_WORKERS + 1)
         ]
+    if "chat" in parts:
+        children.append(Child("chat worker", worker.run_chat))
     return children
 
 

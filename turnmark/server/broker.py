@@ -8,7 +8,8 @@ from django.conf import settings
 from turnmark.celery import app
 from turnmark.commands.setup import setup_lock
 
-QUEUES = ("quick", "bulk")
+JOB_QUEUES = ("quick", "bulk")
+QUEUES = (*JOB_QUEUES, "chat")
 POLL_SECONDS = 0.25
 # Kombu only hides a message that it has delivered, so the table would grow by one row each sweep.
 DELETE_DELIVERED = """

@@ -4,30 +4,51 @@ import os
 import signal
 import socket
 from collections.abc import Callable
+from typing import Any
 
 import celery.worker.consumer  # noqa: F401 (before the fork, so that the workers share it)
 from celery.exceptions import WorkerShutdown
+from django.conf import settings
 
 from turnmark.celery import app
 
+CHAT_CONNECTIONS = 4
+
 
 def run(queue: str, *, ready: Callable[[], object]) -> None:
-    # Or Celery would load every page's code into each worker, only to run Django's checks on it.
-    os.environ["CELERY_SKIP_CHECKS"] = "1"
-    worker = app.WorkController(
-        hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
-        queues=[queue],
-        # The job runs in this process's main thread, where a signal can interrupt it.
-        pool_cls="solo",
-        concurrency=1,
-        without_gossip=True,
-        without_heartbeat=True,
-        without_mingle=True,
-    )
+    # The job runs in this process's main thread, where a signal can interrupt it.
+    worker = _worker(queue, pool="solo", concurrency=1)
     signal.signal(signal.SIGTERM, _shut_down)
     # Before the broker answers: pages work without it, and the worker keeps trying.
     ready()
     worker.start()
+
+
+def run_chat(*, ready: Callable[[], object]) -> None:
+    """A model's reply is nearly all waiting, so one process reads many, and they share a few connections.
+
+    SIGTERM ends it at once. Threads cannot be interrupted, and a reply that is cut off can be asked again.
+    """
+    database: dict[str, Any] = settings.DATABASES["default"]
+    if "sqlite" not in database["ENGINE"]:
+        database["OPTIONS"]["pool"] = {"min_size": 1, "max_size": CHAT_CONNECTIONS, "timeout": 10}
+    worker = _worker("chat", pool="threads", concurrency=settings.CHAT_THREADS)
+    ready()
+    worker.start()
+
+
+def _worker(queue: str, *, pool: str, concurrency: int) -> Any:
+    # Or Celery would load every page's code into each worker, only to run Django's checks on it.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
+    return app.WorkController(
+        hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
+        queues=[queue],
+        pool_cls=pool,
+        concurrency=concurrency,
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
+    )
 
 
 def _shut_down(*_: object) -> None:
