@@ -157,7 +157,7 @@ class SchemeYaml(APIView):
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         return super().perform_content_negotiation(request, force=True)
 
-    @extend_schema(parameters=[VERSION], responses={(200, "application/yaml"): SchemeSerializer})
+    @extend_schema(parameters=[VERSION], responses={(200, "application/yaml"): OpenApiTypes.OBJECT})
     def get(self, request: Request, project_id: int, key: str) -> HttpResponse:
         """A scheme as a YAML file."""
         project = _project(request, project_id, STAFF)
