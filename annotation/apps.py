@@ -9,6 +9,7 @@ class AnnotationConfig(AppConfig):
         from annotation.answers.imported import store_imported_labels
         from annotation.answers.pending import MASK_ANSWERS, queue_pending_masking
         from annotation.batches.overview import LABELS, PROGRESS
+        from annotation.collect.storing import STORE_JOB
         from annotation.crowd.checks.messaging import mail_leads
         from annotation.crowd.checks.responding import MASK_SURVEYS, queue_survey_masking
         from annotation.crowd.invited.mailing import MAIL_JOB
@@ -26,14 +27,15 @@ class AnnotationConfig(AppConfig):
         from annotation.quality.agreement.freshness import AGREEMENT_JOB
         from annotation.quality.consensus.resolving import CONSENSUS_JOB
         from annotation.quality.workers.figures import WORKER_FIGURES
-        from annotation.reports.building import REPORT_JOB
         from annotation.releases.building import RELEASE_JOB
+        from annotation.reports.building import REPORT_JOB
         from datasets import label_store
         from jobs import chores, kinds
 
         audit.LISTENERS.append(announce_audited)
         label_store.register(store_imported_labels)
         kinds.register(EXPORT_JOB)
+        kinds.register(STORE_JOB)
         kinds.register(RELEASE_JOB)
         kinds.register(SWEEP_JOB)
         kinds.register(MAIL_JOB)

@@ -3,7 +3,7 @@
 from annotation.answers.models import Annotation, Label, PendingReason, Resolution
 from annotation.batches.figure_models import StoredFigures
 from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
-from annotation.collect.models import Collection, Contribution
+from annotation.collect.models import Collection, Contribution, Handover
 from annotation.crowd.checks.models import AttentionCheck, Message, SurveyResponse
 from annotation.crowd.invited.models import Invitee
 from annotation.crowd.journey.models import ExtraKey
@@ -53,6 +53,7 @@ __all__ = [
     "Feed",
     "Flag",
     "Gold",
+    "Handover",
     "Invitee",
     "Item",
     "JoinLink",

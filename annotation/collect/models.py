@@ -2,7 +2,8 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from annotation.crowd.models import Participation, Study
-from datasets.models import Conversation
+from datasets.models import Conversation, Upload
+from jobs.models import Job
 
 
 class Way(models.TextChoices):
@@ -16,6 +17,25 @@ class Collection(models.Model):
 
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True, related_name="collection")
     way = models.CharField(max_length=20, choices=Way)
+    upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="collections")
+
+
+def collection_of(study: Study | None) -> Collection | None:
+    """Free where the study was fetched with `select_related("collection")`."""
+    return getattr(study, "collection", None)
+
+
+class Handover(models.Model):
+    """A conversation on its way into the dataset. The row stays, emptied, so that none is stored twice."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="handovers", db_index=False)
+    key = models.CharField(max_length=64)
+    participations = models.ManyToManyField(Participation, related_name="handovers")
+    record = models.JSONField(null=True, help_text="Unmasked. Null once it is stored or withdrawn.")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["collection", "key"], name="one_handover_a_key")]
 
 
 class Contribution(models.Model):

@@ -27,7 +27,7 @@ class Work:
         return 0
 
     def free_holds(self, participation: Participation) -> None:
-        """Their work is over, for any reason but withdrawal. Called with the worker locked."""
+        """Their work is over, for any reason. In a withdrawal, `take_out` comes first. Called with the worker locked."""
 
     def take_out(self, participation: Participation) -> None:
         """They withdrew: deletes what waits, and must store nothing. Called with the worker locked."""

@@ -10,7 +10,7 @@ from annotation.crowd.models import Participation, Study
 
 
 def studies_for(user: User, roles: Roles = LEADS) -> QuerySet[Study]:
-    studies = Study.objects.select_related("batch__project", "batch__scheme", "batch__dataset")
+    studies = Study.objects.select_related("batch__project", "batch__scheme", "batch__dataset", "collection")
     return visible(studies, user, roles, via="batch__project")
 
 
@@ -21,7 +21,9 @@ def study_or_404(request: HttpRequest, pk: int, roles: Roles = LEADS) -> tuple[S
 
 
 def _participations() -> QuerySet[Participation]:
-    return Participation.objects.select_related("study__batch__scheme", "enrolment__annotator")
+    return Participation.objects.select_related(
+        "study__batch__scheme", "study__collection", "enrolment__annotator"
+    )
 
 
 def participations_led_by(user: User) -> QuerySet[Participation]:

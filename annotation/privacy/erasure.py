@@ -20,7 +20,7 @@ from annotation.privacy.remnants import clear_remnants_on_commit
 from annotation.reports.models import StoredReport
 from annotation.workbench.models import Assignment, AssignmentState, Flag
 from datasets.importing.drafts import discard_drafts_of
-from datasets.models import Conversation, ErasedFingerprint, Review, Upload, UploadNote
+from datasets.models import Conversation, Dataset, ErasedFingerprint, Review, Upload, UploadNote
 from jobs.models import UNFINISHED
 
 # Above any that a page may send, so that an autosave already on its way stores nothing.
@@ -53,6 +53,14 @@ def erase_contributor(project: Project, contributor: str, *, actor: User | None)
     # Not the id: it may be a name or an address.
     audit.record("contributor.erased", project=project, actor=actor, target=project, conversations=count)
     return count
+
+
+@transaction.atomic
+def erase_conversations(dataset: Dataset, ids: Sequence[int], *, actor: User | None) -> None:
+    if ids and (count := _erase(ids, actor)):
+        audit.record(
+            "contributor.erased", project=dataset.project, actor=actor, target=dataset, conversations=count
+        )
 
 
 def _erase(ids: Sequence[int], actor: User | None) -> int:

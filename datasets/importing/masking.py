@@ -17,7 +17,7 @@ from datasets.label_store import Imported, store_labels
 from datasets.lifecycle import conversation_chunks
 from datasets.masking import mask_conversations
 from datasets.masking.languages import uncovered
-from datasets.models import Conversation, MaskingMode, NoteKind, Original, Review, Turn, Upload
+from datasets.models import Conversation, Dataset, MaskingMode, NoteKind, Original, Review, Turn, Upload
 from datasets.policy import policy_of
 from datasets.records import json_text
 from jobs.runner import Run
@@ -34,8 +34,6 @@ Hidden = dict[str, list[str]]
 def mask_upload(upload: Upload, run: Run, on_progress: Callable[[float], None]) -> None:
     dataset, policy = upload.dataset, policy_of(upload.dataset)
     review = Review.NEEDED if dataset.requires_review else Review.OPTIONAL
-    # A review needs the originals, whatever becomes of them afterwards.
-    keeps_originals = dataset.keep_originals_days != 0 or dataset.requires_review
     sizes = upload.conversations.aggregate(
         total=Sum("turn_count", default=0),
         done=Sum("turn_count", filter=Q(pk__lte=upload.masked_through), default=0),
@@ -55,17 +53,23 @@ def mask_upload(upload: Upload, run: Run, on_progress: Callable[[float], None]) 
             )
             for (conversation, original), record in zip(part, records, strict=True):
                 conversation.review = review
-                conversation.least_confidence, hidden = _take_out_secrets(record)
+                conversation.least_confidence, hidden = take_out_secrets(record)
                 masked.append((conversation, record))
-                if keeps_originals and _without_masks(record) != _without_masks(original):
+                if is_kept(dataset, original, record):
                     kept[conversation.pk] = hidden
                 done += conversation.turn_count
         with indexed_step(run):
-            _store(upload, masked)
+            store_masked(upload, masked)
             _keep_originals(chunk, kept)
             Upload.objects.filter(pk=upload.pk).update(
                 masked_through=chunk[-1], language_warning=upload.language_warning
             )
+
+
+def is_kept(dataset: Dataset, original: ConversationRecord, masked: ConversationRecord) -> bool:
+    # A review needs the originals, whatever becomes of them afterwards.
+    keeps_originals = dataset.keep_originals_days != 0 or dataset.requires_review
+    return keeps_originals and _without_masks(masked) != _without_masks(original)
 
 
 def _check_language(upload: Upload, staged: Imported) -> None:
@@ -75,7 +79,7 @@ def _check_language(upload: Upload, staged: Imported) -> None:
         upload.language_warning = uncovered(texts[:: len(texts) // _LANGUAGE_SAMPLE | 1]) or ""
 
 
-def _take_out_secrets(record: Any) -> tuple[float | None, Hidden]:
+def take_out_secrets(record: Any) -> tuple[float | None, Hidden]:
     """Removes what masking added for the review: its least confidence, and the text under each mask."""
     hidden: Hidden = {}
     for index, turn in enumerate(record["turns"]):
@@ -108,7 +112,7 @@ def _without_masks(record: Mapping[str, Any]) -> dict[str, Any]:
     return {**record, "turns": turns}
 
 
-def _store(upload: Upload, masked: Imported) -> None:
+def store_masked(upload: Upload, masked: Imported) -> None:
     write_report(upload, name_conversations(upload, masked))
     _fill_in_conversations(masked)
     insert_rows(Turn, _TURN_COLUMNS, _turn_rows(masked))

@@ -128,7 +128,7 @@ def _mask(source: Json, finder: Finder, secret: str) -> tuple[Json, list[list[Re
     def answer(part: Json) -> Json:
         value, index = part.get("value"), part.get("turn")
         if isinstance(index, int) and 0 <= index < len(rewrites):
-            value = _move_evidence(value, rewrites[index][0])
+            value = move_evidence(value, rewrites[index][0])
         return rebuild(part, value=fields.value(value, fields.term(str(part.get("question", ""))), "answer"))
 
     def answered(part: Json) -> Json:
@@ -171,14 +171,14 @@ def _rewrite_turns(record: Json, finder: Finder) -> list[list[Rewrite]]:
     return rewrites
 
 
-def _move_evidence(value: Any, rewrite: Rewrite) -> Any:
+def move_evidence(value: Any, rewrite: Rewrite) -> Any:
     if isinstance(value, list):
-        return [_move_evidence(item, rewrite) for item in value]
+        return [move_evidence(item, rewrite) for item in value]
     if not isinstance(value, dict):
         return value
     start, end = value.get("start"), value.get("end")
     if type(start) is not int or type(end) is not int:
-        return {key: _move_evidence(item, rewrite) for key, item in value.items()}
+        return {key: move_evidence(item, rewrite) for key, item in value.items()}
     new_start, new_end = rewrite.move(start, end)
     moved = value | {"start": new_start, "end": new_end}
     # A quotation of half an address would get past the detectors.

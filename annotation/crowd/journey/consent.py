@@ -40,6 +40,7 @@ def withdraw(participation: Participation) -> None:
         return
     now = timezone.now()
     for each in list(enrolment.participations.all()) if participation.is_proven else [participation]:
+        work.drop_unfinished(each)
         moving.end(each, Outcome.WITHDREW)
         moving.close(each)
         each.consents.filter(is_given=True, withdrawn_at=None).update(withdrawn_at=now)

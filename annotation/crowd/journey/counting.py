@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from annotation.crowd.journey import moving, work
+from annotation.crowd.journey import labelling, moving
 from annotation.crowd.journey.gate import has_met_quota
 from annotation.crowd.models import Outcome, Participation
 
@@ -12,7 +12,7 @@ def count_work(participation: Participation, *, items: int = 0, turns: int = 0) 
     participation.refresh_from_db(fields=["items_done", "turns_done", "work_seconds"])
     participation.items_done += items
     participation.turns_done += turns
-    participation.work_seconds = max(participation.work_seconds, work.seconds_spent(participation))
+    participation.work_seconds = max(participation.work_seconds, labelling.seconds_spent(participation))
     participation.last_seen_at = timezone.now()
     participation.save(update_fields=["items_done", "turns_done", "work_seconds", "last_seen_at"])
 

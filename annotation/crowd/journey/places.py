@@ -23,7 +23,7 @@ def _silent_since(study: Study) -> datetime:
 
 
 def _under_way(study: Study) -> QuerySet[Participation]:
-    is_there = Q(last_seen_at__gt=_silent_since(study)) | work.is_holding()
+    is_there = Q(last_seen_at__gt=_silent_since(study)) | work.is_holding(study)
     return study.participations.filter(is_there, ended_at=None, outcome="")
 
 
@@ -41,7 +41,7 @@ def can_take_one_more(study: Study) -> bool:
     """Work is set by for each person in training, so that nobody trains for work that is spoken for."""
     if not has_place(study):
         return False
-    in_training = _under_way(study).exclude(work.is_holding())
+    in_training = _under_way(study).exclude(work.is_holding(study))
     ahead = in_training.count()
     while not work.has_room(study, ahead=ahead):
         # Someone who claims between the two queries is counted in both, so a refusal is checked.

@@ -1,104 +1,74 @@
-"""All that the journey knows about labelling. Another kind of work has to supply just these."""
+"""All that the journey knows about the work: labelling, or one of the ways of collecting conversations."""
 
-from enum import StrEnum
-from typing import Any
+from django.db.models import Q
+from django.db.models.functions import Greatest
 
-from django.db.models import Exists, OuterRef, Q, Sum
-from django.utils import timezone
-
-from annotation.answers.models import Annotation
-from annotation.batches.models import BatchState, Enrolment, Slot
-from annotation.crowd.checks.erasing import erase_survey_texts_and_messages
+from annotation.batches.models import BatchState, Enrolment, Standing
+from annotation.collect.models import collection_of
+from annotation.collect.ways import Work, work_of
+from annotation.collect.withdrawal import take_back
+from annotation.crowd.journey import labelling
+from annotation.crowd.journey.labelling import Supply, mark_handed_back, overview, why_waiting
 from annotation.crowd.models import Participation, Study
-from annotation.feeds.events import announce_annotations
-from annotation.privacy.worker_erasure import erase_worker
-from annotation.quality.adjudication.returned import comments_for
-from annotation.quality.workers.standing import exclude_worker
-from annotation.workbench import joining, leases
-from annotation.workbench.models import Assignment, AssignmentState
-from datasets.models import WITHHELD
+
+__all__ = ["Supply", "mark_handed_back", "overview", "why_waiting"]
 
 
-class Supply(StrEnum):
-    READY = "ready"
-    # None now, but some may come: a pause, a privacy review, or others holding what is left.
-    LATER = "later"
-    NONE = "none"
+def _way_of(study: Study) -> Work | None:
+    collection = collection_of(study)
+    return work_of(collection.way) if collection else None
 
 
 def supply_for(enrolment: Enrolment) -> Supply:
-    prospect = leases.prospect(enrolment)
-    if prospect in ("holding", "free"):
-        return Supply.READY
-    if prospect in ("excluded", "capped", "finished") or enrolment.batch.state == BatchState.CLOSED:
+    batch = enrolment.batch
+    if not (way := _way_of(batch.study)):
+        return labelling.supply_for(enrolment)
+    if enrolment.standing == Standing.EXCLUDED:
         return Supply.NONE
-    return Supply.LATER
-
-
-def why_waiting(enrolment: Enrolment) -> str:
-    """For `Supply.LATER`, where there is more to say than that nothing is free."""
-    is_paused = leases.prospect(enrolment) == "paused"
-    return leases.why_stopped(enrolment) if is_paused else joining.why_shut(enrolment.batch)
+    is_open = batch.state == BatchState.OPEN and enrolment.standing == Standing.ACTIVE
+    # Work that has been started is never taken away.
+    if is_open or enrolment.participations.filter(way.is_busy(), ended_at=None).exists():
+        return Supply.READY
+    return Supply.NONE if batch.state == BatchState.CLOSED else Supply.LATER
 
 
 def has_room(study: Study, *, ahead: int) -> bool:
     """Whether a newcomer would find something after `ahead` others have each taken a piece."""
-    return study.batch.state == BatchState.OPEN and leases.free_slots(study.batch)[ahead:].exists()
+    return study.batch.state == BatchState.OPEN if _way_of(study) else labelling.has_room(study, ahead=ahead)
 
 
-def is_holding() -> Q:
+def is_holding(study: Study) -> Q:
     """Participations with a piece of work in hand."""
-    held = Slot.objects.filter(
-        batch=OuterRef("study"), holder=OuterRef("enrolment"), is_filled=False, expires_at__gt=timezone.now()
-    )
-    return Q(Exists(held))
+    return way.is_busy() if (way := _way_of(study)) else labelling.is_holding()
 
 
 def start(participation: Participation) -> str | None:
     """Starts or resumes a piece of work, and gives its address."""
-    assignment = leases.claim(participation.enrolment)
-    return assignment.get_absolute_url() if assignment else None
+    if not (way := _way_of(participation.study)):
+        return labelling.start(participation)
+    return way.start(participation) if supply_for(participation.enrolment) == Supply.READY else None
 
 
 def seconds_spent(participation: Participation) -> float:
-    return participation.assignments.aggregate(all=Sum("active_seconds"))["all"] or 0
-
-
-def overview(participation: Participation) -> dict[str, Any]:
-    """For `work/_so_far.html`: what the worker may look at again."""
-    enrolment = participation.enrolment
-    if enrolment.batch.state == BatchState.CLOSED or participation.withdrawn_at:
-        return {}
-    submitted = participation.assignments.filter(state=AssignmentState.SUBMITTED, item__is_erased=False)
-    shown = submitted.exclude(item__conversation__review__in=WITHHELD).select_related("item__conversation")
-    own = set(shown.filter(returns__isnull=False).values_list("pk", flat=True))
-    returned = [each for each in comments_for(enrolment) if each.assignment in own] if own else []
-    return {"recent": shown.order_by("-finished_at")[:10], "returned": returned}
+    return (_way_of(participation.study) or labelling).seconds_spent(participation)
 
 
 def free_holds(participation: Participation) -> None:
     """Call with the worker locked."""
-    for held in participation.assignments.filter(state=AssignmentState.ACTIVE):
-        leases.set_aside(held)
+    (_way_of(participation.study) or labelling).free_holds(participation)
 
 
-def mark_handed_back(participation: Participation) -> None:
-    Annotation.objects.filter(assignment__participation=participation).update(is_handed_back=True)
+def drop_unfinished(participation: Participation) -> None:
+    """Before a withdrawal ends the work, since an ordinary end may store what there is."""
+    if way := _way_of(participation.study):
+        # Its time is still paid, and the way may work that out from what it now deletes.
+        seconds = Greatest("work_seconds", float(way.seconds_spent(participation)))
+        Participation.objects.filter(pk=participation.pk).update(work_seconds=seconds)
+        way.take_out(participation)
 
 
 def take_out(participation: Participation, *, reason: str) -> None:
-    """Their answers stop counting, their slots go to others, and what they wrote is erased."""
-    enrolment = participation.enrolment
-    # Whoever holds an unproven submission may not be the person who did the earlier ones.
-    owner = {"enrolment": enrolment} if participation.is_proven else {"participation": participation}
-    theirs = Assignment.objects.filter(**owner)
-    erase_worker(enrolment.annotator, actor=None, among=theirs)
-    visits = enrolment.participations.all()
-    erase_survey_texts_and_messages(visits if participation.is_proven else visits.filter(pk=participation.pk))
-    if participation.is_proven:
-        exclude_worker(enrolment, reason=reason, actor=None)
-        return
-    Annotation.objects.filter(assignment__in=theirs).update(is_excluded=True)
-    announce_annotations("annotation.excluded", Annotation.objects.filter(assignment__in=theirs))
-    slots = Slot.objects.filter(holder=enrolment, item__in=theirs.values("item"), item__is_erased=False)
-    slots.update(holder=None, is_filled=False, expires_at=None)
+    """Their answers stop counting, and what they wrote or gave is erased."""
+    if _way_of(participation.study):
+        take_back(participation)
+    labelling.take_out(participation, reason=reason)

@@ -1,0 +1,104 @@
+"""Labelling as a study's work."""
+
+from enum import StrEnum
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, Sum
+from django.utils import timezone
+
+from annotation.answers.models import Annotation
+from annotation.batches.models import BatchState, Enrolment, Slot
+from annotation.crowd.checks.erasing import erase_survey_texts_and_messages
+from annotation.crowd.models import Participation, Study
+from annotation.feeds.events import announce_annotations
+from annotation.privacy.worker_erasure import erase_worker
+from annotation.quality.adjudication.returned import comments_for
+from annotation.quality.workers.standing import exclude_worker
+from annotation.workbench import joining, leases
+from annotation.workbench.models import Assignment, AssignmentState
+from datasets.models import WITHHELD
+
+
+class Supply(StrEnum):
+    READY = "ready"
+    # None now, but some may come: a pause, a privacy review, or others holding what is left.
+    LATER = "later"
+    NONE = "none"
+
+
+def supply_for(enrolment: Enrolment) -> Supply:
+    prospect = leases.prospect(enrolment)
+    if prospect in ("holding", "free"):
+        return Supply.READY
+    if prospect in ("excluded", "capped", "finished") or enrolment.batch.state == BatchState.CLOSED:
+        return Supply.NONE
+    return Supply.LATER
+
+
+def why_waiting(enrolment: Enrolment) -> str:
+    """For `Supply.LATER`, where there is more to say than that nothing is free."""
+    is_paused = leases.prospect(enrolment) == "paused"
+    return leases.why_stopped(enrolment) if is_paused else joining.why_shut(enrolment.batch)
+
+
+def has_room(study: Study, *, ahead: int) -> bool:
+    """Whether a newcomer would find something after `ahead` others have each taken a piece."""
+    return study.batch.state == BatchState.OPEN and leases.free_slots(study.batch)[ahead:].exists()
+
+
+def is_holding() -> Q:
+    """Participations with a piece of work in hand."""
+    held = Slot.objects.filter(
+        batch=OuterRef("study"), holder=OuterRef("enrolment"), is_filled=False, expires_at__gt=timezone.now()
+    )
+    return Q(Exists(held))
+
+
+def start(participation: Participation) -> str | None:
+    """Starts or resumes a piece of work, and gives its address."""
+    assignment = leases.claim(participation.enrolment)
+    return assignment.get_absolute_url() if assignment else None
+
+
+def seconds_spent(participation: Participation) -> float:
+    return participation.assignments.aggregate(all=Sum("active_seconds"))["all"] or 0
+
+
+def overview(participation: Participation) -> dict[str, Any]:
+    """For `work/_so_far.html`: what the worker may look at again."""
+    enrolment = participation.enrolment
+    if enrolment.batch.state == BatchState.CLOSED or participation.withdrawn_at:
+        return {}
+    submitted = participation.assignments.filter(state=AssignmentState.SUBMITTED, item__is_erased=False)
+    shown = submitted.exclude(item__conversation__review__in=WITHHELD).select_related("item__conversation")
+    own = set(shown.filter(returns__isnull=False).values_list("pk", flat=True))
+    returned = [each for each in comments_for(enrolment) if each.assignment in own] if own else []
+    return {"recent": shown.order_by("-finished_at")[:10], "returned": returned}
+
+
+def free_holds(participation: Participation) -> None:
+    """Call with the worker locked."""
+    for held in participation.assignments.filter(state=AssignmentState.ACTIVE):
+        leases.set_aside(held)
+
+
+def mark_handed_back(participation: Participation) -> None:
+    Annotation.objects.filter(assignment__participation=participation).update(is_handed_back=True)
+
+
+def take_out(participation: Participation, *, reason: str) -> None:
+    """Their answers stop counting, their slots go to others, and what they wrote is erased."""
+    enrolment = participation.enrolment
+    # Whoever holds an unproven submission may not be the person who did the earlier ones.
+    owner = {"enrolment": enrolment} if participation.is_proven else {"participation": participation}
+    theirs = Assignment.objects.filter(**owner)
+    erase_worker(enrolment.annotator, actor=None, among=theirs)
+    visits = enrolment.participations.all()
+    erase_survey_texts_and_messages(visits if participation.is_proven else visits.filter(pk=participation.pk))
+    if participation.is_proven:
+        exclude_worker(enrolment, reason=reason, actor=None)
+        return
+    Annotation.objects.filter(assignment__in=theirs).update(is_excluded=True)
+    announce_annotations("annotation.excluded", Annotation.objects.filter(assignment__in=theirs))
+    slots = Slot.objects.filter(holder=enrolment, item__in=theirs.values("item"), item__is_erased=False)
+    slots.update(holder=None, is_filled=False, expires_at=None)

@@ -1,0 +1,44 @@
+"""Importing one record that came in no file."""
+
+import secrets
+
+from datasets.formats.records import ConversationRecord, Found
+from datasets.importing.fingerprints import Fingerprinter
+from datasets.importing.lookups import conversations_with
+from datasets.importing.masking import is_kept, store_masked, take_out_secrets
+from datasets.masking import mask_conversation
+from datasets.models import Conversation, Dataset, Original, Review, Upload
+from datasets.policy import policy_of
+
+
+def mask_one(dataset: Dataset, record: ConversationRecord) -> ConversationRecord:
+    """The slow part. Call it outside any transaction."""
+    return mask_conversation(
+        record, mode=dataset.masking, secret=dataset.salt, policy=policy_of(dataset), keep_hidden=True
+    )
+
+
+def add_masked(upload: Upload, original: ConversationRecord, masked: ConversationRecord) -> Conversation:
+    """Call in a transaction, in the dataset's lane. It is never taken for a duplicate."""
+    dataset = upload.dataset
+    fingerprinter = Fingerprinter(dataset.salt, "jsonl")
+    fingerprint = fingerprinter.conversation(Found(0, original))
+    if conversations_with(dataset, "fingerprint", [fingerprint]).exists():
+        fingerprint += f"-{secrets.token_hex(8)}"
+    least_confidence, hidden = take_out_secrets(masked)
+    conversation = upload.conversations.create(
+        dataset=dataset,
+        name=fingerprint,
+        has_own_id=False,
+        fingerprint=fingerprint,
+        labels_fingerprint=fingerprinter.labels(original),
+        turn_count=len(original["turns"]),
+        review=Review.NEEDED if dataset.requires_review else Review.OPTIONAL,
+        least_confidence=least_confidence,
+        is_ready=True,
+    )
+    store_masked(upload, [(conversation, masked)])
+    if is_kept(dataset, original, masked):
+        Original.objects.create(conversation=conversation, record=original, hidden=hidden)
+    conversation.refresh_from_db()
+    return conversation
