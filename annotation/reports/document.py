@@ -67,6 +67,8 @@ class Table(BaseModel):
     columns: list[Column]
     rows: list[Row]
     chart: Literal["bars", "lines", "heat", "flow"] | None = None
+    # One of many alike: a page shows its title, and the chart on request.
+    is_folded: bool = False
     note: str = ""
     warnings: list[str] = []
 

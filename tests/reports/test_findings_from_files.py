@@ -63,3 +63,20 @@ def test_knowledge_asked_once_of_a_person_covers_all_their_chats(sample, importe
     _name, count, _u, _df, _measure, effect, p, corrected, *_clustered = tests["Overall score by knowledge"]
     assert (count, effect) == (4, 1)
     assert corrected > p
+
+
+def test_the_page_folds_many_scales_and_says_why_a_flow_counts_more_than_its_turns(
+    sample, imported, client, lead
+):
+    dataset = imported(sample)
+    report = build_report(Spec(dataset))
+    folded = [table for table in report.tables.values() if table.is_folded]
+    client.force_login(lead)
+    address = f"{dataset.get_absolute_url()}report/"
+
+    assert folded
+    assert all(table.key.startswith(("shares-", "along-")) for table in folded)
+    assert client.get(address).text.count("Show the chart") == len(folded)
+    assert "Show the chart" not in whole_html(report)
+    turns = client.get(f"{address}turns/", {"table": "dissatisfaction-flow", "row": 0, "column": 2})
+    assert "higher than the number of turns behind it" in turns.text

@@ -143,7 +143,10 @@ def _flow(shape: Shape, pairs: list[tuple[str, Tactic]]) -> Table:
         for category in shape.categories
         for theme, name in themes.items()
     ]
-    note = "A tactic counts once for each category of its reply, at both steps."
+    note = (
+        "A tactic counts once for each category of its reply, at both steps, so a count can be higher than "
+        "the number of turns behind it."
+    )
     if scale := shape.effectiveness:
         upper = [score for score in scale.values if score > (scale.min + scale.max) / 2]
         lower = [score for score in scale.values if score not in upper]

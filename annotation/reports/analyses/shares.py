@@ -14,6 +14,7 @@ Stretch = tuple[int, int | None]
 # Later turns are fewer, so they are pooled more widely.
 STRETCHES: tuple[Stretch, ...] = ((0, 1), (1, 2), (2, 3), (3, 5), (5, 10), (10, 20), (20, None))
 MAX_LINES = 6
+MAX_OPEN_SCALES = 4
 _UNITS = {"conversation": "conversations", "person": "people"}
 
 
@@ -42,6 +43,12 @@ def label_shares(corpus: Corpus) -> list[Section]:
     tables = [*(_shares(corpus, counted) for counted in countable(corpus)), *_means(corpus)]
     summary = "Intervals are 95%, from resampling whole conversations. Under five conversations have none."
     return [Section(key="labels", title="Labels", summary=summary, tables=tables)] if tables else []
+
+
+def _is_folded(corpus: Corpus, question: Question) -> bool:
+    """Two charts for each of many scales would bury the findings. Their means stay in view."""
+    scales = sum(corpus.questions[key].type == "scale" for key in corpus.answers)
+    return question.type == "scale" and scales > MAX_OPEN_SCALES
 
 
 def _where(counted: Counted, group: str, positions: Stretch | None, value: Any) -> Where:
@@ -73,6 +80,7 @@ def _shares(corpus: Corpus, counted: Counted) -> Table:
             for value, *cells in zip(values, *columns, strict=True)
         ],
         chart="bars",
+        is_folded=_is_folded(corpus, question),
         note=note,
     )
 
@@ -121,7 +129,15 @@ def _along(corpus: Corpus, counted: Counted) -> Iterator[Table]:
 
     def table(key: str, title: str, columns: list[Column], cells: dict[Stretch, list[Cell]]) -> Table:
         rows = [Row(title=_name(stretch), cells=each) for stretch, each in cells.items()]
-        return Table(key=key, title=title, row_title="Turn", columns=columns, rows=rows, chart="lines")
+        return Table(
+            key=key,
+            title=title,
+            row_title="Turn",
+            columns=columns,
+            rows=rows,
+            chart="lines",
+            is_folded=_is_folded(corpus, question),
+        )
 
     def one_figure(group: str, stretch: Stretch) -> Cell:
         if question.type == "scale":
