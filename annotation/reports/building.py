@@ -13,9 +13,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.access import STAFF
-from annotation.answers.models import Label
+from annotation.answers.models import Annotation, Label
 from annotation.batches.freshness import MAX_ANSWERS_ON_THE_SPOT, REST_FOR_EACH_SECOND, SHORTEST_REST
 from annotation.quality.consensus.models import BY_HAND
+from annotation.reports.comparing import second_sources
 from annotation.reports.composing import Report, build_report
 from annotation.reports.loading import Progress
 from annotation.reports.models import StoredReport
@@ -95,6 +96,9 @@ def _stamp(spec: Spec) -> str:
         events.order_by("-pk").values_list("pk", flat=True).first(),
         spec.annotations().aggregate(Count("pk"), Sum("pk")),
     ]
+    if second_sources(spec).exists():
+        every = Annotation.objects.current().filter(conversation__dataset=spec.dataset)
+        parts.append(every.aggregate(Count("pk"), Sum("pk")))
     if spec.source == "consensus":
         not_computed = spec.resolutions().filter(Q(method__in=BY_HAND) | Q(batch=None))
         parts.append(not_computed.aggregate(Count("pk"), Max("pk")))
@@ -102,7 +106,8 @@ def _stamp(spec: Spec) -> str:
 
 
 def _is_large(spec: Spec) -> bool:
-    if (spec.conversations().aggregate(turns=Sum("turn_count"))["turns"] or 0) > MAX_TURNS_ON_THE_SPOT:
+    read = Spec(spec.dataset) if spec.batch and second_sources(spec).exists() else spec
+    if (read.conversations().aggregate(turns=Sum("turn_count"))["turns"] or 0) > MAX_TURNS_ON_THE_SPOT:
         return True
     labels = Label.objects.filter(annotation__in=spec.annotations().values("pk"))
     return labels[MAX_ANSWERS_ON_THE_SPOT:].exists()

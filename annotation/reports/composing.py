@@ -11,6 +11,7 @@ from annotation.quality.consensus.resolving import resolve_batch
 from annotation.quality.consensus.selectors import still_open
 from annotation.reports.analyses import differences, dissatisfaction, role_play, sequences, shares, text
 from annotation.reports.analyses.significance_tables import correct_for_many_tests
+from annotation.reports.comparing import comparisons
 from annotation.reports.corpus import Corpus
 from annotation.reports.document import Section, Table
 from annotation.reports.loading import Progress, load_corpus
@@ -57,6 +58,7 @@ def build_report(spec: Spec, on_progress: Progress = lambda share: None) -> Repo
     for done, analysis in enumerate(ANALYSES):
         on_progress(0.8 + 0.2 * done / len(ANALYSES))
         sections += analysis(corpus)
+    sections += comparisons(spec)
     correct_for_many_tests(sections)
     return Report(
         title=spec.subject.name,

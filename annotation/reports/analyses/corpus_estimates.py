@@ -1,0 +1,69 @@
+"""Label shares for a whole corpus, from people's labels on a sample and a model's on all of it."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from annotation.reports.analyses.prediction import FEWEST_SAMPLED, Totals, estimate
+from annotation.reports.analyses.second_opinions import shared_questions
+from annotation.reports.analyses.tallies import Counted
+from annotation.reports.corpus import Answers, Corpus
+from annotation.reports.document import Cell, Column, Row, Table
+
+COLUMNS = ("People and model together", "People's sample alone", "The model alone")
+
+
+def estimate_corpus(key: str, model: Corpus, people: Corpus, *, within: set[int] | None) -> Iterator[Table]:
+    """The corpus is what the model labelled, `within` the pool that the people's sample was drawn from."""
+    corpus = sorted(_labelled(model) if within is None else _labelled(model) & within)
+    rows = {pk: row for row, pk in enumerate(corpus)}
+    sample = {pk: row for row, pk in enumerate(sorted(_labelled(people) & rows.keys()))}
+    if not sample or len(sample) == len(corpus):
+        return
+    sampled = np.array([rows[pk] for pk in sample])
+    note = f"For the {len(corpus):,} conversations that the model labelled. People labelled {len(sample):,}."
+    too_few = f"Intervals, and the model's help, take at least {FEWEST_SAMPLED} conversations from people."
+    for counted in shared_questions(model, people):
+        question = counted.question
+        is_share = question.type != "scale"
+        lines = []
+        for title, score in _figures(counted):
+            theirs = _totals(people.answers[question.key], sample, score)
+            its = _totals(model.answers[question.key], rows, score)
+            found = [estimate(theirs, each, sampled, len(corpus), is_share=is_share) for each in (its, None)]
+            alone = float(its.sums.sum() / its.turns.sum()) if its.turns.any() else None
+            cells = [Cell(value=value, interval=interval) for value, interval in found]
+            lines.append(Row(title=title, cells=[*cells, Cell(value=alone)]))
+        yield Table(
+            key=f"{key}-estimate-{counted.key}",
+            title=f"{counted.title} in the whole corpus",
+            row_title="Answer",
+            columns=[Column(title=title, kind="share" if is_share else "number") for title in COLUMNS],
+            rows=lines,
+            chart="bars" if is_share else None,
+            note=f"{note} The model alone has no interval, since more labels do not lessen its bias.",
+            warnings=[too_few] if len(sample) < FEWEST_SAMPLED else [],
+        )
+
+
+def _labelled(corpus: Corpus) -> set[int]:
+    return {pk for answers in corpus.answers.values() for pk in answers.conversation}
+
+
+def _figures(counted: Counted) -> list[tuple[str, Callable[[Any], float]]]:
+    def holds(value: Any) -> Callable[[Any], float]:
+        return lambda answer: value in counted.values_in(answer)
+
+    if counted.question.type == "scale":
+        return [("Mean", float)]
+    return [(counted.question.describe(value), holds(value)) for value in counted.question.values]
+
+
+def _totals(answers: Answers, rows: dict[int, int], score: Callable[[Any], float]) -> Totals:
+    sums, turns = [0.0] * len(rows), [0.0] * len(rows)
+    for pk, value, weight in zip(answers.conversation, answers.value, answers.weight, strict=True):
+        if (row := rows.get(pk)) is not None:
+            sums[row] += weight * score(value)
+            turns[row] += weight
+    return Totals(np.array(sums), np.array(turns))

@@ -1,0 +1,94 @@
+"""A model against people, self-reports against observers, and prediction-powered intervals."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import cohen_kappa_score
+
+from annotation.reports.analyses.prediction import Totals, estimate
+from annotation.reports.building import Spec, build_report, current_report
+from tests.answers.rows import annotate, make_batch
+from tests.factories import make_dataset
+
+CORPUS, SAMPLE, RUNS = 2000, 100, 600
+
+
+def simulate(rate, misses, false_alarms):
+    """Conversations differ in length and in their own rate, so their turns are correlated."""
+    dice = np.random.default_rng(0)
+    turns = dice.integers(2, 20, CORPUS)
+    truth = dice.binomial(turns, dice.beta(3 * rate, 3 * (1 - rate), CORPUS))
+    said = dice.binomial(truth, 1 - misses) + dice.binomial(turns - truth, false_alarms)
+    share, covered, widths = truth.sum() / turns.sum(), 0, np.zeros(2)
+    for _ in range(RUNS):
+        sampled = dice.choice(CORPUS, SAMPLE, replace=False)
+        people = Totals(truth[sampled], turns[sampled])
+        both, alone = (
+            estimate(people, each, sampled, CORPUS).interval for each in (Totals(said, turns), None)
+        )
+        covered += both[0] <= share <= both[1]
+        widths += (both[1] - both[0], alone[1] - alone[0])
+    return covered / RUNS, widths[0] / widths[1], said.sum() / turns.sum() - share
+
+
+@pytest.mark.parametrize(
+    ("rate", "misses", "false_alarms", "widest"),
+    [(0.3, 0.02, 0.1, 0.5), (0.3, 0.4, 0.3, 1), (0.3, 0.5, 0.5, 1.02), (0.05, 0.1, 0.05, 0.8)],
+    ids=["good but biased", "poor", "random", "rare label"],
+)
+def test_intervals_cover_the_truth_however_biased_the_model(rate, misses, false_alarms, widest):
+    coverage, width, bias = simulate(rate, misses, false_alarms)
+    print(f"coverage {coverage:.3f}, width {width:.2f}, bias {bias:.3f}")
+    assert bias > 0.03
+    assert 0.93 <= coverage <= 0.975
+    assert width <= widest
+
+
+def test_a_label_that_nobody_saw_is_not_certainly_absent():
+    nothing, turns, sampled = np.zeros(200), np.full(200, 5), np.arange(20)
+    value, (low, high) = estimate(Totals(nothing[:20], turns[:20]), Totals(nothing, turns), sampled, 200)
+    assert value == low == 0
+    assert 0.02 < high < 0.08
+
+
+def motive(is_joke):
+    return [(0, "motive", "joke" if is_joke else "convo")]
+
+
+def row(table, title):
+    return next(each for each in table.rows if each.title.startswith(title)).cells
+
+
+def test_a_report_corrects_a_model_that_sees_too_many_jokes(project):
+    dataset = make_dataset(project, 60)
+    chats = list(dataset.conversations.order_by("pk"))
+    batch = make_batch(dataset, chats[:20])
+    truth, said = [n % 4 == 0 for n in range(60)], [n % 4 == 0 or n % 20 == 1 for n in range(60)]
+    for chat, is_joke in zip(chats[:20], truth, strict=False):
+        annotate(chat, answers=motive(is_joke), batch=batch)
+    assert "model1" not in [each.key for each in current_report(Spec(batch))[0].sections]
+    for chat, is_joke in zip(chats, said, strict=True):
+        annotate(chat, "tiny", motive(is_joke), source="model")
+
+    tables = current_report(Spec(batch))[0].tables
+    turns, same, kappa, among = tables["model1-agreement"].rows[0].cells
+    assert (turns.value, same.value, among.value) == (20, pytest.approx(0.95), None)
+    assert kappa.value == pytest.approx(cohen_kappa_score(truth[:20], said[:20]))
+    together, people, model = row(tables["model1-estimate-motive"], "Jok")
+    assert [cell.value for cell in (together, people, model)] == pytest.approx([0.25, 0.25, 0.3])
+    assert people.interval[0] < together.interval[0] < 0.25 < together.interval[1] < people.interval[1]
+
+    batch.selection = {"filters": {"q": "refund"}}
+    assert "model1-estimate-motive" not in build_report(Spec(batch)).tables
+
+
+def test_self_reports_are_set_against_observers(project):
+    dataset = make_dataset(project, 6)
+    batch = make_batch(dataset)
+    for number, chat in enumerate(dataset.conversations.order_by("pk")):
+        annotate(chat, "p-1", motive(number < 3), source="self_report")
+        annotate(chat, "a-1", motive(number < 1), batch=batch)
+        annotate(chat, "a-2", motive(False), batch=batch)
+    tables = build_report(Spec(batch)).tables
+    _turns, same, _kappa, among = tables["self-agreement"].rows[0].cells
+    assert (same.value, among.value) == pytest.approx((3.5 / 6, 5 / 6))
+    assert [cell.value for cell in row(tables["self-shares-motive"], "Jok")] == pytest.approx([0.5, 0.5 / 6])
