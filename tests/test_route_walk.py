@@ -51,6 +51,8 @@ READER_READS |= {"releases:list", "releases:detail", "releases:zip", "releases:f
 READER_READS |= {"api:release", "api:release_zip", "api:release_file"}
 PROJECT_APPS = ("accounts", "jobs", "datasets", "annotation")
 
+pytestmark = pytest.mark.one_database
+
 
 @pytest.fixture
 def world(project, lead):

@@ -57,8 +57,8 @@ def test_a_mailed_invitation_gives_no_link(api_as, project, lead, smtp):
 
 
 def test_the_audit_log_is_paged_and_filtered(api_as, project, lead):
-    audit.record("batch.opened", project=project, actor=lead)
-    audit.record("batch.closed", project=project, actor=None)
+    audit.record("batch.opened", project=project, actor=lead, batch=1)
+    audit.record("batch.closed", project=project, actor=None, batch=1)
     api, address = api_as(lead), f"{API}/projects/{project.pk}/audit/"
     first = api.get(address, {"limit": 1}).data
     assert first["results"][0]["actor_email"] is None

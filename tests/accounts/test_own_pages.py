@@ -77,7 +77,7 @@ def test_the_audit_log_words_any_action_and_filters(page_as, project, lead, read
 @pytest.mark.parametrize("events", [2, 120])
 def test_a_longer_audit_log_costs_no_extra_queries(page_as, project, lead, django_assert_num_queries, events):
     for number in range(events):
-        audit.record("batch.opened", project=project, actor=lead, target=number)
+        audit.record("batch.opened", project=project, actor=lead, target=number, batch=number)
     page = page_as(lead)
     with django_assert_num_queries(7):
         assert len(page.get(url("audit", project.pk)).context["rows"]) == min(events, 50)

@@ -138,7 +138,8 @@ def start_labelling(audit, batch):
 
 
 def is_page(response):
-    return not response.streaming and response.content.lstrip()[:14].lower() == b"<!doctype html"
+    is_download = response.streaming or "Content-Disposition" in response
+    return not is_download and response.content.lstrip()[:14].lower() == b"<!doctype html"
 
 
 def test_every_page_in_the_route_list(audit, project, lead, page_as):

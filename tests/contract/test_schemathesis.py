@@ -34,6 +34,8 @@ REFERENCES = {
     "question": "questions",
 }
 
+pytestmark = pytest.mark.one_database
+
 
 @pytest.fixture
 def world(project, lead):

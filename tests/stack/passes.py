@@ -39,6 +39,7 @@ def main(arguments):
         if ONE_PASS.intersection(arguments):
             return start_pytest(stack, arguments).wait()
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="turnmark-pass-")))
+        os.environ["TEST_HAS_POSTGRES"] = "" if "Postgres" in missing else "1"
         first = start_pytest(stack, arguments, env=pass_env("sqlite", scratch))
         others = {"servers": start_in_background(stack, arguments, "servers", scratch)}
         if "Postgres" not in missing:

@@ -36,11 +36,12 @@ def pytest_runtestloop(session):
 def plan(items, name):
     """The tests that this pass must run, and the groups that it may take, in order."""
     own, on_shared_servers, slow, quick = [], [], defaultdict(list), defaultdict(list)
+    strictest = "postgres" if os.environ.get("TEST_HAS_POSTGRES") else "sqlite"
     for item in items:
         markers = {marker.name for marker in item.iter_markers()}
         uses_database = "django_db" in markers or not DATABASE_FIXTURES.isdisjoint(item.fixturenames)
         if uses_database and not markers & {"stack", "browser"}:
-            if name != "servers":
+            if name == strictest if "one_database" in markers else name != "servers":
                 own.append(item)
         elif uses_database and "live_server" not in item.fixturenames:
             if name == "sqlite":
