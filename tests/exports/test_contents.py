@@ -12,7 +12,7 @@ from accounts.refusal import Refusal
 from annotation.batches.progress import progress_of
 from annotation.batches.slots import add_slots
 from annotation.exports.contents import Contents
-from annotation.models import Annotation, Assignment, Enrolment, Export, Resolution
+from annotation.models import Annotation, Assignment, Enrolment, Resolution
 from datasets.models import Conversation
 from tests.answers.rows import annotate, make_batch
 from tests.exports.reading import annotators, content, records
