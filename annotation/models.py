@@ -13,6 +13,7 @@ from annotation.crowd.pay.models import Adjustment, Payment, PaymentLine, Transf
 from annotation.crowd.platforms.models import PlatformKey, PlatformSubmission, PlatformSync
 from annotation.crowd.training.models import Attempt, OwnTraining, Trainee
 from annotation.editor.models import WorkingCopy
+from annotation.endpoints.models import Endpoint
 from annotation.exports.models import Export
 from annotation.feeds.models import Change, Delivery, Feed, Webhook
 from annotation.privacy.review_models import CoveredMasks, ReviewStep, Sweep
@@ -47,6 +48,7 @@ __all__ = [
     "Dispute",
     "DisputeQueue",
     "Download",
+    "Endpoint",
     "Enrolment",
     "Export",
     "ExtraKey",
