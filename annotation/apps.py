@@ -10,6 +10,8 @@ class AnnotationConfig(AppConfig):
         from annotation.answers.pending import MASK_ANSWERS, queue_pending_masking
         from annotation.batches.overview import LABELS, PROGRESS
         from annotation.collect.storing import STORE_JOB
+        from annotation.collect.donation.bringing import MASK_DONATION
+        from annotation.collect.donation.work import forget_abandoned_donations
         from annotation.crowd.checks.messaging import mail_leads
         from annotation.crowd.checks.responding import MASK_SURVEYS, queue_survey_masking
         from annotation.crowd.invited.mailing import MAIL_JOB
@@ -46,6 +48,7 @@ class AnnotationConfig(AppConfig):
             kinds.register(keeper.job_kind)
         kinds.register(MASK_ANSWERS)
         kinds.register(MASK_NOTES)
+        kinds.register(MASK_DONATION)
         for kind in BONUS_JOBS:
             kinds.register(kind)
         kinds.register(MASK_SURVEYS)
@@ -55,6 +58,7 @@ class AnnotationConfig(AppConfig):
         chores.register("mask surveys", queue_survey_masking)
         chores.register("mail leads about questions", mail_leads)
         chores.register("mask free text", queue_pending_masking)
+        chores.register("forget abandoned donations", forget_abandoned_donations)
         chores.register("tend notes", tend_notes)
         chores.register("purge originals", purge_overdue_originals)
         chores.register("clear remnants", clear_owed_remnants)

@@ -3,6 +3,7 @@
 from annotation.answers.models import Annotation, Label, PendingReason, Resolution
 from annotation.batches.figure_models import StoredFigures
 from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
+from annotation.collect.donation.models import DonatedChat, DonationSettings, DonorProfile
 from annotation.collect.models import Collection, Contribution, Handover
 from annotation.crowd.checks.models import AttentionCheck, Message, SurveyResponse
 from annotation.crowd.invited.models import Invitee
@@ -47,6 +48,9 @@ __all__ = [
     "Delivery",
     "Dispute",
     "DisputeQueue",
+    "DonatedChat",
+    "DonationSettings",
+    "DonorProfile",
     "Download",
     "Endpoint",
     "Enrolment",

@@ -1,0 +1,116 @@
+"""The masks that a participant adds. They are a list of steps until the chat is given, so each can be undone."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from accounts.refusal import Refusal
+from annotation.collect.donation.bringing import lock_at_work
+from annotation.collect.donation.models import ChatState, DonatedChat
+from annotation.crowd.models import Participation
+from annotation.privacy.masked_text import MaskedText, occurrences
+from datasets.masking.tokens import ANY_TOKEN, USER_CONTENT, WHOLE_CHAT, WHOLE_PROMPT, WHOLE_RESPONSE
+
+MOST_HIDINGS = 500
+# A longer stretch is a passage, and a shorter one too common, to be looked for in their answers.
+REPEATABLE = range(3, 201)
+
+# One of {"chat": True}, {"turn"}, {"turn", "start", "end"} and {"words"}.
+Hiding = dict[str, Any]
+
+
+@dataclass
+class Hidden:
+    # As others will see them, with no trace of what the masks cover.
+    turns: list[Any]
+    words: list[str]
+
+
+def apply_hidings(turns: list[Any], hidings: list[Hiding]) -> Hidden:
+    texts = [
+        MaskedText(index, 0, turn["text"], [m | {"was": m["token"], "inner": []} for m in turn["masks"]])
+        for index, turn in enumerate(turns)
+    ]
+    highest: Counter[str] = Counter()
+    for mask in (mask for turn in turns for mask in turn["masks"]):
+        highest[mask["kind"]] = max(highest[mask["kind"]], mask.get("entity", 0))
+    numbers: dict[str, int] = {}
+
+    def number(kind: str, was: str) -> int:
+        return numbers.setdefault(was.casefold(), highest[kind] + len(numbers) + 1)
+
+    words = []
+    for hiding in hidings:
+        if "words" in hiding:
+            words.append(hiding["words"])
+            for text in texts:
+                for start, end in reversed(occurrences(hiding["words"], text.text)):
+                    text.cover(start, end, USER_CONTENT, number)
+        elif "start" in hiding:
+            text = texts[hiding["turn"]]
+            covered = text.text[hiding["start"] : hiding["end"]]
+            words += [part for part in map(str.strip, ANY_TOKEN.split(covered)) if len(part) in REPEATABLE]
+            text.cover(hiding["start"], hiding["end"], USER_CONTENT, number)
+        elif "turn" in hiding:
+            text = texts[hiding["turn"]]
+            token = WHOLE_PROMPT if turns[text.turn]["role"] == "user" else WHOLE_RESPONSE
+            text.cover(0, len(text.text), token, number)
+        else:
+            for text in texts:
+                text.cover(0, len(text.text), WHOLE_CHAT, number)
+    shown = [
+        turn | {"text": text.text, "masks": [_bare(mask) for mask in text.masks]}
+        for turn, text in zip(turns, texts, strict=True)
+    ]
+    return Hidden(shown, words)
+
+
+def _bare(mask: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in mask.items() if key not in ("was", "inner")}
+
+
+def _lock(participation: Participation, chat: DonatedChat, version: int) -> DonatedChat:
+    lock_at_work(participation)
+    open_states = (ChatState.CHECKING, ChatState.REPORTING)
+    fresh = participation.donated_chats.filter(pk=chat.pk, state__in=open_states, version=version).first()
+    if fresh is None:
+        raise Refusal(_("This chat has changed since the page was drawn. Check it, and try again."))
+    return fresh
+
+
+def _set_hidings(chat: DonatedChat, hidings: list[Hiding]) -> None:
+    chat.hidings, chat.version, chat.state = hidings, chat.version + 1, ChatState.CHECKING
+    chat.save(update_fields=["hidings", "version", "state"])
+
+
+@transaction.atomic
+def hide(participation: Participation, chat: DonatedChat, hiding: Hiding, *, version: int) -> None:
+    """Offsets are code points into the text as it stood at `version`."""
+    chat = _lock(participation, chat, version)
+    if len(chat.hidings) >= MOST_HIDINGS and "chat" not in hiding:
+        raise Refusal(_("This chat has as many masks as it can take. Hide all of it, or drop it."))
+    texts = [turn["text"] for turn in apply_hidings(chat.turns, chat.hidings).turns]
+    if "words" in hiding and not any(occurrences(hiding["words"], text) for text in texts):
+        raise Refusal(_("Those words are not in the chat. Check the spelling, or select them in the text."))
+    if "turn" in hiding and not 0 <= hiding["turn"] < len(texts):
+        raise Refusal(_("The chat has no such message."))
+    if "start" in hiding and not 0 <= hiding["start"] < hiding["end"] <= len(texts[hiding["turn"]]):
+        raise Refusal(_("Select the words to hide, inside one message."))
+    _set_hidings(chat, [*chat.hidings, hiding])
+
+
+@transaction.atomic
+def undo_hiding(participation: Participation, chat: DonatedChat, *, version: int) -> None:
+    chat = _lock(participation, chat, version)
+    _set_hidings(chat, chat.hidings[:-1])
+
+
+@transaction.atomic
+def approve_masks(participation: Participation, chat: DonatedChat, *, version: int) -> DonatedChat:
+    chat = _lock(participation, chat, version)
+    chat.state = ChatState.REPORTING
+    chat.save(update_fields=["state"])
+    return chat

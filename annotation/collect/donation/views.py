@@ -1,0 +1,148 @@
+"""A participant's list of chats, the page that brings one, and the page of its masks."""
+
+import json
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods
+from django_htmx.http import HttpResponseClientRedirect
+
+from accounts.refusal import Refusal
+from annotation.collect.donation import bringing, hiding
+from annotation.collect.donation.models import ChatState, DonatedChat, DonorProfile
+from annotation.collect.donation.reporting import finish_donation
+from annotation.collect.donation.settings import settings_or_404
+from annotation.collect.donation.work import WORK
+from annotation.crowd.journey.moving import address_of
+from annotation.crowd.journey.pages import View, at_step
+from annotation.crowd.models import Participation, Step
+from annotation.workbench.page import private_link
+from datasets.rendering import render_text
+
+page_methods = require_http_methods(["GET", "HEAD", "POST"])
+
+
+def after_questionnaire(view: View) -> Callable[..., HttpResponse]:
+    @page_methods
+    @at_step(Step.WORK)
+    @wraps(view)
+    def check(request: HttpRequest, participation: Participation, **more: Any) -> HttpResponse:
+        settings_or_404(participation.study)
+        if not DonorProfile.objects.filter(participation=participation, answers__isnull=False).exists():
+            return redirect("donation:about", participation.pk)
+        return view(request, participation, **more)
+
+    return check
+
+
+@after_questionnaire
+def home(request: HttpRequest, participation: Participation) -> HttpResponse:
+    error = ""
+    if request.method == "POST":
+        try:
+            finish_donation(participation)
+            return redirect(address_of(participation))
+        except Refusal as refusal:
+            error = str(refusal)
+    settings = settings_or_404(participation.study)
+    chats = list(participation.donated_chats.select_related("job").order_by("created_at"))
+    given = sum(chat.state == ChatState.GIVEN for chat in chats)
+    context = {
+        "participation": participation,
+        "settings": settings,
+        "chats": [(chat, bringing.has_failed(chat)) for chat in chats],
+        "given": given,
+        "has_room": len(chats) < settings.most,
+        "may_finish": settings.least <= given == len(chats),
+        "private_link": private_link(request, participation.enrolment),
+        "error": error,
+    }
+    return render(request, "donation/home.html", context, status=422 if error else 200)
+
+
+@after_questionnaire
+def bring(request: HttpRequest, participation: Participation) -> HttpResponse:
+    if request.method == "POST":
+        try:
+            chat = bringing.bring_chat(participation, json.loads(request.body))
+        except (ValueError, RecursionError):
+            return JsonResponse({"detail": _("The chat could not be read.")}, status=400)
+        except Refusal as refusal:
+            return JsonResponse({"detail": str(refusal)}, status=422)
+        return JsonResponse({"address": chat.get_absolute_url()}, status=201)
+    settings = settings_or_404(participation.study)
+    room = settings.most - participation.donated_chats.count()
+    if room <= 0:
+        return redirect(WORK.start(participation))
+    context = {"participation": participation, "settings": settings, "room": room}
+    return render(request, "donation/bring.html", context)
+
+
+class MaskForm(forms.Form):
+    version = forms.IntegerField(min_value=0, max_value=2**31 - 1)
+    turn = forms.IntegerField(required=False)
+    start = forms.IntegerField(required=False)
+    end = forms.IntegerField(required=False)
+    words = forms.CharField(required=False, max_length=200)
+
+
+_NEEDS = {"words": ("words",), "selection": ("turn", "start", "end"), "turn": ("turn",), "chat": ()}
+
+
+def _change(request: HttpRequest, participation: Participation, chat: DonatedChat) -> str:
+    """Gives the address to go to."""
+    action, form = request.POST.get("action", "turn"), MaskForm(request.POST)
+    if action == "drop":
+        bringing.drop_chat(participation, chat)
+        return WORK.start(participation)
+    if action == "retry":
+        bringing.mask_again(participation, chat)
+        return request.path
+    if not form.is_valid():
+        raise Refusal(_("That could not be read. Words to hide can be up to 200 characters long."))
+    version = form.cleaned_data["version"]
+    if action == "approve":
+        return hiding.approve_masks(participation, chat, version=version).get_absolute_url()
+    if action == "undo":
+        hiding.undo_hiding(participation, chat, version=version)
+        return request.path
+    given = {name: form.cleaned_data[name] for name in _NEEDS.get(action, ())}
+    if action not in _NEEDS or any(value in (None, "") for value in given.values()):
+        raise Refusal(_("Select or type the words to hide first."))
+    hiding.hide(participation, chat, given or {"chat": True}, version=version)
+    return request.path + (f"#turn-{given['turn']}" if "turn" in given else "")
+
+
+@after_questionnaire
+def masks(request: HttpRequest, participation: Participation, key: UUID) -> HttpResponse:
+    chats = participation.donated_chats.select_related("job")
+    chat, error = get_object_or_404(chats, pk=key), ""
+    if request.method == "POST":
+        try:
+            return redirect(_change(request, participation, chat))
+        except Refusal as refusal:
+            chat, error = get_object_or_404(chats, pk=key), str(refusal)
+    if chat.state == ChatState.GIVEN:
+        return redirect(WORK.start(participation))
+    context = {"participation": participation, "chat": chat, "error": error}
+    has_failed = bringing.has_failed(chat)
+    if request.headers.get("HX-Request"):
+        if chat.state == ChatState.MASKING and not has_failed:
+            return render(request, "donation/_progress.html", context)
+        return HttpResponseClientRedirect(request.path)
+    if chat.state == ChatState.MASKING:
+        return render(request, "donation/masking.html", context | {"has_failed": has_failed})
+    turns = hiding.apply_hidings(chat.turns, chat.hidings).turns
+    context |= {
+        # Drawn as typed, since Markdown would keep a link's address or a comment out of sight.
+        "turns": [(turn["role"], render_text(turn["text"], turn["masks"], markdown=False)) for turn in turns],
+        "mask_count": sum(len(turn["masks"]) for turn in turns),
+        "masking": participation.study.batch.dataset.masking,
+    }
+    return render(request, "donation/masks.html", context, status=422 if error else 200)

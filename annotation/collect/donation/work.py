@@ -1,0 +1,62 @@
+"""Donation, as a study's work step."""
+
+from datetime import timedelta
+
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation.collect.donation.models import ChatState, DonatedChat, DonationSettings, DonorProfile
+from annotation.collect.models import Collection
+from annotation.collect.ways import Work
+from annotation.crowd.models import Participation
+
+ABANDONED_AFTER = timedelta(days=7)
+# Guesses, for the estimate.
+QUESTIONNAIRE_MINUTES = 5
+CHAT_MINUTES = 8
+
+
+class Donation(Work):
+    settings_route = "donation:settings"
+    scheme = "self-report"
+
+    def start(self, participation: Participation) -> str:
+        return reverse("donation:home", args=[participation.pk])
+
+    def seconds_spent(self, participation: Participation) -> float:
+        profile = DonorProfile.objects.filter(participation=participation)
+        rows = [
+            *profile.values_list("active_seconds", "dropped_seconds"),
+            *participation.donated_chats.values_list("active_seconds"),
+        ]
+        return sum(map(sum, rows))
+
+    def free_holds(self, participation: Participation) -> None:
+        # What is deleted was still work.
+        participation.work_seconds = max(participation.work_seconds, self.seconds_spent(participation))
+        participation.save(update_fields=["work_seconds"])
+        _forget(Q(participation=participation))
+
+    def take_out(self, participation: Participation) -> None:
+        self.free_holds(participation)
+        participation.donated_chats.all().delete()
+
+    def set_up(self, collection: Collection) -> None:
+        DonationSettings.objects.create(collection=collection)
+
+    def minutes(self, collection: Collection) -> float:
+        settings = DonationSettings.objects.get(collection=collection)
+        return QUESTIONNAIRE_MINUTES + CHAT_MINUTES * (settings.least + settings.most) / 2
+
+
+def _forget(whose: Q) -> None:
+    DonatedChat.objects.filter(whose).exclude(state=ChatState.GIVEN).delete()
+    DonorProfile.objects.filter(whose).exclude(draft=[], answers__isnull=True).update(draft=[], answers=None)
+
+
+def forget_abandoned_donations() -> None:
+    _forget(Q(participation__last_seen_at__lt=timezone.now() - ABANDONED_AFTER))
+
+
+WORK = Donation()

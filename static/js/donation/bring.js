@@ -1,0 +1,142 @@
+// Choosing chats on the participant's own device. `send` is the only request, and it takes messages alone.
+import { joined, readExport } from "./chats.js";
+import { splitPasted } from "./paste.js";
+
+const PAGE = 20;
+const byId = (id) => document.getElementById(id);
+const copy = (id) => byId(id).content.firstElementChild.cloneNode(true);
+const page = byId("bring").dataset;
+const words = (name, values) => page[name].replace(/\{(\w+)\}/g, (_all, key) => values[key].toLocaleString());
+const room = Number(page.room);
+const chosen = new Set();
+let [chats, parts, shown, skipped] = [[], [], PAGE, 0];
+
+function complain(id, message) {
+  Object.assign(byId(id), { textContent: message, hidden: !message });
+  if (message) byId(id).scrollIntoView({ block: "nearest" });
+}
+
+async function send({ source, turns }) {
+  const request = { method: "POST", headers: { "Content-Type": "application/json", "X-CSRFToken": page.token } };
+  const reply = await fetch(location.pathname, { ...request, body: JSON.stringify({ source, turns }) })
+    .then((response) => response.json())
+    .catch(() => ({}));
+  if (!reply.address) throw new Error(reply.detail ?? page.offline);
+  return reply.address;
+}
+
+function message({ role, text }) {
+  const item = copy("message");
+  item.className = role ? `role-${role}` : "left-out";
+  item.querySelector(".turn-role").textContent = page[role];
+  item.querySelector(".turn-text").textContent = text;
+  return item;
+}
+
+function showChoice() {
+  byId("chosen").textContent = words("chosen", { count: chosen.size, room });
+  byId("send-chosen").disabled = !chosen.size;
+  for (const box of byId("found").querySelectorAll("input")) box.disabled = !box.checked && chosen.size >= room;
+}
+
+function row(chat) {
+  const item = copy("found-chat");
+  const [box, details] = [item.querySelector("input"), item.querySelector("details")];
+  const day = chat.time ? `${new Date(chat.time).toLocaleDateString(undefined, { dateStyle: "medium" })} · ` : "";
+  item.querySelector("bdi").textContent = chat.title || page.untitled;
+  item.querySelector("summary span").textContent = `· ${day}${words("messages", { count: chat.turns.length })}`;
+  box.checked = chosen.has(chat);
+  box.addEventListener("change", () => (chosen[box.checked ? "add" : "delete"](chat), showChoice()));
+  details.addEventListener("toggle", () => details.querySelector("ol").append(...chat.turns.map(message)), { once: true });
+  return item;
+}
+
+function showChats() {
+  const sought = new RegExp(byId("search").value.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+  const matches = chats.filter(({ title, turns }) => sought.test(title ?? "") || turns.some(({ text }) => sought.test(text)));
+  // What is ticked stays in sight, so that nothing is sent by surprise.
+  const listed = new Set([...matches.slice(0, shown), ...chosen]);
+  byId("found").replaceChildren(...[...listed].map(row));
+  byId("more").hidden = matches.length <= shown;
+  byId("searching").hidden = byId("choosing").hidden = !chats.length;
+  const status = [words("found", { shown: listed.size, count: chats.length }), skipped ? words("skipped", { count: skipped }) : ""];
+  byId("export-status").textContent = chats.length ? status.join(" ") : "";
+  showChoice();
+}
+
+byId("export").addEventListener("change", async ({ target }) => {
+  if (!target.files.length) return;
+  [chats, shown, byId("search").value] = [[], PAGE, ""];
+  chosen.clear();
+  showChats();
+  complain("export-error", "");
+  [target.disabled, byId("reading").hidden] = [true, false];
+  const result = await readExport([...target.files], (share, count) => {
+    byId("reading").value = share;
+    byId("export-status").textContent = words("reading", { count });
+  });
+  [target.disabled, byId("reading").hidden] = [false, true];
+  ({ chats, skipped } = result);
+  showChats();
+  complain("export-error", result.isBroken ? page.broken : chats.length ? "" : page.empty);
+});
+byId("search").addEventListener("input", () => ((shown = PAGE), showChats()));
+byId("more").addEventListener("click", () => ((shown += 5 * PAGE), showChats()));
+
+byId("send-chosen").addEventListener("click", async ({ target }) => {
+  target.disabled = true;
+  const addresses = [];
+  for (const chat of [...chosen]) {
+    try {
+      addresses.push(await send(chat));
+    } catch (error) {
+      complain("export-error", `${chat.title || page.untitled}: ${error.message}`);
+      return showChoice();
+    }
+  }
+  location.assign(addresses.length === 1 ? addresses[0] : page.home);
+});
+
+// In this tab only, so that a reload keeps a paste that is not yet sent.
+function keep(text) {
+  try {
+    if (text === undefined) return sessionStorage.getItem(location.pathname) ?? "";
+    if (text) sessionStorage.setItem(location.pathname, text);
+    else sessionStorage.removeItem(location.pathname);
+  } catch {
+    return "";
+  }
+}
+
+function pastedPart(part) {
+  const [item, who] = [message(part), copy("who")];
+  who.value = part.role;
+  who.addEventListener("change", () => {
+    part.role = who.value;
+    item.className = part.role ? `role-${part.role}` : "left-out";
+  });
+  item.querySelector(".turn-role").replaceWith(who);
+  return item;
+}
+
+function showPasted() {
+  keep(byId("paste").value);
+  parts = splitPasted(byId("paste").value);
+  byId("parts").replaceChildren(...parts.map(pastedPart));
+  byId("send-pasted").disabled = !parts.length;
+}
+
+byId("paste").addEventListener("input", showPasted);
+byId("send-pasted").addEventListener("click", async ({ target }) => {
+  target.disabled = true;
+  try {
+    const address = await send({ source: "paste", turns: joined(parts) });
+    keep("");
+    location.assign(address);
+  } catch (error) {
+    complain("paste-error", error.message);
+    target.disabled = false;
+  }
+});
+byId("paste").value ||= keep();
+showPasted();
