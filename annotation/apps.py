@@ -9,6 +9,8 @@ class AnnotationConfig(AppConfig):
         from annotation.answers.imported import store_imported_labels
         from annotation.answers.pending import MASK_ANSWERS, queue_pending_masking
         from annotation.batches.overview import LABELS, PROGRESS
+        from annotation.collect.chat import tasks  # noqa: F401 (registers the reply task)
+        from annotation.collect.chat.closing import close_abandoned_chats
         from annotation.collect.storing import STORE_JOB
         from annotation.collect.donation.bringing import MASK_DONATION
         from annotation.collect.donation.work import forget_abandoned_donations
@@ -63,4 +65,5 @@ class AnnotationConfig(AppConfig):
         chores.register("purge originals", purge_overdue_originals)
         chores.register("clear remnants", clear_owed_remnants)
         chores.register("send webhooks", tend_webhooks)
+        chores.register("close abandoned chats", close_abandoned_chats)
         chores.register("watch studies", watch_studies)

@@ -3,6 +3,14 @@
 from annotation.answers.models import Annotation, Label, PendingReason, Resolution
 from annotation.batches.figure_models import StoredFigures
 from annotation.batches.models import Batch, Enrolment, Item, JoinLink, Slot
+from annotation.collect.chat.models import (
+    ChatCondition,
+    ChatPersona,
+    ChatScenario,
+    ChatSetup,
+    Exchange,
+    LiveChat,
+)
 from annotation.collect.donation.models import DonatedChat, DonationSettings, DonorProfile
 from annotation.collect.models import Collection, Contribution, Handover
 from annotation.crowd.checks.models import AttentionCheck, Message, SurveyResponse
@@ -37,6 +45,10 @@ __all__ = [
     "AttentionCheck",
     "Batch",
     "Change",
+    "ChatCondition",
+    "ChatPersona",
+    "ChatScenario",
+    "ChatSetup",
     "Collection",
     "ComparedItem",
     "Consensus",
@@ -54,6 +66,7 @@ __all__ = [
     "Download",
     "Endpoint",
     "Enrolment",
+    "Exchange",
     "Export",
     "ExtraKey",
     "Feed",
@@ -64,6 +77,7 @@ __all__ = [
     "Item",
     "JoinLink",
     "Label",
+    "LiveChat",
     "Message",
     "OwnTraining",
     "Participation",

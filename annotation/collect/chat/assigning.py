@@ -1,0 +1,90 @@
+"""Who gets which condition: one of the least filled, drawn at random. So drop-outs are made up for."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from django.db import models, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from accounts.models import User
+from annotation.collect.chat import spending
+from annotation.collect.chat.models import ChatCondition, ChatScenario, ChatSetup, ChatState, Ending, LiveChat
+from annotation.crowd.journey import moving
+from annotation.crowd.models import Participation, Step
+
+PATIENCE = timedelta(minutes=30)
+_dice = random.SystemRandom()
+Row = TypeVar("Row", bound=models.Model)
+
+
+def under_way(chats: QuerySet[LiveChat]) -> QuerySet[LiveChat]:
+    return chats.filter(state=ChatState.OPEN, active_at__gt=timezone.now() - PATIENCE)
+
+
+def _filling(setup: ChatSetup) -> QuerySet[LiveChat]:
+    chats = LiveChat.objects.filter(condition__setup=setup, tried_by=None)
+    return under_way(chats) | chats.filter(Q(state=ChatState.STORED) & ~Q(ending=Ending.FAULTS))
+
+
+def _least_filled(rows: Sequence[Row], taken: Iterable[int | None]) -> Row:
+    counts = Counter(taken)
+    least = min(counts[row.pk] for row in rows)
+    return _dice.choice([row for row in rows if counts[row.pk] == least])
+
+
+@transaction.atomic
+def start_chat(participation: Participation) -> LiveChat | None:
+    """Starts or resumes. None if no condition can be had. Someone who comes back keeps their condition."""
+    moving.lock(participation)
+    if participation.step != Step.WORK:
+        return None
+    if chat := LiveChat.objects.filter(participation=participation).first():
+        if chat.state == ChatState.DROPPED:
+            chat.state, chat.ending, chat.tokens, chat.active_at = ChatState.OPEN, "", 0, timezone.now()
+            chat.save()
+        return chat
+    setup = spending.lock(participation.study_id)
+    conditions = list(setup.conditions.filter(is_active=True).exclude(endpoint=None))
+    if not conditions or spending.is_used_up(setup):
+        return None
+    filled = list(_filling(setup).values_list("condition", "scenario"))
+    condition = _least_filled(conditions, (taken for taken, _scenario in filled))
+    scenarios = list(setup.scenarios.all())
+    beside = (scenario for taken, scenario in filled if taken == condition.pk)
+    scenario = _least_filled(scenarios, beside) if scenarios else None
+    return _new_chat(condition, scenario, participation=participation)
+
+
+@transaction.atomic
+def start_trial(condition: ChatCondition, *, actor: User) -> LiveChat:
+    """A chat that is never stored and fills no place. Its calls cost money, so they count as spending."""
+    end_trial(condition.setup, actor=actor)
+    return _new_chat(condition, condition.setup.scenarios.order_by("?").first(), tried_by=actor)
+
+
+def end_trial(setup: ChatSetup, *, actor: User) -> None:
+    LiveChat.objects.filter(condition__setup=setup, tried_by=actor).delete()
+
+
+def _new_chat(condition: ChatCondition, scenario: ChatScenario | None, **whose: Any) -> LiveChat:
+    setup, persona = condition.setup, condition.persona
+    parts = [
+        condition.prompt,
+        persona and f"You play {persona.name}. Stay in character.\n{persona.text}",
+        scenario and f"The person you are talking to was told this:\n{scenario.text}",
+    ]
+    script = {
+        "condition": condition.name,
+        "system": "\n\n".join(part for part in parts if part),
+        "persona": persona and {"name": persona.name, "text": persona.text},
+        "greeting": persona.greeting if persona else "",
+        "scenario": scenario and {"name": scenario.name, "text": scenario.text},
+        "sampling": {name: getattr(condition, name) for name in ("temperature", "max_tokens", "seed")},
+        "rating_question": setup.rating_question,
+    }
+    limits = {"least_turns": setup.least_turns, "most_turns": setup.most_turns}
+    return LiveChat.objects.create(condition=condition, scenario=scenario, script=script, **limits, **whose)

@@ -1,0 +1,135 @@
+"""The chat page and its calls, for a participant and for a lead who tries a condition."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from accounts.access import signed_in
+from accounts.annotators import key_hashes_in_browser
+from accounts.refusal import Refusal
+from annotation.collect.chat import assigning, closing, talking
+from annotation.collect.chat.access import part_or_404, setup_or_404
+from annotation.collect.chat.models import ChatCondition, ChatSetup, ChatState, LiveChat
+from annotation.collect.finishing import finish_work
+from annotation.crowd.journey.keys import participations_opened_by
+from annotation.crowd.journey.pages import at_step, to_current_step
+from annotation.crowd.launch.frame import study_context
+from annotation.crowd.models import Participation, Step
+
+PAGE = require_http_methods(["GET", "HEAD", "POST"])
+
+
+def _number(text: str) -> int | None:
+    return int(text) if text.isdecimal() and len(text) < 5 else None
+
+
+def _page_context(chat: LiveChat, state: str, send: str, pk: int) -> dict[str, Any]:
+    # Never the chat itself, so that no template can show its condition.
+    return {
+        "scenario": chat.script["scenario"] and chat.script["scenario"]["text"],
+        "least": chat.least_turns,
+        "most": chat.most_turns,
+        "view": talking.view_of(chat),
+        "state_address": reverse(state, args=[pk]),
+        "send_address": reverse(send, args=[pk]),
+        "max_length": talking.MAX_MESSAGE,
+    }
+
+
+def _state(request: HttpRequest, chat: LiveChat) -> HttpResponse:
+    if chat.state != ChatState.OPEN:
+        return JsonResponse({"phase": "gone"})
+    return JsonResponse(talking.view_of(chat, since=_number(request.GET.get("since", "")) or 0))
+
+
+def _act(request: HttpRequest, chat: LiveChat) -> HttpResponse:
+    number = _number(request.POST.get("number", ""))
+    try:
+        if "retry" in request.POST:
+            talking.retry_reply(chat)
+        else:
+            talking.send_message(
+                chat, number=-1 if number is None else number, text=request.POST.get("text", "")
+            )
+    except Refusal as refusal:
+        return JsonResponse(talking.view_of(chat) | {"problem": str(refusal)}, status=409)
+    return JsonResponse(talking.view_of(chat))
+
+
+@PAGE
+@at_step(Step.WORK)
+def talk(request: HttpRequest, participation: Participation) -> HttpResponse:
+    """A POST finishes."""
+    get_object_or_404(ChatSetup, pk=participation.study_id)
+    chat = LiveChat.objects.filter(participation=participation).first()
+    if chat is None or chat.state == ChatState.DROPPED:
+        return to_current_step(request, participation)
+    if chat.state == ChatState.STORED:
+        finish_work(participation)
+        return to_current_step(request, participation)
+    if request.method == "POST":
+        try:
+            closing.finish_chat(participation, rating=_number(request.POST.get("rating", "")))
+            return to_current_step(request, participation)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+            return redirect(request.path)
+    context = _page_context(chat, "chat:state", "chat:send", participation.pk) | {
+        "participation": participation,
+        "rating_question": chat.script["rating_question"],
+        "ratings": closing.RATINGS,
+    }
+    return render(request, "collect/chat/talk.html", context)
+
+
+@require_safe
+@login_not_required
+def state(request: HttpRequest, pk: int) -> HttpResponse:
+    """Polled, so it takes two queries and notes no presence."""
+    own = Participation.objects.filter(participations_opened_by(key_hashes_in_browser(request)), pk=pk)
+    if chat := LiveChat.objects.filter(participation__in=own).first():
+        return _state(request, chat)
+    raise Http404
+
+
+@require_POST
+@at_step(Step.WORK)
+def send(request: HttpRequest, participation: Participation) -> HttpResponse:
+    return _act(request, get_object_or_404(LiveChat, participation=participation))
+
+
+@require_POST
+def start_trial(request: HttpRequest, pk: int) -> HttpResponse:
+    condition = part_or_404(request, ChatCondition, pk)
+    assigning.start_trial(condition, actor=signed_in(request))
+    return redirect("chat:trial", condition.setup_id)
+
+
+def _trial(request: HttpRequest, pk: int) -> LiveChat | None:
+    return LiveChat.objects.filter(
+        condition__setup=setup_or_404(request, pk), tried_by=signed_in(request)
+    ).last()
+
+
+@PAGE
+def trial(request: HttpRequest, pk: int) -> HttpResponse:
+    """A POST ends it."""
+    if request.method == "POST":
+        assigning.end_trial(setup_or_404(request, pk), actor=signed_in(request))
+    if (chat := _trial(request, pk)) is None:
+        return redirect("chat:settings", pk)
+    context = study_context(request, pk, "collect")[1] | {"script": chat.script}
+    context |= _page_context(chat, "chat:trial_turns", "chat:trial_turns", pk)
+    return render(request, "collect/chat/trial.html", context)
+
+
+@PAGE
+def trial_turns(request: HttpRequest, pk: int) -> HttpResponse:
+    if (chat := _trial(request, pk)) is None:
+        return JsonResponse({"phase": "gone"})
+    return _act(request, chat) if request.method == "POST" else _state(request, chat)

@@ -1,0 +1,60 @@
+from django.db.models import Q
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from annotation.collect.chat import assigning, closing, spending
+from annotation.collect.chat.models import ChatSetup, LiveChat
+from annotation.collect.chat.starters import set_up_chat
+from annotation.collect.finishing import finish_work
+from annotation.collect.models import Collection
+from annotation.collect.ways import Work
+from annotation.crowd.journey import moving
+from annotation.crowd.models import Participation
+
+
+class LiveRolePlay(Work):
+    settings_route = "chat:settings"
+
+    def start(self, participation: Participation) -> str | None:
+        if assigning.start_chat(participation):
+            return reverse("chat:talk", args=[participation.pk])
+        finish_work(participation)
+        return moving.address_of(participation)
+
+    def is_busy(self) -> Q:
+        return Q(pk__in=assigning.under_way(LiveChat.objects.filter(tried_by=None)).values("participation"))
+
+    def seconds_spent(self, participation: Participation) -> float:
+        chats = LiveChat.objects.filter(participation=participation)
+        return chats.values_list("seconds", flat=True).first() or 0
+
+    def free_holds(self, participation: Participation) -> None:
+        closing.leave_chat(participation)
+
+    def take_out(self, participation: Participation) -> None:
+        closing.drop_chat(participation)
+
+    def set_up(self, collection: Collection) -> None:
+        set_up_chat(collection)
+
+    def problems(self, collection: Collection) -> list[str]:
+        setup = ChatSetup.objects.get(pk=collection.pk)
+        active = setup.conditions.filter(is_active=True).order_by("pk")
+        problems = [
+            _("Choose an endpoint for the condition “%(name)s”.") % {"name": condition.name}
+            for condition in active
+            if condition.endpoint_id is None
+        ]
+        if not active:
+            problems.append(_("Add a condition, or turn one on."))
+        if spending.is_used_up(setup):
+            problems.append(_("The limit on spending has been reached. Raise it to take more participants."))
+        return problems
+
+    def minutes(self, collection: Collection) -> float:
+        setup = ChatSetup.objects.get(pk=collection.pk)
+        # Most people stop soon after they may. A message and its reply take about a minute.
+        return 1 + min(setup.most_turns, 1.5 * setup.least_turns)
+
+
+WORK = LiveRolePlay()

@@ -1,0 +1,68 @@
+// A chat with a model. The server holds everything, and the page asks for it while a reply is due.
+import { Composer } from "./composer.js";
+import { ChatLog } from "./log.js";
+
+const PAUSE_MS = { replying: 500, failed: 2000 };
+const OFFLINE_PAUSE_MS = 3000;
+const PATIENCE_MS = 15_000;
+const byId = (id) => document.getElementById(id);
+const words = byId("live-chat").dataset;
+const log = new ChatLog();
+const composer = new Composer((text) => act({ text, number: view.sent }));
+let view;
+let timer;
+// Rises with each request, so that a slow answer cannot replace a later one.
+let asked = 0;
+
+function draw(next) {
+  if (next.phase === "gone") return location.reload();
+  const wasRetrying = document.activeElement === byId("chat-retry");
+  view = next;
+  log.show(view.lines, view.from);
+  log.say((words[view.phase] ?? "").replace("{sent}", view.sent));
+  composer.isOpen = view.phase === "yours";
+  composer.form.hidden = view.phase === "over";
+  byId("chat-failed").hidden = view.phase !== "failed";
+  byId("chat-retry").disabled = view.wait > 0;
+  byId("chat-wait").hidden = !view.wait;
+  byId("chat-why").hidden = !view.why;
+  byId("chat-why").textContent = view.why ?? "";
+  if (wasRetrying && view.phase !== "failed") byId("chat-text").focus();
+  const finish = byId("chat-finish");
+  if (finish) {
+    finish.hidden = !view.may_finish;
+    finish.querySelector("button").classList.toggle("primary", view.phase === "over");
+  }
+  pollIn(PAUSE_MS[view.phase]);
+}
+
+function pollIn(pause) {
+  clearTimeout(timer);
+  if (pause) timer = setTimeout(poll, pause);
+}
+
+async function poll() {
+  const mine = ++asked;
+  try {
+    const address = `${words.state}?since=${Math.max(0, view.sent - 1)}`;
+    const response = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS) });
+    if (response.status === 404 || response.redirected) return location.reload();
+    const next = await response.json();
+    if (mine === asked) draw(next);
+  } catch {
+    log.say(words.offline);
+    pollIn(OFFLINE_PAUSE_MS);
+  }
+}
+
+async function act(fields) {
+  const response = await composer.post(fields);
+  if (response.redirected) return location.reload();
+  const next = await response.json();
+  asked++;
+  draw(next);
+  return next.problem;
+}
+
+byId("chat-retry").addEventListener("click", () => act({ retry: "" }).catch(() => log.say(words.offline)));
+draw(JSON.parse(byId("chat-view").textContent));
