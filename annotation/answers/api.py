@@ -44,7 +44,7 @@ class AnnotationFilterSerializer(s.Serializer):
     ids = s.RegexField(r"^[0-9]{1,18}(,[0-9]{1,18}){0,199}$", required=False, help_text="As in `4,8,15`.")
     annotator = s.CharField(required=False, help_text="A pseudonym, or the name that a file gave.")
     scheme = s.CharField(required=False, help_text="A key.")
-    source = s.ChoiceField(Source.values, required=False)
+    source = s.ChoiceField(Source.values, required=False)  # type: ignore[assignment]
     current = s.BooleanField(required=False, help_text="True unless you give `ids`. False: replaced ones.")
     counted = s.BooleanField(required=False, help_text="Whether figures and exports use it.")
     excluded = s.BooleanField(required=False)
