@@ -12,6 +12,7 @@ from accounts.sign_in_links import issue_sign_in_link
 from accounts.tokens import issue_token
 from annotation.batches.creation import create_batch
 from annotation.batches.lifecycle import open_batch
+from annotation.collect.models import Way
 from annotation.crowd.invited.models import Invitee
 from annotation.crowd.launch.setup import set_up_study
 from annotation.crowd.models import Participation, Step
@@ -29,6 +30,7 @@ from annotation.workbench import leases, submitting
 from datasets.importing import add_file, create_dataset
 from datasets.importing.drafts import start_draft
 from jobs.runner import run_job
+from tests.collect.cast import make_collection
 from tests.releases.cast import ask_for, make_release
 from tests.workbench.cast import Tab, crd_answers, enrol
 
@@ -128,14 +130,31 @@ class World:
             "granted": approve(access, days=None, actor=lead),
         }
         self.assignment = tab.assignment
+        self.collections = {way: make_collection(project, lead, way, dataset=dataset) for way in Way.values}
+        self.ids["collections"] = self.collections[Way.DONATION].pk
+        # On a way's own routes, these stand in for the labelling study's.
+        self.way_ids = {way: self._take_part(each, worker) for way, each in self.collections.items()}
+
+    def _take_part(self, collection, annotator):
+        study = collection.study
+        participation = study.participations.create(
+            enrolment=study.batch.enrolments.create(annotator=annotator),
+            step=Step.WORK,
+            furthest_step=Step.WORK,
+            reward=study.reward,
+            currency=study.currency,
+        )
+        return {"batches": study.pk, "collections": study.pk, "study": participation.pk}
 
     def address(self, name, path):
         arguments = {}
         segments = path.split("/")
+        words = {*segments, *name.replace(":", "_").split("_")}
+        ids = self.ids | next((own for way, own in self.way_ids.items() if way in words), {})
         for before, segment in pairwise(segments):
             if segment.startswith("<"):
                 kind, parameter = segment.strip("<>").split(":")
-                arguments[parameter] = self.assignment.pk if kind == "uuid" else self.ids[before]
+                arguments[parameter] = self.assignment.pk if kind == "uuid" else ids[before]
         return reverse(name, kwargs=arguments, query=self.query(name))
 
     def query(self, name):

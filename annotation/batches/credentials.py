@@ -9,12 +9,15 @@ from accounts.models import User
 from accounts.refusal import Refusal
 from accounts.tokens import issue_token, revoke_token
 from annotation.batches.models import Batch, Enrolment
+from annotation.collect.models import is_collection
 from annotation.crowd.journey.keys import forget_extra_keys
 
 
 @transaction.atomic
 def add_script(batch: Batch, *, name: str, actor: User | None) -> tuple[Enrolment, str]:
     """Enrols a new annotator and gives its token, which is not stored and cannot be shown again."""
+    if is_collection(batch):
+        raise Refusal(_("A collection has nothing to label. Make a batch from its dataset."))
     annotator = create_annotator(batch.project_id, name=name)
     enrolment = Enrolment.objects.create(batch=batch, annotator=annotator)
     audit.record("script.added", project=batch.project, actor=actor, target=annotator, batch=batch.pk)

@@ -23,7 +23,8 @@ class Step:
 
 def first_steps(project: Project) -> list[Step]:
     """Empty once every step has been taken."""
-    batch = project.batches.filter(state=BatchState.OPEN).last() or project.batches.last()
+    labelling = project.batches.filter(study__collection=None)
+    batch = labelling.filter(state=BatchState.OPEN).last() or labelling.last()
     has_labels = Annotation.objects.filter(batch__project=project).exists()
     steps = [
         Step(

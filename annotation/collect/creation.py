@@ -12,7 +12,8 @@ from annotation.collect.models import Collection, Way
 from annotation.collect.ways import work_of
 from annotation.crowd.launch.setup import set_up_study
 from annotation.schemes.catalogue import freeze_scheme
-from datasets.lifecycle import free_name, lock_dataset
+from datasets.importing import create_dataset
+from datasets.lifecycle import lock_dataset
 from datasets.models import Dataset, MaskingMode
 
 
@@ -22,6 +23,7 @@ def create_collection(
     *,
     way: str,
     name: str,
+    instructions: str = "",
     dataset: Dataset | None = None,
     masking: str = MaskingMode.FULL,
     requires_review: bool = False,
@@ -32,10 +34,9 @@ def create_collection(
     if way not in Way.values:
         raise Refusal(_("Choose one of these ways: %(ways)s.") % {"ways": ", ".join(Way.values)})
     if dataset is None:
-        dataset = project.datasets.create(
-            name=free_name(project, name), masking=masking, requires_review=requires_review
+        dataset = create_dataset(
+            project=project, name=name, masking=masking, actor=actor, requires_review=requires_review
         )
-        audit.record("dataset.created", project=project, actor=actor, target=dataset, masking=masking)
     elif lock_dataset(dataset).project_id != project.pk:
         raise Refusal(_("Choose a dataset of this project."))
     work = work_of(way)
@@ -44,11 +45,12 @@ def create_collection(
         dataset=dataset,
         scheme=freeze_scheme(project, work.scheme),
         name=name.strip(),
+        instructions=instructions,
         raters=1,
     )
     JoinLink.objects.create(batch=batch)
     audit.record("collection.created", project=project, actor=actor, target=batch, batch=batch.pk, way=way)
-    study = set_up_study(batch, actor=actor, shows_instructions=False, has_practice=False)
+    study = set_up_study(batch, actor=actor, shows_instructions=bool(instructions), has_practice=False)
     collection = Collection.objects.create(study=study, way=way)
     work.set_up(collection)
     return collection

@@ -1,9 +1,16 @@
+from typing import TYPE_CHECKING
+
 from django.db import models
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from annotation.batches.models import Batch
 from annotation.crowd.models import Participation, Study
 from datasets.models import Conversation, Upload
 from jobs.models import Job
+
+if TYPE_CHECKING:
+    from annotation.collect.ways import Work
 
 
 class Way(models.TextChoices):
@@ -19,10 +26,34 @@ class Collection(models.Model):
     way = models.CharField(max_length=20, choices=Way)
     upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="collections")
 
+    @property
+    def work(self) -> "Work":
+        from annotation.collect.ways import work_of
+
+        return work_of(self.way)
+
+    @property
+    def work_problems(self) -> list[str]:
+        return [str(problem) for problem in self.work.problems(self)]
+
+    @property
+    def settings_address(self) -> str:
+        return reverse(route, args=[self.pk]) if (route := self.work.settings_route) else ""
+
+    @property
+    def task(self) -> str:
+        from annotation.collect.wording import task_of
+
+        return task_of(self.way)
+
 
 def collection_of(study: Study | None) -> Collection | None:
     """Free where the study was fetched with `select_related("collection")`."""
     return getattr(study, "collection", None)
+
+
+def is_collection(batch: Batch) -> bool:
+    return collection_of(getattr(batch, "study", None)) is not None
 
 
 class Handover(models.Model):

@@ -27,7 +27,7 @@ class Work:
         return 0
 
     def free_holds(self, participation: Participation) -> None:
-        """Their work is over, for any reason. In a withdrawal, `take_out` comes first. Called with the worker locked."""
+        """Their work is over. Called with the worker locked, and after `take_out` if they withdrew."""
 
     def take_out(self, participation: Participation) -> None:
         """They withdrew: deletes what waits, and must store nothing. Called with the worker locked."""
@@ -42,6 +42,10 @@ class Work:
     def minutes(self, collection: Collection) -> float:
         """How long the work takes one participant."""
         return 10
+
+    def methods(self, collection: Collection) -> list[str]:
+        """Sentences for the methods paragraph, beyond who gave how many conversations."""
+        return []
 
 
 def work_of(way: str) -> Work:

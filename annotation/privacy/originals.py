@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.models import User
 from accounts.refusal import Refusal
+from annotation.collect.models import Contribution
 from annotation.privacy.remnants import clear_remnants_on_commit
 from datasets.importing.drafts import discard_drafts_of
 from datasets.models import Conversation, Dataset, Original
@@ -58,8 +59,10 @@ def purge_originals(dataset: Dataset, *, actor: User | None) -> int:
 
 
 def purge_overdue_originals() -> None:
-    """A chore. Each file's time runs from the end of its own import."""
+    """A chore. Each file's time runs from the end of its own import, and a gift's from its storing."""
+    given = Contribution.objects.filter(conversation=OuterRef("conversation")).values("created_at")
     imported_at = Coalesce(
+        Subquery(given[:1]),
         "conversation__upload__job__finished_at",
         "conversation__upload__created_at",
         "conversation__dataset__created_at",

@@ -8,6 +8,7 @@ from django.utils.translation import ngettext
 
 from annotation.answers.models import Annotation, Resolution, Source
 from annotation.batches.models import Batch, Standing
+from annotation.collect.methods import gatherings
 from annotation.crowd.models import Consent, Outcome, Platform, Study
 from annotation.crowd.pay.ledger import pay_summary
 from annotation.crowd.pay.money import in_words
@@ -28,6 +29,8 @@ def methods_paragraph(subject: Dataset | Batch) -> str:
         conversations = Conversation.objects.ready().filter(dataset=subject)
         batches = list(subject.batches.select_related("scheme").order_by("pk"))
     sentences = list(_corpus(conversations))
+    for collection, words in gatherings(conversations.released()):
+        sentences += [words, *_study(collection.study.batch)]
     for batch in batches:
         if counted_in(batch).exists():
             sentences += [*_workers(batch), *_study(batch), *_quality(batch), *_agreement(batch)]
@@ -123,7 +126,11 @@ def _study(batch: Batch) -> Iterator[str]:
     if study.pass_mark is not None:
         yield _("The qualification test had a pass mark of %(mark)s.") % {"mark": f"{study.pass_mark:.0%}"}
     for outcome in (Outcome.SCREENED_OUT, Outcome.FAILED_CHECKS, Outcome.WITHDREW):
-        if n := study.participations.filter(outcome=outcome).values("enrolment").distinct().count():
+        ended = Q(outcome=outcome)
+        if outcome == Outcome.WITHDREW:
+            # One may withdraw long after finishing.
+            ended |= Q(withdrawn_at__isnull=False)
+        if n := study.participations.filter(ended).values("enrolment").distinct().count():
             endings = {
                 Outcome.SCREENED_OUT: ngettext(
                     "%(n)s person did not qualify.", "%(n)s people did not qualify.", n

@@ -44,5 +44,5 @@ def assignments_of(request: HttpRequest | Request) -> QuerySet[Assignment]:
         "enrolment__batch__study",
         "enrolment__annotator",
         "item__conversation",
-        "participation",
+        "participation__study__collection",
     )

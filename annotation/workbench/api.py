@@ -18,6 +18,7 @@ from accounts.api.problems import problem_response
 from accounts.models import User
 from accounts.refusal import Refusal
 from annotation.batches.models import Batch, BatchState, Enrolment, Standing
+from annotation.collect.models import is_collection
 from annotation.crowd.journey import gate
 from annotation.workbench import joining, leases, submitting
 from annotation.workbench.access import assignments_of, enrolments_of
@@ -145,6 +146,8 @@ class Claim(WorkView):
         batch = enrolment.batch
         assignment = leases.claim(enrolment)
         if assignment is None:
+            if is_collection(batch):
+                raise Refusal(_("A collection has nothing to label. Make a batch from its dataset."))
             if enrolment.standing != Standing.ACTIVE:
                 raise Refusal(leases.why_stopped(enrolment))
             if gate.must_take_part(enrolment):

@@ -13,6 +13,7 @@ from accounts.models import Annotator, Role, User
 from accounts.refusal import Refusal
 from accounts.secrets import hash_secret
 from annotation.batches.models import Batch, BatchState, Enrolment, JoinLink
+from annotation.collect.models import is_collection
 from annotation.crowd.access import own_participations
 from annotation.crowd.journey import entry, gate, keys, moving
 from annotation.crowd.models import Participation
@@ -55,7 +56,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         return _turned_away(request, _("This link is not known. Check that you copied all of it."), 404)
     batch = link.batch
     known = _known_annotator(request, batch.project_id)
-    if gate.study_of(batch) and not (known and known.user_id):
+    if gate.study_of(batch) and (not (known and known.user_id) or is_collection(batch)):
         return entry.enter(request, link)
     if known and (enrolment := known.enrolments.filter(batch=batch).first()):
         return _start(enrolment) if request.method == "POST" else redirect("work:home", enrolment.pk)
@@ -91,7 +92,8 @@ def resume(request: HttpRequest, key: str) -> HttpResponse:
 
 @require_POST
 def enter(request: HttpRequest, pk: int) -> HttpResponse:
-    batches = visible(Batch.objects.exclude(state=BatchState.DRAFT), signed_in(request), LABELLERS)
+    begun = Batch.objects.filter(study__collection=None).exclude(state=BatchState.DRAFT)
+    batches = visible(begun, signed_in(request), LABELLERS)
     return _start(joining.enrol_member(get_object_or_404(batches, pk=pk), signed_in(request)))
 
 

@@ -14,6 +14,8 @@ from annotation.batches import lifecycle
 from annotation.batches.access import batch_or_404
 from annotation.batches.forms import ChangeBatchForm
 from annotation.batches.models import BatchState
+from annotation.collect.forms import CollectionSettingsForm
+from annotation.collect.models import is_collection
 from annotation.crowd.launch.briefing import open_points
 
 
@@ -42,7 +44,12 @@ def open_after_checks(request: HttpRequest, pk: int) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def change_settings(request: HttpRequest, pk: int) -> HttpResponse:
     batch, membership = batch_or_404(request, pk, LEADS)
-    form = ChangeBatchForm(request.POST if request.method == "POST" else None, batch=batch)
+    data = request.POST if request.method == "POST" else None
+    form = (
+        CollectionSettingsForm(data, initial={"name": batch.name, "instructions": batch.instructions})
+        if is_collection(batch)
+        else ChangeBatchForm(data, batch=batch)
+    )
     if form.is_valid():
         try:
             lifecycle.update_batch(batch, actor=signed_in(request), **form.cleaned_data)

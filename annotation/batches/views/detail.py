@@ -5,7 +5,7 @@ from dataclasses import astuple
 from typing import Any
 
 from django.core.paginator import Page, Paginator
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -23,6 +23,9 @@ from annotation.batches.models import Batch
 from annotation.batches.overview import Overview, labels_of, overview_of
 from annotation.batches.remarks import flags_of, skips_of
 from annotation.batches.workers import describe_workers, enrolments_of
+from annotation.collect.models import Collection, collection_of
+from annotation.collect.views import intake_context
+from annotation.crowd.journey.gate import study_of
 from annotation.schemes.catalogue import scheme_of
 
 Context = dict[str, Any]
@@ -95,8 +98,25 @@ def _links(request: HttpRequest, batch: Batch) -> Context:
     }
 
 
+def _render_collection(
+    request: HttpRequest, collection: Collection, membership: Membership, failed: Context
+) -> HttpResponse:
+    batch = collection.study.batch
+    workers = batch.enrolments.select_related("annotator").annotate(
+        given=Count("participations__contributions")
+    )
+    context = project_context(membership, "batches") | intake_context(collection)
+    context["workers_page"] = _page(request, "workers", workers.order_by("pk"), 25)
+    if membership.role in LEADS:
+        context |= _links(request, batch)
+    context |= failed | {"form": next(iter(failed.values()), None)}
+    return render(request, "collect/detail.html", context, status=422 if failed else 200)
+
+
 def render_detail(request: HttpRequest, batch: Batch, membership: Membership, **failed: Any) -> HttpResponse:
     """`failed` holds a form with errors, under the name that it has on the page."""
+    if collection := collection_of(study_of(batch)):
+        return _render_collection(request, collection, membership, failed)
     scheme, overview = scheme_of(batch.scheme), overview_of(batch)
     context = project_context(membership, "batches") | _live(request, batch, overview)
     context |= {

@@ -35,7 +35,9 @@ def _for_staff(project: Project) -> dict[str, Any]:
     datasets = list(project.datasets.annotate(is_importing=Exists(running)).order_by("-pk")[:LATEST])
     totals = Conversation.objects.ready().filter(dataset__in=datasets).values_list("dataset")
     sizes = {pk: size for pk, *size in totals.annotate(count=Count("*"), total=Sum("turn_count"))}
-    batches = list(project.batches.select_related("dataset", "scheme").order_by("-pk")[:LATEST])
+    batches = list(
+        project.batches.select_related("dataset", "scheme", "study__collection").order_by("-pk")[:LATEST]
+    )
     steps = first_steps(project)
     return {
         "steps": steps,
@@ -49,14 +51,16 @@ def _for_staff(project: Project) -> dict[str, Any]:
 
 def _for_annotator(membership: Membership) -> dict[str, Any]:
     own = Enrolment.objects.filter(batch=OuterRef("pk"), annotator__user=membership.user_id)
-    batches = membership.project.batches.filter(state=BatchState.OPEN).order_by("-pk")
+    batches = membership.project.batches.filter(state=BatchState.OPEN, study__collection=None).order_by("-pk")
     return {"batches": batches.annotate(submitted=own.values("submitted")[:1])}
 
 
 @require_safe
 def batch_list(request: HttpRequest, project_id: int) -> HttpResponse:
     membership = membership_or_404(request, project_id, STAFF)
-    batches = membership.project.batches.select_related("dataset", "scheme").order_by("-pk")
+    batches = membership.project.batches.select_related("dataset", "scheme", "study__collection").order_by(
+        "-pk"
+    )
     page = Paginator(batches, 25).get_page(request.GET.get("page"))
     context = {"page": page, "batches": ratings_of(list(page))}
     return render(request, "batches/list.html", project_context(membership, "batches") | context)

@@ -3,6 +3,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.refusal import Refusal
+from annotation.collect.models import collection_of
 from annotation.crowd.journey import admission, consent, moving, places, work
 from annotation.crowd.journey.endings import ending_for
 from annotation.crowd.journey.pages import at_step, own_participation, to_current_step
@@ -45,10 +46,19 @@ def at_work(request: HttpRequest, participation: Participation) -> HttpResponse:
     wants_out = "finish" in request.POST
     if request.method == "POST" and not wants_out and (address := work.start(participation)):
         return redirect(address)
+    # The completion code is not to be had early while the task can go on.
+    if (
+        wants_out
+        and collection_of(participation.study)
+        and not (participation.items_done and work.start(participation))
+    ):
+        moving.advance(participation, done=Step.WORK)
     supply = moving.finish_if_over(participation, rather_than_wait=wants_out)
-    if participation.step != Step.WORK or request.method == "POST":
+    # A way of collecting may be unable to start although its batch is open, as when its budget is spent.
+    is_stuck = request.method == "POST" and not wants_out and collection_of(participation.study) is not None
+    if participation.step != Step.WORK or (request.method == "POST" and not is_stuck):
         return to_current_step(request, participation)
-    is_ready = supply == work.Supply.READY
+    is_ready = supply == work.Supply.READY and not is_stuck
     context = {
         "participation": participation,
         "is_ready": is_ready,

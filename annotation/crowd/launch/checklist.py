@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotation.batches.join_links import shared_link, unused_links
+from annotation.collect.models import Collection, collection_of
 from annotation.crowd.launch.consent import blanks_in
 from annotation.crowd.launch.estimate import Estimate
 from annotation.crowd.models import Outcome, Platform, Study
@@ -35,13 +36,23 @@ class Check:
 
 def checklist_of(study: Study, estimate: Estimate, *, site: str, may_review: bool) -> list[Check]:
     """The worst first. `site` is the address that links are made with."""
+    if collection := collection_of(study):
+        own = (
+            ("task", _("Task"), _task(collection)),
+            ("masking", _("Masking"), _masking_of_gifts(study)),
+            ("places", _("Places"), _places_to_give(study)),
+        )
+    else:
+        own = (
+            ("masking", _("Masking"), _masking(study, may_review)),
+            ("places", _("Places"), _places(study, estimate)),
+            ("training", _("Training"), _training(study)),
+        )
     found = (
-        ("masking", _("Masking"), _masking(study, may_review)),
+        *own,
         ("codes", _("Codes"), _codes(study)),
         ("address", _("Address"), _address(study, site)),
-        ("places", _("Places"), _places(study, estimate)),
         ("pay", _("Pay"), _pay(study, estimate)),
-        ("training", _("Training"), _training(study)),
         ("consent", _("Consent"), _consent(study)),
     )
     checks = [Check(key, title, *finding) for key, title, findings in found for finding in findings]
@@ -83,6 +94,37 @@ def _masking(study: Study, may_review: bool) -> Iterator[Finding]:
         yield "problem", words % counts, fix
     elif not counts["unread"]:
         yield "ok", _("Every conversation has been reviewed."), ""
+
+
+def _task(collection: Collection) -> Iterator[Finding]:
+    study, problems = collection.study, collection.work_problems
+    for problem in problems:
+        yield "problem", problem, collection.settings_address
+    if study.shows_instructions and not study.batch.instructions:
+        fix = reverse("batches:settings", args=[study.pk])
+        yield "warning", _("The instructions step is on, and you have written none."), fix
+    elif not problems:
+        yield "ok", _("It has what it needs."), ""
+
+
+def _masking_of_gifts(study: Study) -> Iterator[Finding]:
+    dataset = study.batch.dataset
+    fix = reverse("datasets:settings", args=[dataset.pk])
+    if dataset.masking == MaskingMode.OFF:
+        yield "problem", _("The dataset masks nothing, so what people give is stored as written."), fix
+    elif dataset.masking == MaskingMode.PATTERNS:
+        yield "warning", _("The dataset masks by patterns only, so names stay as written."), fix
+    else:
+        yield "ok", _("What people give is masked before anyone can read it."), ""
+
+
+def _places_to_give(study: Study) -> Iterator[Finding]:
+    if study.places is not None:
+        yield "ok", _("Places are limited to %(has)d.") % {"has": study.places}, ""
+    elif study.reward:
+        yield "warning", _("Places are not limited here, so neither is the cost."), _setting(study, "quota")
+    else:
+        yield "ok", _("Places are not limited here."), ""
 
 
 def _codes(study: Study) -> Iterator[Finding]:
@@ -155,7 +197,7 @@ def _pay(study: Study, estimate: Estimate) -> Iterator[Finding]:
     elif estimate.hourly < study.minimum_hourly:
         words = _(
             "Pay comes to %(hourly)s %(currency)s an hour, under the minimum of %(minimum)s. "
-            "Pay at least %(least)s for a submission, or lower the quota."
+            "Pay at least %(least)s for a submission, or shorten the work."
         )
         yield "problem", words % figures, _setting(study, "pay")
     elif estimate.hourly < study.target_hourly:
@@ -179,7 +221,7 @@ def _training(study: Study) -> Iterator[Finding]:
 def _consent(study: Study) -> Iterator[Finding]:
     fix = _setting(study, "consent")
     if study.consent is None:
-        yield "warning", _("Workers are not asked for consent."), fix
+        yield "problem" if collection_of(study) else "warning", _("Workers are not asked for consent."), fix
     elif blanks := blanks_in(study.consent.text):
         yield "problem", _("The text still has blanks: %(blanks)s.") % {"blanks": ", ".join(blanks[:5])}, fix
     else:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from decimal import ROUND_DOWN, ROUND_UP, Decimal
 from math import ceil, sqrt
 from statistics import mean
+from typing import Any
 
 from django.db.models import Count, Max, Q, Sum
 
+from annotation.collect.models import collection_of
 from annotation.crowd.launch.pace import Pace, pace_of, turns_of
 from annotation.crowd.models import Outcome, Step, Study
 from annotation.crowd.training.steps import training_minutes
@@ -59,6 +61,13 @@ def submission_turns(lengths: Sequence[int], quota: int | None, cap: int | None)
 def estimate_of(study: Study, *, pace: Pace | None = None, is_whole: bool = False) -> Estimate:
     """For what is handed out now. `is_whole` looks beyond a pilot, to the full batch."""
     batch, pace = study.batch, pace or pace_of(study)
+    if collection := collection_of(study):
+        # With no limit on places, the figures are for one.
+        places = study.places or 1
+        counts = {"turns": 0, "turns_left": 0, "gold_rate": 0, "turns_per_submission": 0}
+        return _priced(
+            study, collection.work.minutes(collection), places, pace=pace, places_at_most=places, **counts
+        )
     ordinary = batch.items.filter(is_erased=False, is_gold=False)
     sums = ordinary.aggregate(
         all=Sum(turns_of(), default=0), out=Sum(turns_of(), filter=batch.handed_out or None, default=0)
@@ -73,10 +82,6 @@ def estimate_of(study: Study, *, pace: Pace | None = None, is_whole: bool = Fals
     gold_rate = batch.gold_rate if batch.gold_rate < 1 and batch.golds.in_use().exists() else 0
     everything = turns / (1 - gold_rate)
     each = submission_turns(lengths, study.quota, batch.cap) or min(everything, study.quota or everything)
-
-    work = each * pace.seconds_per_turn / 60
-    other = _other_minutes(study)
-    minutes = _whole_minutes(work + other)
 
     under_way = Q(ended_at=None)
     so_far = study.participations.aggregate(
@@ -94,20 +99,32 @@ def estimate_of(study: Study, *, pace: Pace | None = None, is_whole: bool = Fals
 
     places = places_for(left, people)
     added = (batch.max_raters or batch.raters) - batch.raters
-    at_target = _pay_for(minutes, study.target_hourly)
-    pay = (study.reward * places).quantize(CENT)
-    return Estimate(
+    return _priced(
+        study,
+        each * pace.seconds_per_turn / 60,
+        places,
         pace=pace,
         turns=turns,
         turns_left=left,
         gold_rate=gold_rate,
         turns_per_submission=round(each),
+        places_at_most=places_for(left + turns * added, people + added) if left else places,
+    )
+
+
+def _priced(study: Study, work: float, places: int, **counts: Any) -> Estimate:
+    """`work` is in minutes."""
+    other = _other_minutes(study)
+    minutes = _whole_minutes(work + other)
+    at_target = _pay_for(minutes, study.target_hourly)
+    pay = (study.reward * places).quantize(CENT)
+    return Estimate(
+        **counts,
         work_minutes=round(work, 1),
         other_minutes=round(other, 1),
         minutes=minutes,
         prolific_maximum_minutes=prolific_maximum(minutes),
         places=places,
-        places_at_most=places_for(left + turns * added, people + added) if left else places,
         hours=round(places * minutes / 60, 1),
         currency=study.currency,
         cost=pay + _fee_on(pay, study),
@@ -121,6 +138,8 @@ def estimate_of(study: Study, *, pace: Pace | None = None, is_whole: bool = Fals
 
 def advertised_minutes(study: Study) -> int | None:
     """What an arriving worker is told: the estimate at the study's own pace, cheap enough for a crowd."""
+    if collection := collection_of(study):
+        return _whole_minutes(collection.work.minutes(collection) + _other_minutes(study))
     if not study.quota:
         return None
     batch = study.batch

@@ -7,10 +7,13 @@ from django import forms
 from django.forms.models import model_to_dict
 from django.utils.translation import gettext_lazy as _
 
+from annotation.batches.models import BatchState
+from annotation.collect.models import collection_of
+from annotation.collect.wording import starter_consent
 from annotation.crowd.checks.survey import DEFAULT_SURVEY
 from annotation.crowd.launch.consent import starter_text
 from annotation.crowd.launch.rules import BOUNDS, PARAMETERS, BadStudy
-from annotation.crowd.launch.setup import SETTINGS, new_code
+from annotation.crowd.launch.setup import FOR_LABELLING, SETTINGS, new_code
 from annotation.crowd.models import Outcome, Platform, Study
 
 STARTING_MINUTES = 15
@@ -102,6 +105,15 @@ class StudyForm(forms.Form):
     def __init__(self, data: Any, *, study: Study | None) -> None:
         self.study = study
         super().__init__(data, initial=_initial(study))
+        if collection_of(study):
+            for name in (
+                *FOR_LABELLING,
+                "has_qualification",
+                "tries",
+                "failures_to_stop",
+                "seconds_per_turn",
+            ):
+                del self.fields[name]
         for outcome in Outcome:
             self.fields[f"endings_{outcome}_code"] = forms.CharField(label=_("Code"), required=False)
             self.fields[f"endings_{outcome}_url"] = forms.CharField(label=_("Return address"), required=False)
@@ -113,7 +125,7 @@ class StudyForm(forms.Form):
 
     def clean(self) -> None:
         for tick, name in (("asks_consent", "consent_text"), ("has_qualification", "pass_mark")):
-            if self.cleaned_data[tick] and not self.cleaned_data.get(name) and name not in self.errors:
+            if self.cleaned_data.get(tick) and not self.cleaned_data.get(name) and name not in self.errors:
                 self.add_error(name, _("Fill this in, or turn its step off."))
 
     def settings(self) -> dict[str, Any]:
@@ -129,7 +141,7 @@ class StudyForm(forms.Form):
                 for outcome in Outcome.values
             },
             "consent_text": given["consent_text"] if given["asks_consent"] else "",
-            "pass_mark": given["pass_mark"] / 100 if given["has_qualification"] else None,
+            "pass_mark": given["pass_mark"] / 100 if given.get("has_qualification") else None,
             "survey": survey if given["has_survey"] else [],
         }
 
@@ -148,6 +160,9 @@ def _initial(saved: Study | None) -> dict[str, Any]:
         "pass_mark": f"{study.pass_mark * 100:g}" if study.pass_mark else STARTING_PASS_MARK,
         "has_survey": bool(study.survey),
     }
+    if (collection := collection_of(saved)) and study.consent is None:
+        initial["consent_text"] = starter_consent(collection.way)
+        initial["asks_consent"] = study.batch.state == BatchState.DRAFT
     initial |= {f"parameters_{role}": name for role, name in study.parameters.items()}
     for outcome in Outcome.values:
         ending = study.endings.get(outcome, {})

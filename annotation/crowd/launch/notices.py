@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from accounts.access import LEADS
 from accounts.mail import try_to_mail
 from annotation.batches.models import BatchState
+from annotation.collect.models import collection_of
 from annotation.crowd.launch.checklist import PAID_PLATFORMS
 from annotation.crowd.launch.funnel import funnel_of
 from annotation.crowd.launch.models import NoticeKind, StudyNotice
@@ -29,7 +30,7 @@ def situation_of(study: Study) -> NoticeKind | None:
         return None
     if batch.state == BatchState.CLOSED:
         return NoticeKind.ENDED
-    if not batch.slots.filter(is_filled=False).exists():
+    if not collection_of(study) and not batch.slots.filter(is_filled=False).exists():
         return NoticeKind.ENDED if batch.pilot_end is None else NoticeKind.PILOT_ENDED
     if batch.state != BatchState.OPEN:
         return None

@@ -15,6 +15,7 @@ from accounts.refusal import Refusal
 from annotation.batches.lifecycle import lock_batch
 from annotation.batches.models import Batch
 from annotation.batches.pilot import grow_pilot
+from annotation.collect.models import collection_of, is_collection
 from annotation.crowd.checks.survey import check_survey
 from annotation.crowd.launch.rules import MAX_CONSENT, BadStudy, Problems, check_change, check_study
 from annotation.crowd.models import ConsentText, Outcome, Platform, Study
@@ -29,6 +30,7 @@ SETTINGS = tuple(
 )
 # A new study on the platform has its own id, codes and places.
 NOT_COPIED = ("platform_study_id", "requires_signed_link", "endings", "places")
+FOR_LABELLING = ("has_practice", "pass_mark", "attention_checks", "quota_turns", "quota_minutes")
 
 
 def new_code() -> str:
@@ -51,6 +53,9 @@ def set_up_study(batch: Batch, *, actor: User | None, **fields: Any) -> Study:
     if before is None and fields.get("currency", "").upper() == "GBP":
         fields = HOURLY_IN_POUNDS | fields
     problems = _apply(study, fields) | check_study(study)
+    if collection_of(before):
+        words = _("A collection has no such step or quota.")
+        problems |= {name: words for name in FOR_LABELLING if getattr(study, name)}
     if before:
         problems |= check_change(before, study)
     if text is not None:
@@ -114,6 +119,8 @@ def copy_study(batch: Batch, source: Study, *, actor: User | None) -> Study:
     if source.batch.project_id != batch.project_id or source.pk == batch.pk:
         raise Refusal(_("Choose another batch of this project to copy from."))
     fields = {name: getattr(source, name) for name in SETTINGS if name not in NOT_COPIED}
+    if is_collection(batch) != is_collection(source.batch):
+        raise Refusal(_("A collection and a labelling study cannot copy each other's settings."))
     if source.batch.scheme.key != batch.scheme.key:
         del fields["seconds_per_turn"]
     if source.platform != Platform.PROLIFIC:
@@ -127,6 +134,8 @@ def remove_study(study: Study, *, actor: User | None) -> None:
     """The batch goes back to handing out work straight from its link."""
     batch = study.batch
     lock_batch(batch)
+    if collection_of(study):
+        raise Refusal(_("A collection cannot do without its study. Delete its batch instead."))
     if study.participations.exists():
         raise Refusal(_("Workers have arrived, and their consent and pay are recorded here. It must stay."))
     if batch.pilot_end is not None:

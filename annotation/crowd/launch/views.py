@@ -65,7 +65,10 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
     studies = Study.objects.filter(batch__project=batch.project_id)
     if studies.filter(pk=pk).exists():
         return _render(request, pk)
-    context = {"batch": batch, "earlier": studies.select_related("batch").order_by("-pk")}
+    context = {
+        "batch": batch,
+        "earlier": studies.filter(collection=None).select_related("batch").order_by("-pk"),
+    }
     return render(request, "launch/empty.html", project_context(membership, "batches") | context)
 
 

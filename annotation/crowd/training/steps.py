@@ -2,6 +2,7 @@
 
 from django.utils.translation import gettext as _
 
+from annotation.collect.models import collection_of
 from annotation.crowd.models import Participation, Step, Study
 from annotation.crowd.training.material import training_of
 from annotation.crowd.training.models import Trainee
@@ -34,6 +35,12 @@ def needs_step(participation: Participation, step: Step) -> bool:
 
 def training_minutes(study: Study) -> float:
     """An estimate for a newcomer who passes at the first try."""
+    if collection_of(study):
+        return (
+            round(len(study.batch.instructions.split()) / WORDS_A_MINUTE, 1)
+            if study.shows_instructions
+            else 0
+        )
     training, minutes = training_of(study.batch), 0.0
     if study.shows_instructions:
         texts = [training.instructions, study.batch.instructions]

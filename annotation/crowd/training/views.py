@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect
 
+from annotation.collect.models import collection_of
 from annotation.crowd.journey.moving import address_of, advance
 from annotation.crowd.journey.pages import at_step, own_participation
 from annotation.crowd.models import Participation, Step
@@ -33,6 +34,8 @@ def instructions(request: HttpRequest, participation: Participation) -> HttpResp
     if request.method == "POST":
         advance(participation, done=Step.INSTRUCTIONS)
         return _go_on(participation)
+    if collection_of(participation.study):
+        return render(request, "collect/instructions.html", {"participation": participation})
     batch = participation.study.batch
     context = instructions_context(batch, training_of(batch)) | {"participation": participation}
     return render(request, "training/instructions.html", context)
