@@ -24,6 +24,7 @@ class AnnotationConfig(AppConfig):
         from annotation.exports.writing import EXPORT_JOB
         from annotation.feeds.events import announce_audited
         from annotation.feeds.sending import tend_webhooks
+        from annotation.model_labels.labelling import MODEL_LABELS_JOB
         from annotation.privacy.originals import purge_overdue_originals
         from annotation.privacy.remnants import clear_owed_remnants
         from annotation.privacy.sweeps import SWEEP_JOB
@@ -48,6 +49,7 @@ class AnnotationConfig(AppConfig):
         kinds.register(REPORT_JOB)
         for keeper in (PROGRESS, LABELS, WORKER_FIGURES):
             kinds.register(keeper.job_kind)
+        kinds.register(MODEL_LABELS_JOB)
         kinds.register(MASK_ANSWERS)
         kinds.register(MASK_NOTES)
         kinds.register(MASK_DONATION)

@@ -25,6 +25,7 @@ from annotation.editor.models import WorkingCopy
 from annotation.endpoints.models import Endpoint
 from annotation.exports.models import Export
 from annotation.feeds.models import Change, Delivery, Feed, Webhook
+from annotation.model_labels.models import ModelItem, ModelRun
 from annotation.privacy.review_models import CoveredMasks, ReviewStep, Sweep
 from annotation.quality.adjudication.models import ComparedItem, Decision, Dispute, DisputeQueue, ReturnedWork
 from annotation.quality.agreement.models import AgreementFigures
@@ -79,6 +80,8 @@ __all__ = [
     "Label",
     "LiveChat",
     "Message",
+    "ModelItem",
+    "ModelRun",
     "OwnTraining",
     "Participation",
     "Payment",

@@ -20,6 +20,7 @@ from annotation.crowd.pay.models import Payment
 from annotation.editor.copies import copy_scheme
 from annotation.exports.creation import start_export
 from annotation.feeds.webhooks import add_webhook, change_webhook
+from annotation.model_labels.models import ModelRun
 from annotation.quality.adjudication.case import Case
 from annotation.quality.adjudication.refreshing import refresh_queue
 from annotation.quality.adjudication.settling import settle
@@ -106,6 +107,7 @@ class World:
             "questions": "motive",
             "working-copies": copy_scheme(project, find_scheme(project, "crd"), actor=lead).pk,
             "batches": batch.pk,
+            "model-runs": ModelRun.objects.create(batch=batch, model="small").pk,
             "golds": gold.pk,
             "disputes": dispute.pk,
             "join-links": batch.join_links.get().pk,

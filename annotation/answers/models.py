@@ -20,8 +20,18 @@ class AnnotationQuerySet(models.QuerySet["Annotation"]):
         return self.filter(is_current=True)
 
     def counted(self) -> "AnnotationQuerySet":
-        """What figures and exports use: no earlier revision, surplus, excluded worker or gold item."""
+        """What figures and exports use: no earlier revision, surplus, excluded worker or gold item.
+
+        Nor what a model's run made here, which must never pass for a rating.
+        """
+        return self.counted_with_runs().without_runs()
+
+    def counted_with_runs(self) -> "AnnotationQuerySet":
         return self.filter(is_current=True, is_surplus=False, is_excluded=False, is_gold=False)
+
+    def without_runs(self) -> "AnnotationQuerySet":
+        """A model's labels that came with a file have no batch, and stay."""
+        return self.exclude(source=Source.MODEL, batch__isnull=False)
 
 
 class Annotation(models.Model):

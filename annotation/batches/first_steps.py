@@ -25,7 +25,7 @@ def first_steps(project: Project) -> list[Step]:
     """Empty once every step has been taken."""
     labelling = project.batches.filter(study__collection=None)
     batch = labelling.filter(state=BatchState.OPEN).last() or labelling.last()
-    has_labels = Annotation.objects.filter(batch__project=project).exists()
+    has_labels = Annotation.objects.without_runs().filter(batch__project=project).exists()
     steps = [
         Step(
             _("Import chats"),

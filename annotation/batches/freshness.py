@@ -52,7 +52,7 @@ def has_many_answers(batch: Batch) -> bool:
 
 
 def latest_annotation(batch: Batch) -> int | None:
-    return batch.annotations.order_by("-pk").values_list("pk", flat=True).first()
+    return batch.annotations.without_runs().order_by("-pk").values_list("pk", flat=True).first()
 
 
 def quick_stamp(batch: Batch) -> str:

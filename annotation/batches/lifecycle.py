@@ -125,7 +125,7 @@ def _resize(batch: Batch, raters: int) -> None:
 def holds_work(batch: Batch) -> bool:
     assignments = Assignment.objects.filter(enrolment__batch=batch)
     return (
-        batch.annotations.exists()
+        batch.annotations.without_runs().exists()
         or assignments.filter(state=AssignmentState.SUBMITTED).exists()
         or assignments.exclude(draft=[]).exists()
     )
@@ -140,6 +140,8 @@ def delete_batch(batch: Batch, *, actor: User | None) -> None:
     list(unfinished.select_for_update(of=["self"]).values_list("pk"))
     if holds_work(batch):
         raise Refusal(_("Workers have answers in this batch, so it cannot be deleted. Close it instead."))
+    if batch.model_runs.exists():
+        raise Refusal(_("A model has labelled this batch. Delete its runs on the Model tab first."))
     refuse_while_pay_is_owed(batch)
     if batch.enrolments.filter(participations__isnull=False).exists():
         raise Refusal(

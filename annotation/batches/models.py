@@ -37,6 +37,9 @@ class Batch(models.Model):
     reveal = models.BooleanField(_("reveal turn by turn"), default=False)
     window = models.PositiveIntegerField(_("most turns in one item"), null=True, blank=True)
     is_self_report = models.BooleanField(_("the workers had these chats themselves"), default=False)
+    suggesting_run = models.ForeignKey(
+        "annotation.ModelRun", models.SET_NULL, null=True, blank=True, related_name="+"
+    )
     pilot_end = models.PositiveIntegerField(
         null=True, blank=True, help_text="In a pilot, items from this position on have no slots yet."
     )

@@ -87,7 +87,9 @@ class Spec:
 
     def annotations(self) -> QuerySet[Annotation]:
         """For a consensus, those that it is made from."""
-        counted = Annotation.objects.counted().filter(conversation__in=self.conversations().values("pk"))
+        every = Annotation.objects
+        counted = every.counted_with_runs() if self.source == Source.MODEL else every.counted()
+        counted = counted.filter(conversation__in=self.conversations().values("pk"))
         if self.source == "imported":
             # Whatever came with a file, whichever source the file gave it.
             return counted.filter(batch=None)

@@ -41,6 +41,7 @@ class Assignment(models.Model):
     active_seconds = models.FloatField(default=0)
     turn_seconds = models.JSONField(default=dict, help_text="Active time by turn index.")
     asides = models.JSONField(default=list, help_text="Beside the draft: paste marks and checks' answers.")
+    suggested_by = models.PositiveBigIntegerField(null=True, help_text="The model run that it showed.")
     skip_reason = models.TextField(blank=True)
     declined_warning = models.BooleanField(default=False, help_text="A skip that must cost nothing.")
     claimed_at = models.DateTimeField(default=timezone.now)

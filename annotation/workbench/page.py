@@ -18,6 +18,7 @@ from accounts.secrets import hash_secret
 from annotation.batches.models import BatchState, Enrolment
 from annotation.crowd.checks.hooks import checks_context
 from annotation.crowd.journey.models import ExtraKey
+from annotation.model_labels.suggestions import suggestions_for
 from annotation.quality.adjudication.returned import comments_on
 from annotation.schemes.engine import Problem, Scheme
 from annotation.schemes.engine.values import Place
@@ -42,7 +43,7 @@ def private_link(request: HttpRequest, enrolment: Enrolment) -> str:
     return absolute_url(request, reverse("work:resume", args=[key]))
 
 
-def _turn(sheet: Sheet, index: int, is_returned: bool) -> str:
+def _turn(sheet: Sheet, index: int, is_returned: bool, suggestion: str) -> str:
     """In Python rather than a template: it runs for every turn of every page."""
     turn, questions = sheet.turns[index], sheet.questions.get(index, [])
     order = sheet.reply_orders.get(index)
@@ -63,13 +64,13 @@ def _turn(sheet: Sheet, index: int, is_returned: bool) -> str:
         if is_returned
         else ""
     )
-    return (
-        f'<li class="{classes}" id="turn-{index}"{attributes}>{mark}{body}<div class="turn-side"></div></li>'
-    )
+    inside = f'{mark}{body}<div class="turn-side"></div>{suggestion}'
+    return f'<li class="{classes}" id="turn-{index}"{attributes}>{inside}</li>'
 
 
 def sheet_context(sheet: Sheet, returned_turns: Collection[int | None] = ()) -> dict[str, Any]:
     assignment, closing = sheet.assignment, sheet.questions.get(None, [])
+    suggested = suggestions_for(sheet)
     work = stored_draft(assignment) | {
         "id": None if assignment._state.adding else str(assignment.pk),
         "answers": sheet.with_locked(assignment.draft),
@@ -84,11 +85,15 @@ def sheet_context(sheet: Sheet, returned_turns: Collection[int | None] = ()) -> 
         "sheet": sheet,
         "work": json.dumps(work),
         "turns": mark_safe(
-            "".join(_turn(sheet, index, index in returned_turns) for index in range(len(sheet.turns)))
+            "".join(
+                _turn(sheet, index, index in returned_turns, suggested.get(index, ""))
+                for index in range(len(sheet.turns))
+            )
         ),
         "personas": rendering.persona_sheet(sheet.personas) if sheet.personas else "",
         "first_number": sheet.asked_turns.start + 1,
         "is_gated": bool(must_confirm) and not assignment.draft,
+        "closing_suggestion": suggested.get(None, ""),
         "closing_questions": " ".join(question.key for question in closing),
         "closing_subjects": {question.about for question in closing},
     }

@@ -118,6 +118,8 @@ class Sheet:
             conditions["order"] = {str(index): order for index, order in self.reply_orders.items()}
         if self.batch.reveal:
             conditions["reveal"] = True
+        if run := self.batch.suggesting_run_id or self.assignment.suggested_by:
+            conditions["suggestions"] = run
         return conditions
 
     def is_locked(self, answer: Any) -> bool:

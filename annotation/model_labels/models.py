@@ -1,0 +1,63 @@
+"""A model's runs over a batch.
+
+A run's answers are ordinary Annotation rows with the source `model`, the run's batch and no assignment, also
+on conversations outside the batch. `counted()` leaves them out: find them with `run.annotations()`.
+"""
+
+from django.db import models
+from django.urls import reverse
+
+from annotation.answers.models import Annotation, AnnotationQuerySet
+from annotation.batches.models import Batch
+from annotation.endpoints.models import Endpoint
+from datasets.models import Conversation
+from jobs.models import Job
+
+
+class ModelRun(models.Model):
+    """One model with one set of settings. `batch.model_runs` lists them."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="model_runs")
+    endpoint = models.ForeignKey(Endpoint, models.SET_NULL, null=True, related_name="+")
+    model = models.CharField(max_length=200, help_text="The endpoint's, when the run began.")
+    covers_dataset = models.BooleanField(default=False, help_text="It labels the rest of the dataset too.")
+    temperature = models.FloatField(default=0)
+    seed = models.PositiveIntegerField(default=0)
+    may_send_unmasked = models.BooleanField(default=False)
+    spending_cap = models.FloatField(default=0, help_text="In the currency of the endpoint's prices.")
+    spent = models.FloatField(default=0)
+    tokens = models.PositiveBigIntegerField(default=0)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+", help_text="The latest.")
+    failures_in_a_row = models.PositiveSmallIntegerField(default=0)
+    waits_until = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        """The annotator of its annotations. The number keeps two runs of one model apart."""
+        return f"{self.model[:170]} (run {self.pk})"
+
+    def get_absolute_url(self) -> str:
+        return reverse("model_labels:overview", args=[self.batch_id]) + f"#run-{self.pk}"
+
+    @property
+    def is_busy(self) -> bool:
+        return self.job is not None and not self.job.is_finished
+
+    def annotations(self) -> AnnotationQuerySet:
+        """One for each item that it labelled: a conversation, or in a batch with windows each window."""
+        return Annotation.objects.filter(model_item__run=self)
+
+
+class ModelItem(models.Model):
+    """What came of one item: an annotation, or else a problem. An item with no row is still to do."""
+
+    run = models.ForeignKey(ModelRun, models.CASCADE, related_name="items", db_index=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="+")
+    start = models.PositiveIntegerField(default=0)
+    annotation = models.OneToOneField(Annotation, models.CASCADE, null=True, related_name="model_item")
+    problem = models.TextField(blank=True, help_text="Never quotes the chat or the model.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["run", "conversation", "start"], name="one_try_an_item")
+        ]

@@ -1,0 +1,136 @@
+"""Starting, resuming and deleting a model's runs, and how far each has come."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Count, Q
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.models import User
+from accounts.refusal import Refusal
+from annotation.batches.lifecycle import lock_batch
+from annotation.batches.models import Batch
+from annotation.endpoints.models import Endpoint
+from annotation.model_labels.models import ModelRun
+from annotation.model_labels.scope import units_left, units_of
+from annotation.model_labels.suggestions import set_suggestions
+from datasets.models import Dataset, MaskingMode
+from jobs.models import UNFINISHED
+from jobs.queue import start_job
+
+MODEL_LABELS = "model_labels"
+MAX_CAP = 10**6
+MAX_SEED = 2**31 - 1
+
+
+def is_unmasked(batch: Batch) -> bool:
+    """A file keeps the masking that it was imported with."""
+    off = Q(masking=MaskingMode.OFF) | Q(uploads__masking=MaskingMode.OFF)
+    return Dataset.objects.filter(off, pk=batch.dataset_id).exists()
+
+
+def usable_endpoint(run: ModelRun) -> Endpoint:
+    """Read before each request, since either could change during a long run."""
+    endpoint = Endpoint.objects.filter(pk=run.endpoint_id or 0).first()
+    if endpoint is None or endpoint.model != run.model:
+        raise Refusal(_("This run's endpoint is gone, or serves another model now. Start a new run."))
+    if not run.may_send_unmasked and is_unmasked(run.batch):
+        raise Refusal(
+            _("This dataset has text that is not masked. Confirm that it may be sent to the model.")
+        )
+    return endpoint
+
+
+@transaction.atomic
+def start_run(
+    batch: Batch,
+    endpoint: Endpoint,
+    *,
+    spending_cap: float,
+    covers_dataset: bool = False,
+    temperature: float = 0,
+    seed: int = 0,
+    may_send_unmasked: bool = False,
+    actor: User | None,
+) -> ModelRun:
+    if batch.is_self_report:
+        raise Refusal(
+            _("This batch asks people about their own chats, which a model cannot answer for them.")
+        )
+    if not units_of(batch, covers_dataset):
+        raise Refusal(_("There is no conversation here that may be sent to a model."))
+    _lock_while_idle(batch)
+    run = ModelRun.objects.create(
+        batch=batch,
+        endpoint=endpoint,
+        model=endpoint.model,
+        covers_dataset=covers_dataset,
+        temperature=temperature,
+        seed=seed,
+        spending_cap=spending_cap,
+        may_send_unmasked=may_send_unmasked and is_unmasked(batch),
+    )
+    _queue(run, "started", actor)
+    return run
+
+
+@transaction.atomic
+def resume_run(
+    run: ModelRun, *, spending_cap: float | None = None, retry_problems: bool = False, actor: User | None
+) -> None:
+    """Labels what is left, which includes conversations released or added since."""
+    _lock_while_idle(run.batch)
+    run.refresh_from_db()
+    if retry_problems:
+        run.items.exclude(problem="").delete()
+    if spending_cap is not None:
+        run.spending_cap = spending_cap
+    run.failures_in_a_row = 0
+    _queue(run, "resumed", actor)
+
+
+@transaction.atomic
+def delete_run(run: ModelRun, *, actor: User | None) -> None:
+    _lock_while_idle(run.batch)
+    if Batch.objects.filter(suggesting_run=run).exists():
+        set_suggestions(run.batch, None, actor=actor)
+    _record(run, "deleted", actor)
+    run.annotations().only("pk").delete()
+    run.delete()
+
+
+def _lock_while_idle(batch: Batch) -> None:
+    lock_batch(batch)
+    if batch.model_runs.filter(job__state__in=UNFINISHED).exists():
+        raise Refusal(_("A model is labelling this batch. Wait for it, or cancel it."))
+
+
+def _queue(run: ModelRun, action: str, actor: User | None) -> None:
+    usable_endpoint(run)
+    run.job = start_job(MODEL_LABELS, project=run.batch.project, actor=actor, run=run.pk)
+    run.save()
+    _record(run, action, actor)
+
+
+def _record(run: ModelRun, action: str, actor: User | None) -> None:
+    names = ("model", "covers_dataset", "spending_cap", "spent", "may_send_unmasked")
+    details = {name: getattr(run, name) for name in names} | {"run": run.pk, "batch": run.batch_id}
+    audit.record(f"model_run.{action}", project=run.batch.project, actor=actor, target=run.batch, **details)
+
+
+@dataclass(frozen=True)
+class Tally:
+    labelled: int
+    shortened: int
+    problems: int
+    left: int
+
+
+def tally_of(run: ModelRun) -> Tally:
+    counts = run.items.aggregate(
+        labelled=Count("annotation"),
+        shortened=Count("pk", filter=Q(annotation__meta__has_key="first_turn_sent")),
+        problems=Count("pk", filter=~Q(problem="")),
+    )
+    return Tally(**counts, left=len(units_left(run)))
