@@ -11,6 +11,7 @@ class AnnotationConfig(AppConfig):
         from annotation.batches.overview import LABELS, PROGRESS
         from annotation.collect.chat import tasks  # noqa: F401 (registers the reply task)
         from annotation.collect.chat.closing import close_abandoned_chats
+        from annotation.collect.pairs.leaving import tend_pairs
         from annotation.collect.storing import STORE_JOB
         from annotation.collect.donation.bringing import MASK_DONATION
         from annotation.collect.donation.work import forget_abandoned_donations
@@ -68,4 +69,5 @@ class AnnotationConfig(AppConfig):
         chores.register("clear remnants", clear_owed_remnants)
         chores.register("send webhooks", tend_webhooks)
         chores.register("close abandoned chats", close_abandoned_chats)
+        chores.register("tend pairs", tend_pairs)
         chores.register("watch studies", watch_studies)

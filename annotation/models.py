@@ -13,6 +13,7 @@ from annotation.collect.chat.models import (
 )
 from annotation.collect.donation.models import DonatedChat, DonationSettings, DonorProfile
 from annotation.collect.models import Collection, Contribution, Handover
+from annotation.collect.pairs.models import Pair, PairLine, PairSetup, Seat
 from annotation.crowd.checks.models import AttentionCheck, Message, SurveyResponse
 from annotation.crowd.invited.models import Invitee
 from annotation.crowd.journey.models import ExtraKey
@@ -83,6 +84,9 @@ __all__ = [
     "ModelItem",
     "ModelRun",
     "OwnTraining",
+    "Pair",
+    "PairLine",
+    "PairSetup",
     "Participation",
     "Payment",
     "PaymentLine",
@@ -96,6 +100,7 @@ __all__ = [
     "ReturnedWork",
     "ReviewStep",
     "SchemeVersion",
+    "Seat",
     "Slot",
     "StoredFigures",
     "StoredReport",

@@ -1,0 +1,42 @@
+from django.db.models import Q
+from django.urls import reverse
+
+from annotation.collect.models import Collection
+from annotation.collect.pairs import leaving
+from annotation.collect.pairs.matching import enter_room
+from annotation.collect.pairs.models import PairSetup, Seat
+from annotation.collect.pairs.personas import shipped_pool
+from annotation.collect.ways import Work
+from annotation.crowd.models import Participation
+
+
+class PairedChat(Work):
+    settings_route = "pairs:settings"
+    scheme = "persona"
+
+    def start(self, participation: Participation) -> str | None:
+        enter_room(participation)
+        return reverse("pairs:room", args=[participation.pk])
+
+    def is_busy(self) -> Q:
+        return Q(pk__in=Seat.objects.filter(left_at=None).values("participation"))
+
+    def seconds_spent(self, participation: Participation) -> float:
+        return Seat.objects.filter(participation=participation).values_list("seconds", flat=True).first() or 0
+
+    def free_holds(self, participation: Participation) -> None:
+        leaving.free_seat(participation)
+
+    def take_out(self, participation: Participation) -> None:
+        leaving.drop_chat(participation)
+
+    def set_up(self, collection: Collection) -> None:
+        PairSetup.objects.create(collection=collection, personas=shipped_pool())
+
+    def minutes(self, collection: Collection) -> float:
+        setup = PairSetup.objects.get(pk=collection.pk)
+        # Half the longest wait, a minute for a message and its answer, and a minute to rate.
+        return setup.wait_minutes / 2 + (setup.least_turns + setup.most_turns) / 2 + 1
+
+
+WORK = PairedChat()
