@@ -136,6 +136,9 @@ class World:
         self.ids["collections"] = self.collections[Way.DONATION].pk
         # On a way's own routes, these stand in for the labelling study's.
         self.way_ids = {way: self._take_part(each, worker) for way, each in self.collections.items()}
+        chat = self.collections[Way.CHAT].chat_setup
+        for kind in ("conditions", "personas", "scenarios"):
+            self.ids[f"chat-{kind}"] = getattr(chat, kind).first().pk
 
     def _take_part(self, collection, annotator):
         study = collection.study
