@@ -12,6 +12,7 @@ from accounts.sign_in_links import issue_sign_in_link
 from accounts.tokens import issue_token
 from annotation.batches.creation import create_batch
 from annotation.batches.lifecycle import open_batch
+from annotation.collect.donation.models import DonatedChat, DonorProfile
 from annotation.collect.models import Way
 from annotation.crowd.invited.models import Invitee
 from annotation.crowd.launch.setup import set_up_study
@@ -139,6 +140,20 @@ class World:
         chat = self.collections[Way.CHAT].chat_setup
         for kind in ("conditions", "personas", "scenarios"):
             self.ids[f"chat-{kind}"] = getattr(chat, kind).first().pk
+        self._bring_a_chat(self.way_ids[Way.DONATION]["study"])
+
+    def _bring_a_chat(self, participation):
+        DonorProfile.objects.create(participation_id=participation, answers=[])
+        plain = {"text": CHAT_TEXT, "speaker": None, "alternatives": [], "meta": {}, "masks": []}
+        turns = [plain | {"role": role} for role in ("user", "assistant")]
+        # Every UUID in an address is the assignment's.
+        DonatedChat.objects.create(
+            id=self.assignment.pk,
+            participation_id=participation,
+            state="reporting",
+            turns=turns,
+            turn_count=2,
+        )
 
     def _take_part(self, collection, annotator):
         study = collection.study

@@ -12,6 +12,7 @@ from accounts.refusal import Refusal
 from annotation.collect.donation.models import ChatState, DonatedChat, DonationSettings, DonorProfile
 from annotation.crowd.journey import moving
 from annotation.crowd.models import Participation, Step
+from annotation.privacy.remnants import clear_remnants_on_commit
 from annotation.schemes.engine.values import storable
 from datasets.bulk import as_json
 from datasets.masking import mask_conversation, model
@@ -108,6 +109,7 @@ def drop_chat(participation: Participation, chat: DonatedChat) -> None:
     profile = DonorProfile.objects.filter(participation=participation)
     profile.update(dropped_seconds=F("dropped_seconds") + seconds)
     dropped.delete()
+    clear_remnants_on_commit()
 
 
 def _mask(run: Run) -> None:

@@ -1,4 +1,4 @@
-"""The masks that a participant adds. They are a list of steps until the chat is given, so each can be undone."""
+"""The masks that a participant adds. Until the chat is given they are a list of steps, for undo."""
 
 from collections import Counter
 from dataclasses import dataclass

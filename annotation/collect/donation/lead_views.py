@@ -39,7 +39,7 @@ class SettingsForm(forms.Form):
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def edit_settings(request: HttpRequest, pk: int) -> HttpResponse:
-    study, context = study_context(request, pk, "collection")
+    study, context = study_context(request, pk, "task")
     initial = forms.model_to_dict(settings_or_404(study))
     form = SettingsForm(request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():

@@ -104,7 +104,7 @@ def _give(participation: Participation, chat: DonatedChat, sheet: DonorSheet, an
         },
         "annotations": [annotation],
     }
-    store_collected(participation.study.collection, record, [participation], own_masks=True)
+    store_collected(participation.study.collection, record, [participation])
     chat.state, chat.turns, chat.hidings, chat.draft = ChatState.GIVEN, [], [], []
     chat.save(update_fields=["state", "turns", "hidings", "draft"])
 

@@ -2,7 +2,8 @@
 
 from datetime import timedelta
 
-from django.db.models import Q
+from django.db.models import CharField, Q
+from django.db.models.functions import Cast
 from django.urls import reverse
 from django.utils import timezone
 
@@ -10,6 +11,7 @@ from annotation.collect.donation.models import ChatState, DonatedChat, DonationS
 from annotation.collect.models import Collection
 from annotation.collect.ways import Work
 from annotation.crowd.models import Participation
+from annotation.privacy.remnants import clear_remnants_on_commit
 
 ABANDONED_AFTER = timedelta(days=7)
 # Guesses, for the estimate.
@@ -37,6 +39,8 @@ class Donation(Work):
         participation.work_seconds = max(participation.work_seconds, self.seconds_spent(participation))
         participation.save(update_fields=["work_seconds"])
         _forget(Q(participation=participation))
+        # A digest would let a guess at the hidden words be checked.
+        participation.donated_chats.update(digest=Cast("id", CharField()))
 
     def take_out(self, participation: Participation) -> None:
         self.free_holds(participation)
@@ -51,7 +55,8 @@ class Donation(Work):
 
 
 def _forget(whose: Q) -> None:
-    DonatedChat.objects.filter(whose).exclude(state=ChatState.GIVEN).delete()
+    if DonatedChat.objects.filter(whose).exclude(state=ChatState.GIVEN).delete()[0]:
+        clear_remnants_on_commit()
     DonorProfile.objects.filter(whose).exclude(draft=[], answers__isnull=True).update(draft=[], answers=None)
 
 
