@@ -29,6 +29,7 @@ class AnnotationConfig(AppConfig):
         from annotation.privacy.originals import purge_overdue_originals
         from annotation.privacy.remnants import clear_owed_remnants
         from annotation.privacy.sweeps import SWEEP_JOB
+        from annotation.probing.running import PROBE_JOB
         from annotation.quality.adjudication.upkeep import MASK_NOTES, tend_notes
         from annotation.quality.agreement.freshness import AGREEMENT_JOB
         from annotation.quality.consensus.resolving import CONSENSUS_JOB
@@ -42,6 +43,7 @@ class AnnotationConfig(AppConfig):
         label_store.register(store_imported_labels)
         kinds.register(EXPORT_JOB)
         kinds.register(STORE_JOB)
+        kinds.register(PROBE_JOB)
         kinds.register(RELEASE_JOB)
         kinds.register(SWEEP_JOB)
         kinds.register(MAIL_JOB)

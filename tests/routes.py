@@ -91,6 +91,10 @@ class World:
         delivery = webhook.deliveries.create(type="webhook.test", body="{}", state="failed", attempts=1)
         change_webhook(webhook, is_active=False, actor=lead)
 
+        # Its address is malformed, so that nothing is ever sent to it.
+        probing = project.endpoints.create(name="For probing", base_url="nowhere://", model="none")
+        probe = dataset.probes.create(endpoint=probing, framings=[], samples=2, temperature=1, max_tokens=9)
+
         # By the path segment that comes before the parameter.
         self.ids = {
             "projects": project.pk,
@@ -123,6 +127,8 @@ class World:
             "payments": Payment.objects.create(study=study, way="hand", currency="USD").pk,
             "exercises": "an-earlier-one",
             "annotations": tab.assignment.annotations.get().pk,
+            "endpoints": probing.pk,
+            "probes": probe.pk,
             "webhooks": webhook.pk,
             "deliveries": delivery.pk,
             "exports": self.export.pk,

@@ -1,4 +1,11 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from annotation.probing import views
 
 app_name = "probing"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("datasets/<id:pk>/probes/", views.of_dataset, name="list"),
+    path("conversations/<id:pk>/probe/", views.of_conversation, name="conversation"),
+    path("probes/<id:pk>/", views.detail, name="detail"),
+    path("probes/<id:pk>/resume/", views.resume, name="resume"),
+]

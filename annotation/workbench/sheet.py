@@ -15,6 +15,7 @@ from annotation.workbench.models import Assignment
 from datasets.content_warnings import warning_of
 from datasets.formats.records import AnswerRecord, ConversationRecord, MaskRecord, TurnRecord
 from datasets.models import Turn
+from datasets.probed import count_unprobed, probe_of
 
 # Past a window's end, for questions about what happened next: the next prompt and its reply.
 LOOK_AHEAD = 2
@@ -204,10 +205,10 @@ class Sheet:
                 "alternatives": [
                     {
                         "text": other["text"],
-                        "meta": self._listed(other["meta"]),
+                        "meta": self._listed(other["meta"]) | _probe_meta(other["meta"]),
                         "masks": _bare(other.get("masks", [])),
                     }
-                    for other in alternatives
+                    for other in self._offered(alternatives)
                 ],
                 "meta": self._listed(meta),
                 "masks": _bare(masks),
@@ -217,9 +218,19 @@ class Sheet:
             )
         ]
 
+    def _offered(self, alternatives: list[Any]) -> list[Any]:
+        """A probe must not change the candidates of a choice among replies, or their order."""
+        if alternatives and any(question.type == "alternative" for question in self.scheme.walk()):
+            return alternatives[: count_unprobed([other["meta"] for other in alternatives])]
+        return alternatives
+
     def _listed(self, meta: dict[str, Any]) -> dict[str, Any]:
         # A model's name or a study's condition would bias the worker.
         return {key: meta[key] for key in self.batch.visible_meta if key in meta}
+
+
+def _probe_meta(meta: dict[str, Any]) -> dict[str, Any]:
+    return {"probe": probe} if (probe := probe_of(meta)) else {}
 
 
 def _bare(masks: list[MaskRecord]) -> list[MaskRecord]:

@@ -10,9 +10,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from datasets.formats.records import AlternativeRecord, TurnRecord
+from datasets.probed import count_unprobed
 from datasets.rendering.chips import chips_of, with_chips
 from datasets.rendering.differences import differences
 from datasets.rendering.pieces import Run
+from datasets.rendering.probes import probed_replies
 from datasets.rendering.text import render_text
 
 ROLE_NAMES = {
@@ -37,14 +39,20 @@ def turn_body(
     turn: TurnRecord, index: int, *, order: Sequence[int] | None = None, note_missing: bool = False
 ) -> SafeString:
     """`order` is a permutation of the replies, 0 being the turn's own text, and hides which one that is."""
+    others = turn["alternatives"]
+    probed = [] if order else others[count_unprobed([other["meta"] for other in others]) :]
+    if probed:
+        turn = {**turn, "alternatives": others[: -len(probed)]}
     has_replies = bool(turn["alternatives"])
     content = _replies(turn, order) if has_replies else _text(turn, turn["role"], is_own=True)
     if turn["role"] in ("system", "tool"):
         summary = escape(_("Replies") if has_replies else _preview(turn) or _("No text"))
         content = f'<details class="turn-fold"><summary><bdi>{summary}</bdi></summary>{content}</details>'
-    elif note_missing and not has_replies and turn["role"] == "assistant":
+    elif note_missing and not others and turn["role"] == "assistant":
         content += f'<p class="turn-note">{escape(_("This turn has no other replies to compare."))}</p>'
-    classes = "turn-body has-replies" if has_replies else "turn-body"
+    if probed:
+        content += probed_replies(probed, lambda reply: _text(reply, turn["role"], is_own=False))
+    classes = "turn-body has-replies" if others else "turn-body"
     return SafeString(f'<div class="{classes}">{_head(turn, index)}{content}</div>')
 
 

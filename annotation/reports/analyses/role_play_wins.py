@@ -11,6 +11,7 @@ from annotation.reports.corpus import Answer, Corpus
 from annotation.reports.document import Cell, Column, Condition, Row, Section, Table, Where
 from annotation.schemes.engine import Question
 from annotation.schemes.engine.definition import TIE
+from datasets.probed import count_unprobed
 
 _NOTE = (
     "The best reply beats each other reply to its turn, and those are not compared with each other. "
@@ -43,10 +44,11 @@ def win_sections(corpus: Corpus) -> list[Section]:
 def _contests(corpus: Corpus, question: Question) -> Iterator[tuple[Answer, list[str]]]:
     for answer in corpus.answers_to(question.key):
         turn = corpus.turn_at(answer.conversation, answer.turn)
-        if turn is None or not turn.alternatives:
+        # A probe's replies were never among the candidates.
+        if turn is None or not (count := count_unprobed(turn.alternatives)):
             continue
-        if answer.value == TIE or (type(answer.value) is int and 0 <= answer.value <= len(turn.alternatives)):
-            yield answer, contenders_of(corpus.conversations[answer.conversation], turn)
+        if answer.value == TIE or (type(answer.value) is int and 0 <= answer.value <= count):
+            yield answer, contenders_of(corpus.conversations[answer.conversation], turn)[: count + 1]
 
 
 def _matches(answer: Answer, replies: int) -> Iterator[tuple[int, int, Match]]:
