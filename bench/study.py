@@ -23,9 +23,9 @@ WORDS = VOCABULARY.split()
 
 
 @contextmanager
-def production() -> Iterator[tuple[Lead, Postgres]]:
+def production(**variables: str) -> Iterator[tuple[Lead, Postgres]]:
     with Postgres(durable=True) as postgres, Redis() as redis:
-        server = Server(DATABASE_URL=postgres.new_database("bench"), REDIS_URL=redis.url)
+        server = Server(DATABASE_URL=postgres.new_database("bench"), REDIS_URL=redis.url, **variables)
         with server, Lead(server, "bench@example.org") as lead:
             yield lead, postgres
 

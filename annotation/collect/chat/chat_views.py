@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -72,19 +71,20 @@ def talk(request: HttpRequest, participation: Participation) -> HttpResponse:
     if chat.state == ChatState.STORED:
         finish_work(participation)
         return to_current_step(request, participation)
+    problem = ""
     if request.method == "POST":
         try:
             closing.finish_chat(participation, rating=_number(request.POST.get("rating", "")))
             return to_current_step(request, participation)
         except Refusal as refusal:
-            messages.error(request, str(refusal))
-            return redirect(request.path)
+            problem = str(refusal)
     context = _page_context(chat, "chat:state", "chat:send", participation.pk) | {
         "participation": participation,
         "rating_question": chat.script["rating_question"],
         "ratings": closing.RATINGS,
+        "problem": problem,
     }
-    return render(request, "collect/chat/talk.html", context)
+    return render(request, "collect/chat/talk.html", context, status=409 if problem else 200)
 
 
 @require_safe
@@ -123,7 +123,7 @@ def trial(request: HttpRequest, pk: int) -> HttpResponse:
         assigning.end_trial(setup_or_404(request, pk), actor=signed_in(request))
     if (chat := _trial(request, pk)) is None:
         return redirect("chat:settings", pk)
-    context = study_context(request, pk, "collect")[1] | {"script": chat.script}
+    context = study_context(request, pk, "chat")[1] | {"script": chat.script}
     context |= _page_context(chat, "chat:trial_turns", "chat:trial_turns", pk)
     return render(request, "collect/chat/trial.html", context)
 

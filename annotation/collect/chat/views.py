@@ -44,7 +44,7 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
             return redirect("chat:settings", pk)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
-    context = study_context(request, pk, "collect")[1] | {
+    context = study_context(request, pk, "chat")[1] | {
         "setup": setup,
         "form": form,
         "conditions": designing.conditions_with_counts(setup),
@@ -75,7 +75,7 @@ def edit_part(request: HttpRequest, pk: int, model: type[AnyPart]) -> HttpRespon
 
 
 def _edit(request: HttpRequest, part: AnyPart) -> HttpResponse:
-    study, context = study_context(request, part.setup_id, "collect")
+    study, context = study_context(request, part.setup_id, "chat")
     form_class = forms.modelform_factory(type(part), fields=designing.FIELDS[type(part)])
     form: Any = form_class(_posted(request), initial=forms.model_to_dict(part))
     if isinstance(part, ChatCondition):
