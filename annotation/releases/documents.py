@@ -68,7 +68,7 @@ def datasheet(release: Release, counts: Mapping[str, int], sources: Counter[str]
         "## What does it hold?",
         "| | Count |\n|---|---:|\n" + "\n".join(f"| {name} | {count:,} |" for name, count in rows),
         splits or "",
-        "## How was it labelled?",
+        "## How was it gathered and labelled?",
         methods,
         "## What was done about personal data?",
         f"{_MASKING[release.dataset.masking]} Workers appear as pseudonyms. Automatic masking misses things, "

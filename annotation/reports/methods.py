@@ -229,6 +229,11 @@ def _other_labels(conversations: ConversationQuerySet) -> Iterator[str]:
                 _("Labels on %(conversations)s are model-labelled (%(models)s), not human judgements.")
                 % names
             )
+        elif (
+            source == Source.SELF_REPORT
+            and not others.filter(source=source, conversation__contributions=None).exists()
+        ):
+            yield _("Participants gave their own labels on %(conversations)s.") % names
         elif source == Source.SELF_REPORT:
             yield _("Self-reported labels on %(conversations)s were imported with the data.") % names
         elif source == Source.EXPERT:

@@ -38,6 +38,9 @@ class StandIn(Work):
     def start(self, participation):
         return self.address
 
+    def free_holds(self, participation):
+        count_piece(participation, turns=0, seconds=0, pieces=0)
+
     def problems(self, collection):
         return ["Write a scenario."]
 
@@ -125,7 +128,7 @@ def test_own_masks_are_kept_and_what_they_hide_is_stored_nowhere(collection):
     assert not Handover.objects.filter(record__isnull=False).exists()
 
 
-def test_the_same_words_from_two_people_are_two_conversations_in_one_file(collection, project):
+def test_the_same_words_from_two_people_are_two_conversations_in_one_file(collection, project, lead, page_as):
     workers = [arrive(collection) for _each in range(4)]
     events = project.audit_events.count()
     give(collection, *workers[:2])
@@ -133,6 +136,8 @@ def test_the_same_words_from_two_people_are_two_conversations_in_one_file(collec
     assert sorted(Conversation.objects.values_list("name", flat=True)) == ["chat", "chat~2"]
     assert Upload.objects.get().conversation_count == 2
     assert project.audit_events.count() == events
+    for each in (Upload.objects.get(), Dataset.objects.get()):
+        assert "Added 2 conversations" in page_as(lead).get(each.get_absolute_url()).text
 
 
 def test_a_failed_masking_loses_nothing_and_can_be_retried(collection, lead, page_as, monkeypatch):

@@ -103,9 +103,10 @@ def end(participation: Participation, outcome: Outcome) -> None:
     lock(participation)
     if participation.outcome or participation.ended_at:
         return
+    # First, since a way of collecting may count what it stores, and that re-reads the row.
+    _stop_work(participation)
     participation.outcome = outcome
     has_survey = outcome == Outcome.COMPLETED and participation.study.survey
-    _stop_work(participation)
     _move(participation, Step.SURVEY if has_survey else Step.END)
 
 

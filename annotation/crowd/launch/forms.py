@@ -12,6 +12,7 @@ from annotation.collect.models import collection_of
 from annotation.collect.wording import starter_consent
 from annotation.crowd.checks.survey import DEFAULT_SURVEY
 from annotation.crowd.launch.consent import starter_text
+from annotation.crowd.launch.funnel import outcomes_of
 from annotation.crowd.launch.rules import BOUNDS, PARAMETERS, BadStudy
 from annotation.crowd.launch.setup import FOR_LABELLING, SETTINGS, new_code
 from annotation.crowd.models import Outcome, Platform, Study
@@ -119,7 +120,7 @@ class StudyForm(forms.Form):
             self.fields[f"endings_{outcome}_url"] = forms.CharField(label=_("Return address"), required=False)
 
     def endings(self) -> Iterator[dict[str, Any]]:
-        for outcome in Outcome:
+        for outcome in outcomes_of(self.study):
             fields = [self[f"endings_{outcome}_{part}"] for part in ("code", "url")]
             yield {"label": outcome.label, "on_prolific": ON_PROLIFIC[outcome], "fields": fields}
 
@@ -138,7 +139,7 @@ class StudyForm(forms.Form):
             "parameters": {role: given[f"parameters_{role}"] for role in PARAMETERS},
             "endings": {
                 outcome: {part: given[f"endings_{outcome}_{part}"] for part in ("code", "url")}
-                for outcome in Outcome.values
+                for outcome in map(str, outcomes_of(self.study))
             },
             "consent_text": given["consent_text"] if given["asks_consent"] else "",
             "pass_mark": given["pass_mark"] / 100 if given.get("has_qualification") else None,

@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotation.batches.models import BatchState
+from annotation.collect.models import collection_of
 from annotation.crowd.models import Outcome, Step, Study
 from annotation.workbench.models import Assignment, AssignmentState
 
@@ -37,6 +38,12 @@ class Funnel:
     finishes_at: datetime | None
 
 
+def outcomes_of(study: Study | None) -> list[Outcome]:
+    """Those that can happen in it."""
+    never = (Outcome.SCREENED_OUT, Outcome.FAILED_CHECKS) if collection_of(study) else ()
+    return [outcome for outcome in Outcome if outcome not in never]
+
+
 def funnel_of(study: Study) -> Funnel:
     rows = study.participations.values_list("step", "furthest_step", "outcome").annotate(
         count=Count("*"), open=Count("pk", filter=Q(ended_at=None))
@@ -58,7 +65,7 @@ def funnel_of(study: Study) -> Funnel:
     ]
     outcomes = [
         Stage("under_way", _("Under way"), arrived - ended.total()),
-        *(Stage(outcome.value, str(outcome.label), ended[outcome]) for outcome in Outcome),
+        *(Stage(outcome.value, str(outcome.label), ended[outcome]) for outcome in outcomes_of(study)),
         Stage("handed_back", _("Returned or timed out"), ended[""]),
     ]
     left = study.batch.slots.filter(is_filled=False).count()

@@ -9,11 +9,12 @@ from django.views.decorators.http import require_safe
 from annotation.crowd.checks.forms import SurveyForm
 from annotation.crowd.journey.endings import ending_of
 from annotation.crowd.launch.frame import study_context
-from annotation.crowd.models import Outcome, Step, Study
+from annotation.crowd.launch.funnel import outcomes_of
+from annotation.crowd.models import Step, Study
 
 
 def endings_of(study: Study) -> list[dict[str, Any]]:
-    return [{"outcome": outcome, "ending": ending_of(study, outcome)} for outcome in Outcome]
+    return [{"outcome": outcome, "ending": ending_of(study, outcome)} for outcome in outcomes_of(study)]
 
 
 @require_safe
