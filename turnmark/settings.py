@@ -233,6 +233,8 @@ SPECTACULAR_SETTINGS = {
         "ReleaseState": "annotation.releases.models.ReleaseState",
         "AccessState": "annotation.releases.models.AccessState",
         "BatchState": "annotation.batches.models.BatchState",
+        "CollectionWay": "annotation.collect.models.Way",
+        "WayEnum": "annotation.crowd.pay.models.Way",
     },
 }
 
