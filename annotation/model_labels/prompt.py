@@ -37,7 +37,7 @@ FORMS = {
     "persona_line": "the index, from 0, of a line of the speaker's persona",
     "alternative": '0 for the turn\'s own text, the number of an alternative, or "tie"',
     "group": "a list of objects, each with the parts below",
-    "scores": "answer each part below by its own key, with 0 where it does not apply and at least one above 0",
+    "scores": "each part below by its own key, with 0 where it does not apply and at least one above 0",
 }
 # A guess at the tokens of one answer with its key. A reply may take three times the sum.
 ANSWER_TOKENS = {"text": 80, "spans": 60, "group": 120, "multi": 25}
@@ -70,7 +70,8 @@ class Prompt:
     @property
     def expected_tokens(self) -> int:
         fields = (question for questions in self.fields.values() for question in questions)
-        return sum(ANSWER_TOKENS.get(question.type, PLAIN_ANSWER_TOKENS) for question in fields)
+        answers = sum(ANSWER_TOKENS.get(question.type, PLAIN_ANSWER_TOKENS) for question in fields)
+        return answers + PLAIN_ANSWER_TOKENS * len(self.fields)
 
     @property
     def max_tokens(self) -> int:

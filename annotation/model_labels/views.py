@@ -56,7 +56,7 @@ def new(request: HttpRequest, pk: int) -> HttpResponse:
         form = StartForm(
             request.POST if request.method == "POST" else None,
             is_unmasked=runs.is_unmasked(batch),
-            cap=ceil(150 * estimate.cost) / 100,
+            cap=ceil(200 * estimate.cost) / 100,
         )
         if form.is_valid():
             try:

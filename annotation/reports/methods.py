@@ -12,6 +12,7 @@ from annotation.collect.methods import gatherings
 from annotation.crowd.models import Consent, Outcome, Platform, Study
 from annotation.crowd.pay.ledger import pay_summary
 from annotation.crowd.pay.money import in_words
+from annotation.model_labels.methods import model_sentences
 from annotation.quality.agreement.freshness import current_figures
 from annotation.quality.agreement.report import build_report
 from annotation.quality.consensus.models import BY_HAND, Consensus, Method
@@ -35,6 +36,7 @@ def methods_paragraph(subject: Dataset | Batch) -> str:
         if counted_in(batch).exists():
             sentences += [*_workers(batch), *_study(batch), *_quality(batch), *_agreement(batch)]
             sentences += _consensus(batch)
+        sentences += model_sentences(batch, conversations.released())
     return " ".join([*sentences, *_other_labels(conversations)])
 
 

@@ -50,7 +50,9 @@ def _copies(
 
     raw: dict[str, Values] = {}
     for annotation in record["annotations"]:
-        if values := held(annotation["answers"]):
+        if annotation["source"] == "model" and "run" in annotation.get("meta", {}):
+            omitted["Annotations by a model left out, as the format cannot mark them"] += 1
+        elif values := held(annotation["answers"]):
             name = annotation["annotator"]
             # The windows of a long chat join up. The same turns rated again, in another batch, do not.
             while raw.get(name, {}).keys() & values.keys():
