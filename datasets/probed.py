@@ -1,4 +1,4 @@
-"""Alternatives that a probe added. They follow the turn's other alternatives, and are told by their metadata."""
+"""Alternatives that a probe added. They come after the others, and are told by their metadata."""
 
 from collections.abc import Mapping
 from typing import Any

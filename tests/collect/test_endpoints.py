@@ -1,0 +1,98 @@
+import pytest
+
+from accounts.models import AuditEvent
+from annotation.endpoints.client import ModelFailure, Usage, complete, completions_url, stream
+from annotation.endpoints.models import Endpoint
+from tests.collect.model_stand_in import KEY, Fault, Raw, Say, model_server  # noqa: F401
+
+ASK = [{"role": "user", "content": "my secret"}]
+
+
+@pytest.fixture
+def server(model_server):  # noqa: F811
+    return model_server
+
+
+def test_a_reply_comes_whole_or_streamed(server, project):
+    endpoint = server.endpoint(project)
+    server.script(Say("One\u2028two three", "length"), Say("Fine", usage=False))
+    *pieces, reply = stream(endpoint, ASK)
+    assert "".join(pieces) == reply.text == "One\u2028two three"
+    assert reply.is_cut_off
+    assert reply.usage == Usage(2, 3)
+    assert complete(endpoint, ASK, schema={"type": "object"}).usage.is_estimated
+    assert server.requests[1]["response_format"]["json_schema"]["schema"] == {"type": "object"}
+    assert server.keys == [f"Bearer {KEY}"] * 2
+
+
+@pytest.mark.parametrize("call", [complete, lambda *args, **options: list(stream(*args, **options))])
+def test_faults_are_told_apart_and_quote_nothing(server, project, call):
+    endpoint = server.endpoint(project)
+    for step, expected in [
+        (Fault(429, message="my secret", headers={"Retry-After": "7"}), ("busy", True, 7)),
+        (Fault(503, headers={"retry-after-ms": "500", "Retry-After": "7"}), ("busy", True, 0.5)),
+        (Fault(429, headers={"Retry-After": "Wed, 21 Oct 2015 07:28:00 GMT"}), ("busy", True, 0)),
+        (Fault(429, "insufficient_quota"), ("quota", False, None)),
+        (Fault(500, "exceed_context_size_error", "my secret"), ("too_long", False, None)),
+        (Fault(401, message="my secret"), ("key", False, None)),
+        (Fault(404), ("not_found", False, None)),
+        (Say("my secret", then="break"), ("broken", True, None)),
+        (Say("my secret", then="error"), ("busy", True, None)),
+        (Say(None), ("empty", True, None)),
+        (Say(None, "length"), ("empty", False, None)),
+        (Raw(b'{"choices": []}'), ("empty", True, None)),
+        (Raw(b"<p>my secret"), ("refused", False, None)),
+        (Say("my secret", then="hang"), ("timeout", True, None)),
+    ]:
+        server.script(step)
+        with pytest.raises(ModelFailure) as caught:
+            call(endpoint, ASK, timeout=0.3 if expected[0] == "timeout" else 20)
+        assert (caught.value.kind, caught.value.is_passing, caught.value.retry_after) == expected
+        assert "secret" not in str(caught.value)
+
+
+def test_nothing_is_sent_past_the_context_or_without_leave(server, project, settings):
+    endpoint = server.endpoint(project, context_size=256)
+    with pytest.raises(ModelFailure, match="too long"):
+        complete(endpoint, ASK, max_tokens=255)
+    settings.ALLOW_PRIVATE = []
+    with pytest.raises(ModelFailure, match="TURNMARK_ALLOW_PRIVATE"):
+        complete(endpoint, ASK, max_tokens=9)
+    assert not server.requests
+
+
+@pytest.mark.parametrize("path", ["", "/", "/v1/", "/v1/chat/completions"])
+def test_an_address_may_be_given_in_any_usual_form(path):
+    assert completions_url(f"https://model.invalid{path}") == "https://model.invalid/v1/chat/completions"
+
+
+def test_the_page_never_shows_the_key_or_sends_it_elsewhere(server, project, lead, page_as):
+    page, home = page_as(lead), f"/projects/{project.pk}/endpoints/"
+    form = {"name": "Small", "base_url": server.url, "model": "m", "input_price": 1, "output_price": 2}
+    seen = page.post(home, form | {"key": KEY}, follow=True).text
+    address = Endpoint.objects.get().get_absolute_url()
+    seen += page.post(home, form | {"key": KEY}).text
+    seen += page.post(address, form | {"base_url": f"{server.url}/other"}).text
+    assert "already has a model" in seen
+    assert "never sent to a new address" in seen
+    page.post(address, form | {"name": "Tiny"})
+    assert "Tiny answered" in page.post(f"{address}test/", follow=True).text
+    assert server.keys == [f"Bearer {KEY}"]
+    assert KEY not in seen + str([*Endpoint.objects.values(), *AuditEvent.objects.values()])
+    page.post(f"{address}remove/")
+    assert not Endpoint.objects.exists()
+
+
+def test_rest_adds_tests_changes_and_removes(server, project, lead, api_as):
+    api = api_as(lead)
+    sent = {"name": "Small", "base_url": server.url, "model": "m", "key": KEY}
+    added = api.post(f"/api/v1/projects/{project.pk}/endpoints/", sent, format="json")
+    assert KEY not in added.text
+    address = f"/api/v1/endpoints/{added.json()['id']}/"
+    assert api.post(f"{address}test/").json() == {"model": "m"}
+    moved = {"base_url": f"{server.url}/other"}
+    assert api.patch(address, moved, format="json").status_code == 409
+    assert api.patch(address, moved | {"key": ""}, format="json").json()["has_key"] is False
+    assert api.post(f"{address}test/").status_code == 409
+    assert server.keys[-1] is None
+    assert api.delete(address).status_code == 204
