@@ -70,7 +70,8 @@ def test_it_sends_the_codebook_and_only_what_workers_see(project, server):
     run = label(server, batch, temperature=0.5, seed=7)
     assert (run.job.state, run.annotations().count()) == ("done", 2)
     system, user = server.requests[0]["messages"]
-    assert "`motive`" in system["content"] and "of chat" not in system["content"]
+    assert "`motive`" in system["content"]
+    assert "of chat" not in system["content"]
     assert (user["role"], json.loads(user["content"])["meta"]) == ("user", {"topic": "herons"})
     assert not any(word in json.dumps(server.requests) for word in ("placebo", "of chat 2"))
     made = run.annotations().first()
@@ -127,7 +128,8 @@ def test_it_backs_off_fails_and_resumes_without_repeats(project, server, monkeyp
     server.script(Fault(429, headers={"Retry-After": "0.3"}), Fault(500), good, Fault(401))
     run = label(server, make_batch(project))
     assert waits
-    assert (run.job.state, tally_of(run).left) == ("failed", 2) and "key" in run.job.error
+    assert (run.job.state, tally_of(run).left) == ("failed", 2)
+    assert "key" in run.job.error
     server.script(*[Fault(503)] * labelling.MOST_FAILURES)
     assert resume(run).job.state == "failed"
     sent = len(server.requests)
@@ -202,7 +204,8 @@ def test_suggestions_are_off_then_recorded_and_hide_gold(project, server):
 
     assert not is_suggested()
     set_suggestions(batch, run, actor=None)
-    assert is_suggested() and tab.assignment.draft == []
+    assert is_suggested()
+    assert tab.assignment.draft == []
     add_gold(batch)
     assert not is_suggested()
     resume(run)
@@ -212,7 +215,8 @@ def test_suggestions_are_off_then_recorded_and_hide_gold(project, server):
     assert Annotation.objects.get(source="worker").meta == {"suggestions": run.pk}
     assert project.audit_events.filter(action__startswith="batch.suggestions").count() == 2
     by_model, by_workers = model_sentences(batch, Conversation.objects.all())
-    assert "labelled 4 conversations" in by_model and by_workers.startswith("1 annotation was made")
+    assert "labelled 4 conversations" in by_model
+    assert by_workers.startswith("1 annotation was made")
 
 
 def test_the_page_estimates_first_and_asks_about_unmasked_text(project, lead, server, page_as, run_jobs):
@@ -221,7 +225,8 @@ def test_the_page_estimates_first_and_asks_about_unmasked_text(project, lead, se
     address = f"/batches/{batch.pk}/model/new/?endpoint={server.endpoint(project).pk}&temperature=0&seed=0"
     assert browser.get(address).context["estimate"].input_tokens > 300
     assert browser.post(address, {"spending_cap": 1}).status_code == 422
-    assert not server.requests and not ModelRun.objects.exists()
+    assert not server.requests
+    assert not ModelRun.objects.exists()
     started = browser.post(address, {"spending_cap": 1, "may_send_unmasked": "on"}, follow=True)
     assert "<progress" in started.text
     run_jobs()
