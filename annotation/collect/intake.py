@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Count, Q, Sum
 
 from annotation.collect.models import Collection, Contribution
 from annotation.collect.storing import failed_in, waiting_in
-from datasets.models import WITHHELD, Conversation
+from datasets.models import WITHHELD, Conversation, ConversationQuerySet
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Intake:
     withdrew: int
 
 
-def conversations_in(collection: Collection) -> QuerySet[Conversation]:
+def conversations_in(collection: Collection) -> ConversationQuerySet:
     given = Contribution.objects.filter(participation__study=collection.pk)
     return Conversation.objects.ready().filter(pk__in=given.values("conversation"))
 
