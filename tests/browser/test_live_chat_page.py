@@ -32,8 +32,8 @@ def test_a_reply_streams_survives_faults_and_ends_in_the_code(
     live_server,
     project,
     lead,
-    model_server,
-    chat_worker,  # noqa: F811
+    model_server,  # noqa: F811
+    chat_worker,
 ):
     setup = make_role_play(project, lead, model_server, most_turns=2)
     gate = threading.Event()

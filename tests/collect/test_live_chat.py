@@ -233,7 +233,8 @@ def test_a_trial_stores_nothing(setup, lead, page_as):
     replying.write_reply(Exchange.objects.get().pk, 1)
     assert texts(page.get(turns).json())[-1] == "A reply from the stand-in."
     page.post(reverse("chat:trial", args=[setup.pk]))
-    assert not (LiveChat.objects.exists() or setup.collection.handovers.exists())
+    assert not LiveChat.objects.exists()
+    assert not setup.collection.handovers.exists()
     assert spending.spent_by(setup) > 0
 
 
