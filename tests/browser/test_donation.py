@@ -1,5 +1,4 @@
 import json
-import os
 import zipfile
 
 import pytest
@@ -23,11 +22,6 @@ def chatgpt(title, texts):
     mapping["other"] = {"parent": "UNSENT-0", "message": draft}
     leaf = f"UNSENT-{len(texts) - 1}"
     return {"title": title, "create_time": 1.7e9, "current_node": leaf, "mapping": mapping}
-
-
-def shot(page, name):
-    if os.environ.get("SHOTS"):
-        page.screenshot(path=f"/tmp/don-{name}.png")
 
 
 @pytest.fixture
@@ -65,7 +59,6 @@ def test_only_the_chosen_chat_leaves_the_browser(donor, open_as, run_jobs, tmp_p
         export.writestr("conversations.json", json.dumps([*others, chatgpt("UNSENT party", CHAT)]))
     page, sent = open_as(donor.arrive(), "home"), []
     page.on("request", lambda request: sent.append(request.url + (request.post_data or "")))
-    shot(page, "about")
     answer_the_rest(page)
     page.locator("#submit button").click()
     page.get_by_role("link", name="Bring a chat").click()
@@ -76,7 +69,6 @@ def test_only_the_chosen_chat_leaves_the_browser(donor, open_as, run_jobs, tmp_p
     page.get_by_text("Read it").click()
     expect(page.locator("#found .turn-text")).to_have_text(CHAT)
     page.get_by_label("UNSENT party").check()
-    shot(page, "bring")
     page.get_by_role("button", name="Send the chosen").click()
     expect(page.get_by_role("heading", name="Masking your chat")).to_be_visible()
     run_jobs()
@@ -87,7 +79,6 @@ def test_only_the_chosen_chat_leaves_the_browser(donor, open_as, run_jobs, tmp_p
     page.locator("[data-turn='3']").dblclick(position={"x": 25, "y": 22})
     page.get_by_role("button", name="Hide the selection").click()
     expect(page.locator(".mask")).to_have_count(3)
-    shot(page, "masks")
     page.get_by_role("button", name="on to the questions").click()
 
     reply = page.locator("#turn-1")
@@ -99,7 +90,6 @@ def test_only_the_chosen_chat_leaves_the_browser(donor, open_as, run_jobs, tmp_p
     expect(page.locator("#save-status")).to_have_text("Saved")
     page.reload()
     expect(reply.locator("textarea").first).to_have_value("It had meat.")
-    shot(page, "report")
     if not reply.get_by_text("Let it pass").count():
         reply.get_by_role("button", name="Add").click()
     reply.get_by_text("Let it pass").click()
@@ -107,7 +97,6 @@ def test_only_the_chosen_chat_leaves_the_browser(donor, open_as, run_jobs, tmp_p
     answer_the_rest(page)
     page.locator("#submit button").click()
     expect(page.get_by_role("heading", name="Keep this link")).to_be_visible()
-    shot(page, "home")
     page.get_by_role("button", name="Finish").click()
     expect(page.get_by_role("heading", name="You have finished")).to_be_visible()
     run_jobs()
@@ -138,8 +127,6 @@ def test_a_claude_export_and_a_paste_on_a_phone(donor, open_as, tmp_path):
     page.goto(address)
     page.locator("#paste").fill("UNSENT sidebar\nYou said:\nOne\n\nTwo\nChatGPT said:\nThree")
     page.reload()
-    page.locator("#send-pasted").scroll_into_view_if_needed()
-    shot(page, "paste")
     page.get_by_role("button", name="Send this chat").click()
     expect(page.get_by_role("heading", name="Masking your chat")).to_be_visible()
 
