@@ -99,7 +99,8 @@ def view_of(chat: LiveChat, *, since: int = 0) -> dict[str, Any]:
         if each.reply and not each.has_failed:
             lines.append({"text": each.reply, "unfinished": not each.is_done})
     last = exchanges[-1] if exchanges else None
-    if chat.ending:
+    # The last reply may have ended since the chat was read, and the page stops polling on this answer.
+    if chat.ending or (last and last.is_done and last.number + 1 >= chat.most_turns):
         phase = "over"
     elif last is None or last.is_done:
         phase = "yours"
