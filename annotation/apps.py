@@ -33,6 +33,7 @@ class AnnotationConfig(AppConfig):
         from annotation.quality.adjudication.upkeep import MASK_NOTES, tend_notes
         from annotation.quality.agreement.freshness import AGREEMENT_JOB
         from annotation.quality.consensus.resolving import CONSENSUS_JOB
+        from annotation.quality.consensus.upkeep import resolve_finished_batches
         from annotation.quality.workers.figures import WORKER_FIGURES
         from annotation.releases.building import RELEASE_JOB
         from annotation.reports.building import REPORT_JOB
@@ -67,6 +68,7 @@ class AnnotationConfig(AppConfig):
         chores.register("mask free text", queue_pending_masking)
         chores.register("forget abandoned donations", forget_abandoned_donations)
         chores.register("tend notes", tend_notes)
+        chores.register("resolve finished batches", resolve_finished_batches)
         chores.register("purge originals", purge_overdue_originals)
         chores.register("clear remnants", clear_owed_remnants)
         chores.register("send webhooks", tend_webhooks)

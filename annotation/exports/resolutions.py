@@ -11,12 +11,10 @@ from annotation.answers.models import Resolution
 from annotation.batches.models import Batch
 from annotation.exports.annotations import in_batch
 from annotation.exports.encoding import encode_resolution, encode_tally
+from annotation.quality.consensus.counting import Count, tally_of
 from annotation.quality.consensus.models import BY_HAND, Reason
-from annotation.quality.consensus.outcomes import Outcome, Outcomes, Unit, find_outcomes
 from annotation.quality.consensus.resolving import consensus_of, is_fresh
 from annotation.quality.consensus.selectors import standing, with_tally
-from annotation.quality.ratings import counted_in, load_ratings
-from annotation.schemes.catalogue import scheme_of
 
 _COLUMNS = ("conversation", "turn", "question", "value", "scheme", "method", "confidence")
 # Whether it is about the whole conversation, its turn and its question: the order in a file.
@@ -40,16 +38,18 @@ class Resolver:
     def __init__(self, batch: Batch, *, is_named: bool) -> None:
         self._batch = batch
         self._name = {"batch": batch.name} if is_named else {}
-        self._found: dict[str, Outcomes] | None = None
-        self._by_hand: dict[int, dict[Place, bytes]] = defaultdict(dict)
-        self._turns: dict[int, set[int | None]] = defaultdict(set)
+        self._count: Count | None = None
+        self._by_hand: dict[int, list[Any]] = defaultdict(list)
         consensus = consensus_of(batch)
         if not is_fresh(batch, consensus):
-            self._count(consensus.method)
+            by_hand = list(batch.resolutions.filter(method__in=BY_HAND).values_list(*_COLUMNS))
+            for pk, *row in by_hand:
+                self._by_hand[pk].append(row)
+            self._count = Count(batch, consensus.method, (row[:4] for row in by_hand))
 
     def resolve(self, ids: list[int]) -> Iterator[tuple[int, list[bytes]]]:
         """Each conversation's, as JSON. They are rewritten as votes come in, so their ids give no order."""
-        found = self._stored(ids) if self._found is None else self._counted(ids, self._found)
+        found = self._stored(ids) if self._count is None else self._counted(ids, self._count)
         for pk, by_place in found.items():
             if by_place:
                 yield pk, [by_place[place] for place in sorted(by_place)]
@@ -71,44 +71,28 @@ class Resolver:
             )
         return encoded
 
-    def _count(self, method: str) -> None:
-        batch = self._batch
-        by_hand = list(batch.resolutions.filter(method__in=BY_HAND).values_list(*_COLUMNS))
-        adjudicated: dict[str, dict[Unit, Any]] = defaultdict(dict)
-        for pk, turn, question, value, *_how in by_hand:
-            adjudicated[question][pk, turn] = orjson.loads(value)
-        ratings = load_ratings(counted_in(batch))
-        self._found = find_outcomes(
-            scheme_of(batch.scheme), ratings, adjudicated, method=method, options=batch.options
-        )
-        for pk, turn, question, value, *how in by_hand:
-            beneath = self._found.get(question, {}).pop((pk, turn), None)
-            if beneath is None or beneath.reason != Reason.MOOT:
-                self._by_hand[pk][turn is None, turn, question] = encode_resolution(
-                    turn, question, orjson.loads(value), how, self._tally(beneath)
-                )
-        for outcomes in self._found.values():
-            for pk, turn in outcomes:
-                self._turns[pk].add(turn)
-
-    def _counted(self, ids: list[int], found: dict[str, Outcomes]) -> dict[int, dict[Place, bytes]]:
-        encoded = {pk: self._by_hand.pop(pk, {}) for pk in ids}
-        scheme = self._batch.scheme.key
+    def _counted(self, ids: list[int], count: Count) -> dict[int, dict[Place, bytes]]:
+        found, scheme = count.outcomes(ids), self._batch.scheme.key
+        encoded: dict[int, dict[Place, bytes]] = defaultdict(dict)
         for pk in ids:
-            for turn in self._turns.pop(pk, ()):
-                for question, outcomes in found.items():
-                    if (each := outcomes.pop((pk, turn), None)) and not each.reason:
-                        encoded[pk][turn is None, turn, question] = encode_resolution(
-                            turn,
-                            question,
-                            each.value,
-                            (scheme, each.method, each.confidence),
-                            self._tally(each),
-                        )
+            for turn, question, value, *how in self._by_hand.get(pk, ()):
+                beneath = found.get(question, {}).pop((pk, turn), None)
+                if beneath is None or beneath.reason != Reason.MOOT:
+                    tally = (
+                        self._ending(beneath.raters, beneath.votes) if beneath else encode_tally(self._name)
+                    )
+                    encoded[pk][turn is None, turn, question] = encode_resolution(
+                        turn, question, orjson.loads(value), how, tally
+                    )
+        for question, outcomes in found.items():
+            # One for each question, since to a cache 1 and true are the same vote.
+            ending = cache(self._ending)
+            for (pk, turn), (raters, votes, value, method, confidence, reason) in outcomes.items():
+                if not reason:
+                    encoded[pk][turn is None, turn, question] = encode_resolution(
+                        turn, question, value, (scheme, method, confidence), ending(raters, votes)
+                    )
         return encoded
 
-    def _tally(self, outcome: Outcome | None) -> bytes:
-        if outcome is None:
-            return encode_tally(self._name)
-        votes = [{"value": value, "count": count} for value, count in outcome.votes]
-        return encode_tally({**self._name, "raters": outcome.raters, "votes": votes})
+    def _ending(self, raters: int, votes: tuple[tuple[Any, int], ...]) -> bytes:
+        return encode_tally(self._name | tally_of(raters, votes))

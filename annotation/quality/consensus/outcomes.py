@@ -1,12 +1,10 @@
 """What the votes come to for each question of a scheme, with its conditions respected."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 
 from annotation.quality.consensus.models import Reason
-from annotation.quality.ratings import Ratings, level_of
 from annotation.schemes.engine import Question, Scheme
 from annotation.schemes.engine.checking import is_on
 
@@ -15,8 +13,7 @@ Unit = tuple[int, int | None]
 SINGLE = "single"
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(NamedTuple):
     raters: int
     # Pairs of a value and its count; for multiple choice, of an option and its ticks.
     votes: tuple[tuple[Any, int], ...] = ()
@@ -37,19 +34,16 @@ Adjudicated = Mapping[str, Mapping[Unit, Any]]
 
 def find_outcomes(
     scheme: Scheme,
-    ratings: Mapping[str, Ratings],
+    voted: Mapping[str, Outcomes],
     adjudicated: Adjudicated,
     *,
-    method: str,
     options: Collection[str] = (),
-    on_progress: Callable[[float], None] = lambda share: None,
 ) -> dict[str, Outcomes]:
     """By question. A unit has no outcome where its resolved answers mean that the question is not asked."""
     found: dict[str, Outcomes] = {}
     # By question and unit, the value that stands, or None while it is open.
     standing: dict[str, dict[Unit, Any]] = {}
-    for number, question in enumerate(scheme.questions):
-        on_progress(number / len(scheme.questions))
+    for question in scheme.questions:
         if question.about == "person":
             continue
         keys = [part.key for part in question.questions] if question.type == "scores" else [question.key]
@@ -58,7 +52,7 @@ def find_outcomes(
                 source = question.source or ""
                 outcomes = _derived(question, found[source], standing[source], adjudicated.get(source, {}))
             else:
-                outcomes = _from_votes(scheme.leaves[key], ratings.get(key, Ratings()), method)
+                outcomes = voted.get(key, {})
             if question.when:
                 is_due = question.required and is_on(question, options) and _is_always_askable(question)
                 parents = standing[question.when.question]
@@ -79,66 +73,6 @@ def standing_values(outcomes: Outcomes, adjudicated: Mapping[Unit, Any]) -> dict
     return values
 
 
-def _from_votes(question: Question, ratings: Ratings, method: str) -> Outcomes:
-    from annotation.quality.stats.consensus import find_consensus
-
-    units, level = ratings.units, level_of(question)
-    if level in (None, "spans"):
-        return {unit: Outcome(raters, reason=Reason.MANUAL) for unit, raters in Counter(units).items()}
-    if level == "masi":
-        return _option_by_option(question, ratings, method)
-    if level != "nominal":
-        method = "median"
-    elif not question.values:
-        # "Turn 3" means something else in each conversation, so a rater has no habits to learn.
-        method = "majority"
-    verdicts = find_consensus(
-        units, ratings.annotator, ratings.value, method=method, categories=question.values or None
-    )
-    return {
-        unit: _outcome(
-            sum(verdict.votes.values()),
-            tuple(verdict.votes.items()),
-            verdict.value,
-            method,
-            verdict.confidence,
-        )
-        for unit, verdict in verdicts.items()
-    }
-
-
-def _option_by_option(question: Question, ratings: Ratings, method: str) -> Outcomes:
-    from annotation.quality.stats.consensus import find_consensus
-
-    units = ratings.units
-    by_option = {
-        option: find_consensus(
-            units, ratings.annotator, [option in value for value in ratings.value], method=method
-        )
-        for option in question.values
-    }
-    outcomes = {}
-    for unit, raters in Counter(units).items():
-        verdicts = {option: each[unit] for option, each in by_option.items()}
-        votes = tuple((option, each.votes[True]) for option, each in verdicts.items() if True in each.votes)
-        is_tied = any(each.value is None for each in verdicts.values())
-        value = None if is_tied else [option for option, each in verdicts.items() if each.value]
-        outcome = _outcome(raters, votes, value, method, min(each.confidence for each in verdicts.values()))
-        outcomes[unit] = outcome.withheld(Reason.MISFIT) if value == [] and question.required else outcome
-    return outcomes
-
-
-def _outcome(
-    raters: int, votes: tuple[tuple[Any, int], ...], value: Any, method: str, confidence: float
-) -> Outcome:
-    if value is None:
-        return Outcome(raters, votes, reason=Reason.TIE)
-    if raters == 1:
-        # Nobody checked it, and a confidence of 1 would say the opposite.
-        return Outcome(raters, votes, value, SINGLE)
-    return Outcome(raters, votes, value, method, round(confidence, 4))
-
-
 def _derived(
     question: Question, sources: Outcomes, values: Mapping[Unit, Any], adjudicated: Collection[Unit]
 ) -> Outcomes:
@@ -150,12 +84,12 @@ def _derived(
         for value, count in source.votes:
             if mapped := question.mapping.get(value, question.otherwise):
                 votes[mapped] += count
-        outcome = replace(source, votes=tuple(votes.items()), reason="")
+        outcome = source._replace(votes=tuple(votes.items()), reason="")
         if given is None:
             outcomes[unit] = outcome.withheld(Reason.PARENT)
         elif value := question.mapping.get(given, question.otherwise):
             confidence = None if unit in adjudicated else source.confidence
-            outcomes[unit] = replace(outcome, value=value, method="derived", confidence=confidence)
+            outcomes[unit] = outcome._replace(value=value, method="derived", confidence=confidence)
     return outcomes
 
 

@@ -9,32 +9,47 @@ from annotation.quality.consensus.outcomes import SINGLE, Outcomes, Unit, standi
 from annotation.schemes.engine import Question
 
 
-def summarise(question: Question, outcomes: Outcomes, adjudicated: Mapping[Unit, Any]) -> dict[str, Any]:
-    """`units` is `resolved` plus `ambiguous` plus all that is `open`."""
-    standing = standing_values(outcomes, adjudicated)
-    values = [value for value in standing.values() if value is not None]
-    by_hand = [value for unit, value in adjudicated.items() if unit in standing]
-    by_vote = [outcome for unit, outcome in outcomes.items() if unit not in adjudicated]
-    reasons = Counter(outcome.reason for outcome in by_vote)
-    return {
-        "units": len(standing),
-        "resolved": len(values),
-        "adjudicated": len(by_hand) - by_hand.count(None),
-        "ambiguous": by_hand.count(None),
-        "single": sum(each.method == SINGLE for each in by_vote),
-        "low_confidence": sum(
-            each.confidence is not None and each.confidence < LOW_CONFIDENCE for each in by_vote
-        ),
-        "open": {reason: reasons[reason] for reason in Reason.values if reason != Reason.MOOT},
-        "labels": _labels(question, values),
-    }
+class Summary:
+    """One question's, added up a few conversations at a time."""
 
+    def __init__(self, question: Question) -> None:
+        self._question = question
+        self._counts: Counter[str] = Counter()
+        self._reasons: Counter[str] = Counter()
+        self._labels: Counter[Any] = Counter()
 
-def _labels(question: Question, values: list[Any]) -> list[dict[str, Any]]:
-    if not question.is_countable:
-        return []
-    counts = Counter([key for value in values for key in value] if question.type == "multi" else values)
-    return [
-        {"value": value, "count": counts[value], "share": counts[value] / len(values) if values else None}
-        for value in question.values
-    ]
+    def add(self, outcomes: Outcomes, adjudicated: Mapping[Unit, Any]) -> None:
+        standing = standing_values(outcomes, adjudicated)
+        values = [value for value in standing.values() if value is not None]
+        by_hand = [value for unit, value in adjudicated.items() if unit in standing]
+        by_vote = [outcome for unit, outcome in outcomes.items() if unit not in adjudicated]
+        self._counts.update(
+            units=len(standing),
+            resolved=len(values),
+            adjudicated=len(by_hand) - by_hand.count(None),
+            ambiguous=by_hand.count(None),
+            single=sum(each.method == SINGLE for each in by_vote),
+            low_confidence=sum(
+                each.confidence is not None and each.confidence < LOW_CONFIDENCE for each in by_vote
+            ),
+        )
+        self._reasons.update(outcome.reason for outcome in by_vote)
+        if self._question.is_countable:
+            is_multi = self._question.type == "multi"
+            self._labels.update([key for value in values for key in value] if is_multi else values)
+
+    def figures(self) -> dict[str, Any]:
+        """`units` is `resolved` plus `ambiguous` plus all that is `open`."""
+        resolved, labels = self._counts["resolved"], self._labels
+        return {
+            **self._counts,
+            "open": {reason: self._reasons[reason] for reason in Reason.values if reason != Reason.MOOT},
+            "labels": [
+                {
+                    "value": value,
+                    "count": labels[value],
+                    "share": labels[value] / resolved if resolved else None,
+                }
+                for value in (self._question.values if self._question.is_countable else ())
+            ],
+        }

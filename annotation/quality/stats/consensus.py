@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from annotation.quality.stats.dawid_skene import estimate_posteriors
+from annotation.quality.stats.dawid_skene import Codes, estimate_posteriors
 
 METHODS = ("dawid-skene", "majority", "median")
 DEFAULT_METHOD = "dawid-skene"
-# Dawid-Skene holds a few arrays of answers by labels. Labels this varied are not classes to model.
+# Dawid-Skene's work grows with answers times labels. Labels this varied are not classes to model.
 _MOST_CELLS = 30_000_000
 _TIED_WITHIN = 1e-9
 
@@ -46,22 +46,15 @@ def find_consensus(
     if not len(units):
         return {}
     unit_names = list(dict.fromkeys(units))
-    labels = _labels_in_order(values, categories, sort=method == "median")
+    labels = labels_in_order(values, categories, sort=method == "median")
     unit, label = _encode(units, unit_names), _encode(values, labels)
-    # Sparse, since numbers can have as many values as there are answers.
-    cells, counts = np.unique(unit * len(labels) + label, return_counts=True)
-    tally = _Tally(cells // len(labels), cells % len(labels), counts)
-
-    if method == "median":
-        winner, confidence = _median(tally)
-    elif method == "majority" or len(unit) * len(labels) > _MOST_CELLS:
-        winner, confidence = _majority(tally)
-    else:
-        rater = _encode(raters, list(dict.fromkeys(raters)))
-        winner, confidence = _most_probable(estimate_posteriors(unit, rater, label))
-
+    rater = _encode(raters, list(dict.fromkeys(raters)))
+    winner, confidence = find_winners(unit, rater, label, method)
+    tally = _Tally.of(unit, label)
     votes: list[dict[Any, int]] = [{} for _ in unit_names]
-    for row, column, count in zip(tally.unit.tolist(), tally.label.tolist(), counts.tolist(), strict=True):
+    for row, column, count in zip(
+        tally.unit.tolist(), tally.label.tolist(), tally.count.tolist(), strict=True
+    ):
         votes[row][labels[column]] = count
     return {
         name: Verdict(None if index < 0 else labels[index], sure, cast)
@@ -69,6 +62,15 @@ def find_consensus(
             unit_names, winner.tolist(), confidence.tolist(), votes, strict=True
         )
     }
+
+
+def find_winners(unit: Codes, rater: Codes, label: Codes, method: str) -> "_Outcome":
+    """Each unit's label (-1 for a tie) and confidence. Codes run from 0 with no gap."""
+    if method == "median":
+        return _median(_Tally.of(unit, label))
+    if method == "majority" or len(unit) * (int(label.max()) + 1) > _MOST_CELLS:
+        return _majority(_Tally.of(unit, label))
+    return _most_probable(estimate_posteriors(unit, rater, label))
 
 
 @dataclass
@@ -79,6 +81,13 @@ class _Tally:
     label: NDArray[np.int64]
     count: NDArray[np.int64]
 
+    @classmethod
+    def of(cls, unit: Codes, label: Codes) -> "_Tally":
+        # Sparse, since numbers can have as many values as there are answers.
+        width = int(label.max()) + 1
+        cells, counts = np.unique(unit.astype(np.int64) * width + label, return_counts=True)
+        return cls(cells // width, cells % width, counts)
+
     @property
     def starts(self) -> NDArray[np.int64]:
         return np.flatnonzero(np.diff(self.unit, prepend=-1))
@@ -88,7 +97,7 @@ class _Tally:
 _Outcome = tuple[NDArray[np.int64], NDArray[np.float64]]
 
 
-def _labels_in_order(values: Sequence[Any], categories: Sequence[Any] | None, *, sort: bool) -> list[Any]:
+def labels_in_order(values: Sequence[Any], categories: Sequence[Any] | None, *, sort: bool) -> list[Any]:
     seen = dict.fromkeys(values)
     if categories is None:
         return sorted(seen) if sort else list(seen)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-Codes = NDArray[np.int64]
+Codes = NDArray[np.signedinteger]
 # Places in _STRENGTHS: for the prior on a rater's skill, and for that on their confusion matrix.
 Steps = tuple[int, int]
 
@@ -33,81 +33,163 @@ _MOST_ROUNDS = 40
 _ROUNDS_THAT_TUNE = range(0, 16, 3)
 _DAMPING = 0.3
 _SETTLED_WITHIN = 1e-3
+# Arrays of labels by answers exist for one block at a time, which also keeps them in the processor's cache.
+_CELLS_A_BLOCK = 64_000
+# A product of this many chances or counts stays well within the range of a float.
+_MOST_FACTORS = 12
 
 
 def estimate_posteriors(unit: Codes, rater: Codes, label: Codes) -> Floats:
     """Units by labels: each label's probability, which is 0 without a vote. Codes run from 0 with no gap."""
     answers = _Answers(unit, rater, label)
-    belief = updated = answers.shares
     if answers.labels == 1:
-        return belief.T
-    steps = (3, 4)
+        return np.ones((answers.units, 1))
+    shares = sum(block.belief.sum(axis=1, keepdims=True) for block in answers.blocks) / answers.units
+    as_voted = _UNITS_A_LABEL * answers.labels * np.asarray(shares)
+    posteriors, steps = np.empty((answers.units, answers.labels)), (3, 4)
     for number in range(_MOST_ROUNDS):
-        model = _Model(answers, belief)
+        model = _Model(answers, as_voted)
         if number in _ROUNDS_THAT_TUNE:
-            steps = max(_neighbours(steps), key=model.log_evidence)
-        updated = _normalised(model.log_joint(steps))
-        if np.abs(updated - belief).max() < _SETTLED_WITHIN:
+            near = _neighbours(steps)
+            evidence = [_Judge(model, block).log_evidence(near) for block in answers.blocks]
+            steps = near[int(np.sum(evidence, axis=0).argmax())]
+        change = 0.0
+        for block in answers.blocks:
+            updated = _normalised(_Judge(model, block).log_joint(steps))
+            change = max(change, np.abs(updated - block.belief).max())
+            block.belief[:] = updated if number == 0 else _DAMPING * block.belief + (1 - _DAMPING) * updated
+            # Confidence still allows for the labels that nobody gave.
+            posteriors[block.units] = (np.maximum(updated, 1e-300) * (block.votes > 0)).T
+        if change < _SETTLED_WITHIN:
             break
-        belief = updated if number == 0 else _DAMPING * belief + (1 - _DAMPING) * updated
-    # Confidence still allows for the labels that nobody gave.
-    return np.where(answers.shares > 0, np.maximum(updated, 1e-300), 0).T
+    return posteriors
 
 
 class _Answers:
     def __init__(self, unit: Codes, rater: Codes, label: Codes) -> None:
-        self.unit, self.rater, self.label = unit, rater, label
-        self.labels = int(label.max()) + 1
+        sizes = np.bincount(unit)
+        self.units, self.labels = len(sizes), int(label.max()) + 1
+        self.records = np.bincount(rater).astype(np.float64)
+        self.trust = self.records / (self.records + _HALF_TRUSTED_RECORD)
         # One code for each pair of a rater and a label that they gave.
-        self.habit = np.unique(rater * self.labels + label, return_inverse=True)[1]
-        self.is_given = (np.arange(self.labels)[:, None] == label).astype(np.float64)
-        self.record = np.bincount(rater)[rater]
-        votes = _sum_by(unit, self.is_given)
-        self.shares = votes / votes.sum(axis=0)
+        is_habit = np.zeros((len(self.records), self.labels), np.bool_)
+        is_habit[rater, label] = True
+        habit_of = np.cumsum(is_habit, dtype=np.int32).reshape(is_habit.shape) - 1
+        self.habit_rater, self.habit_label = np.nonzero(is_habit)
+        # Each block is summed by habit, which must not cost more than the block itself.
+        most = max(_CELLS_A_BLOCK // self.labels, len(self.habit_rater))
+        order, starts = np.argsort(unit, kind="stable"), np.cumsum(sizes) - sizes
+        self.blocks = []
+        for size in np.unique(sizes).tolist():
+            alike = np.flatnonzero(sizes == size)
+            for units in np.array_split(alike, min(len(alike), len(alike) * size // most + 1)):
+                rows = order[starts[units] + np.arange(size)[:, None]]
+                self.blocks.append(
+                    _Block(units, habit_of[rater[rows], label[rows]], label[rows], self.labels)
+                )
+
+
+class _Block:
+    """Units with equally many answers, so that these form a grid with a column for each unit."""
+
+    def __init__(self, units: Codes, habit: Codes, label: Codes, labels: int) -> None:
+        self.units, self.habit, self.size = units, habit, len(habit)
+        is_given = np.arange(labels)[:, None, None] == label
+        self.votes = is_given.sum(axis=1, dtype=np.min_scalar_type(self.size))
+        self.belief: Floats = self.votes / self.size
+
+    def truth(self, trust: Floats) -> Floats:
+        """What each answer is marked against."""
+        shares = self.votes / self.size
+        truth = (self.belief - shares)[:, None] * trust
+        truth += shares[:, None]
+        return truth
 
 
 class _Model:
-    """The crowd and each answer's rater, as they look if `belief` about the units is right."""
+    """The crowd and each habit's rater, as they look if the blocks' beliefs are right."""
 
-    def __init__(self, answers: _Answers, belief: Floats) -> None:
-        self._answers = answers
-        anchored = (1 - _ANCHOR) * belief + _ANCHOR * answers.shares
-        as_voted = _UNITS_A_LABEL * answers.labels * answers.shares.mean(axis=1, keepdims=True)
-        self._log_prior = np.log(belief.sum(axis=1, keepdims=True) + as_voted)
-        self._accuracy, crowd = _crowd_confusion(answers, anchored)
-        self._crowd_chance, self._crowd_right = crowd.take(answers.label, axis=1), np.diag(crowd)[:, None]
+    def __init__(self, answers: _Answers, as_voted: Floats) -> None:
+        rater, self.label = answers.habit_rater, answers.habit_label
+        self.record, self.trust = answers.records[rater], answers.trust[rater]
+        counts, self.said = np.zeros((answers.labels, answers.labels)), np.zeros((answers.labels, len(rater)))
+        prior = as_voted.copy()
+        for block in answers.blocks:
+            prior += block.belief.sum(axis=1, keepdims=True)
+            votes, habit = block.votes.astype(np.float64), block.habit.astype(np.intp)
+            counts += np.einsum(
+                "tu,gu->tg", (1 - _ANCHOR) * block.belief + _ANCHOR / block.size * votes, votes
+            )
+            truth = block.truth(self.trust[habit]).reshape(answers.labels, -1)
+            self.said += _sum_by(habit.ravel(), truth, len(rater))
+        self.log_prior = np.log(prior)
+        self.accuracy, crowd = _crowd_confusion(counts)
+        self.crowd_chance, self.crowd_right = crowd.take(self.label, axis=1), np.diag(crowd)
+        self.saw = _sum_by(rater, self.said).take(rater, axis=1)
+        self.right = np.bincount(rater, self.said[self.label, np.arange(len(rater))])[rater]
+        self.expected_right = np.einsum("t,th->h", self.crowd_right, self.saw)
 
-        trust = answers.record / (answers.record + _HALF_TRUSTED_RECORD)
-        truth = trust * belief.take(answers.unit, axis=1)
-        truth += (1 - trust) * answers.shares.take(answers.unit, axis=1)
-        self._said, self._saw = _sum_of_others(answers.habit, truth), _sum_of_others(answers.rater, truth)
-        marks = np.stack([(truth * answers.is_given).sum(axis=0), (truth * self._crowd_right).sum(axis=0)])
-        self._right, self._expected_right = _sum_of_others(answers.rater, marks)
 
-    def log_joint(self, steps: Steps) -> Floats:
-        answers = self._answers
-        skill, confusion = (_STRENGTHS[step] + _SHORT_RECORD_STRENGTH / answers.record for step in steps)
-        total = answers.record - 1 + skill
-        right, expected = (each + skill * self._accuracy for each in (self._right, self._expected_right))
+class _Judge:
+    """Each answer of a block, in the light of its rater's other answers."""
+
+    def __init__(self, model: _Model, block: _Block) -> None:
+        self._model, habit = model, block.habit.astype(np.intp)
+        truth = block.truth(model.trust[habit])
+        # Where each answer's own label is, in a flattened array of labels by answers.
+        self._given = model.label[habit] * habit.size + np.arange(habit.size).reshape(habit.shape)
+        self._said, self._saw, self._crowd_chance = (
+            each.take(habit, axis=1, mode="wrap") for each in (model.said, model.saw, model.crowd_chance)
+        )
+        # A sum is no less than its part, so neither can fall below 0.
+        self._said -= truth
+        self._saw -= truth
+        self._right = np.maximum(model.right[habit] - truth.take(self._given), 0)
+        expected = np.einsum("t,tau->au", model.crowd_right, truth)
+        self._expected_right = np.maximum(model.expected_right[habit] - expected, 0)
+        self._record = model.record[habit]
+        self._short_record = _SHORT_RECORD_STRENGTH / self._record
+        # By step, since neighbouring steps have one of the two in common.
+        self._tilted: dict[int, Floats] = {}
+        self._log_totals: dict[int, Floats] = {}
+
+    def _tilt(self, step: int) -> Floats:
+        skill = _STRENGTHS[step] + self._short_record
+        total, usual = self._record - 1 + skill, skill * self._model.accuracy
+        right, expected = self._right + usual, self._expected_right + usual
         # By how much the rater's odds of being right exceed the crowd's on the same units.
         edge = right / (total - right) * (total - expected) / expected - 1
-        tilted = self._crowd_chance * (1 + answers.is_given * edge) / (1 + self._crowd_right * edge)
-        chance = (self._said + confusion * tilted) / (self._saw + confusion)
-        return self._log_prior + _sum_by(answers.unit, np.log(chance))
+        tilted = self._model.crowd_right[:, None, None] * edge
+        tilted += 1
+        np.divide(self._crowd_chance, tilted, out=tilted)
+        tilted.reshape(-1)[self._given] *= 1 + edge
+        return tilted
 
-    def log_evidence(self, steps: Steps) -> float:
+    def log_joint(self, steps: Steps) -> Floats:
+        confusion = _STRENGTHS[steps[1]] + self._short_record
+        if steps[0] not in self._tilted:
+            self._tilted[steps[0]] = self._tilt(steps[0])
+        if steps[1] not in self._log_totals:
+            self._log_totals[steps[1]] = _log_product(self._saw + confusion) - self._model.log_prior
+        said = confusion * self._tilted[steps[0]]
+        said += self._said
+        return _log_product(said) - self._log_totals[steps[1]]
+
+    def log_evidence(self, candidates: list[Steps]) -> list[float]:
         """How well each unit's answers are foretold by the rest."""
-        joint = self.log_joint(steps)
-        most = joint.max(axis=0)
-        return float((most + np.log(np.exp(joint - most).sum(axis=0))).sum())
+        evidence = []
+        for joint in map(self.log_joint, candidates):
+            most = joint.max(axis=0)
+            evidence.append(float((most + np.log(np.exp(joint - most).sum(axis=0))).sum()))
+        return evidence
 
 
-def _crowd_confusion(answers: _Answers, belief: Floats) -> tuple[float, Floats]:
-    counts = _sum_by(answers.label, belief.take(answers.unit, axis=1))
+def _crowd_confusion(counts: Floats) -> tuple[float, Floats]:
+    labels = len(counts)
     # As if ten more answers had been seen, seven of them right.
     accuracy = float((np.trace(counts) + 7) / (counts.sum() + 10))
-    one_coin = np.where(np.eye(answers.labels), accuracy, (1 - accuracy) / (answers.labels - 1))
-    counts += _CROWD_STRENGTH * answers.labels * one_coin
+    one_coin = np.where(np.eye(labels), accuracy, (1 - accuracy) / (labels - 1))
+    counts = counts + _CROWD_STRENGTH * labels * one_coin
     return accuracy, counts / counts.sum(axis=1, keepdims=True)
 
 
@@ -121,9 +203,12 @@ def _normalised(logs: Floats) -> Floats:
     return weights / weights.sum(axis=0)
 
 
-def _sum_by(group: Codes, rows: Floats) -> Floats:
-    return np.array([np.bincount(group, row) for row in rows], np.float64)
+def _sum_by(group: Codes, rows: Floats, groups: int = 0) -> Floats:
+    return np.array([np.bincount(group, row, groups) for row in rows], np.float64)
 
 
-def _sum_of_others(group: Codes, rows: Floats) -> Floats:
-    return np.maximum(_sum_by(group, rows).take(group, axis=1) - rows, 0)
+def _log_product(factors: Floats) -> Floats:
+    """Over each unit's answers."""
+    if factors.shape[1] > _MOST_FACTORS:
+        return np.log(factors).sum(axis=1)
+    return np.log(factors.prod(axis=1))

@@ -5,11 +5,10 @@ import pytest
 from django.db import connection
 
 from annotation.models import Annotation, Resolution, Unresolved
-from annotation.quality.consensus import resolving
-from annotation.quality.consensus.outcomes import find_outcomes
+from annotation.quality.consensus import resolving, storing, upkeep
+from annotation.quality.consensus.counting import Count
 from annotation.quality.consensus.resolving import resolve_batch, set_method
 from annotation.quality.consensus.selectors import standing, still_open
-from annotation.quality.ratings import Ratings
 from annotation.schemes.engine import Scheme
 from datasets.models import WITHHELD
 from jobs.models import Job
@@ -99,7 +98,7 @@ def test_medians_that_are_all_zero_go_to_adjudication(project):
     assert state(batch) == (upset(), {})
 
 
-def test_options_are_resolved_one_by_one_and_a_derived_answer_follows_its_source():
+def test_options_are_resolved_one_by_one_and_a_derived_answer_follows_its_source(project, monkeypatch):
     choices = [{"key": key, "name": key} for key in "abc"]
     questions = [
         {"key": "tags", "type": "multi", "choices": choices},
@@ -109,8 +108,10 @@ def test_options_are_resolved_one_by_one_and_a_derived_answer_follows_its_source
     ]
     scheme = Scheme(key="s", title="S", questions=[each | {"title": "T"} for each in questions])
     given = {"tags": [["a", "b"], ["a", "c"], ["b"], ["a"], ["b"], ["c"]], "code": "aabccb", "age": [1] * 6}
-    ratings = {key: Ratings([1, 1, 1, 2, 2, 2], [1] * 6, list("pqrpqr"), list(v)) for key, v in given.items()}
-    found = find_outcomes(scheme, ratings, {}, method="majority")
+    monkeypatch.setattr("annotation.quality.consensus.counting.scheme_of", lambda row: scheme)
+    answers = [dict(zip(given, values, strict=True)) for values in zip(*given.values(), strict=True)]
+    count = Count(rated(project, answers[:3], answers[3:]), "majority", [])
+    found = count.outcomes(sorted(count.conversations))
     assert {key: [each.reason or each.value for each in found[key].values()] for key in found} == {
         "tags": [["a", "b"], "misfit"],
         "code": ["a", "c"],
@@ -210,3 +211,35 @@ def test_a_large_batch_is_resolved_by_one_job(project, reviewer, page_as, run_jo
     page.post(f"{address}refresh/")
     run_jobs()
     assert batch.resolutions.get().method == "single"
+
+
+def test_steps_add_up_and_only_what_changed_is_rewritten(project, monkeypatch):
+    monkeypatch.setattr(storing, "CONVERSATIONS_A_STEP", 2)
+    batch = rated(project, *[[CONTENT, CONTENT]] * 5)
+    assert json.loads(resolve_batch(batch).summary)["dissatisfied"]["resolved"] == 5
+    *kept, last = batch.resolutions.order_by("conversation")
+    Annotation.objects.filter(conversation=last.conversation_id).update(is_excluded=True)
+    assert json.loads(resolve_batch(batch).summary)["dissatisfied"]["resolved"] == 4
+    assert list(batch.resolutions.order_by("conversation")) == kept
+
+
+@pytest.mark.parametrize("ending", ["closed", "full"])
+def test_a_large_batch_is_resolved_unasked_when_it_ends(project, run_jobs, monkeypatch, ending):
+    monkeypatch.setattr(resolving, "MOST_ANSWERS_ON_THE_SPOT", 1)
+    monkeypatch.setattr(upkeep, "_seen", {})
+    batch, jobs = rated(project, [CONTENT, CONTENT]), Job.objects.filter(kind="consensus")
+    project.batches.update(state="open")
+    item = batch.items.get()
+    batch.slots.create(item=item, position=item.position)
+    upkeep.resolve_finished_batches()
+    assert not jobs.exists()
+    if ending == "closed":
+        project.batches.update(state="closed")
+    else:
+        batch.slots.all().delete()
+    upkeep.resolve_finished_batches()
+    run_jobs()
+    assert batch.resolutions.get().method == "majority"
+    upkeep._seen.clear()
+    upkeep.resolve_finished_batches()
+    assert jobs.count() == 1
