@@ -44,6 +44,7 @@ PERSONAL = {
     "api:annotations",
     "api:exports",
     "api:releases",
+    "api:collections",
 }
 MEMBER_READS = {"batches:overview", "api:project", "api:schemes", "api:scheme"}
 READER_READS = MEMBER_READS | {"exports:list", "exports:download", "api:export", "api:export_file"}
@@ -124,6 +125,8 @@ def test_s20_another_projects_lead_gets_nowhere(world, outsider, page_as, api_as
             api.post(f"/api/v1/{path}/", {"dataset": pk, **fields}) for pk in (world.ids["datasets"], 0)
         )
         assert (theirs.status_code, theirs.json()) == (404, missing.json())
+    collection = {"project": world.ids["projects"], "name": "Mine", "way": "pairs"}
+    assert api.post("/api/v1/collections/", collection).status_code == 404
 
 
 def test_a_worker_of_the_batch_reaches_no_one_elses_work(world, lead, api_as):
