@@ -74,7 +74,7 @@ def _close(chat: LiveChat, participation: Participation) -> None:
     chat.state = ChatState.STORED if is_kept else ChatState.DROPPED
     chat.save()
     if is_kept:
-        store_collected(participation.study.collection, _record(chat, exchanges), [participation])
+        store_collected(chat.condition.setup.collection, _record(chat, exchanges), [participation])
     if chat.ending:
         turns = sum(1 + each.is_done for each in exchanges)
         count_piece(participation, turns=turns, seconds=chat.seconds)
