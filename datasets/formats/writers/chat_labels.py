@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import orjson
+
 from datasets.formats.records import ConversationRecord
 from datasets.formats.writing import WriteOptions
 
@@ -53,7 +55,14 @@ def in_key_order(value: Any) -> Any:
 
 
 def json_line(value: Any) -> bytes:
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    try:
+        line = orjson.dumps(value)
+    except TypeError:
+        # Such as a number beyond 64 bits.
+        line = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
+    if line.isascii():
+        return line
+    text = line.decode()
     # Legal inside a JSON string, but str.splitlines and many editors would break the line there.
     for character in "\x85\u2028\u2029":
         text = text.replace(character, f"\\u{ord(character):04x}")

@@ -19,6 +19,8 @@ _PLACING_KEYS = {"dissatisfactionchatgptresponse", "dissatisfactionchatnum"}
 def questionnaire(values: Values, questions: Mapping[str, Any]) -> Object:
     """An answer in somebody's own words takes its question's place, or stands beside the other answer."""
     given: Object = {}
+    if all(turn is not None for turn, _question in values):
+        return given
     for key in questions:
         answers = [values[None, name] for name in (key, f"{key}_text") if (None, name) in values]
         given |= dict(zip((key, f"{key}_text"), answers, strict=False))
@@ -42,7 +44,7 @@ def chat_of(record: ConversationRecord, values: Values, left_over: Object) -> Ob
         if given.get("dissatisfied", any(given.get(key) for key in CATEGORIES))
     ]
     log: Any = [_message(turn) for turn in turns]
-    if [(turn["role"], turn["text"]) for turn in turns] == [("system", WHOLE_CHAT)]:
+    if len(turns) == 1 and (turns[0]["role"], turns[0]["text"]) == ("system", WHOLE_CHAT):
         log = WHOLE_CHAT
     chat = questionnaire(values, CHAT)
     chat |= {"dissatisfaction_responses": responses + in_key_order(_unplaced(left_over)), "chat_log": log}
@@ -52,6 +54,8 @@ def chat_of(record: ConversationRecord, values: Values, left_over: Object) -> Ob
 
 def _message(turn: TurnRecord) -> Object:
     message = {"role": turn["role"], "content": turn["text"]}
+    if not turn["meta"]:
+        return message
     return message | {key: value for key, value in in_key_order(turn["meta"]).items() if key not in message}
 
 
@@ -99,5 +103,14 @@ def _tactic(turns: list[TurnRecord], reply: int, given: Object) -> Object:
 
 def _index_if_unclear(turns: list[TurnRecord], index: int, *, after: int) -> int | None:
     """The format counts turns in two ways, so with a repeated text its number can fit two turns."""
+    openings = [_opening(turn["text"]) for turn in turns if turn["role"] == turns[index]["role"]]
+    if index > after and None not in openings and len(set(openings)) == len(openings):
+        return None
     found = find_turn(turns, turns[index]["role"], turns[index]["text"], index + 1, after=after)
     return None if found and found.turn == index else index
+
+
+def _opening(text: str) -> str | None:
+    """Texts whose openings differ cannot be taken for each other, and need not be compared in full."""
+    letters = "".join(text[:40].split())
+    return letters[:16].lower() if len(letters) > 16 and letters.isascii() else None
