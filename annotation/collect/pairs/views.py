@@ -21,7 +21,7 @@ PAGE_SIZE = 25
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def settings(request: HttpRequest, pk: int) -> HttpResponse:
-    study, context = study_context(request, pk, "collect")
+    study, context = study_context(request, pk, "task")
     setup = get_object_or_404(PairSetup, pk=study.pk)
     action = request.POST.get("action", "")
     sent = {action: request.POST}

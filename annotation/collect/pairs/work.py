@@ -1,5 +1,6 @@
 from django.db.models import Q
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from annotation.collect.models import Collection
 from annotation.collect.pairs import leaving
@@ -37,6 +38,14 @@ class PairedChat(Work):
         setup = PairSetup.objects.get(pk=collection.pk)
         # Half the longest wait, a minute for a message and its answer, and a minute to rate.
         return setup.wait_minutes / 2 + (setup.least_turns + setup.most_turns) / 2 + 1
+
+    def methods(self, collection: Collection) -> list[str]:
+        setup = PairSetup.objects.get(pk=collection.pk)
+        words = _(
+            "Participants were paired as they arrived, and each was given a private persona from a pool of "
+            "%(pool)d. They were asked to send %(least)d to %(most)d messages each, and to rate each other."
+        )
+        return [words % {"pool": len(setup.personas), "least": setup.least_turns, "most": setup.most_turns}]
 
 
 WORK = PairedChat()
