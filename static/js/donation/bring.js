@@ -1,5 +1,5 @@
 // Choosing chats on the participant's own device. `send` is the only request, and it takes messages alone.
-import { joined, readExport } from "./chats.js";
+import { joined, readFiles } from "./chats.js";
 import { splitPasted } from "./paste.js";
 
 const PAGE = 20;
@@ -71,7 +71,7 @@ byId("export").addEventListener("change", async ({ target }) => {
   showChats();
   complain("export-error", "");
   [target.disabled, byId("reading").hidden] = [true, false];
-  const result = await readExport([...target.files], (share, count) => {
+  const result = await readFiles([...target.files], (share, count) => {
     byId("reading").value = share;
     byId("export-status").textContent = words("reading", { count });
   });

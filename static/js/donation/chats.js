@@ -78,7 +78,7 @@ async function partsOf(file) {
 }
 
 // Newest first. What was read before a fault is still given.
-export async function readExport(files, onProgress) {
+export async function readFiles(files, onProgress) {
   const result = { chats: [], skipped: 0, isBroken: false };
   try {
     const parts = (await Promise.all(files.map(partsOf))).flat();
