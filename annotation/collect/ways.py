@@ -22,6 +22,10 @@ class Work:
         """A filter on participations: those that keep their place although they have been silent."""
         return Q(pk__in=[])
 
+    def has_begun(self) -> Q:
+        """Those who may finish after a pause or a close. They may have been away too long to keep a place."""
+        return self.is_busy()
+
     def seconds_spent(self, participation: Participation) -> float:
         """All their paid time at the work so far, where that is more than `count_piece` was told."""
         return 0

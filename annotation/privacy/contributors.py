@@ -8,6 +8,7 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
 from accounts.models import Project
+from annotation.collect.erasing import given_by
 from datasets.formats.records import ConversationRecord
 from datasets.masking import Policy, mask_conversation
 from datasets.models import Conversation, Original
@@ -27,7 +28,7 @@ def conversations_of(project: Project, contributor: str) -> list[int]:
     names = {contributor, *filter(None, given)}
     salts = list(project.datasets.values_list("salt", flat=True))
     names |= {_pseudonym(name, salt) for name in names for salt in salts}
-    return sorted(pk for name in names for pk in by_id[name])
+    return sorted({pk for name in names for pk in by_id[name]} | given_by(project, contributor))
 
 
 def _pseudonym(name: str, salt: str) -> str:

@@ -13,6 +13,7 @@ from accounts.models import Project, User
 from accounts.refusal import Refusal
 from annotation.answers.models import Annotation, PendingReason
 from annotation.batches.models import Enrolment, Item, Slot
+from annotation.collect.erasing import erase_unfinished
 from annotation.exports.withdrawal import withdraw_exports
 from annotation.feeds.events import announce_annotations, announce_conversations
 from annotation.privacy.contributors import conversations_of
@@ -46,8 +47,9 @@ def erase_contributor(project: Project, contributor: str, *, actor: User | None)
     """Erases their conversations in all the project's datasets, and gives the number."""
     if Upload.objects.filter(dataset__project=project, job__state__in=UNFINISHED).exists():
         raise Refusal(_("An import is under way, and may hold more of them. Wait for it, or cancel it."))
+    had_unfinished = erase_unfinished(project, contributor)
     ids = conversations_of(project, contributor)
-    if not ids:
+    if not ids and not had_unfinished:
         raise Refusal(_("No conversation in this project has that contributor."))
     count = _erase(ids, actor)
     # Not the id: it may be a name or an address.

@@ -8,6 +8,7 @@ from django.utils.translation import ngettext
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
 from accounts.views.forms import posted, refusal_shown_on, render_form
 from annotation.batches.access import enrolments_led_by
+from annotation.collect.erasing import unfinished_of
 from annotation.privacy.contributors import conversations_of
 from annotation.privacy.erasure import erase_contributor, erase_conversation
 from annotation.privacy.erasure_forms import ConfirmationForm, ContributorForm, ProjectNameForm
@@ -37,7 +38,8 @@ def contributor(request: HttpRequest, project_id: int) -> HttpResponse:
     own = membership_or_404(request, project_id, LEADS)
     form, context = ContributorForm(posted(request)), project_context(own, "people")
     ids = conversations_of(own.project, form.cleaned_data["contributor"]) if form.is_valid() else []
-    if not ids:
+    has_unfinished = form.is_valid() and unfinished_of(own.project, form.cleaned_data["contributor"]).exists()
+    if not ids and not has_unfinished:
         if form.is_valid():
             form.add_error("contributor", _("No conversation in this project has that contributor."))
         return render_form(request, "originals/find_contributor.html", form, **context)
@@ -49,10 +51,14 @@ def contributor(request: HttpRequest, project_id: int) -> HttpResponse:
             done = ngettext(
                 "%(count)d conversation was erased.", "%(count)d conversations were erased.", count
             )
-            messages.success(request, done % {"count": count})
+            if count:
+                messages.success(request, done % {"count": count})
+            if has_unfinished:
+                messages.success(request, _("What they had begun in a collection was erased."))
             return redirect("originals:erase_contributor", project_id)
     datasets = own.project.datasets.filter(conversations__in=ids).annotate(found=Count("conversations"))
     context |= {"contributor": given, "count": len(ids), "datasets": datasets.order_by("pk")}
+    context["has_unfinished"] = has_unfinished
     return render_form(request, "originals/erase_contributor.html", confirmation, **context)
 
 

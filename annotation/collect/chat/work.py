@@ -3,7 +3,8 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotation.collect.chat import assigning, closing, spending
-from annotation.collect.chat.models import ChatSetup, LiveChat
+from annotation.collect.chat.methods import design_sentences
+from annotation.collect.chat.models import ChatSetup, ChatState, LiveChat
 from annotation.collect.chat.starters import set_up_chat
 from annotation.collect.finishing import finish_work
 from annotation.collect.models import Collection
@@ -23,6 +24,10 @@ class LiveRolePlay(Work):
 
     def is_busy(self) -> Q:
         return Q(pk__in=assigning.under_way(LiveChat.objects.filter(tried_by=None)).values("participation"))
+
+    def has_begun(self) -> Q:
+        chats = LiveChat.objects.filter(tried_by=None, state=ChatState.OPEN)
+        return Q(pk__in=chats.values("participation"))
 
     def seconds_spent(self, participation: Participation) -> float:
         chats = LiveChat.objects.filter(participation=participation)
@@ -55,6 +60,9 @@ class LiveRolePlay(Work):
         setup = ChatSetup.objects.get(pk=collection.pk)
         # Most people stop soon after they may. A message and its reply take about a minute.
         return 1 + min(setup.most_turns, 1.5 * setup.least_turns)
+
+    def methods(self, collection: Collection) -> list[str]:
+        return list(design_sentences(collection))
 
 
 WORK = LiveRolePlay()

@@ -17,6 +17,7 @@ ABANDONED_AFTER = timedelta(days=7)
 # Guesses, for the estimate.
 QUESTIONNAIRE_MINUTES = 5
 CHAT_MINUTES = 8
+_BLANK = Q(draft=[], answers__isnull=True)
 
 
 class Donation(Work):
@@ -25,6 +26,9 @@ class Donation(Work):
 
     def start(self, participation: Participation) -> str:
         return reverse("donation:home", args=[participation.pk])
+
+    def has_begun(self) -> Q:
+        return Q(pk__in=DonorProfile.objects.exclude(_BLANK).values("participation"))
 
     def seconds_spent(self, participation: Participation) -> float:
         profile = DonorProfile.objects.filter(participation=participation)
@@ -57,7 +61,7 @@ class Donation(Work):
 def _forget(whose: Q) -> None:
     if DonatedChat.objects.filter(whose).exclude(state=ChatState.GIVEN).delete()[0]:
         clear_remnants_on_commit()
-    DonorProfile.objects.filter(whose).exclude(draft=[], answers__isnull=True).update(draft=[], answers=None)
+    DonorProfile.objects.filter(whose).exclude(_BLANK).update(draft=[], answers=None)
 
 
 def forget_abandoned_donations() -> None:

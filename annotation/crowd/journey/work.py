@@ -27,7 +27,7 @@ def supply_for(enrolment: Enrolment) -> Supply:
         return Supply.NONE
     is_open = batch.state == BatchState.OPEN and enrolment.standing == Standing.ACTIVE
     # Work that has been started is never taken away.
-    if is_open or enrolment.participations.filter(way.is_busy(), ended_at=None).exists():
+    if is_open or enrolment.participations.filter(way.has_begun(), ended_at=None).exists():
         return Supply.READY
     return Supply.NONE if batch.state == BatchState.CLOSED else Supply.LATER
 

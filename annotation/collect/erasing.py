@@ -1,0 +1,52 @@
+"""What a lead's erasure of a contributor must reach in collections, beyond the stored conversations."""
+
+from django.db.models import Q, QuerySet
+
+from accounts.models import Project
+from annotation.batches.lifecycle import lock_batch
+from annotation.collect.models import Contribution, Handover
+from annotation.collect.pairs.models import Seat
+from annotation.crowd.models import Participation, Step
+from annotation.privacy.remnants import clear_remnants_on_commit
+
+
+def _participations_of(project: Project, pseudonym: str) -> QuerySet[Participation]:
+    return Participation.objects.filter(
+        study__collection__isnull=False,
+        enrolment__annotator__project=project,
+        enrolment__annotator__pseudonym=pseudonym,
+    )
+
+
+def given_by(project: Project, pseudonym: str) -> set[int]:
+    """A pair's conversation too, although it names no contributor."""
+    given = Contribution.objects.filter(participation__in=_participations_of(project, pseudonym))
+    return set(given.values_list("conversation", flat=True))
+
+
+def unfinished_of(project: Project, pseudonym: str) -> QuerySet[Participation]:
+    """Their participations that may hold text which is in no dataset yet."""
+    waiting = Handover.objects.filter(record__isnull=False).values("participations")
+    unrated = Seat.objects.filter(pair__is_closed=False).values("participation")
+    holds_text = Q(step=Step.WORK) | Q(pk__in=waiting) | Q(pk__in=unrated)
+    # A new consent text takes someone back a step with their work in hand.
+    holds_text |= Q(step=Step.CONSENT, furthest_step=Step.WORK)
+    return _participations_of(project, pseudonym).filter(holds_text)
+
+
+def erase_unfinished(project: Project, pseudonym: str) -> int:
+    """Call in a transaction, before looking for what is stored. Gives the number of participations."""
+    # The journey imports the erasure of conversations.
+    from annotation.crowd.journey import moving, work
+
+    unfinished = list(unfinished_of(project, pseudonym).order_by("study", "pk"))
+    for participation in unfinished:
+        # As in a withdrawal, so that a job finds the conversation either waiting or gone.
+        lock_batch(participation.study.batch)
+        moving.lock(participation)
+        work.drop_unfinished(participation)
+        # Or a page that is still open would send its text again.
+        moving.finish(participation)
+        Handover.objects.filter(participations=participation).update(record=None)
+        clear_remnants_on_commit()
+    return len(unfinished)

@@ -1,0 +1,112 @@
+"""What happens to work under way when a lead closes a collection or erases its contributor."""
+
+from datetime import timedelta
+
+import pytest
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation.batches.lifecycle import close_batch
+from annotation.collect.chat.models import LiveChat
+from annotation.collect.donation.models import DonatedChat
+from annotation.collect.storing import store_collected
+from annotation.crowd.journey.places import places_taken
+from annotation.crowd.models import Participation
+from annotation.privacy.erasure import erase_contributor
+from annotation.reports.methods import methods_paragraph
+from datasets.models import Conversation
+from tests.collect.cast import make_collection
+from tests.collect.chatting import Chatter, make_role_play
+from tests.collect.donors import Donor
+from tests.collect.model_stand_in import model_server  # noqa: F401
+from tests.collect.test_donation import everything_stored
+from tests.crowd.cast import Worker
+
+
+@pytest.fixture
+def study(project, lead):
+    return make_collection(project, lead, "donation").study
+
+
+@pytest.fixture
+def role_play(project, lead, model_server):  # noqa: F811
+    return make_role_play(project, lead, model_server)
+
+
+def pseudonym(worker):
+    return worker.participation.enrolment.annotator.pseudonym
+
+
+def come_back_after_the_close(study, lead, *workers):
+    earlier = timezone.now() - timedelta(hours=5)
+    Participation.objects.update(last_seen_at=earlier)
+    LiveChat.objects.update(active_at=earlier)
+    assert places_taken(study) == 0
+    close_batch(study.batch, actor=lead)
+    for worker in workers:
+        worker.client.post(reverse("journey:work", args=[worker.pk]))
+
+
+def test_a_donor_who_returns_after_the_close_can_finish(study, lead, run_jobs):
+    donor, idler = Donor(study).introduce(), Donor(study).arrive()
+    chat = donor.bring()
+    run_jobs()
+    come_back_after_the_close(study, lead, donor, idler)
+
+    assert DonatedChat.objects.exists()
+    donor.give(chat)
+    donor.client.post(donor.url("home"))
+    assert (donor.participation.outcome, idler.participation.outcome) == ("completed", "no_work")
+
+
+def test_a_chatter_who_returns_after_the_close_can_go_on(role_play, lead):
+    chatter = Chatter(role_play)
+    chatter.say("Hello")
+    come_back_after_the_close(role_play.collection.study, lead, chatter)
+    assert chatter.say("Back again")["sent"] == 2
+
+
+def test_erasing_a_contributor_reaches_drafts_and_what_waits_to_be_masked(study, lead, run_jobs, page_as):
+    donor, other = Donor(study).introduce(job="Falconer"), Donor(study).introduce()
+    chat = donor.bring()
+    donor.bring(["A second secret", "b"])
+    other.bring(["Kept", "b"])
+    run_jobs()
+    donor.give(chat)
+
+    address = reverse("originals:erase_contributor", args=[study.batch.project_id])
+    asked = {"contributor": pseudonym(donor)}
+    assert "waits to be masked" in page_as(lead).post(address, asked).text
+    assert page_as(lead).post(address, asked | {"erase": "", "confirm": "on"}).status_code == 302
+    donor.send(["A second secret", "b"])
+    run_jobs()
+
+    stored = everything_stored()
+    assert [word for word in ("barbecue", "second secret", "Falconer", "Kept") if word in stored] == ["Kept"]
+    assert (donor.participation.outcome, other.participation.outcome) == ("completed", "")
+
+
+def test_erasing_either_of_a_pair_takes_their_conversation(project, lead, run_jobs):
+    collection = make_collection(project, lead, "pairs")
+    pair = [Worker(collection.study).arrive() for _ in range(2)]
+    record = {"turns": [{"role": "user", "text": "Hi"}, {"role": "assistant", "text": "Hello"}]}
+    store_collected(collection, record, [each.participation for each in pair])
+    run_jobs()
+
+    assert erase_contributor(project, pseudonym(pair[1]), actor=lead) == 1
+    assert not Conversation.objects.ready().exists()
+
+
+def test_the_methods_name_the_conditions_and_settings_that_were_used(role_play, run_jobs):
+    for _ in range(2):
+        chatter = Chatter(role_play)
+        chatter.say("Hello")
+        chatter.finish()
+    run_jobs()
+    role_play.conditions.update(name="Renamed", temperature=0.1)
+
+    words = methods_paragraph(role_play.collection.study.batch.dataset)
+    assert "at random and in balance" in words
+    for meta in Conversation.objects.values_list("meta", flat=True):
+        assert f"“{meta['condition']}”" in words
+        assert f"used {meta['model']}, at a temperature of 0.8 and with up to 300 tokens" in words
