@@ -1,9 +1,12 @@
 """HTTP to addresses that users give. Private networks are out of reach unless the operator allows them."""
 
+import os
 import socket
+import ssl
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import Any
 
@@ -81,13 +84,19 @@ def client(
     `timeout` bounds each wait. `within` bounds the client's whole life, against a peer that drips bytes.
     """
     backend = _GuardedBackend(resolver or resolve, None if within is None else time.monotonic() + within)
-    context = httpx.create_ssl_context()
+    context = _tls_context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
     transport = httpx.HTTPTransport(verify=context)
     # httpx has no argument for a network backend.
     transport._pool = httpcore.ConnectionPool(ssl_context=context, network_backend=backend)
     return httpx.Client(
         transport=transport, timeout=timeout, follow_redirects=False, trust_env=False, **options
     )
+
+
+@cache
+def _tls_context(*trusted: str | None) -> ssl.SSLContext:
+    """Reading the certificates costs more than a call does. httpx finds `trusted` in the environment."""
+    return httpx.create_ssl_context()
 
 
 class _GuardedBackend(httpcore.SyncBackend):

@@ -229,12 +229,14 @@ def _streamed_reply(
                 reason = reason or "stop"
                 break
             answer = _parsed(event)
-            facts |= {name: answer[name] for name in ("usage", "model") if answer.get(name)}
+            for name in ("usage", "model"):
+                if answer.get(name):
+                    facts[name] = answer[name]
             piece, ended = _first_choice(answer, "delta")
             reason = ended or reason
             if piece:
                 pieces.append(piece)
-                yield _storable(piece)
+                yield piece if piece.isascii() else _storable(piece)
     except httpx.HTTPError:
         # After the finish reason only the token counts can be missing.
         if not reason:

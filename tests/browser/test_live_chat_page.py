@@ -1,6 +1,7 @@
 import threading
 
 import pytest
+from django.db import connection
 from playwright.sync_api import expect
 
 from annotation.collect.chat import replying, talking
@@ -15,7 +16,7 @@ def chat_worker(monkeypatch):
 
     def reply(exchange):
         replying.write_reply(exchange.pk, exchange.attempt)
-        replying.connection.close()
+        connection.close()
 
     def ring(exchange):
         threads.append(threading.Thread(target=reply, args=[exchange]))

@@ -9,9 +9,11 @@ model_server.requests                       # each body received
 import json
 import re
 import threading
+import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from ipaddress import ip_network
 
@@ -44,6 +46,15 @@ class Fault:
 class Raw:
     body: bytes
     content_type: str = "application/json"
+
+
+def _encoded(**event):
+    return f"data: {json.dumps(event, ensure_ascii=False)}\n\n".encode()
+
+
+@lru_cache(maxsize=1000)
+def _word_event(word):
+    return _encoded(choices=[{"delta": {"content": word}}])
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -85,14 +96,15 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200, b'{"error": {"message": "Overloaded."}}')
 
     def _event(self, **event):
-        self.wfile.write(f"data: {json.dumps(event, ensure_ascii=False)}\n\n".encode())
+        self.wfile.write(_encoded(**event))
 
     def _stream(self, say, body):
         self._send(200, b": waiting\n\n", {"Content-Type": "text/event-stream"})
         self._event(choices=[{"delta": {"role": "assistant", "content": None}}])
         for word in re.findall(r"\s*\S+|\s+", say.text or ""):
-            self._event(choices=[{"delta": {"content": word}}])
-            self.server.closing.wait(say.pause)
+            self.connection.sendall(_word_event(word))
+            if say.pause and not self.server.closing.is_set():
+                time.sleep(say.pause)
             if say.gate:
                 say.gate.wait(30)
         if say.then == "done":

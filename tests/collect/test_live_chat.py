@@ -144,13 +144,13 @@ def test_a_double_send_counts_once_and_bad_ones_are_refused(setup, model):
     assert Exchange.objects.count() == len(model.requests) == 1
 
 
-def test_a_poll_takes_two_reads_and_opens_for_its_participant_only(
+def test_a_poll_takes_one_read_and_opens_for_its_participant_only(
     setup, lead, page_as, django_assert_num_queries
 ):
     chatter = Chatter(setup)
     chatter.say("One")
     whole = chatter.say("Two")
-    with django_assert_num_queries(2) as queries:
+    with django_assert_num_queries(1) as queries:
         part = chatter.view(since=1)
     assert all(query["sql"].startswith("SELECT") for query in queries)
     assert whole["lines"][part["from"] :] == part["lines"] == whole["lines"][-2:]

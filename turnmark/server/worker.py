@@ -13,6 +13,7 @@ from django.conf import settings
 from turnmark.celery import app
 
 CHAT_CONNECTIONS = 4
+NICENESS = 5
 
 
 def run(queue: str, *, ready: Callable[[], object]) -> None:
@@ -38,6 +39,8 @@ def run_chat(*, ready: Callable[[], object]) -> None:
 
 
 def _worker(queue: str, *, pool: str, concurrency: int) -> Any:
+    # Someone is waiting for every page, so pages come first.
+    os.nice(NICENESS)
     # Or Celery would load every page's code into each worker, only to run Django's checks on it.
     os.environ["CELERY_SKIP_CHECKS"] = "1"
     return app.WorkController(

@@ -11,11 +11,10 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from accounts.access import signed_in
 from accounts.annotators import key_hashes_in_browser
 from accounts.refusal import Refusal
-from annotation.collect.chat import assigning, closing, talking
+from annotation.collect.chat import assigning, closing, polling, talking
 from annotation.collect.chat.access import part_or_404, setup_or_404
 from annotation.collect.chat.models import ChatCondition, ChatSetup, ChatState, LiveChat
 from annotation.collect.finishing import finish_work
-from annotation.crowd.journey.keys import participations_opened_by
 from annotation.crowd.journey.pages import at_step, to_current_step
 from annotation.crowd.launch.frame import study_context
 from annotation.crowd.models import Participation, Step
@@ -40,10 +39,8 @@ def _page_context(chat: LiveChat, state: str, send: str, pk: int) -> dict[str, A
     }
 
 
-def _state(request: HttpRequest, chat: LiveChat) -> HttpResponse:
-    if chat.state != ChatState.OPEN:
-        return JsonResponse({"phase": "gone"})
-    return JsonResponse(talking.view_of(chat, since=_number(request.GET.get("since", "")) or 0))
+def _since(request: HttpRequest) -> int:
+    return _number(request.GET.get("since", "")) or 0
 
 
 def _act(request: HttpRequest, chat: LiveChat) -> HttpResponse:
@@ -90,11 +87,14 @@ def talk(request: HttpRequest, participation: Participation) -> HttpResponse:
 @require_safe
 @login_not_required
 def state(request: HttpRequest, pk: int) -> HttpResponse:
-    """Polled, so it takes two queries and notes no presence."""
-    own = Participation.objects.filter(participations_opened_by(key_hashes_in_browser(request)), pk=pk)
-    if chat := LiveChat.objects.filter(participation__in=own).first():
-        return _state(request, chat)
-    raise Http404
+    """Polled, so it takes one query and notes no presence."""
+    since = _since(request)
+    if (found := polling.read_chat(pk, key_hashes_in_browser(request), since=since)) is None:
+        raise Http404
+    chat, exchanges = found
+    if chat.state != ChatState.OPEN:
+        return JsonResponse({"phase": "gone"})
+    return JsonResponse(talking.view_from(chat, exchanges, since=since))
 
 
 @require_POST
@@ -132,4 +132,6 @@ def trial(request: HttpRequest, pk: int) -> HttpResponse:
 def trial_turns(request: HttpRequest, pk: int) -> HttpResponse:
     if (chat := _trial(request, pk)) is None:
         return JsonResponse({"phase": "gone"})
-    return _act(request, chat) if request.method == "POST" else _state(request, chat)
+    if request.method == "POST":
+        return _act(request, chat)
+    return JsonResponse(talking.view_of(chat, since=_since(request)))

@@ -1,32 +1,27 @@
 """One reply, on a thread of the chat worker. It borrows a connection for each write, and holds none."""
 
-import threading
-import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager, nullcontext
-from dataclasses import dataclass, field
+from contextlib import closing
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from annotation.collect.chat import spending
+from annotation.collect.chat.drafts import WRITE_SECONDS, Draft, Writer, borrowed_connection
 from annotation.collect.chat.models import ChatCondition, ChatState, Ending, Exchange, LiveChat, ReplyState
 from annotation.endpoints import client
 from annotation.endpoints.client import ModelFailure, Reply, Usage
 from annotation.endpoints.models import Endpoint
 
-WRITE_SECONDS = 0.5
-HEARTBEAT_SECONDS = 5
 TIMEOUT_SECONDS = 60
 LONGEST_WAIT_SECONDS = 60
 # More than any chat template adds to a message. Some add a system message of their own.
 TOKENS_AROUND = 40
-# SQLite's writers would otherwise wait for each other by sleeping, and hold up the web's.
-_one_writer = threading.Lock()
+_writer = Writer()
 
 
 @dataclass
@@ -36,8 +31,7 @@ class Call:
     condition: ChatCondition
     endpoint: Endpoint
     messages: list[dict[str, str]]
-    pieces: list[str] = field(default_factory=list)
-    is_unwanted: bool = False
+    draft: Draft
 
     @property
     def sampling(self) -> dict[str, Any]:
@@ -55,35 +49,17 @@ class Call:
         return Exchange.objects.filter(pk=self.exchange.pk, attempt=self.exchange.attempt)
 
 
-@contextmanager
-def _database() -> Iterator[None]:
-    try:
-        with _one_writer if connection.vendor == "sqlite" else nullcontext():
-            yield
-    finally:
-        if getattr(connection, "pool", None):
-            connection.close()
-
-
 def write_reply(exchange_id: int, attempt: int) -> None:
-    with _database():
+    with borrowed_connection():
         call = _begin(exchange_id, attempt)
     if call is None:
         return
     # Read on another thread, so that this one can show signs of life while the model is silent.
-    with ThreadPoolExecutor(1) as reader:
+    with ThreadPoolExecutor(1) as reader, _writer.keeping(call.draft):
         reading = reader.submit(_read, call)
-        written, written_at = 0, time.monotonic()
-        try:
-            while wait([reading], WRITE_SECONDS).not_done and not call.is_unwanted:
-                if len(call.pieces) > written or time.monotonic() - written_at > HEARTBEAT_SECONDS:
-                    written, written_at = len(call.pieces), time.monotonic()
-                    with _database():
-                        if not call.row.update(reply="".join(call.pieces), touched_at=timezone.now()):
-                            break
-        finally:
-            call.is_unwanted = True
-    with _database():
+        while wait([reading], WRITE_SECONDS).not_done and not call.draft.is_unwanted:
+            _writer.write_if_due()
+    with borrowed_connection():
         _end(call, reading.result())
 
 
@@ -95,8 +71,8 @@ def _read(call: Call) -> Reply | ModelFailure:
             for piece in pieces:
                 if isinstance(piece, Reply):
                     return piece
-                call.pieces.append(piece)
-                if call.is_unwanted:
+                call.draft.pieces.append(piece)
+                if call.draft.is_unwanted:
                     break
     except ModelFailure as failure:
         return failure
@@ -129,7 +105,8 @@ def _begin(exchange_id: int, attempt: int) -> Call | None:
     if condition.endpoint is None:
         Exchange.objects.filter(pk=exchange_id).update(state=ReplyState.FAILED)
         return None
-    call = Call(exchanges[-1], chat, condition, condition.endpoint, _messages(chat, exchanges))
+    messages = _messages(chat, exchanges)
+    call = Call(exchanges[-1], chat, condition, condition.endpoint, messages, Draft(exchange_id, attempt))
     setup = spending.lock(condition.setup_id)
     if chat.tokens + call.most.total_tokens > setup.token_limit:
         chat.ending = Ending.TOKENS
@@ -145,7 +122,7 @@ def _usage_of(call: Call, outcome: Reply | ModelFailure) -> Usage:
     if isinstance(outcome, Reply):
         return outcome.usage
     # A server that began to answer gives no count, and may have gone on to the end.
-    may_be_billed = call.pieces or outcome.kind in ("timeout", "broken", "empty")
+    may_be_billed = call.draft.pieces or outcome.kind in ("timeout", "broken", "empty")
     sent = client.estimate_prompt(call.messages)
     return Usage(sent, call.sampling["max_tokens"]) if may_be_billed else Usage()
 

@@ -90,8 +90,12 @@ def way_out(chat: LiveChat, last: Exchange | None) -> str:
 
 
 def view_of(chat: LiveChat, *, since: int = 0) -> dict[str, Any]:
-    """All that a participant's browser is told, from their message `since` on. One query, and no write."""
     exchanges = list(chat.exchanges.filter(number__gte=since).order_by("number").defer("meta"))
+    return view_from(chat, exchanges, since=since)
+
+
+def view_from(chat: LiveChat, exchanges: list[Exchange], *, since: int) -> dict[str, Any]:
+    """All that a participant's browser is told, from their message `since` on."""
     greeting = [{"text": chat.script["greeting"]}] if chat.script["greeting"] else []
     lines: list[dict[str, Any]] = [] if since else greeting
     for each in exchanges:

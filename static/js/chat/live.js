@@ -2,12 +2,12 @@
 import { Composer } from "./composer.js";
 import { ChatLog } from "./log.js";
 
-const PAUSE_MS = { replying: 500, failed: 2000 };
+const PAUSE_MS = { replying: 1000, failed: 2000 };
 const OFFLINE_PAUSE_MS = 3000;
 const PATIENCE_MS = 15_000;
 const byId = (id) => document.getElementById(id);
 const words = byId("live-chat").dataset;
-const log = new ChatLog();
+const log = new ChatLog(PAUSE_MS.replying);
 const composer = new Composer((text) => act({ text, number: view.sent }));
 let view;
 let timer;
