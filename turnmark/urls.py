@@ -12,7 +12,7 @@ QUALITY = ("agreement", "consensus", "adjudication", "gold", "workers")
 CROWD = ("launch", "journey", "training", "checks", "platforms", "pay", "invited")
 FEATURES = (
     *("reports", "releases", "feeds", "endpoints", "probing", "model_labels"),
-    *("collect", "collect.donation", "collect.chat", "collect.pairs"),
+    *("collect", "collect.donation", "collect.pairs"),
 )
 
 api: list[URLPattern | URLResolver] = [
@@ -28,6 +28,7 @@ api: list[URLPattern | URLResolver] = [
     *(path("", include(f"annotation.quality.{part}.api")) for part in QUALITY),
     *(path("", include(f"annotation.crowd.{part}.api")) for part in CROWD),
     *(path("", include(f"annotation.{part}.api")) for part in FEATURES),
+    path("", include("annotation.collect.chat.api")),
     path("", include("annotation.privacy.review_api")),
     path("", include("annotation.privacy.erasure_api")),
 ]
@@ -35,6 +36,8 @@ api: list[URLPattern | URLResolver] = [
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("api/v1/", include((api, "api"))),
+    # Routes are tried in order, so the busiest come first.
+    path("", include("annotation.collect.chat.urls")),
     path("", include("annotation.workbench.urls")),
     path("", include("accounts.urls")),
     path("", include("jobs.urls")),

@@ -5,13 +5,13 @@ from annotation.collect.chat.models import ChatCondition, ChatPersona, ChatScena
 
 app_name = "chat"
 urlpatterns = [
+    path("study/<id:pk>/chat/state/", chat_views.state, name="state"),
     path("batches/<id:pk>/study/chat/", views.settings, name="settings"),
     path("batches/<id:pk>/study/chat/cards/", views.import_cards, name="cards"),
     path("batches/<id:pk>/study/chat/trial/", chat_views.trial, name="trial"),
     path("batches/<id:pk>/study/chat/trial/turns/", chat_views.trial_turns, name="trial_turns"),
     path("chat-conditions/<id:pk>/try/", chat_views.start_trial, name="try"),
     path("study/<id:pk>/chat/", chat_views.talk, name="talk"),
-    path("study/<id:pk>/chat/state/", chat_views.state, name="state"),
     path("study/<id:pk>/chat/send/", chat_views.send, name="send"),
 ]
 for kind, model in {"condition": ChatCondition, "persona": ChatPersona, "scenario": ChatScenario}.items():
