@@ -1,6 +1,7 @@
 import json
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from datetime import timedelta
 from decimal import Decimal
 
@@ -10,7 +11,7 @@ from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.collect.chat import assigning, closing, replying, spending, talking
+from annotation.collect.chat import assigning, closing, drafts, replying, spending, talking
 from annotation.collect.chat.models import ChatSetup, Exchange, LiveChat
 from annotation.collect.chat.work import WORK
 from datasets.models import Conversation
@@ -132,6 +133,22 @@ def test_a_worker_that_was_thought_dead_cannot_write_over_the_retry(setup, model
     chatter.retry()
     replying._end(call, replying._read(call))
     assert texts(chatter.view())[-1] == "Second."
+
+
+def test_one_statement_writes_all_the_replies_that_are_still_wanted(setup, django_assert_num_queries):
+    chatters, writer = [Chatter(setup) for _ in range(4)], drafts.Writer()
+    for chatter in chatters:
+        chatter.send("Hello")
+    calls = [replying._begin(exchange.pk, 1) for exchange in Exchange.objects.order_by("pk")]
+    calls[2].row.update(attempt=2)
+    calls[3].row.update(state="done", reply="Whole.")
+    with ExitStack() as stack, django_assert_num_queries(1):
+        for number, call in enumerate(calls):
+            stack.enter_context(writer.keeping(call.draft))
+            call.draft.pieces += ["100%s ", str(number)]
+        writer.write_if_due()
+        assert [call.draft.is_unwanted for call in calls] == [False, False, True, True]
+    assert [texts(each.view())[-1] for each in chatters] == ["100%s 0", "100%s 1", "Hello", "Whole."]
 
 
 def test_a_double_send_counts_once_and_bad_ones_are_refused(setup, model):
