@@ -37,14 +37,14 @@ def unfinished_of(project: Project, pseudonym: str) -> QuerySet[Participation]:
 def erase_unfinished(project: Project, pseudonym: str) -> int:
     """Call in a transaction, before looking for what is stored. Gives the number of participations."""
     # The journey imports the erasure of conversations.
-    from annotation.crowd.journey import moving, work
+    from annotation.crowd.journey import moving
 
     unfinished = list(unfinished_of(project, pseudonym).order_by("study", "pk"))
     for participation in unfinished:
         # As in a withdrawal, so that a job finds the conversation either waiting or gone.
         lock_batch(participation.study.batch)
         moving.lock(participation)
-        work.drop_unfinished(participation)
+        participation.study.collection.work.cut_short(participation)
         # Or a page that is still open would send its text again.
         moving.finish(participation)
         Handover.objects.filter(participations=participation).update(record=None)

@@ -36,6 +36,10 @@ class Work:
     def take_out(self, participation: Participation) -> None:
         """They withdrew: deletes what waits, and must store nothing. Called with the worker locked."""
 
+    def cut_short(self, participation: Participation) -> None:
+        """A lead erases them: as `take_out`, but counts what they have earned. Handovers are emptied next."""
+        self.take_out(participation)
+
     def set_up(self, collection: Collection) -> None:
         """Makes the settings that a new collection starts with."""
 

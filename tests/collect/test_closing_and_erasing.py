@@ -9,6 +9,7 @@ from django.utils import timezone
 from annotation.batches.lifecycle import close_batch
 from annotation.collect.chat.models import LiveChat
 from annotation.collect.donation.models import DonatedChat
+from annotation.collect.pairs.models import PairSetup
 from annotation.collect.storing import store_collected
 from annotation.crowd.journey.places import places_taken
 from annotation.crowd.models import Participation
@@ -20,6 +21,7 @@ from tests.collect.chatting import Chatter, make_role_play
 from tests.collect.donors import Donor
 from tests.collect.model_stand_in import model_server  # noqa: F401
 from tests.collect.test_donation import everything_stored
+from tests.collect.test_pairs import Talker
 from tests.crowd.cast import Worker
 
 
@@ -110,3 +112,20 @@ def test_the_methods_name_the_conditions_and_settings_that_were_used(role_play, 
     for meta in Conversation.objects.values_list("meta", flat=True):
         assert f"“{meta['condition']}”" in words
         assert f"used {meta['model']}, at a temperature of 0.8 and with up to 300 tokens" in words
+
+
+def test_those_erased_in_mid_chat_keep_the_code_that_they_had_earned(role_play, project, lead, run_jobs):
+    study = make_collection(project, lead, "pairs").study
+    PairSetup.objects.update(least_turns=1)
+    chatter, second, first = Chatter(role_play), Talker(study), Talker(study)
+    chatter.say("Quillon")
+    for talker in (second, first):
+        talker.poll()
+    for talker in (first, second):
+        talker.send("Quillon")
+
+    for worker in (chatter, first):
+        erase_contributor(project, pseudonym(worker), actor=lead)
+        assert worker.participation.outcome == "completed"
+    run_jobs()
+    assert "Quillon" not in everything_stored()

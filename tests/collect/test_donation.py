@@ -211,3 +211,11 @@ def test_an_abandoned_donation_is_deleted(chat):
     Participation.objects.update(last_seen_at=timezone.now() - timedelta(days=8))
     forget_abandoned_donations()
     assert (DonatedChat.objects.count(), DonorProfile.objects.get().answers) == (0, None)
+
+
+def test_a_hidden_word_in_an_address_leaves_none_of_the_address_in_an_answer(donor, chat, run_jobs):
+    donor.act(chat, "words", words="fernhollow")
+    donor.give(chat, reason="Ask wren.fernhollow@example.org or see https://example.org/fernhollow/plot9 now")
+    run_jobs()
+    stored = everything_stored()
+    assert [word for word in ("Ask ", "wren.", "plot9") if word in stored] == ["Ask "]

@@ -39,6 +39,9 @@ class LiveRolePlay(Work):
     def take_out(self, participation: Participation) -> None:
         closing.drop_chat(participation)
 
+    def cut_short(self, participation: Participation) -> None:
+        closing.leave_chat(participation)
+
     def set_up(self, collection: Collection) -> None:
         set_up_chat(collection)
 

@@ -1,6 +1,8 @@
 """A participant's answers, and the giving of a chat, which is the first time that anyone else can see it."""
 
-from functools import reduce
+import re
+from collections.abc import Collection
+from functools import partial, reduce
 from typing import Any
 
 from django.db import transaction
@@ -70,16 +72,25 @@ def submit_answers(participation: Participation, row: Row, draft: Draft) -> None
     count_piece(participation, turns=sum(given), pieces=len(given), seconds=WORK.seconds_spent(participation))
 
 
+def _without(phrases: Collection[str], text: str) -> str:
+    """An address goes whole if a phrase is in it, since masking would not know what was left of it."""
+
+    def hide(text: str) -> str:
+        return reduce(lambda left, words: replace_words(words, USER_CONTENT, left), phrases, text)
+
+    def hide_address(run: re.Match[str]) -> str:
+        is_address = any(sign in run[0] for sign in ("@", "/", "www."))
+        return USER_CONTENT if is_address and hide(run[0]) != run[0] else run[0]
+
+    return hide(re.sub(r"\S+", hide_address, text))
+
+
 def _give(participation: Participation, chat: DonatedChat, sheet: DonorSheet, answers: list[Any]) -> None:
     about = DonorProfile.objects.get(participation=participation).answers
     if about is None:
         raise MovedOn
     hidden = apply_hidings(chat.turns, chat.hidings)
-
-    def without_hidden(text: str) -> str:
-        return reduce(lambda left, words: replace_words(words, USER_CONTENT, left), hidden.words, text)
-
-    answers = change_answers(sheet.scheme, answers, without_hidden)
+    answers = change_answers(sheet.scheme, answers, partial(_without, hidden.words))
     for tactic in (each for answer in answers if answer["question"] == "tactics" for each in answer["value"]):
         if tactic["tactic_type"] != "user_prompt":
             tactic["tactic_theme"] = "No_tactic"

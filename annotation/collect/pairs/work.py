@@ -31,6 +31,11 @@ class PairedChat(Work):
     def take_out(self, participation: Participation) -> None:
         leaving.drop_chat(participation)
 
+    def cut_short(self, participation: Participation) -> None:
+        leaving.drop_chat(participation)
+        if Seat.objects.filter(participation=participation).exists():
+            leaving.settle(participation)
+
     def set_up(self, collection: Collection) -> None:
         PairSetup.objects.create(collection=collection, personas=shipped_pool())
 
