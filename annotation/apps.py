@@ -11,10 +11,10 @@ class AnnotationConfig(AppConfig):
         from annotation.batches.overview import LABELS, PROGRESS
         from annotation.collect.chat import tasks  # noqa: F401 (registers the reply task)
         from annotation.collect.chat.closing import close_abandoned_chats
-        from annotation.collect.pairs.leaving import tend_pairs
-        from annotation.collect.storing import STORE_JOB
         from annotation.collect.donation.bringing import MASK_DONATION
         from annotation.collect.donation.work import forget_abandoned_donations
+        from annotation.collect.pairs.leaving import tend_pairs
+        from annotation.collect.storing import STORE_JOB
         from annotation.crowd.checks.messaging import mail_leads
         from annotation.crowd.checks.responding import MASK_SURVEYS, queue_survey_masking
         from annotation.crowd.invited.mailing import MAIL_JOB

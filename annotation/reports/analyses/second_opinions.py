@@ -1,6 +1,6 @@
 """One source of labels set against another, on the turns that both answered."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -78,7 +78,7 @@ def _same(pairs: dict[Place, list[tuple[Answer, Answer]]]) -> Cell:
 
 
 def _kappa(both: Both, observed: float) -> float | None:
-    tallies: list[dict[Any, float]] = [Counter(), Counter()]
+    tallies: list[dict[Any, float]] = [defaultdict(float), defaultdict(float)]
     for tally, side in zip(tallies, (both.first, both.second), strict=True):
         for answer in _flat(side):
             tally[_key(answer.value)] += answer.weight / len(side)
