@@ -4,6 +4,8 @@ import os
 import signal
 import socket
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import celery.worker.consumer  # noqa: F401 (before the fork, so that the workers share it)
@@ -41,6 +43,9 @@ def run_chat(*, ready: Callable[[], object]) -> None:
 def _worker(queue: str, *, pool: str, concurrency: int) -> Any:
     # Someone is waiting for every page, so pages come first.
     os.nice(NICENESS)
+    # Linux may share the cores out by session first, and each child has a session of its own.
+    with suppress(OSError):
+        Path("/proc/self/autogroup").write_text(str(NICENESS))
     # Or Celery would load every page's code into each worker, only to run Django's checks on it.
     os.environ["CELERY_SKIP_CHECKS"] = "1"
     return app.WorkController(
