@@ -132,6 +132,31 @@ class SignInLink(models.Model):
     used_at = models.DateTimeField(null=True)
 
 
+class SecondFactor(models.Model):
+    user = models.OneToOneField(User, models.CASCADE, related_name="second_factor")
+    sealed_key = models.TextField()
+    last_step = models.BigIntegerField(help_text="The half minute of the last code, which is spent.")
+    recovery_hashes = models.JSONField(default=list)
+    wrong_tries = models.PositiveIntegerField(default=0, help_text="Since the last right code.")
+    paused_until = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Identity(models.Model):
+    """Who a user is at an OpenID Connect provider. Unlike an address, a subject is never given out again."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="identities")
+    issuer = models.CharField(max_length=500)
+    subject = models.CharField(max_length=255)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["issuer", "subject"], name="one_account_a_subject"),
+            models.UniqueConstraint(fields=["issuer", "user"], name="one_subject_an_account"),
+        ]
+
+
 class Invitation(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="invitations")
     email = models.EmailField(_("e-mail address"))
