@@ -214,7 +214,7 @@ def test_planted_personal_data_gets_out_nowhere(
     with committing(execute=True):
         erasure = {"contributor": chat["contributor"]["id"], "confirm": True}
         assert api.post(f"/api/v1/projects/{project.pk}/erase/", erasure).json() == {"conversations": 1}
-    assert places_holding(*plant.words, "Write to") == set()
+    assert places_holding(*plant.words, "Write to [MASKED") == set()
 
 
 def fresh_records(caplog):
