@@ -12,7 +12,7 @@ from annotation.batches.windows import Window
 from datasets.bulk import insert_rows
 from datasets.models import Conversation
 
-MANY_SLOTS = 2000
+MANY_SLOTS = 300
 
 
 def add_items(batch: Batch, items: Sequence[tuple[int, Window]]) -> None:

@@ -39,10 +39,11 @@ def assignments_of(request: HttpRequest | Request) -> QuerySet[Assignment]:
     mine = _identities(request, "enrolment__") & (Q(participation=None) | Q(participation__is_proven=True))
     if not isinstance(request, Request):
         mine |= keys.one_participation(key_hashes_in_browser(request), "participation__")
+    # No more joins than every submit needs: Postgres spends longer planning them than running them.
     return Assignment.objects.filter(mine).select_related(
         "enrolment__batch__scheme",
         "enrolment__batch__study",
         "enrolment__annotator",
         "item__conversation",
-        "participation__study__collection",
+        "participation",
     )
