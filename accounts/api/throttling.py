@@ -44,7 +44,7 @@ class TokenThrottle(BaseThrottle):
 
 
 @cache
-def _redis(url: str) -> Any:
+def impatient_redis(url: str) -> Any:
     from redis import Redis
     from redis.backoff import NoBackoff
     from redis.retry import Retry
@@ -55,7 +55,7 @@ def _redis(url: str) -> Any:
 
 def _count_in_redis(token_id: int) -> tuple[int, float]:
     key = f"turnmark:rate:{token_id}"
-    steps = _redis(settings.REDIS_URL).pipeline()
+    steps = impatient_redis(settings.REDIS_URL).pipeline()
     _, count, milliseconds = steps.set(key, 0, ex=WINDOW_SECONDS, nx=True).incr(key).pttl(key).execute()
     return count, milliseconds / 1000
 

@@ -1,7 +1,9 @@
 """Gunicorn, on the socket that the supervisor holds, so that a restart refuses no connection."""
 
 import os
+import shutil
 import socket
+import tempfile
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -9,6 +11,8 @@ from typing import Any
 from django.conf import settings
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
+
+from turnmark.metrics import FOLDER_VARIABLE
 
 # Loaded before the fork, so that no visitor waits for it and the workers share its memory.
 import_module(settings.ROOT_URLCONF)
@@ -57,4 +61,9 @@ def run(listener: socket.socket, *, ready: Callable[[], object]) -> None:
         "control_socket_disable": True,
         "when_ready": lambda arbiter: ready(),
     }
+    if settings.METRICS_TOKEN:
+        # In memory where possible: on a full disk, a write to a mapped file kills the process.
+        memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+        folder = os.environ[FOLDER_VARIABLE] = tempfile.mkdtemp(prefix="turnmark-metrics-", dir=memory)
+        options["on_exit"] = lambda arbiter: shutil.rmtree(folder, ignore_errors=True)
     Web(options).run()
