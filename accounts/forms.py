@@ -31,6 +31,41 @@ class SignInForm(AuthenticationForm):
     }
 
 
+class CodeForm(forms.Form):
+    code = forms.CharField(
+        label=_("Code"),
+        max_length=40,
+        help_text=_("The six digits from your authenticator app, or one of your recovery codes."),
+        widget=forms.TextInput(
+            {"autocomplete": "one-time-code", "autocapitalize": "none", "spellcheck": "false"}
+        ),
+    )
+
+
+class FirstCodeForm(forms.Form):
+    code = forms.CharField(
+        label=_("Code"),
+        max_length=40,
+        widget=forms.TextInput({"autocomplete": "one-time-code", "inputmode": "numeric"}),
+    )
+    # Or someone at an unlocked browser could shut the owner out.
+    password = forms.CharField(
+        label=_("Current password"),
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "current-password"}),
+    )
+
+    def __init__(self, data: Any, *, password_of: User | None) -> None:
+        super().__init__(data)
+        self.user = password_of
+        if password_of is None:
+            del self.fields["password"]
+
+    def clean_password(self) -> None:
+        if self.user and not self.user.check_password(self.cleaned_data["password"]):
+            raise forms.ValidationError(_("The password is wrong."))
+
+
 class ResetForm(forms.Form):
     email = AddressField()
 

@@ -1,8 +1,10 @@
-"""Signing in without a password, and what that lets a session do."""
+"""Starting and ending sessions, and what a session may do."""
 
 from datetime import timedelta
+from typing import Any
 
-from django.contrib.auth import login
+from django.contrib.auth import SESSION_KEY, login
+from django.contrib.sessions.models import Session
 from django.http import HttpRequest
 from django.utils import timezone
 
@@ -11,10 +13,43 @@ from accounts.models import User
 
 RESET_WINDOW = timedelta(minutes=30)
 RESET_KEY = "may_reset_password_until"
+CODE_WINDOW = timedelta(minutes=10)
+WAITING_KEY = "waiting_for_code"
 
 
 def start_session(request: HttpRequest, user: User) -> None:
+    """Only for a new account, one with no second factor, or one whose code has just been spent."""
+    request.session.pop(WAITING_KEY, None)
     login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+
+
+def wait_for_code(request: HttpRequest, user: User, **afterwards: Any) -> None:
+    """Remembers that the first factor was right. The browser is not signed in by this."""
+    request.session.cycle_key()
+    request.session[WAITING_KEY] = {
+        "user": user.pk,
+        "password": user.get_session_auth_hash(),
+        "until": (timezone.now() + CODE_WINDOW).timestamp(),
+        "afterwards": afterwards,
+    }
+
+
+def waiting_for_code(request: HttpRequest) -> tuple[User, dict[str, Any]] | None:
+    waiting = request.session.get(WAITING_KEY)
+    if waiting and waiting["until"] > timezone.now().timestamp():
+        user = User.objects.filter(pk=waiting["user"], is_active=True).first()
+        if user and user.get_session_auth_hash() == waiting["password"]:
+            return user, waiting["afterwards"]
+    return None
+
+
+def end_other_sessions(request: HttpRequest) -> None:
+    """Reads every live session, since Django does not index them by user."""
+    own = request.session[SESSION_KEY]
+    others = Session.objects.filter(expire_date__gt=timezone.now()).exclude(pk=request.session.session_key)
+    ended = [other.pk for other in others.iterator() if other.get_decoded().get(SESSION_KEY) == own]
+    Session.objects.filter(pk__in=ended).delete()
+    request.session.cycle_key()
 
 
 def open_reset_window(request: HttpRequest) -> None:

@@ -2,12 +2,15 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from accounts.views import account, joining, people, projects, signing_in
+from accounts.views import account, joining, people, projects, second_factor, signing_in
 
 app_name = "accounts"
 urlpatterns = [
     path("", projects.home, name="home"),
     path("sign-in/", signing_in.SignIn.as_view(), name="sign_in"),
+    path("sign-in/code/", signing_in.code, name="code"),
+    path("sign-in/openid/", signing_in.openid_start, name="openid"),
+    path("sign-in/openid/return/", signing_in.openid_return, name="openid_return"),
     path("sign-in/reset/", signing_in.reset_password, name="reset"),
     path("sign-in/link/<str:secret>/", signing_in.sign_in_link, name="sign_in_link"),
     # Open to all, or a lapsed session would be sent to sign in and then back here.
@@ -15,6 +18,7 @@ urlpatterns = [
     path("invited/<str:secret>/", joining.invitation, name="invitation"),
     path("account/", account.profile, name="profile"),
     path("account/password/", account.password, name="password"),
+    path("account/second-factor/", second_factor.manage, name="second_factor"),
     path("account/tokens/", account.create_token, name="create_token"),
     path("account/tokens/<id:pk>/revoke/", account.revoke_token, name="revoke_token"),
     path("projects/<id:project_id>/rename/", projects.rename, name="rename"),

@@ -15,11 +15,15 @@ METHODS = ("get", "post", "put", "patch", "delete")
 # These need no sign-in, or take a secret that is its own permission.
 PUBLIC = {
     "healthz",
+    "readyz",
+    "metrics",
     "api:schema",
     "api:docs",
     "accounts:sign_in",
     "accounts:sign_out",
     "accounts:reset",
+    "accounts:openid",
+    "accounts:openid_return",
     "accounts:sign_in_link",
     "accounts:invitation",
     "work:join",
@@ -35,6 +39,7 @@ PERSONAL = {
     "accounts:home",
     "accounts:profile",
     "accounts:password",
+    "accounts:second_factor",
     "accounts:create_token",
     "api:me",
     "api:tokens",

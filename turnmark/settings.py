@@ -43,6 +43,12 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _is_https
 if _is_https:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_HSTS_SECONDS = whole_number("TURNMARK_HSTS_DAYS", 180, least=0) * 24 * 3600
+    SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    # Monitors and scripts beside the server ask it directly, and hold no cookie.
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$", r"^api/"]
+    # HSTS for subdomains, and preloading, would bind hosts that are not Turnmark's to decide for.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # Turnmark speaks no TLS itself, so an https address means that there is a proxy.
 TRUSTED_PROXIES = proxy_networks(env.str("TURNMARK_PROXIES", "") or ("127.0.0.1,::1" if _is_https else ""))
 # No other site learns a secret link. With no-referrer, forms would send `Origin: null` and fail CSRF.
@@ -76,6 +82,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "turnmark.watching.WatchMiddleware",
     "turnmark.middleware.CompressPagesMiddleware",
     "turnmark.middleware.no_store",
     "csp.middleware.CSPMiddleware",
@@ -191,6 +198,18 @@ AXES_RESET_ON_SUCCESS = True
 AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
 AXES_VERBOSE = False
 
+OIDC_ISSUER = env.str("TURNMARK_OIDC_ISSUER", "").strip()
+OIDC_CLIENT_ID = os.environ.get("TURNMARK_OIDC_CLIENT_ID", "").strip()
+OIDC_CLIENT_SECRET = os.environ.get("TURNMARK_OIDC_CLIENT_SECRET", "")
+OIDC_NAME = env.str("TURNMARK_OIDC_NAME", "")
+if OIDC_ISSUER or OIDC_CLIENT_ID:
+    if not re.fullmatch(
+        r"(https://[^/?#@\s]+|http://(localhost|127\.0\.0\.1)(:\d+)?)(/[^?#\s]*)?", OIDC_ISSUER
+    ):
+        raise ImproperlyConfigured("TURNMARK_OIDC_ISSUER must be like https://login.example.edu.")
+    if not OIDC_CLIENT_ID:
+        raise ImproperlyConfigured("TURNMARK_OIDC_ISSUER needs TURNMARK_OIDC_CLIENT_ID too.")
+
 EMAIL_HOST = env.str("EMAIL_HOST", "")
 EMAIL_PORT = whole_number("EMAIL_PORT", 587)
 EMAIL_HOST_USER = env.str("EMAIL_HOST_USER", "")
@@ -282,6 +301,14 @@ CELERY_BEAT_SCHEDULE = {
     "chores": {"task": "jobs.chores", "schedule": 30, "options": {"expires": 30}},
 }
 
+# Logs and metrics
+
+METRICS_TOKEN = os.environ.get("TURNMARK_METRICS_TOKEN", "").strip()
+if METRICS_TOKEN and not re.fullmatch(r"[!-~]{16,}", METRICS_TOKEN):
+    raise ImproperlyConfigured("TURNMARK_METRICS_TOKEN must be 16 or more ASCII characters, with no spaces.")
+LOG_FORMAT = (env.str("TURNMARK_LOG_FORMAT", "") or "text").lower()
+if LOG_FORMAT not in ("text", "json"):
+    raise ImproperlyConfigured("TURNMARK_LOG_FORMAT must be text or json.")
 LOG_LEVEL = (env.str("TURNMARK_LOG_LEVEL", "") or "WARNING").upper()
 if LOG_LEVEL not in ("DEBUG", "INFO", "WARNING", "ERROR"):
     raise ImproperlyConfigured("TURNMARK_LOG_LEVEL must be DEBUG, INFO, WARNING or ERROR.")
@@ -289,12 +316,17 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "private": {
+        "json": {"()": "turnmark.logs.JsonFormatter"},
+        "text": {
             "()": "turnmark.logs.PrivateFormatter",
             "fmt": "%(asctime)s %(levelname)s %(name)s %(message)s",
-        }
+        },
     },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "private"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": LOG_FORMAT}},
     "root": {"handlers": ["stderr"], "level": LOG_LEVEL},
-    "loggers": {"django": {"handlers": []}, "django.request": {"level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": []},
+        "django.request": {"level": "ERROR"},
+        "turnmark.requests": {"level": LOG_LEVEL if env.str("TURNMARK_LOG_LEVEL", "") else "INFO"},
+    },
 }

@@ -10,7 +10,9 @@ from accounts.members import change_member, remove_member
 from accounts.models import Membership
 from accounts.projects import create_project
 from accounts.refusal import Refusal
+from accounts.second_factor import spend_code
 from accounts.sign_in_links import issue_sign_in_link, use_sign_in_link
+from tests.accounts.steps import App
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -53,3 +55,8 @@ def test_an_invitation_is_accepted_once(project, lead):
     secret = invite(project, email="guest@example.org", role="reader", actor=lead).secret
     results = at_once([partial(accept_with_new_account, secret, name="", password="x")] * 4)
     assert sum(isinstance(result, Membership) for result in results) == 1
+
+
+def test_one_code_sent_twice_at_once_works_once(lead):
+    outcomes = at_once([partial(spend_code, lead, App(lead).code())] * 4)
+    assert outcomes.count(None) == 1

@@ -47,6 +47,32 @@ def privacy(email: str, project: int) -> None:
     click.echo(f"{account.email} has the privacy grant in {restore_privacy(account, project)}.")
 
 
+@user.command("second-factor-off")
+@click.argument("email")
+def second_factor_off(email: str) -> None:
+    """Turn off the second factor of EMAIL, who has lost it. Make sure first that it is they who ask."""
+    setup.start_django()
+    from accounts.second_factor import turn_off
+    from accounts.users import find_user
+
+    account = find_user(email)
+    turn_off(account, actor=None)
+    click.echo(f"{account.email} can sign in without a code, and set up a second factor again.")
+
+
+@user.command()
+@click.argument("email")
+def untie(email: str) -> None:
+    """Forget who EMAIL is at the OpenID Connect provider."""
+    setup.start_django()
+    from accounts import identities
+    from accounts.users import find_user
+
+    account = find_user(email)
+    identities.untie(account)
+    click.echo(f"The next person whom the provider verifies as {account.email} gets this account.")
+
+
 @click.command()
 @click.argument("email")
 @click.option("--read-only", is_flag=True, help="It can list and download, and change nothing.")
