@@ -3,7 +3,8 @@ from csp.decorators import csp_update
 from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from turnmark.health import healthz
+from turnmark.health import healthz, readyz
+from turnmark.metrics import metrics
 
 # Swagger UI styles its elements inline and draws its icons from data: addresses.
 swagger_policy = csp_update({"style-src": ["'self'", UNSAFE_INLINE], "img-src": ["'self'", "data:"]})
@@ -39,6 +40,8 @@ urlpatterns = [
     # Routes are tried in order, so the busiest come first.
     path("", include("annotation.collect.chat.urls")),
     path("", include("annotation.workbench.urls")),
+    path("readyz", readyz, name="readyz"),
+    path("metrics", metrics, name="metrics"),
     path("", include("accounts.urls")),
     path("", include("jobs.urls")),
     path("", include("datasets.urls")),
