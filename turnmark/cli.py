@@ -23,6 +23,9 @@ COMMANDS = {
     "mask": ("mask", "mask"),
     "consensus": ("consensus", "consensus"),
     "agreement": ("agreement", "agreement"),
+    "backup": ("backup", "backup"),
+    "restore": ("restore", "restore"),
+    "doctor": ("doctor", "doctor"),
 }
 
 

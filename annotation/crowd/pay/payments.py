@@ -16,6 +16,7 @@ from annotation.crowd.models import Platform, Study
 from annotation.crowd.pay.ledger import Line, ledger, total
 from annotation.crowd.pay.models import Payment, PaymentLine, Transfer, TransferState, Way
 from annotation.crowd.pay.money import ZERO
+from annotation.crowd.pay.restored import refuse_forgotten_bonuses
 from annotation.crowd.pay.rules import APPROVABLE, Basis
 from annotation.crowd.platforms.statuses import HANDED_BACK, Status
 from jobs.queue import start_job
@@ -94,6 +95,8 @@ def confirm_payment(payment: Payment, *, actor: User | None) -> None:
         return
     if payment.way == Way.PROLIFIC and (payment.is_busy or payment.transfers.filter(bulk_id="").exists()):
         raise Refusal(_("Prolific has not given this payment's fees, so it cannot be confirmed."))
+    if payment.way == Way.PROLIFIC:
+        refuse_forgotten_bonuses(payment)
     if is_outdated(payment):
         raise Refusal(_("The ledger has changed since this preview, so nothing was paid. Preview it again."))
     payment.confirmed_at, payment.confirmed_by = timezone.now(), actor

@@ -1,0 +1,40 @@
+"""Paying after a restore. The ledger has gone back in time, and the money has not."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.refusal import Refusal
+from annotation.crowd.pay.models import Payment, Transfer, TransferState
+from jobs.models import UNFINISHED, Job, JobState
+
+RESTORED = "backup.restored"
+# Long enough for a bonus sent just before the restore to show on Prolific.
+PAUSE = timedelta(hours=1)
+
+
+def doubt_payments() -> None:
+    """What a backup shows as previewed or waiting may have been sent since."""
+    now = timezone.now()
+    jobs = Job.objects.filter(pk__in=Payment.objects.values("job"), state__in=UNFINISHED)
+    jobs.update(state=JobState.CANCELLED, stage="", finished_at=now)
+    unsettled = Transfer.objects.filter(state__in=[TransferState.WAITING, TransferState.SENDING])
+    unsettled.update(state=TransferState.UNKNOWN, sent_at=now)
+    Payment.objects.filter(confirmed_at=None).delete()
+
+
+def refuse_forgotten_bonuses(payment: Payment) -> None:
+    """Otherwise a bonus that the ledger does not know is only a warning."""
+    restores = payment.study.batch.project.audit_events.filter(action=RESTORED)
+    if (restore := restores.order_by("pk").last()) is None:
+        return
+    if timezone.now() < restore.created_at + PAUSE:
+        raise Refusal(_("A backup was restored less than an hour ago. Bonuses can be sent after that hour."))
+    if payment.lines.filter(unrecorded__gt=0).exists():
+        raise Refusal(
+            _(
+                "Prolific shows bonuses that the ledger may have lost when a backup was restored, so nothing "
+                "was paid. Pay by hand instead, leaving out what each worker has already had."
+            )
+        )

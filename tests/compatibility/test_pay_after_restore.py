@@ -1,0 +1,40 @@
+"""The stand-in, like Prolific, pays again if it is asked again."""
+
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.db.models import F
+
+from accounts.refusal import Refusal
+from annotation.crowd.pay.payments import confirm_payment, reconcile_payment
+from tests.crowd.pay.test_prolific import desk  # noqa: F401
+from tests.crowd.prolific_stand_in import prolific  # noqa: F401
+from turnmark.backups.restoring import restore_backup
+from turnmark.backups.saving import back_up
+
+
+def test_no_bonus_is_sent_again_after_a_restore(desk, project, tmp_path):  # noqa: F811
+    def restore(name):
+        connection.check_constraints()
+        restore_backup(tmp_path / name, replace=True)
+        desk.run_jobs()
+
+    desk.preview()
+    back_up(tmp_path / "previewed")
+    confirm_payment(desk.payment, actor=desk.lead)
+    back_up(tmp_path / "waiting")
+    desk.run_jobs()
+
+    restore("waiting")
+    assert desk.do(confirm_payment) == ["unknown", "unknown"]
+    assert desk.do(reconcile_payment) == ["paid", "paid"]
+
+    restore("previewed")
+    assert not desk.study.payments.exists()
+    with pytest.raises(Refusal, match="less than an hour"):
+        desk.pay()
+    project.audit_events.update(created_at=F("created_at") - timedelta(minutes=61))
+    with pytest.raises(Refusal, match="may have lost"):
+        desk.pay()
+    assert desk.received() == [[150]] * 3

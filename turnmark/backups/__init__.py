@@ -1,0 +1,1 @@
+"""One file that holds a whole server, in a form that suits either database."""

@@ -1,0 +1,41 @@
+"""`turnmark restore`."""
+
+import signal
+from pathlib import Path
+
+import click
+
+from turnmark.commands.setup import load_django
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--replace", is_flag=True, help="Delete every project and account that the database holds now.")
+def restore(file: Path, replace: bool) -> None:
+    """Load a backup into this server's database, be it SQLite or Postgres."""
+    load_django()
+    from accounts.refusal import Refusal
+    from annotation.crowd.models import Participation
+    from turnmark import sealed_keys
+    from turnmark.backups.restoring import restore_backup
+
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        manifest = restore_backup(file, replace=replace)
+    except Refusal as refusal:
+        raise click.ClickException(f"{refusal} Nothing was changed.") from None
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+    click.echo(f"Restored the backup of {manifest.created_at:%Y-%m-%d %H:%M} UTC: {manifest.summary()}")
+    warnings = ["It may hold text that was erased or purged since. Repeat those erasures and purges."]
+    if Participation.objects.exists():
+        warnings.append(
+            "The ledger does not know of payments made since. Record them before you pay anyone. "
+            "No bonus can be sent for an hour."
+        )
+    if manifest.missing_files:
+        warnings.append(f"Stored files that were gone when it was made: {len(manifest.missing_files):,}.")
+    if unopened := sealed_keys.unopened_keys():
+        warnings.append(f"Stored keys that cannot be opened: {unopened}. {sealed_keys.ADVICE}")
+    for warning in warnings:
+        click.echo(warning, err=True)
