@@ -1,5 +1,7 @@
 """Whose work a request may touch: a browser's worker keys, a member's own identity, or a script's token."""
 
+from uuid import UUID
+
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from rest_framework.request import Request
@@ -10,6 +12,9 @@ from accounts.models import Annotator, ApiToken, User
 from annotation.batches.models import Enrolment
 from annotation.crowd.journey import keys
 from annotation.workbench.models import Assignment
+from annotation.workbench.prebuilt import Prebuilt
+
+_BY_ID = Prebuilt(lambda pk: _assignments().filter(pk=pk), UUID)
 
 
 def _identities(request: HttpRequest | Request, prefix: str) -> Q:
@@ -39,8 +44,25 @@ def assignments_of(request: HttpRequest | Request) -> QuerySet[Assignment]:
     mine = _identities(request, "enrolment__") & (Q(participation=None) | Q(participation__is_proven=True))
     if not isinstance(request, Request):
         mine |= keys.one_participation(key_hashes_in_browser(request), "participation__")
+    return _assignments().filter(mine)
+
+
+def find_assignment(request: HttpRequest, pk: UUID) -> Assignment | None:
+    """As `assignments_of`, but the usual worker is known by their first key, which spares its subqueries."""
+    if request.user.is_authenticated:
+        return assignments_of(request).filter(pk=pk).first()
+    found = _BY_ID.first(pk)
+    if found is None:
+        return None
+    has_first_key = found.enrolment.annotator.key_hash in key_hashes_in_browser(request)
+    if has_first_key and (found.participation is None or found.participation.is_proven):
+        return found
+    return found if assignments_of(request).filter(pk=pk).exists() else None
+
+
+def _assignments() -> QuerySet[Assignment]:
     # No more joins than every submit needs: Postgres spends longer planning them than running them.
-    return Assignment.objects.filter(mine).select_related(
+    return Assignment.objects.select_related(
         "enrolment__batch__scheme",
         "enrolment__batch__study",
         "enrolment__annotator",

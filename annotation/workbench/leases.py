@@ -15,6 +15,7 @@ from annotation.feeds.events import announce_annotations
 from annotation.quality.gold import mixing
 from annotation.quality.workers.adaptive import add_rater_if_unsure
 from annotation.workbench.models import Assignment, AssignmentState
+from annotation.workbench.prebuilt import Prebuilt
 from datasets.models import WITHHELD
 
 _WITHHELD = Q(item__conversation__review__in=WITHHELD)
@@ -102,21 +103,33 @@ def _start_afresh(assignment: Assignment) -> None:
 
 
 def _next_item(enrolment: Enrolment) -> Item | None:
-    released = _open_to(enrolment).exclude(_WITHHELD)
     if mixing.is_due(enrolment):
+        released = _released(enrolment)
         item = mixing.next_gold_item(enrolment, ordinary_work=released.filter(_is_free()))
         # A gold's conversation that still wants raters goes out as the ordinary item, and is marked too.
-        item = item or _take_slot(enrolment, released.filter(item__in=mixing.twins_in_use(enrolment)))
-        if item:
+        twins = released.filter(item__in=mixing.twins_in_use(enrolment))
+        if item := item or _take_slot(enrolment, _in_order(twins, timezone.now()).first()):
             return item
-    item = _take_slot(enrolment, released)
+    item = _take_slot(enrolment, _NEXT_SLOT.first(enrolment.pk, enrolment.batch_id, timezone.now()))
     if item is None:
         _fill_from_gold(enrolment)
     return item
 
 
-def _take_slot(enrolment: Enrolment, slots: QuerySet[Slot]) -> Item | None:
-    slot = _claimable(slots).select_related("item__conversation").order_by("position").first()
+def _released(enrolment: Enrolment) -> QuerySet[Slot]:
+    return _open_to(enrolment).exclude(_WITHHELD)
+
+
+def _in_order(slots: QuerySet[Slot], now: datetime) -> QuerySet[Slot]:
+    return _claimable(slots, now).select_related("item__conversation").order_by("position")
+
+
+_NEXT_SLOT = Prebuilt(
+    lambda pk, batch, now: _in_order(_released(Enrolment(pk=pk, batch_id=batch)), now), int, int, datetime
+)
+
+
+def _take_slot(enrolment: Enrolment, slot: Slot | None) -> Item | None:
     if slot is None:
         return None
     Slot.objects.filter(pk=slot.pk).update(holder=enrolment, expires_at=_lease_end(enrolment))
@@ -224,13 +237,13 @@ def free_slots(batch: Batch) -> QuerySet[Slot]:
     return Slot.objects.filter(_is_free(), batch=batch, is_filled=False).exclude(_WITHHELD)
 
 
-def _is_free() -> Q:
+def _is_free(now: datetime | None = None) -> Q:
     # A lease ends by the clock alone, so no slot can stay stuck for want of a sweeper.
-    return Q(holder=None) | Q(expires_at__lte=timezone.now())
+    return Q(holder=None) | Q(expires_at__lte=now or timezone.now())
 
 
-def _claimable(slots: QuerySet[Slot]) -> QuerySet[Slot]:
-    return slots.filter(_is_free()).select_for_update(skip_locked=True, of=("self",))
+def _claimable(slots: QuerySet[Slot], now: datetime | None = None) -> QuerySet[Slot]:
+    return slots.filter(_is_free(now)).select_for_update(skip_locked=True, of=("self",))
 
 
 def _lease_end(enrolment: Enrolment) -> datetime:

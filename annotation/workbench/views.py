@@ -16,7 +16,7 @@ from django_htmx.http import HttpResponseClientRedirect, push_url
 from accounts.refusal import Refusal
 from annotation.batches.models import BatchState
 from annotation.workbench import leases, submitting
-from annotation.workbench.access import assignments_of, has_identity
+from annotation.workbench.access import assignments_of, find_assignment, has_identity
 from annotation.workbench.drafts import Draft, NewerWorkExists, save_draft, stored_draft
 from annotation.workbench.entry_views import signed_out
 from annotation.workbench.erased import erased_response
@@ -31,11 +31,10 @@ def own_assignment(view: Callable[[HttpRequest, Assignment], HttpResponse]) -> C
     @login_not_required
     @wraps(view)
     def fetch(request: HttpRequest, pk: UUID) -> HttpResponse:
-        try:
-            assignment = assignments_of(request).get(pk=pk)
-        except Assignment.DoesNotExist:
+        assignment = find_assignment(request, pk)
+        if assignment is None:
             if has_identity(request):
-                raise Http404 from None
+                raise Http404
             # No redirect: the page keeps the answers on screen and sends them again later.
             return signed_out(request)
         if assignment.participation and assignment.participation.withdrawn_at:
