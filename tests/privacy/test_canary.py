@@ -151,7 +151,7 @@ def walk(world, page, api):
             yield name, body((api if name.startswith("api:") else page).get(world.address(name, path)))
 
 
-@pytest.mark.parametrize("masking", ["patterns", "full"])
+@pytest.mark.parametrize("masking", ["patterns", pytest.param("full", marks=pytest.mark.one_database)])
 def test_planted_personal_data_gets_out_nowhere(
     masking, request, project, lead, page_as, api_as, run_jobs, monkeypatch, caplog
 ):
