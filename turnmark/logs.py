@@ -30,7 +30,7 @@ def route_of(request: HttpRequest) -> str:
 
 class PrivateFormatter(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
-        return SECRET_IN_PATH.sub("…", super().formatMessage(record))
+        return _without_secrets(record, super().formatMessage(record))
 
     def formatException(self, ei: Any) -> str:
         lines: list[str] = []
@@ -72,6 +72,10 @@ def _without_paths(record: logging.LogRecord) -> str:
     if status := getattr(record, "status_code", None):
         # Django's own words for a failed response quote the path, and sometimes a header.
         return responses.get(status, str(status))
+    return _without_secrets(record, record.getMessage())
+
+
+def _without_secrets(record: logging.LogRecord, text: str) -> str:
     if record.name.startswith(QUOTE_ADDRESSES):
-        return ADDRESS.sub("/…", record.getMessage())
-    return SECRET_IN_PATH.sub("…", record.getMessage())
+        return ADDRESS.sub("/…", text)
+    return SECRET_IN_PATH.sub("…", text)

@@ -24,6 +24,12 @@ def test_the_secret_in_a_link_is_cut_out(logged):
     assert logged(f"Internal Server Error: /join/{new_secret()}/").strip().endswith("/join/…/")
 
 
+def test_the_web_server_does_not_quote_a_search(caplog):
+    caplog.handler.setFormatter(PrivateFormatter())
+    logging.getLogger("gunicorn.error").error("Error handling request %s", "/datasets/1/?q=Wren")
+    assert caplog.text == "Error handling request /…\n"
+
+
 def test_an_exception_and_its_cause_keep_their_place_and_lose_their_words(logged):
     def parse():
         try:
