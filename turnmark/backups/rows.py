@@ -39,7 +39,8 @@ def load_rows(model: Any, columns: list[str], lines: Iterable[bytes]) -> None:
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "sqlite":
             marks = ", ".join(["%s"] * len(columns))
-            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", _for_sqlite(model, columns, rows))
+            stream: Any = _for_sqlite(model, columns, rows)
+            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", stream)
             return
         with cursor.copy(f"COPY {target} FROM STDIN") as copy:
             for row in rows:
