@@ -55,6 +55,37 @@ MEMBER_READS = {"batches:overview", "api:project", "api:schemes", "api:scheme"}
 READER_READS = MEMBER_READS | {"exports:list", "exports:download", "api:export", "api:export_file"}
 READER_READS |= {"releases:list", "releases:detail", "releases:zip", "releases:file"}
 READER_READS |= {"api:release", "api:release_zip", "api:release_file"}
+# A namespace and its routes on each line.
+REVIEWER_READS = """
+    adjudication: case queue
+    agreement: csv json overview question turns
+    api: agreement agreement_csv agreement_json agreement_turns batch batch_consensus batch_flags
+    api: batch_labels batch_pause_rules batch_report batch_report_file batch_report_turns batch_resolutions
+    api: batch_skips batch_timings batch_worker_quality batch_workers collection conversation dataset
+    api: dataset_conversations dataset_files dataset_report dataset_report_file dataset_report_turns
+    api: decisions dispute_counts gold gold_supply golds job model_run model_run_problems model_runs
+    api: returned scheme_versions scheme_yaml upload upload_report worker_quality
+    batches: detail labels list progress remarks workers
+    collect: intake
+    consensus: overview
+    datasets: conversation detail list report_file upload
+    gold: edit list
+    jobs: progress
+    model_labels: overview
+    reports: batch batch_file batch_turns dataset dataset_file dataset_turns
+    schemes: codebook history list yaml
+    work: preview
+    workers: detail list
+"""
+REVIEWER_POSTS = """
+    adjudication: claim gold release return settle
+    agreement: refresh
+    api: claim claim_dispute open_dispute release_dispute return_work settle_dispute
+    consensus: refresh
+    work: enter preview
+"""
+# Worked out and stored when someone first looks at a batch's figures.
+FIGURES = ("Job", "StoredFigures", "StoredReport", "Consensus", "Unresolved", "Resolution")
 PROJECT_APPS = ("accounts", "jobs", "datasets", "annotation")
 
 pytestmark = pytest.mark.one_database
@@ -65,7 +96,12 @@ def world(project, lead):
     return World(project, lead)
 
 
-def rows():
+def named(table):
+    lines = map(str.split, table.strip().splitlines())
+    return {namespace + name for namespace, *names in lines for name in names}
+
+
+def rows(but=()):
     """All stored state but what merely looking changes."""
     models = [model for app in PROJECT_APPS for model in apps.get_app_config(app).get_models()]
     return {
@@ -74,7 +110,7 @@ def rows():
             for row in model.objects.order_by("pk").values()
         ]
         for model in models
-        if model.__name__ not in ("AuditEvent", "Download")
+        if model.__name__ not in ("AuditEvent", "Download", *but)
     }
 
 
@@ -83,8 +119,8 @@ def is_refused(response):
     return to_sign_in or response.status_code in (401, 403, 404, 405)
 
 
-def walk(world, page, api, *, reads=(), posts=(), has_account=False):
-    before = rows()
+def walk(world, page, api, *, reads=(), posts=(), has_account=False, may_change=()):
+    before = rows(may_change)
     # Bodies that name the project's objects, so that routes with no id in the path are tried too.
     body = {"project": world.ids["projects"], "dataset": world.ids["datasets"], "answers": crd_answers()}
     let_in = set()
@@ -110,7 +146,7 @@ def walk(world, page, api, *, reads=(), posts=(), has_account=False):
             elif not is_refused(response):
                 let_in.add(name if method == "get" else f"{method} {name}")
     assert let_in == set(reads)
-    assert rows() == before
+    assert rows(may_change) == before
 
 
 def test_a_stranger_gets_nowhere(world, api_as):
@@ -159,6 +195,11 @@ def test_an_annotator_member_can_only_label(world, annotator_member, page_as, ap
 def test_a_reader_reaches_only_exports(world, reader, page_as, api_as):
     posts = {"exports:list", "exports:successor", "api:export_successor"}
     walk(world, page_as(reader), api_as(reader), reads=READER_READS, posts=posts, has_account=True)
+
+
+def test_a_reviewer_reads_and_adjudicates_but_runs_nothing(world, reviewer, page_as, api_as):
+    allowed = {"reads": MEMBER_READS | named(REVIEWER_READS), "posts": named(REVIEWER_POSTS)}
+    walk(world, page_as(reviewer), api_as(reviewer), **allowed, has_account=True, may_change=FIGURES)
 
 
 def test_the_walks_addresses_are_real(world, lead, page_as, api_as):
