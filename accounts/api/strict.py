@@ -12,3 +12,8 @@ class StrictSerializer(serializers.Serializer):
             message = f"This cannot be set here. The settings are: {', '.join(self.fields)}."
             raise serializers.ValidationError({name[:60]: [message] for name in unknown[:10]})
         return super().to_internal_value(data)
+
+
+def validated(serializer: serializers.Serializer) -> dict[str, Any]:
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)

@@ -11,11 +11,11 @@ from rest_framework import generics
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, STAFF, Roles, signed_in, visible
 from accounts.api.pagination import Cursor
+from accounts.api.strict import validated
 from accounts.links import absolute_url
 from annotation.batches import credentials, join_links, lifecycle
 from annotation.batches import serializers as shapes
@@ -34,11 +34,6 @@ from datasets.models import Dataset
 
 def _batch(request: Request, pk: int, roles: Roles) -> Batch:
     return get_object_or_404(batches_for(signed_in(request), roles), pk=pk)
-
-
-def _valid(serializer: Serializer) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
 
 
 def _context(request: Request, batches: Sequence[Batch], progress: dict[int, Any]) -> dict[str, Any]:
@@ -60,7 +55,7 @@ class BatchList(generics.ListAPIView):
     serializer_class = shapes.BatchSummarySerializer
 
     def list(self, request: Request) -> Response:
-        wanted = _valid(shapes.BatchFilterSerializer(data=request.query_params))
+        wanted = validated(shapes.BatchFilterSerializer(data=request.query_params))
         page = self.paginate_queryset(batches_for(signed_in(request), STAFF).filter(**wanted)) or []
         context = _context(request, page, {batch.pk: ratings for batch, ratings in ratings_of(page)})
         return self.get_paginated_response(self.get_serializer(page, many=True, context=context).data)
@@ -68,7 +63,7 @@ class BatchList(generics.ListAPIView):
     @extend_schema(request=shapes.NewBatchSerializer, responses={201: shapes.BatchSerializer})
     def post(self, request: Request) -> Response:
         """Make a draft batch. It hands out nothing until you open it."""
-        user, asked = signed_in(request), _valid(shapes.NewBatchSerializer(data=request.data))
+        user, asked = signed_in(request), validated(shapes.NewBatchSerializer(data=request.data))
         dataset = get_object_or_404(visible(Dataset.objects.all(), user, LEADS), pk=asked.pop("dataset"))
         try:
             batch = create_batch(dataset=dataset, actor=user, **asked)
@@ -88,7 +83,7 @@ class BatchDetail(APIView):
     def patch(self, request: Request, pk: int) -> Response:
         """Change settings. `raters` cannot go down once the batch has been opened."""
         batch = _batch(request, pk, LEADS)
-        changes = _valid(shapes.BatchSettingsSerializer(data=request.data, partial=True))
+        changes = validated(shapes.BatchSettingsSerializer(data=request.data, partial=True))
         lifecycle.update_batch(batch, actor=signed_in(request), **changes)
         return _batch_response(request, batch)
 
@@ -202,7 +197,7 @@ class BatchAnnotators(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Add a script that labels. It claims and submits with the `token`."""
         batch = _batch(request, pk, LEADS)
-        name = _valid(shapes.NewScriptSerializer(data=request.data))["name"]
+        name = validated(shapes.NewScriptSerializer(data=request.data))["name"]
         enrolment, token = credentials.add_script(batch, name=name, actor=signed_in(request))
         script = {
             "id": enrolment.pk,
@@ -244,7 +239,7 @@ class BatchJoinLinks(generics.ListAPIView):
     def post(self, request: Request, pk: int) -> Response:
         """Make links that each admit one worker."""
         batch = _batch(request, pk, LEADS)
-        count = _valid(shapes.NewJoinLinksSerializer(data=request.data))["count"]
+        count = validated(shapes.NewJoinLinksSerializer(data=request.data))["count"]
         links = join_links.make_single_use_links(batch, count, actor=signed_in(request))
         return Response({"results": self.get_serializer(links, many=True).data}, status=201)
 

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, STAFF, Roles, signed_in
-from accounts.api.strict import StrictSerializer
+from accounts.api.strict import StrictSerializer, validated
 from annotation.batches.access import batches_for
 from annotation.batches.models import Batch
 from annotation.endpoints.models import Endpoint
@@ -95,13 +95,8 @@ def _batch(request: Request, pk: int, roles: Roles) -> Batch:
     return get_object_or_404(batches_for(signed_in(request), roles), pk=pk)
 
 
-def _valid(serializer: s.Serializer) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
-
-
 def _with_endpoint(batch: Batch, serializer: s.Serializer) -> dict[str, Any]:
-    asked = _valid(serializer)
+    asked = validated(serializer)
     endpoint = Endpoint.objects.filter(project=batch.project_id, pk=asked["endpoint"]).first()
     if endpoint is None:
         raise s.ValidationError({"endpoint": "This project has no such endpoint."})
@@ -147,7 +142,9 @@ class ModelRunDetail(APIView):
     def patch(self, request: Request, pk: int) -> Response:
         """Show its answers to the batch's workers as suggestions, or stop."""
         run = run_or_404(signed_in(request), pk, LEADS)
-        shows = _valid(ModelSuggestionsSerializer(data=request.data, partial=True)).get("shows_suggestions")
+        shows = validated(ModelSuggestionsSerializer(data=request.data, partial=True)).get(
+            "shows_suggestions"
+        )
         if shows or (shows is False and run.batch.suggesting_run_id == run.pk):
             set_suggestions(run.batch, run if shows else None, actor=signed_in(request))
         return Response(ModelRunSerializer(run).data)
@@ -164,7 +161,9 @@ class ResumeModelRun(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Label what is left. Nothing is labelled twice."""
         run = run_or_404(signed_in(request), pk, LEADS)
-        runs.resume_run(run, actor=signed_in(request), **_valid(ResumeModelRunSerializer(data=request.data)))
+        runs.resume_run(
+            run, actor=signed_in(request), **validated(ResumeModelRunSerializer(data=request.data))
+        )
         return Response(ModelRunSerializer(run).data, status=202)
 
 

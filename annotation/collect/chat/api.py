@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import signed_in
-from accounts.api.strict import StrictSerializer
+from accounts.api.strict import StrictSerializer, validated
 from annotation.collect.chat import designing, spending
 from annotation.collect.chat.access import part_or_404, setup_or_404
 from annotation.collect.chat.designing import FIELDS, AnyPart
@@ -81,11 +81,6 @@ class CharacterCardSerializer(StrictSerializer):
     file = serializers.FileField(help_text="JSON or PNG.")
 
 
-def _valid(serializer: serializers.Serializer) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
-
-
 def _described(setup: ChatSetup) -> Response:
     facts = {name: getattr(setup, name) for name in [*designing.LIMITS, "is_used_up"]} | {
         "spent": spending.spent_by(setup),
@@ -106,7 +101,7 @@ class ChatDesign(APIView):
     def patch(self, request: Request, pk: int) -> Response:
         """Change the limits."""
         setup = setup_or_404(request, pk)
-        changes = _valid(ChatLimitsSerializer(data=request.data, partial=True))
+        changes = validated(ChatLimitsSerializer(data=request.data, partial=True))
         return _described(designing.change_limits(setup, actor=signed_in(request), **changes))
 
 
@@ -117,13 +112,13 @@ class CharacterCards(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Make a persona from a character card."""
         setup = setup_or_404(request, pk)
-        file = _valid(CharacterCardSerializer(data=request.data))["file"]
+        file = validated(CharacterCardSerializer(data=request.data))["file"]
         persona = designing.import_card(setup, file, actor=signed_in(request))
         return Response(ChatPersonaSerializer(persona).data, status=201)
 
 
 def _save(request: Request, part: AnyPart, shape: Any) -> Any:
-    changes = _valid(shape(data=request.data, partial=part.pk is not None))
+    changes = validated(shape(data=request.data, partial=part.pk is not None))
     choices: dict[str, Any] = {
         "endpoint": Endpoint.objects.filter(project=part.setup.collection.study.batch.project_id),
         "persona": part.setup.personas.all(),

@@ -1,7 +1,5 @@
 """REST for setting a study up and watching it. All of it is for leads."""
 
-from typing import Any
-
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import path
@@ -10,10 +8,10 @@ from rest_framework import generics
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, signed_in
+from accounts.api.strict import validated
 from annotation.batches.access import batches_for
 from annotation.batches.models import Batch
 from annotation.batches.pilot import pilot_size, start_pilot
@@ -39,18 +37,13 @@ def _study(request: Request, pk: int) -> Study:
     return get_object_or_404(studies_for(signed_in(request)), pk=pk)
 
 
-def _valid(serializer: Serializer) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
-
-
 def _shown(request: Request, study: Study, status: int = 200) -> Response:
     context = {"link": link_to_paste(request, study)}
     return Response(shapes.StudySerializer(study, context=context).data, status=status)
 
 
 def _save(request: Request, batch: Batch) -> Response:
-    asked = _valid(shapes.StudySettingsSerializer(data=request.data, partial=True))
+    asked = validated(shapes.StudySettingsSerializer(data=request.data, partial=True))
     is_new = not Study.objects.filter(batch=batch).exists()
     try:
         study = set_up_study(batch, actor=signed_in(request), **asked)
@@ -100,7 +93,7 @@ class StudyCopy(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Take another batch's settings, but not its codes, return addresses, places or platform id."""
         batch = _batch(request, pk)
-        source = _study(request, _valid(shapes.StudyCopySerializer(data=request.data))["batch"])
+        source = _study(request, validated(shapes.StudyCopySerializer(data=request.data))["batch"])
         return _shown(request, copy_study(batch, source, actor=signed_in(request)))
 
 
@@ -116,7 +109,7 @@ class StudyEstimate(APIView):
     def get(self, request: Request, pk: int) -> Response:
         """The places, time and money that the work needs."""
         study = _study(request, pk)
-        is_whole = _valid(shapes.StudyEstimateQuerySerializer(data=request.query_params))["whole"]
+        is_whole = validated(shapes.StudyEstimateQuerySerializer(data=request.query_params))["whole"]
         return Response(shapes.StudyEstimateSerializer(estimate_of(study, is_whole=is_whole)).data)
 
 
@@ -139,7 +132,7 @@ class StudyPilot(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Hand out only the first conversations. 409 once work has been handed out."""
         batch = _study(request, pk).batch
-        asked = _valid(shapes.StudyPilotSerializer(data=request.data))
+        asked = validated(shapes.StudyPilotSerializer(data=request.data))
         start_pilot(batch, asked["conversations"], actor=signed_in(request))
         return _pilot(batch)
 
@@ -149,7 +142,7 @@ class StudyGrowth(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Grow the pilot. A limit on places rises to what the work then needs."""
         study = _study(request, pk)
-        asked = _valid(shapes.StudyGrowthSerializer(data=request.data))
+        asked = validated(shapes.StudyGrowthSerializer(data=request.data))
         return _pilot(grow_study(study, actor=signed_in(request), **asked).batch)
 
 

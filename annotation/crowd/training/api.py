@@ -1,7 +1,5 @@
 """A study's training over REST, for leads."""
 
-from typing import Any
-
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import path
@@ -13,7 +11,7 @@ from rest_framework.views import APIView
 
 from accounts.access import signed_in
 from accounts.api.problems import problem_response
-from accounts.api.strict import StrictSerializer
+from accounts.api.strict import StrictSerializer, validated
 from annotation.batches.models import Enrolment
 from annotation.crowd.access import studies_for
 from annotation.crowd.models import Study
@@ -92,11 +90,6 @@ def _study(request: Request, pk: int) -> Study:
     return get_object_or_404(studies_for(signed_in(request)), pk=pk)
 
 
-def _valid(serializer: serializers.Serializer) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
-
-
 def _training(study: Study) -> Response:
     data = vars(material.training_of(study.batch)) | {
         "made_from": material.source_of(study.batch).value,
@@ -116,7 +109,7 @@ class Training(APIView):
     def put(self, request: Request, pk: int) -> HttpResponse:
         """Train on a file. 422 lists its faults by line."""
         study = _study(request, pk)
-        file = _valid(TrainingFileSerializer(data=request.data))["yaml"]
+        file = validated(TrainingFileSerializer(data=request.data))["yaml"]
         try:
             material.train_on_file(study.batch, file, actor=signed_in(request))
         except material.FileRefused as refused:
@@ -136,7 +129,7 @@ class TrainingFromGold(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Train on the batch's gold. The golds used for practice are retired."""
         study = _study(request, pk)
-        counts = _valid(TrainingGoldSerializer(data=request.data))
+        counts = validated(TrainingGoldSerializer(data=request.data))
         material.train_on_gold(study.batch, actor=signed_in(request), **counts)
         return _training(study)
 
@@ -166,7 +159,7 @@ class Qualify(APIView):
         """Grant, revoke or reset a qualification, for every batch of the project on this scheme."""
         workers = workers_of(_study(request, pk).batch)
         enrolment = get_object_or_404(workers, pk=worker)
-        decide(enrolment, actor=signed_in(request), **_valid(QualifySerializer(data=request.data)))
+        decide(enrolment, actor=signed_in(request), **validated(QualifySerializer(data=request.data)))
         return Response(TraineeSerializer(workers.get(pk=worker)).data)
 
 

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, STAFF, Roles, signed_in
-from accounts.api.strict import StrictSerializer
+from accounts.api.strict import StrictSerializer, validated
 from annotation.batches.access import batches_for
 from annotation.batches.models import Batch
 from annotation.quality.gold import golds
@@ -85,11 +85,6 @@ def _batch(request: Request, pk: int, roles: Roles) -> Batch:
     return get_object_or_404(batches_for(signed_in(request), roles), pk=pk)
 
 
-def _valid(serializer: serializers.Serializer) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
-
-
 def _gold_response(gold: Gold, **options: Any) -> Response:
     return Response(GoldSerializer(gold, context={"tallies": tallies_of(gold.batch)}).data, **options)
 
@@ -104,7 +99,9 @@ class GoldSupply(APIView):
     def patch(self, request: Request, pk: int) -> Response:
         """Set the rate."""
         batch = _batch(request, pk, LEADS)
-        golds.set_gold_rate(batch, actor=signed_in(request), **_valid(GoldRateSerializer(data=request.data)))
+        golds.set_gold_rate(
+            batch, actor=signed_in(request), **validated(GoldRateSerializer(data=request.data))
+        )
         return Response(GoldSupplySerializer(supply_of(batch)).data)
 
 
@@ -124,7 +121,7 @@ class GoldList(generics.ListAPIView):
     def post(self, request: Request, pk: int) -> Response:
         """Make a gold, or replace the one on that turn and question. 409 if it does not fit the scheme."""
         batch = _batch(request, pk, LEADS)
-        asked = _valid(NewGoldSerializer(data=request.data))
+        asked = validated(NewGoldSerializer(data=request.data))
         asked["conversation"] = get_object_or_404(golds.candidates(batch), pk=asked["conversation"])
         gold = golds.make_gold(batch, actor=signed_in(request), **asked)
         return _gold_response(gold, status=201, headers={"Location": reverse("api:gold", args=[gold.pk])})
@@ -135,7 +132,7 @@ class GoldsFromLabels(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Make golds from the imported labels of some conversations, drawn with a seed."""
         batch = _batch(request, pk, LEADS)
-        asked = _valid(GoldsFromLabelsSerializer(data=request.data))
+        asked = validated(GoldsFromLabelsSerializer(data=request.data))
         made = make_golds_from_labels(batch, actor=signed_in(request), **asked)
         return Response(GoldsMadeSerializer(made).data, status=201)
 
@@ -150,7 +147,7 @@ class GoldDetail(APIView):
     def patch(self, request: Request, pk: int) -> Response:
         """Change a gold. Every answer to it is marked afresh."""
         gold = gold_or_404(signed_in(request), pk, LEADS)
-        changes = _valid(GoldAnswerSerializer(data=request.data, partial=True))
+        changes = validated(GoldAnswerSerializer(data=request.data, partial=True))
         golds.change_gold(gold, actor=signed_in(request), **changes)
         return _gold_response(gold)
 
