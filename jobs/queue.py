@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from celery import current_app
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -17,7 +18,7 @@ from jobs.models import UNFINISHED, Job, JobState
 
 logger = logging.getLogger(__name__)
 
-SILENCE_LIMIT = timedelta(seconds=45)
+SILENCE_LIMIT = timedelta(seconds=settings.JOB_SILENCE_SECONDS)
 
 
 def start_job(

@@ -16,12 +16,12 @@ from django.utils.translation import gettext as _
 from accounts.refusal import Refusal
 from jobs.kinds import KINDS
 from jobs.models import UNFINISHED, Job, JobState
-from jobs.queue import overdue, ring_for
+from jobs.queue import SILENCE_LIMIT, overdue, ring_for
 
 logger = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 4
-HEARTBEAT_SECONDS = 10
+HEARTBEAT_SECONDS = SILENCE_LIMIT.total_seconds() / 4
 REPORT_SECONDS = 0.25
 
 Watcher = Callable[[float, str], None]

@@ -271,6 +271,7 @@ WEB_WORKERS = whole_number("TURNMARK_WEB_WORKERS", min(os.cpu_count() or 1, 4))
 WEB_THREADS = whole_number("TURNMARK_WEB_THREADS", 8)
 WEB_DB_POOL = whole_number("TURNMARK_DB_POOL", WEB_THREADS, least=0)
 JOB_WORKERS = whole_number("TURNMARK_JOB_WORKERS", 1)
+JOB_SILENCE_SECONDS = whole_number("TURNMARK_JOB_SILENCE_SECONDS", 45, least=2)
 CHAT_THREADS = whole_number("TURNMARK_CHAT_THREADS", 64)
 
 # Jobs
@@ -296,8 +297,9 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 # In memory: there is nothing to remember, and a schedule file can be left broken by a crash.
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
+_sweep_seconds = min(JOB_SILENCE_SECONDS / 3, 15)
 CELERY_BEAT_SCHEDULE = {
-    "sweep": {"task": "jobs.sweep", "schedule": 15, "options": {"expires": 15}},
+    "sweep": {"task": "jobs.sweep", "schedule": _sweep_seconds, "options": {"expires": _sweep_seconds}},
     "chores": {"task": "jobs.chores", "schedule": 30, "options": {"expires": 30}},
 }
 

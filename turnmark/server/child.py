@@ -11,6 +11,7 @@ import traceback
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any, NoReturn
 
 import click
@@ -84,6 +85,7 @@ class Child:
                 if file is not self.keeps:
                     file.close()
             _leave_the_terminal()
+            _show_name(self.name)
             threading.Thread(target=_end_with_the_supervisor, args=[line], daemon=True).start()
             self.run(ready=report)
             code = 0
@@ -108,6 +110,12 @@ def _leave_the_terminal() -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+
+
+def _show_name(name: str) -> None:
+    """Forks share a command line, so `top` on Linux could not otherwise tell them apart."""
+    with suppress(OSError):
+        Path("/proc/self/comm").write_text(f"turnmark-{name.split()[0]}")
 
 
 def _end_with_the_supervisor(line: socket.socket) -> None:
