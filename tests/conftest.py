@@ -10,6 +10,7 @@ from accounts.models import Annotator, Membership, Project, User
 from accounts.tokens import issue_token
 from jobs.models import Job
 from jobs.runner import run_job
+from tests.consumers.environment import Unbuildable, ensure_environment
 from tests.needs import missing
 
 pytest_plugins = ["tests.stack.fixtures", "tests.stack.sharing"]
@@ -32,6 +33,15 @@ def name_model():
         return ensure_model()
     except ModelUnavailable:
         missing("The name model")
+
+
+@pytest.fixture(scope="session")
+def consumer_python():
+    """The Python of an environment with Hugging Face's `datasets` and other libraries that open exports."""
+    try:
+        return ensure_environment()
+    except Unbuildable as error:
+        missing(f"The environment that opens exports ({error})")
 
 
 @pytest.fixture

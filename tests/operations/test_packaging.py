@@ -1,7 +1,7 @@
 import re
-import subprocess
-import sys
+import sysconfig
 import tomllib
+import venv
 import zipfile
 from importlib.metadata import requires
 
@@ -9,7 +9,8 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from tests.stack.server import ROOT, clean_env
+from bench.installing import build_wheel, check_main_job, run_outside
+from tests.stack.server import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
@@ -56,9 +57,7 @@ def test_pins_hold_names_and_versions_only(file):
 def installed(tmp_path_factory):
     """A folder with what the wheel would put in site-packages."""
     folder = tmp_path_factory.mktemp("wheel")
-    build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", folder]
-    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
-    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+    with zipfile.ZipFile(build_wheel(folder)) as wheel:
         wheel.extractall(folder / "site")
     return folder / "site"
 
@@ -67,21 +66,47 @@ def test_the_wheel_installs_no_package_but_turnmark(installed):
     assert [path.name for path in installed.iterdir() if path.suffix != ".dist-info"] == ["turnmark"]
 
 
-@pytest.mark.parametrize("pattern", ["templates/**/*.html", "static/**/*.*", "annotation/**/*.yaml"])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "templates/**/*.html",
+        "static/**/*.*",
+        "annotation/**/*.yaml",
+        "annotation/**/*.txt",
+        "turnmark/*.jsonl",
+    ],
+)
 def test_the_wheel_holds_the_files_that_are_not_code(installed, pattern):
-    apps = installed / "turnmark" / "_apps"
+    top = installed if pattern.startswith("turnmark") else installed / "turnmark" / "_apps"
     in_checkout = {path.relative_to(ROOT) for path in ROOT.glob(pattern)}
     assert in_checkout
-    assert {path.relative_to(apps) for path in apps.glob(pattern)} == in_checkout
+    assert {path.relative_to(top) for path in top.glob(pattern)} == in_checkout
 
 
-def test_the_wheel_loads_its_demo_beside_another_package_called_datasets(installed, tmp_path):
-    (tmp_path / "datasets").mkdir()
-    (tmp_path / "datasets" / "__init__.py").write_text("raise SystemExit('The wrong datasets')")
-    code = (
-        "from turnmark.commands.setup import start_django; start_django();"
-        "from turnmark import demo; demo.load_demo(); import datasets; print(demo.CHATS, datasets.__file__)"
-    )
-    env = clean_env(PYTHONPATH=f"{tmp_path}:{installed}", TURNMARK_DATA=tmp_path / "data")
-    result = subprocess.run([sys.executable, "-P", "-c", code], env=env, capture_output=True, text=True)
-    assert result.stdout.count(str(installed.resolve())) == 2, result.stderr
+def files_of(package):
+    return {path.relative_to(package): path.read_bytes() for path in package.rglob("*") if path.is_file()}
+
+
+@pytest.mark.stack
+def test_git_installs_the_wheels_files_and_they_run_a_study_beside_hugging_face(
+    installed, consumer_python, tmp_path
+):
+    """The dependencies are borrowed, which `bench.installing` does not do."""
+    # A repository of its own, so that what is tested is the tree as it stands, committed or not.
+    repository, environment = tmp_path / "repository", tmp_path / "environment"
+    git = ["git", f"--git-dir={repository}", f"--work-tree={ROOT}", "-c", "core.compression=0"]
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
+    run_outside("git", "init", "--bare", repository, folder=tmp_path)
+    run_outside(*git, "add", ".", folder=ROOT)
+    run_outside(*git, *author, "commit", "--no-verify", "-m", "The tree", folder=ROOT)
+
+    venv.create(environment, symlinks=True)
+    [site] = environment.glob("lib/*/site-packages")
+    [theirs] = consumer_python.parents[1].glob("lib/*/site-packages")
+    (site / "borrowed.pth").write_text(f"{sysconfig.get_path('purelib')}\n{theirs}\n")
+    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-compile", "--ignore-installed"]
+    pip = [environment / "bin" / "python", "-I", "-m", "pip"]
+    run_outside(*pip, "install", *offline, f"git+{repository.as_uri()}", folder=tmp_path)
+
+    assert files_of(site / "turnmark") == files_of(installed / "turnmark")
+    check_main_job(environment, tmp_path, "patterns")
