@@ -20,7 +20,7 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> JsonResponse 
         # The same words whether the object is missing or someone else's.
         return problem_response(404, "Nothing with this id was found.")
     if isinstance(error, Refusal):
-        return problem_response(409, str(error))
+        return problem_response(error.http_status, str(error))
     if isinstance(error, ValidationError):
         errors = [{"field": field, "detail": detail} for field, detail in _flatten(error.detail, "")]
         summary = " ".join(f"{e['field']}: {e['detail']}" if e["field"] else e["detail"] for e in errors[:5])
