@@ -10,7 +10,7 @@ from turnmark.metrics import metrics
 swagger_policy = csp_update({"style-src": ["'self'", UNSAFE_INLINE], "img-src": ["'self'", "data:"]})
 
 QUALITY = ("agreement", "consensus", "adjudication", "gold", "workers")
-CROWD = ("launch", "journey", "training", "checks", "platforms", "pay", "invited")
+CROWD = ("launch", "training", "checks", "platforms", "pay", "invited")
 FEATURES = (
     *("reports", "releases", "feeds", "endpoints", "probing", "model_labels"),
     *("collect", "collect.donation", "collect.pairs"),
@@ -50,6 +50,7 @@ urlpatterns = [
     path("", include("annotation.batches.urls")),
     path("", include("annotation.exports.urls")),
     *(path("", include(f"annotation.quality.{part}.urls")) for part in QUALITY),
+    path("", include("annotation.crowd.journey.urls")),
     *(path("", include(f"annotation.crowd.{part}.urls")) for part in CROWD),
     *(path("", include(f"annotation.{part}.urls")) for part in FEATURES),
     path("", include("annotation.privacy.urls")),

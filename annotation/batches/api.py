@@ -17,7 +17,7 @@ from accounts.access import LEADS, STAFF, Roles, signed_in, visible
 from accounts.api.pagination import Cursor
 from accounts.api.strict import validated
 from accounts.links import absolute_url
-from annotation.batches import credentials, join_links, lifecycle
+from annotation.batches import credentials, deletion, join_links, lifecycle
 from annotation.batches import serializers as shapes
 from annotation.batches.access import batches_for, enrolments_led_by, links_led_by
 from annotation.batches.creation import BadSetting, create_batch
@@ -90,7 +90,7 @@ class BatchDetail(APIView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
         """Delete a batch and its exports. 409 once it has a submission or a draft."""
-        lifecycle.delete_batch(_batch(request, pk, LEADS), actor=signed_in(request))
+        deletion.delete_batch(_batch(request, pk, LEADS), actor=signed_in(request))
         return Response(status=204)
 
 

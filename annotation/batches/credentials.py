@@ -8,9 +8,9 @@ from accounts.annotators import create_annotator, issue_key
 from accounts.models import User
 from accounts.refusal import Refusal
 from accounts.tokens import issue_token, revoke_token
+from annotation.batches.keys import forget_extra_keys
 from annotation.batches.models import Batch, Enrolment
 from annotation.collect.models import is_collection
-from annotation.crowd.journey.keys import forget_extra_keys
 
 
 @transaction.atomic

@@ -17,6 +17,7 @@ from annotation.collect.creation import create_collection
 from annotation.collect.intake import intake_of
 from annotation.collect.models import Collection, Way
 from annotation.collect.storing import retry_storing
+from annotation.crowd.journey.ways import work_of
 from datasets.models import MaskingMode
 
 
@@ -56,8 +57,11 @@ class CollectionSerializer(serializers.Serializer):
     name = serializers.CharField(source="study.batch.name")
     way = serializers.ChoiceField(Way.choices)
     state = serializers.CharField(source="study.batch.state")
-    problems = serializers.ListField(child=serializers.CharField(), source="work_problems")
+    problems = serializers.SerializerMethodField()
     intake = serializers.SerializerMethodField()
+
+    def get_problems(self, collection: Collection) -> list[str]:
+        return work_of(collection.way).problems(collection)
 
     @extend_schema_field(IntakeSerializer)
     def get_intake(self, collection: Collection) -> Any:

@@ -9,7 +9,7 @@ from accounts.refusal import Refusal
 from annotation.batches.limits import check_settings
 from annotation.batches.models import Batch, JoinLink
 from annotation.collect.models import Collection, Way
-from annotation.collect.ways import work_of
+from annotation.crowd.journey.ways import work_of
 from annotation.crowd.launch.setup import set_up_study
 from annotation.schemes.catalogue import freeze_scheme
 from datasets.importing import create_dataset

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from annotation.collect.models import Collection, Contribution, Way
-from annotation.collect.ways import work_of
+from annotation.crowd.journey.ways import work_of
 from datasets.models import Conversation
 
 

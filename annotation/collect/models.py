@@ -1,5 +1,3 @@
-from typing import TYPE_CHECKING
-
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -8,9 +6,6 @@ from annotation.batches.models import Batch
 from annotation.crowd.models import Participation, Study
 from datasets.models import Conversation, Upload
 from jobs.models import Job
-
-if TYPE_CHECKING:
-    from annotation.collect.ways import Work
 
 
 class Way(models.TextChoices):
@@ -27,24 +22,27 @@ class Collection(models.Model):
     upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="collections")
 
     @property
-    def work(self) -> "Work":
-        from annotation.collect.ways import work_of
-
-        return work_of(self.way)
-
-    @property
-    def work_problems(self) -> list[str]:
-        return [str(problem) for problem in self.work.problems(self)]
-
-    @property
     def settings_address(self) -> str:
-        return reverse(route, args=[self.pk]) if (route := self.work.settings_route) else ""
+        """The lead's page for the way's own settings."""
+        return reverse(f"{self.way}:settings", args=[self.pk])
 
     @property
     def task(self) -> str:
-        from annotation.collect.wording import task_of
-
-        return task_of(self.way)
+        """For a participant, who must not learn of the conditions."""
+        tasks: dict[str, object] = {
+            Way.DONATION: _(
+                "You will choose chats that you have had with an AI, hide what you wish in them, "
+                "and answer questions about them."
+            ),
+            Way.CHAT: _(
+                "You will chat with an AI model. What you write is sent to the service that runs it."
+            ),
+            Way.PAIRS: _(
+                "You will chat with another participant, each playing a made-up person. "
+                "They read what you write as you send it."
+            ),
+        }
+        return str(tasks[self.way])
 
 
 def collection_of(study: Study | None) -> Collection | None:

@@ -18,7 +18,7 @@ from annotation.batches.lifecycle import lock_batch
 from annotation.collect.models import Collection, Contribution, Handover
 from annotation.collect.own_masks import OwnMasks, cut_out
 from annotation.crowd.models import Participation
-from annotation.privacy.remnants import clear_remnants_on_commit
+from annotation.erasure.remnants import clear_remnants_on_commit
 from datasets.formats.cleaning import clean
 from datasets.formats.normalising import Normaliser
 from datasets.formats.records import BadRecord, Candidate, Found

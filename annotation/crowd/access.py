@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404
 from accounts.access import LEADS, Roles, membership_or_404, signed_in, visible
 from accounts.annotators import key_hashes_in_browser
 from accounts.models import Membership, User
-from annotation.crowd.journey.keys import participations_opened_by
+from annotation.batches.keys import participations_opened_by
 from annotation.crowd.models import Participation, Study
 
 

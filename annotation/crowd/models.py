@@ -186,3 +186,8 @@ class Consent(models.Model):
     is_given = models.BooleanField()
     created_at = models.DateTimeField(auto_now_add=True)
     withdrawn_at = models.DateTimeField(null=True)
+
+
+def study_of(batch: Batch) -> Study | None:
+    """Free where the batch was fetched with `select_related("study")`."""
+    return getattr(batch, "study", None)

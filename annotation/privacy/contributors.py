@@ -1,18 +1,39 @@
-"""Finding one person's conversations, though masking gives their id another pseudonym in each dataset."""
+"""Erasing one person's conversations, though masking gives their id another pseudonym in each dataset."""
 
 from collections import defaultdict
 
 import orjson
+from django.db import transaction
 from django.db.models import TextField
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
+from django.utils.translation import gettext as _
 
-from accounts.models import Project
-from annotation.collect.erasing import given_by
+from accounts import audit
+from accounts.models import Project, User
+from accounts.refusal import Refusal
+from annotation.erasure.conversations import erase_unrecorded
+from annotation.privacy.unfinished import erase_unfinished, given_by
 from datasets.formats.records import ConversationRecord
 from datasets.masking import Policy, mask_conversation
-from datasets.models import Conversation, Original
+from datasets.models import Conversation, Original, Upload
 from datasets.records import json_text
+from jobs.models import UNFINISHED
+
+
+@transaction.atomic
+def erase_contributor(project: Project, contributor: str, *, actor: User | None) -> int:
+    """Erases their conversations in all the project's datasets, and gives the number."""
+    if Upload.objects.filter(dataset__project=project, job__state__in=UNFINISHED).exists():
+        raise Refusal(_("An import is under way, and may hold more of them. Wait for it, or cancel it."))
+    had_unfinished = erase_unfinished(project, contributor)
+    ids = conversations_of(project, contributor)
+    if not ids and not had_unfinished:
+        raise Refusal(_("No conversation in this project has that contributor."))
+    count = erase_unrecorded(ids, actor)
+    # Not the id: it may be a name or an address.
+    audit.record("contributor.erased", project=project, actor=actor, target=project, conversations=count)
+    return count
 
 
 def conversations_of(project: Project, contributor: str) -> list[int]:

@@ -13,12 +13,13 @@ from rest_framework.views import APIView
 from accounts.access import LEADS, membership_or_404, signed_in
 from accounts.api.strict import StrictSerializer
 from annotation.batches.access import enrolments_led_by
-from annotation.privacy.erasure import erase_contributor, erase_conversation
+from annotation.erasure.conversations import erase_conversation
+from annotation.erasure.workers import erase_worker
+from annotation.privacy.contributors import erase_contributor
 from annotation.privacy.erasure_forms import ProjectNameForm
 from annotation.privacy.guardians import erasable_conversations, guarded_datasets
 from annotation.privacy.originals import MOST_DAYS, keep_originals_for, originals_of, purge_originals
 from annotation.privacy.project_deletion import delete_project
-from annotation.privacy.worker_erasure import erase_worker
 
 
 class ConfirmationSerializer(StrictSerializer):

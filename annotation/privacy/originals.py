@@ -13,7 +13,7 @@ from accounts import audit
 from accounts.models import User
 from accounts.refusal import Refusal
 from annotation.collect.models import Contribution
-from annotation.privacy.remnants import clear_remnants_on_commit
+from annotation.erasure.remnants import clear_remnants_on_commit
 from datasets.importing.drafts import discard_drafts_of
 from datasets.models import Conversation, Dataset, Original
 

@@ -8,8 +8,8 @@ from accounts.models import Project, User
 from accounts.refusal import Refusal
 from annotation.answers.models import Annotation
 from annotation.crowd.pay.debts import refuse_while_pay_is_owed
+from annotation.erasure.remnants import clear_remnants_on_commit
 from annotation.exports.deletion import delete_exports
-from annotation.privacy.remnants import clear_remnants_on_commit
 from datasets.importing.drafts import discard_draft
 from datasets.lifecycle import conversation_chunks, delete_dataset
 from datasets.models import Draft

@@ -4,6 +4,7 @@ from django import template
 from django.utils.safestring import SafeString, mark_safe
 
 from annotation.crowd.models import Participation, Step
+from annotation.crowd.pay.ledger import earnings
 from annotation.workbench.page import private_link
 
 register = template.Library()
@@ -27,8 +28,6 @@ def journey_steps(participation: Participation) -> dict[str, Any]:
 
 @register.inclusion_tag("journey/_standing.html", takes_context=True)
 def journey_standing(context: template.RequestContext, participation: Participation) -> dict[str, Any]:
-    from annotation.crowd.pay.ledger import earnings
-
     return {
         "participation": participation,
         # These take in the annotator's other submissions.

@@ -19,8 +19,7 @@ from accounts.models import User
 from accounts.refusal import Refusal
 from annotation.batches.models import Batch, BatchState, Enrolment, Standing
 from annotation.collect.models import is_collection
-from annotation.crowd.journey import gate
-from annotation.workbench import joining, leases, submitting
+from annotation.workbench import gate, joining, leases, submitting
 from annotation.workbench.access import assignments_of, enrolments_of
 from annotation.workbench.erased import unless_erased
 from annotation.workbench.forms import MAX_REASON

@@ -12,22 +12,20 @@ from accounts.access import LABELLERS, projects_for, signed_in, visible
 from accounts.models import Annotator, Role, User
 from accounts.refusal import Refusal
 from accounts.secrets import hash_secret
+from annotation.batches import keys
 from annotation.batches.models import Batch, BatchState, Enrolment, JoinLink
 from annotation.collect.models import is_collection
+from annotation.crowd import entry
 from annotation.crowd.access import own_participations
-from annotation.crowd.journey import entry, gate, keys, moving
-from annotation.crowd.models import Participation
+from annotation.crowd.journey import moving
+from annotation.crowd.models import Participation, study_of
 from annotation.quality.adjudication.returned import comments_for
 from annotation.schemes.catalogue import scheme_of
-from annotation.workbench import joining, leases
-from annotation.workbench.access import enrolments_of, has_identity
+from annotation.workbench import gate, joining, leases
+from annotation.workbench.access import enrolments_of, has_identity, signed_out
 from annotation.workbench.models import AssignmentState
 from annotation.workbench.page import private_link
 from datasets.models import WITHHELD
-
-
-def signed_out(request: HttpRequest) -> HttpResponse:
-    return render(request, "work/signed_out.html", status=401)
 
 
 def _turned_away(request: HttpRequest, reason: str, status: int) -> HttpResponse:
@@ -56,7 +54,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         return _turned_away(request, _("This link is not known. Check that you copied all of it."), 404)
     batch = link.batch
     known = _known_annotator(request, batch.project_id)
-    if gate.study_of(batch) and (not (known and known.user_id) or is_collection(batch)):
+    if study_of(batch) and (not (known and known.user_id) or is_collection(batch)):
         return entry.enter(request, link)
     if known and (enrolment := known.enrolments.filter(batch=batch).first()):
         return _start(enrolment) if request.method == "POST" else redirect("work:home", enrolment.pk)

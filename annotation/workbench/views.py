@@ -16,9 +16,8 @@ from django_htmx.http import HttpResponseClientRedirect, push_url
 from accounts.refusal import Refusal
 from annotation.batches.models import BatchState
 from annotation.workbench import leases, submitting
-from annotation.workbench.access import assignments_of, find_assignment, has_identity
+from annotation.workbench.access import assignments_of, find_assignment, has_identity, signed_out
 from annotation.workbench.drafts import Draft, NewerWorkExists, save_draft, stored_draft
-from annotation.workbench.entry_views import signed_out
 from annotation.workbench.erased import erased_response
 from annotation.workbench.forms import FlagForm, SkipForm
 from annotation.workbench.models import Assignment, AssignmentState, FlagKind

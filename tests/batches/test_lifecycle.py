@@ -5,7 +5,8 @@ from accounts.models import AuditEvent
 from accounts.refusal import Refusal
 from accounts.tokens import find_token
 from annotation.batches.credentials import add_script
-from annotation.batches.lifecycle import close_batch, delete_batch, open_batch, pause_batch, update_batch
+from annotation.batches.deletion import delete_batch
+from annotation.batches.lifecycle import close_batch, open_batch, pause_batch, update_batch
 from annotation.batches.models import Batch, Item, Slot
 from annotation.batches.progress import progress_of
 from annotation.exports.creation import start_export

@@ -13,7 +13,7 @@ from annotation.collect.pairs.models import PairSetup
 from annotation.collect.storing import store_collected
 from annotation.crowd.journey.places import places_taken
 from annotation.crowd.models import Participation
-from annotation.privacy.erasure import erase_contributor
+from annotation.privacy.contributors import erase_contributor
 from annotation.reports.methods import methods_paragraph
 from datasets.models import Conversation
 from tests.collect.cast import make_collection

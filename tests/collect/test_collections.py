@@ -14,7 +14,7 @@ from annotation.collect.finishing import count_piece, finish_work
 from annotation.collect.intake import intake_of
 from annotation.collect.models import Collection, Handover
 from annotation.collect.storing import store_collected
-from annotation.collect.ways import Work
+from annotation.crowd.journey.ways import WAYS, Work
 from annotation.crowd.launch.estimate import estimate_of
 from annotation.crowd.launch.notices import situation_of
 from annotation.crowd.models import Outcome
@@ -51,8 +51,8 @@ class StandIn(Work):
 @pytest.fixture(autouse=True)
 def way(monkeypatch):
     way = StandIn()
-    for module in ("collect.ways", "collect.creation", "collect.methods", "crowd.journey.work"):
-        monkeypatch.setattr(f"annotation.{module}.work_of", lambda name: way)
+    for name in WAYS:
+        monkeypatch.setitem(WAYS, name, way)
     return way
 
 

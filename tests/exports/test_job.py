@@ -10,7 +10,7 @@ from django.db.models import RestrictedError
 from django.utils import timezone
 
 from accounts.refusal import Refusal
-from annotation.batches.lifecycle import delete_batch
+from annotation.batches.deletion import delete_batch
 from annotation.exports.creation import start_export
 from annotation.exports.deletion import delete_exports
 from annotation.exports.storage import stored_name

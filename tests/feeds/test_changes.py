@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection, transaction
 
+from annotation.erasure.conversations import erase_conversation
 from annotation.feeds import numbering
 from annotation.feeds.events import announce
 from annotation.models import Annotation
-from annotation.privacy.erasure import erase_conversation
 from annotation.quality.workers.standing import exclude_worker
 from annotation.workbench import submitting
 from tests.routes import CHAT_TEXT, World

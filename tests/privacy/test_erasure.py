@@ -9,8 +9,9 @@ from accounts.refusal import Refusal
 from annotation.batches.credentials import add_script
 from annotation.batches.lifecycle import update_batch
 from annotation.batches.progress import progress_of, ratings_of
+from annotation.erasure.conversations import erase_conversation
 from annotation.models import Enrolment
-from annotation.privacy.erasure import erase_contributor, erase_conversation
+from annotation.privacy.contributors import erase_contributor
 from annotation.workbench import leases, submitting
 from datasets.importing import add_file
 from datasets.models import Conversation

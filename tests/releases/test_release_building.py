@@ -7,8 +7,8 @@ from django.core.files.storage import default_storage
 
 from accounts.refusal import Refusal
 from annotation.answers.models import Label
+from annotation.erasure.conversations import erase_conversation
 from annotation.feeds.models import Change
-from annotation.privacy.erasure import erase_conversation
 from annotation.releases import citing
 from annotation.releases.lifecycle import delete_release, start_successor
 from annotation.releases.models import Release
@@ -16,6 +16,7 @@ from annotation.releases.scanning import LastScan
 from annotation.schemes.engine.builtin import builtin_schemes
 from annotation.schemes.engine.yaml_format import write_yaml
 from datasets.models import Turn
+from datasets.stores.deleting import make_owed_deletions
 from jobs.runner import run_job
 from tests.releases.cast import archive, ask_for, make_release
 from tests.workbench.cast import enrol, fresh, label_next, make_batch
@@ -98,15 +99,13 @@ def test_no_built_in_codebook_trips_the_scan(batch):
 
 
 def test_an_erasure_takes_the_files_and_the_sample_and_leaves_the_manifest(
-    release, batch, lead, api_as, client, django_capture_on_commit_callbacks
+    release, batch, lead, api_as, client
 ):
     ask_for(release, lead, sample=["c1"])
     other = make_release(make_batch(batch.project), name="Other")
-    with django_capture_on_commit_callbacks() as callbacks:
-        erase_conversation(batch.dataset.conversations.get(name="c1"), actor=lead)
-    for callback in callbacks:
-        if getattr(callback, "func", None) == default_storage.delete:
-            callback()
+    # As if the server died just after the commit.
+    erase_conversation(batch.dataset.conversations.get(name="c1"), actor=lead)
+    make_owed_deletions()
     api, address = api_as(lead), f"/api/v1/releases/{release.pk}/"
     assert not default_storage.exists(release.file.name)
     assert (fresh(release).sample, fresh(other).state) == ([], "published")

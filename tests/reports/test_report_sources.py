@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from accounts.models import Project
 from annotation.answers.models import Annotation, Label
 from annotation.batches.creation import create_batch
-from annotation.privacy.erasure import erase_conversation
+from annotation.erasure.conversations import erase_conversation
 from annotation.reports import building, loading
 from annotation.reports.building import Spec, build_report, choices_for, current_report
 from annotation.reports.drilling import turns_behind

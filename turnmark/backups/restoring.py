@@ -5,19 +5,24 @@ from contextlib import ExitStack
 from pathlib import Path
 from zipfile import ZipFile
 
-from django.core.files.storage import default_storage
 from django.db import DataError, IntegrityError, OperationalError, connection, transaction
 
 from accounts import audit
 from accounts.models import Project
 from accounts.refusal import Refusal
 from annotation.crowd.pay.restored import RESTORED, doubt_payments
-from annotation.privacy.remnants import clear_remnants_on_commit
+from annotation.erasure.remnants import clear_remnants_on_commit
 from jobs.models import UNFINISHED, Job, JobState
 from jobs.queue import overdue
 from turnmark.backups import schema
 from turnmark.backups.archive import Manifest, checked_archive, table_entry
-from turnmark.backups.files import files_put_back, refuse_rows_that_point_outside, stored_names
+from turnmark.backups.files import (
+    delete_all_but,
+    files_put_back,
+    owed_deletions,
+    refuse_rows_that_point_outside,
+    stored_names,
+)
 from turnmark.backups.rows import columns_of, load_rows
 from turnmark.backups.saving import LEFT_OUT
 from turnmark.commands.setup import first_line, setup_lock
@@ -40,7 +45,8 @@ def restore_backup(path: Path, *, replace: bool = False) -> Manifest:
             _lock(present)
             if not replace:
                 _refuse_a_study(present)
-            old_files, old_ids, old_runs = stored_names(present), schema.last_ids(present), _runs(present)
+            old_files = stored_names(present) | owed_deletions(present)
+            old_ids, old_runs = schema.last_ids(present), _runs(present)
             if present is models:
                 _empty(models)
             else:
@@ -57,9 +63,8 @@ def restore_backup(path: Path, *, replace: bool = False) -> Manifest:
             for project in Project.objects.all():
                 made_at = manifest.created_at.isoformat(timespec="seconds")
                 audit.record(RESTORED, project=project, actor=None, target=project, made_at=made_at)
+            delete_all_but(manifest.files, old_files)
             clear_remnants_on_commit()
-    for name in old_files - manifest.files.keys():
-        default_storage.delete(name)
     return manifest
 
 

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts.access import LEADS, project_context, signed_in
 from accounts.refusal import Refusal
-from annotation.batches import lifecycle
+from annotation.batches import deletion, lifecycle
 from annotation.batches.access import batch_or_404
 from annotation.batches.forms import ChangeBatchForm
 from annotation.batches.models import BatchState
@@ -59,7 +59,7 @@ def change_settings(request: HttpRequest, pk: int) -> HttpResponse:
             messages.success(request, _("The settings are saved."))
             return redirect(batch)
     context = project_context(membership, "batches")
-    context |= {"batch": batch, "form": form, "holds_work": lifecycle.holds_work(batch)}
+    context |= {"batch": batch, "form": form, "holds_work": deletion.holds_work(batch)}
     return render(request, "batches/settings.html", context, status=422 if form.errors else 200)
 
 
@@ -67,7 +67,7 @@ def change_settings(request: HttpRequest, pk: int) -> HttpResponse:
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     batch, _membership = batch_or_404(request, pk, LEADS)
     try:
-        lifecycle.delete_batch(batch, actor=signed_in(request))
+        deletion.delete_batch(batch, actor=signed_in(request))
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect(batch)

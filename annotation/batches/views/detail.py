@@ -25,7 +25,7 @@ from annotation.batches.remarks import flags_of, skips_of
 from annotation.batches.workers import describe_workers, enrolments_of
 from annotation.collect.models import Collection, collection_of
 from annotation.collect.views import intake_context
-from annotation.crowd.journey.gate import study_of
+from annotation.crowd.models import study_of
 from annotation.schemes.catalogue import scheme_of
 
 Context = dict[str, Any]

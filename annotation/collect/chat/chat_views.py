@@ -15,8 +15,8 @@ from annotation.collect.chat import assigning, closing, polling, talking
 from annotation.collect.chat.access import part_or_404, setup_or_404
 from annotation.collect.chat.models import ChatCondition, ChatSetup, ChatState, LiveChat
 from annotation.collect.finishing import finish_work
+from annotation.crowd.frame import study_context
 from annotation.crowd.journey.pages import at_step, to_current_step
-from annotation.crowd.launch.frame import study_context
 from annotation.crowd.models import Participation, Step
 
 PAGE = require_http_methods(["GET", "HEAD", "POST"])

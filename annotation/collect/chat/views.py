@@ -17,7 +17,7 @@ from annotation.collect.chat.access import part_or_404, setup_or_404
 from annotation.collect.chat.designing import AnyPart
 from annotation.collect.chat.models import ChatCondition, ChatPersona, ChatScenario, ChatSetup
 from annotation.collect.chat.work import WORK
-from annotation.crowd.launch.frame import study_context
+from annotation.crowd.frame import study_context
 from annotation.endpoints.models import Endpoint
 
 PAGE = require_http_methods(["GET", "HEAD", "POST"])

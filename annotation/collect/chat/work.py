@@ -8,14 +8,12 @@ from annotation.collect.chat.models import ChatSetup, ChatState, LiveChat
 from annotation.collect.chat.starters import set_up_chat
 from annotation.collect.finishing import finish_work
 from annotation.collect.models import Collection
-from annotation.collect.ways import Work
 from annotation.crowd.journey import moving
+from annotation.crowd.journey.ways import Work
 from annotation.crowd.models import Participation
 
 
 class LiveRolePlay(Work):
-    settings_route = "chat:settings"
-
     def start(self, participation: Participation) -> str | None:
         if assigning.start_chat(participation):
             return reverse("chat:talk", args=[participation.pk])

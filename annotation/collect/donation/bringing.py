@@ -12,7 +12,7 @@ from accounts.refusal import Refusal
 from annotation.collect.donation.models import ChatState, DonatedChat, DonationSettings, DonorProfile
 from annotation.crowd.journey import moving
 from annotation.crowd.models import Participation, Step
-from annotation.privacy.remnants import clear_remnants_on_commit
+from annotation.erasure.remnants import clear_remnants_on_commit
 from annotation.schemes.engine.values import storable
 from datasets.bulk import as_json
 from datasets.masking import mask_conversation, model

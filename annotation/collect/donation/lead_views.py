@@ -16,7 +16,7 @@ from annotation.collect.donation.settings import (
     chat_counts,
     settings_or_404,
 )
-from annotation.crowd.launch.frame import study_context
+from annotation.crowd.frame import study_context
 from jobs.models import JobState
 
 

@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from annotation.collect.donation.models import ChatState, DonatedChat, DonationSettings, DonorProfile
 from annotation.collect.models import Collection
-from annotation.collect.ways import Work
+from annotation.crowd.journey.ways import Work
 from annotation.crowd.models import Participation
-from annotation.privacy.remnants import clear_remnants_on_commit
+from annotation.erasure.remnants import clear_remnants_on_commit
 
 ABANDONED_AFTER = timedelta(days=7)
 # Guesses, for the estimate.
@@ -21,7 +21,6 @@ _BLANK = Q(draft=[], answers__isnull=True)
 
 
 class Donation(Work):
-    settings_route = "donation:settings"
     scheme = "self-report"
 
     def start(self, participation: Participation) -> str:

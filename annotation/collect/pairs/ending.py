@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from annotation.collect.pairs.models import Pair, PairEnding, PairSetup, Seat
 from annotation.collect.storing import store_collected
-from annotation.privacy.remnants import clear_remnants_on_commit
+from annotation.erasure.remnants import clear_remnants_on_commit
 
 TIME_TO_RATE = timedelta(minutes=15)
 # By side. The roles and names are those of an imported Persona-Chat file.

@@ -14,7 +14,7 @@ from accounts.refusal import Refusal
 from annotation.collect.pairs import designing, personas
 from annotation.collect.pairs.forms import PoolForm, PoolImportForm, RulesForm
 from annotation.collect.pairs.models import PairSetup
-from annotation.crowd.launch.frame import study_context
+from annotation.crowd.frame import study_context
 
 PAGE_SIZE = 25
 

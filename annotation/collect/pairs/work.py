@@ -7,12 +7,11 @@ from annotation.collect.pairs import leaving
 from annotation.collect.pairs.matching import enter_room
 from annotation.collect.pairs.models import PairSetup, Seat
 from annotation.collect.pairs.personas import shipped_pool
-from annotation.collect.ways import Work
+from annotation.crowd.journey.ways import Work
 from annotation.crowd.models import Participation
 
 
 class PairedChat(Work):
-    settings_route = "pairs:settings"
     scheme = "persona"
 
     def start(self, participation: Participation) -> str | None:

@@ -15,7 +15,7 @@ from annotation.crowd.checks.forms import MessageForm, SurveyEditForm
 from annotation.crowd.checks.models import AttentionCheck, Message
 from annotation.crowd.checks.responding import set_survey
 from annotation.crowd.checks.survey import DEFAULT_SURVEY
-from annotation.crowd.launch.frame import study_context
+from annotation.crowd.frame import study_context
 
 PAGE_SIZE = 50
 WITH_WORKER = "participation__enrolment__annotator"

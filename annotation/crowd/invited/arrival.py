@@ -1,16 +1,12 @@
 """Who has come by a personal link."""
 
-from typing import TYPE_CHECKING
-
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from accounts.refusal import Refusal
 from annotation.crowd.invited.models import Invitee
+from annotation.crowd.journey.admission import Arrival
 from annotation.crowd.models import Platform, Study
-
-if TYPE_CHECKING:
-    from annotation.crowd.platforms.arrival import Arrival
 
 PARAMETER = "invitation"
 
@@ -23,10 +19,7 @@ def why_not_valid(invitee: Invitee | None) -> str:
     return ""
 
 
-def read_invitation(request: HttpRequest, study: Study) -> "Arrival":
-    # Here, since that module imports this one.
-    from annotation.crowd.platforms.arrival import Arrival
-
+def read_invitation(request: HttpRequest, study: Study) -> Arrival:
     secret = request.GET.get(PARAMETER) or request.POST.get(PARAMETER)
     if not secret:
         raise Refusal(_("This study is by invitation. Open the personal link that you were sent."))

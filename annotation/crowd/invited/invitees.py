@@ -14,12 +14,13 @@ from accounts.annotators import create_annotator
 from accounts.models import Annotator, User
 from accounts.refusal import Refusal
 from accounts.secrets import new_secret
+from annotation.batches import keys
 from annotation.batches.models import Enrolment
 from annotation.crowd.invited.models import Invitee, Status
 from annotation.crowd.invited.reading import MAX_PEOPLE, Person, why_unusable
-from annotation.crowd.journey import keys, moving, places
+from annotation.crowd.journey import moving, places
 from annotation.crowd.models import Outcome, Participation, Platform, PlatformIdentity, Study
-from annotation.privacy.remnants import clear_remnants_on_commit
+from annotation.erasure.remnants import clear_remnants_on_commit
 
 
 @dataclass

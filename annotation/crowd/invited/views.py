@@ -19,13 +19,13 @@ from accounts.links import absolute_url
 from accounts.mail import mail_is_set_up
 from accounts.refusal import Refusal
 from annotation.crowd.access import study_or_404
+from annotation.crowd.frame import study_context
 from annotation.crowd.invited import invitees, mailing
 from annotation.crowd.invited.access import invitee_or_404
 from annotation.crowd.invited.arrival import PARAMETER, why_not_valid
 from annotation.crowd.invited.forms import FilterForm, ListForm
 from annotation.crowd.invited.links_file import links_as_csv
 from annotation.crowd.invited.models import Invitee, Status
-from annotation.crowd.launch.frame import study_context
 from annotation.crowd.models import Platform, Study
 
 PAGE_SIZE = 50

@@ -1,7 +1,6 @@
 """Deciding who has arrived, and beginning their participation."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from django.db import transaction
 from django.db.models import Q
@@ -11,13 +10,19 @@ from accounts.annotators import issue_key
 from accounts.models import Annotator
 from accounts.refusal import Refusal
 from accounts.secrets import hash_secret
+from annotation.batches import keys
 from annotation.batches.models import Enrolment, JoinLink
-from annotation.crowd.journey import keys, moving, places, work
+from annotation.crowd.journey import moving, places, work
 from annotation.crowd.models import Outcome, Participation, PlatformIdentity, Step, Study
 from annotation.workbench import joining
 
-if TYPE_CHECKING:
-    from annotation.crowd.platforms.arrival import Arrival
+
+@dataclass(frozen=True)
+class Arrival:
+    platform: str
+    participant_id: str = ""
+    submission_id: str = ""
+    is_verified: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,7 @@ class Visitor:
     resumes: Participation | None = None
 
 
-def recognise(study: Study, arrival: "Arrival", key: str | None) -> Visitor:
+def recognise(study: Study, arrival: Arrival, key: str | None) -> Visitor:
     """Changes nothing."""
     hashes = [hash_secret(key)] if key else []
     annotator, is_proven = _annotator(study, arrival, hashes)
@@ -56,7 +61,7 @@ def recognise(study: Study, arrival: "Arrival", key: str | None) -> Visitor:
     return Visitor(annotator, is_proven, enrolment, resumes)
 
 
-def _annotator(study: Study, arrival: "Arrival", hashes: list[str]) -> tuple[Annotator | None, bool]:
+def _annotator(study: Study, arrival: Arrival, hashes: list[str]) -> tuple[Annotator | None, bool]:
     annotators = Annotator.objects.filter(project=study.batch.project_id)
     in_browser = annotators.filter(keys.whole_annotator(hashes)).first()
     if not arrival.participant_id:
@@ -87,7 +92,7 @@ def has_work_for(study: Study, enrolment: Enrolment | None) -> bool:
 
 @transaction.atomic
 def admit(
-    link: JoinLink, arrival: "Arrival", key: str | None, *, again: bool = False
+    link: JoinLink, arrival: Arrival, key: str | None, *, again: bool = False
 ) -> tuple[Participation, str]:
     """Resumes or begins a participation, and gives the key for the browser to keep."""
     study = link.batch.study
@@ -115,7 +120,7 @@ def admit(
     return participation, keys.key_for(participation, key)
 
 
-def _begin(study: Study, enrolment: Enrolment, arrival: "Arrival", visitor: Visitor) -> Participation:
+def _begin(study: Study, enrolment: Enrolment, arrival: Arrival, visitor: Visitor) -> Participation:
     has_work = has_work_for(study, visitor.enrolment)
     participation = Participation.objects.create(
         study=study,

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from annotation.crowd.addresses import default_return_url, return_url
 from annotation.crowd.models import Participation, Study
-from annotation.crowd.platforms.addresses import default_return_url, return_url
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from django.utils import timezone
 
 from annotation.batches.models import Enrolment
 from annotation.crowd.journey import work
-from annotation.crowd.journey.gate import has_met_quota, owes_consent
 from annotation.crowd.models import Outcome, Participation, Step
+from annotation.crowd.training.steps import needs_step
+from annotation.workbench.gate import has_met_quota, owes_consent
 
 TRAINING = (Step.INSTRUCTIONS, Step.PRACTICE, Step.QUALIFICATION)
 _ORDER: list[str] = list(Step)
@@ -53,8 +54,6 @@ def advance(participation: Participation, *, done: Step) -> None:
 
 def go_on(participation: Participation, position: int) -> None:
     """Moves to the first step that applies, from that position in `Step` on. Call with the worker locked."""
-    from annotation.crowd.training.steps import needs_step
-
     ahead = [step for step in participation.study.steps if _ORDER.index(step) >= position]
     step = next(step for step in ahead if step not in TRAINING or needs_step(participation, step))
     if participation.ended_at:

@@ -12,8 +12,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from annotation.crowd.access import own_participations
 from annotation.crowd.journey import moving, places
 from annotation.crowd.models import Participation, Step
-from annotation.workbench.access import has_identity
-from annotation.workbench.entry_views import signed_out
+from annotation.workbench.access import has_identity, signed_out
 
 View = Callable[..., HttpResponse]
 

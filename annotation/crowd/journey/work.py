@@ -5,11 +5,11 @@ from django.db.models.functions import Greatest
 
 from annotation.batches.models import BatchState, Enrolment, Standing
 from annotation.collect.models import collection_of
-from annotation.collect.ways import Work, work_of
-from annotation.collect.withdrawal import take_back
 from annotation.crowd.journey import labelling
 from annotation.crowd.journey.labelling import Supply, mark_handed_back, overview, why_waiting
+from annotation.crowd.journey.ways import Work, work_of
 from annotation.crowd.models import Participation, Study
+from annotation.erasure.contributions import take_back
 
 __all__ = ["Supply", "mark_handed_back", "overview", "why_waiting"]
 

@@ -5,10 +5,10 @@ from django.http import HttpRequest
 from accounts.access import LEADS, membership_or_404
 from accounts.links import absolute_url
 from annotation.batches.join_links import shared_link
+from annotation.crowd.addresses import study_url
 from annotation.crowd.launch.checklist import Check, checklist_of
 from annotation.crowd.launch.estimate import Estimate, estimate_of
 from annotation.crowd.models import Study
-from annotation.crowd.platforms.arrival import study_url
 
 
 def link_to_paste(request: HttpRequest, study: Study) -> str | None:

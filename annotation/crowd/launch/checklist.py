@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from annotation.batches.join_links import shared_link, unused_links
 from annotation.collect.models import Collection, collection_of
+from annotation.crowd.journey.ways import work_of
 from annotation.crowd.launch.consent import blanks_in
 from annotation.crowd.launch.estimate import Estimate
 from annotation.crowd.models import Outcome, Platform, Study
@@ -97,7 +98,7 @@ def _masking(study: Study, may_review: bool) -> Iterator[Finding]:
 
 
 def _task(collection: Collection) -> Iterator[Finding]:
-    study, problems = collection.study, collection.work_problems
+    study, problems = collection.study, work_of(collection.way).problems(collection)
     for problem in problems:
         yield "problem", problem, collection.settings_address
     if study.shows_instructions and not study.batch.instructions:

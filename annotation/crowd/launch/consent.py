@@ -5,6 +5,7 @@ import re
 from django.db.models import Count, Q, QuerySet
 from django.utils.translation import gettext as _
 
+from annotation.collect.models import Collection
 from annotation.crowd.models import Consent, ConsentText, Study
 
 
@@ -28,6 +29,28 @@ def starter_text() -> str:
         "## Questions\n\n"
         "Write to [[contact address]]. This study was reviewed by [[ethics board and reference]]."
     )
+
+
+def starter_text_for_collecting(collection: Collection) -> str:
+    return _(
+        "## What this study is\n\n"
+        "[[Your name and institution]] invites you to give conversations to research. %(task)s "
+        "You must be 18 or older.\n\n"
+        "## Your privacy\n\n"
+        "Please leave out anything that shows who you or other people are. Software masks personal details, "
+        "but it can miss some. Only the team's privacy reviewers can see the text under those masks.\n\n"
+        "## What we record, and who sees it\n\n"
+        "We record the conversations, your answers and the time that you spend. The research team and the "
+        "people who label for it will read the masked conversations, which may be published under a "
+        "pseudonym: [[where, and under which licence]]. We keep the id that you arrived with, to pay you "
+        "and to let you resume, and never publish it. We keep the records for [[how long]].\n\n"
+        "## Your choice\n\n"
+        "Taking part is voluntary. You can decline now, or withdraw at any time without giving a reason, "
+        "by the private link at the foot of each page. Your conversations are then erased, and you keep "
+        "your pay. Copies that others have already downloaded cannot be recalled.\n\n"
+        "## Questions\n\n"
+        "Write to [[contact address]]. This study was reviewed by [[ethics board and reference]]."
+    ) % {"task": collection.task}
 
 
 def blanks_in(text: str) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Any
 from django.db.models import Count, Max, Q, Sum
 
 from annotation.collect.models import collection_of
+from annotation.crowd.journey.ways import work_of
 from annotation.crowd.launch.pace import Pace, pace_of, turns_of
 from annotation.crowd.models import Outcome, Step, Study
 from annotation.crowd.training.steps import training_minutes
@@ -66,7 +67,12 @@ def estimate_of(study: Study, *, pace: Pace | None = None, is_whole: bool = Fals
         places = study.places or 1
         counts = {"turns": 0, "turns_left": 0, "gold_rate": 0, "turns_per_submission": 0}
         return _priced(
-            study, collection.work.minutes(collection), places, pace=pace, places_at_most=places, **counts
+            study,
+            work_of(collection.way).minutes(collection),
+            places,
+            pace=pace,
+            places_at_most=places,
+            **counts,
         )
     ordinary = batch.items.filter(is_erased=False, is_gold=False)
     sums = ordinary.aggregate(
@@ -139,7 +145,7 @@ def _priced(study: Study, work: float, places: int, **counts: Any) -> Estimate:
 def advertised_minutes(study: Study) -> int | None:
     """What an arriving worker is told: the estimate at the study's own pace, cheap enough for a crowd."""
     if collection := collection_of(study):
-        return _whole_minutes(collection.work.minutes(collection) + _other_minutes(study))
+        return _whole_minutes(work_of(collection.way).minutes(collection) + _other_minutes(study))
     if not study.quota:
         return None
     batch = study.batch

@@ -9,9 +9,8 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.batches.models import BatchState
 from annotation.collect.models import collection_of
-from annotation.collect.wording import starter_consent
 from annotation.crowd.checks.survey import DEFAULT_SURVEY
-from annotation.crowd.launch.consent import starter_text
+from annotation.crowd.launch.consent import starter_text, starter_text_for_collecting
 from annotation.crowd.launch.funnel import outcomes_of
 from annotation.crowd.launch.rules import BOUNDS, PARAMETERS, BadStudy
 from annotation.crowd.launch.setup import FOR_LABELLING, SETTINGS, new_code
@@ -162,7 +161,7 @@ def _initial(saved: Study | None) -> dict[str, Any]:
         "has_survey": bool(study.survey),
     }
     if (collection := collection_of(saved)) and study.consent is None:
-        initial["consent_text"] = starter_consent(collection.way)
+        initial["consent_text"] = starter_text_for_collecting(collection)
         initial["asks_consent"] = study.batch.state == BatchState.DRAFT
     initial |= {f"parameters_{role}": name for role, name in study.parameters.items()}
     for outcome in Outcome.values:

@@ -12,9 +12,9 @@ from accounts.access import LEADS, project_context, signed_in
 from accounts.refusal import Refusal
 from annotation.batches.access import batch_or_404
 from annotation.crowd.access import studies_for, study_or_404
+from annotation.crowd.frame import study_context
 from annotation.crowd.launch.consent import records_of, versions_of
 from annotation.crowd.launch.forms import StudyForm
-from annotation.crowd.launch.frame import study_context
 from annotation.crowd.launch.pace import pace_of
 from annotation.crowd.launch.rules import BadStudy
 from annotation.crowd.launch.setup import copy_study, remove_study, set_up_study

@@ -13,10 +13,10 @@ from accounts.mail import mail_is_set_up
 from accounts.refusal import Refusal
 from annotation.batches.access import batch_or_404
 from annotation.batches.pilot import has_begun, pilot_size, start_pilot
+from annotation.crowd.frame import study_context
 from annotation.crowd.launch.briefing import checks_for, link_to_paste
 from annotation.crowd.launch.estimate import estimate_of
 from annotation.crowd.launch.forms import GrowForm, PilotForm
-from annotation.crowd.launch.frame import study_context
 from annotation.crowd.launch.funnel import funnel_of
 from annotation.crowd.launch.growing import grow_study
 from annotation.crowd.launch.notices import advice_for, situation_of

@@ -7,8 +7,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from annotation.crowd.checks.forms import SurveyForm
+from annotation.crowd.frame import study_context
 from annotation.crowd.journey.endings import ending_of
-from annotation.crowd.launch.frame import study_context
 from annotation.crowd.launch.funnel import outcomes_of
 from annotation.crowd.models import Step, Study
 

@@ -14,7 +14,7 @@ from accounts.access import signed_in
 from accounts.refusal import Refusal
 from accounts.views.forms import posted, refusal_shown_on, render_form
 from annotation.crowd.access import participations_led_by, study_or_404
-from annotation.crowd.launch.frame import study_context
+from annotation.crowd.frame import study_context
 from annotation.crowd.models import Platform
 from annotation.crowd.pay import lists, payments
 from annotation.crowd.pay.access import payments_led_by

@@ -5,7 +5,6 @@ import html
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
@@ -14,25 +13,17 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from accounts.refusal import Refusal
+from annotation.crowd.addresses import PARAMETERS, parameter_names
+from annotation.crowd.invited.arrival import read_invitation
+from annotation.crowd.journey.admission import Arrival
 from annotation.crowd.models import Platform, Study
 from annotation.crowd.platforms import signed_links
-from annotation.crowd.platforms.addresses import PARAMETERS, default_return_url, parameter_names, study_url
 from annotation.crowd.platforms.door_check import is_confirmed
-
-__all__ = ["Arrival", "default_return_url", "read_arrival", "study_url"]
 
 # Survey tools write {{%ID%}}, ${e://Field/id}, [ID], <id>, %ID%, #id# or *|ID|*.
 PLACEHOLDER = re.compile(r"[{}\[\]<>%$#*]|\\u007b", re.IGNORECASE)
 STAND_INS = {"null", "none", "undefined", *(name.lower() for p in PARAMETERS.values() for name in p.values())}
 USABLE_ID = re.compile(r"\w[\w.@+:=|~/-]{0,253}|-[\w-]{1,253}")
-
-
-@dataclass(frozen=True)
-class Arrival:
-    platform: str
-    participant_id: str = ""
-    submission_id: str = ""
-    is_verified: bool = False
 
 
 def is_placeholder(value: str, name: str = "") -> bool:
@@ -125,8 +116,6 @@ def read_arrival(request: HttpRequest, study: Study) -> Arrival:
     if study.platform == Platform.LINK:
         return Arrival(study.platform)
     if study.platform == Platform.INVITED:
-        from annotation.crowd.invited.arrival import read_invitation
-
         return read_invitation(request, study)
     given = dict(request.POST.lists()) | dict(request.GET.lists())
     if study.platform == Platform.PROLIFIC:

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from annotation.answers.models import Label
 from annotation.crowd.models import Outcome, Participation, Step
+from annotation.crowd.training.steps import training_minutes
 
 SHORT_STUDY_MINUTES = 5
 DEVIATIONS = 3
@@ -28,8 +29,6 @@ class Ground:
 
 
 def _failed_checks(participation: Participation) -> Ground:
-    from annotation.crowd.training.steps import training_minutes
-
     study, quota = participation.study, participation.quota
     is_short = quota and quota * study.seconds_per_turn / 60 + training_minutes(study) < SHORT_STUDY_MINUTES
     counts = {"failed": participation.failed_checks, "needed": 1 if is_short else 2}

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from accounts.refusal import Refusal
 from annotation.batches.models import BatchState
+from annotation.crowd.journey.moving import abandon
 from annotation.crowd.models import Participation, Platform, PlatformIdentity, Study
 from annotation.crowd.platforms.models import PlatformSubmission, PlatformSync
 from annotation.crowd.platforms.prolific import Client, ProlificError, Submission, client_for
@@ -45,8 +46,6 @@ def client_of(study: Study, **options: object) -> Client:
 
 @transaction.atomic
 def note_submission(study: Study, found: Submission) -> None:
-    from annotation.crowd.journey.moving import abandon
-
     participation = study.participations.filter(submission_id=found.id).first()
     facts: dict[str, object] = {
         "status": found.status,

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from accounts.access import signed_in
 from accounts.refusal import Refusal
 from annotation.crowd.access import participations_led_by, study_or_404
-from annotation.crowd.launch.frame import study_context
+from annotation.crowd.frame import study_context
 from annotation.crowd.models import Outcome, Platform
 from annotation.crowd.platforms import declining, keys, listing, syncing
 from annotation.crowd.platforms.approving import approvable, start_approval

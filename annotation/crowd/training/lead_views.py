@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST, require_safe
 from accounts.access import signed_in
 from accounts.refusal import Refusal
 from annotation.crowd.access import study_or_404
-from annotation.crowd.launch.frame import study_context
+from annotation.crowd.frame import study_context
 from annotation.crowd.models import Step
 from annotation.crowd.training import material
 from annotation.crowd.training.feedback import feedback_context

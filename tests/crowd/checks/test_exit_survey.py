@@ -8,8 +8,8 @@ from accounts.refusal import Refusal
 from annotation.crowd.checks import responding
 from annotation.crowd.checks.survey import DEFAULT_SURVEY, check_survey
 from annotation.crowd.checks.survey_text import as_text, from_text
+from annotation.erasure.workers import erase_worker
 from annotation.models import SurveyResponse
-from annotation.privacy.worker_erasure import erase_worker
 from datasets.models import Dataset
 from tests.crowd.cast import Worker, make_study
 

@@ -5,8 +5,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotation.crowd.checks import messaging
+from annotation.erasure.workers import erase_worker
 from annotation.models import Message, Participation
-from annotation.privacy.worker_erasure import erase_worker
 from tests.crowd.cast import Worker, make_study
 
 

@@ -14,8 +14,8 @@ from annotation.crowd.invited.models import Invitee
 from annotation.crowd.invited.reading import Person
 from annotation.crowd.launch.setup import set_up_study
 from annotation.crowd.models import Participation, PlatformIdentity
+from annotation.erasure.workers import erase_worker
 from annotation.exports.creation import start_export
-from annotation.privacy.worker_erasure import erase_worker
 from jobs.models import Job
 from tests.workbench.cast import fresh, label_next, make_batch
 

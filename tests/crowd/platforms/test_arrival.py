@@ -8,10 +8,11 @@ from django.test import Client, RequestFactory
 
 from accounts.models import Annotator
 from accounts.refusal import Refusal
+from annotation.crowd.addresses import default_return_url, return_url, study_url
+from annotation.crowd.journey.admission import Arrival
 from annotation.crowd.models import Participation, Study
 from annotation.crowd.platforms import door_check, signed_links
-from annotation.crowd.platforms.addresses import default_return_url, return_url, study_url
-from annotation.crowd.platforms.arrival import Arrival, read_arrival
+from annotation.crowd.platforms.arrival import read_arrival
 from tests.crowd.cast import Worker
 from tests.crowd.platforms.stage import link_to, open_study, parameters
 from tests.crowd.prolific_stand_in import STUDY_ID, prolific  # noqa: F401

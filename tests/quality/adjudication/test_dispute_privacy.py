@@ -1,10 +1,10 @@
 import pytest
 
 from accounts.refusal import Refusal
+from annotation.erasure.conversations import erase_conversation
+from annotation.erasure.workers import erase_worker
 from annotation.models import Decision, Dispute, Label, ReturnedWork
 from annotation.privacy import reviewing
-from annotation.privacy.erasure import erase_conversation
-from annotation.privacy.worker_erasure import erase_worker
 from annotation.quality.adjudication import upkeep
 from annotation.quality.adjudication.leasing import claim_dispute
 from annotation.quality.adjudication.returning import return_work

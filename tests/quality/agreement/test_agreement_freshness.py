@@ -6,8 +6,8 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
+from annotation.erasure.conversations import erase_conversation
 from annotation.models import AgreementFigures
-from annotation.privacy.erasure import erase_conversation
 from annotation.privacy.reviewing import mask_span, open_case, reviewing
 from annotation.quality.agreement import freshness
 from datasets.masking.tokens import KIND_OF_TOKEN

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from accounts.refusal import Refusal
-from annotation.batches.lifecycle import delete_batch
+from annotation.batches.deletion import delete_batch
 from annotation.models import Annotation, Gold, Label
 from annotation.quality.gold.from_labels import make_golds_from_labels
 from annotation.quality.gold.golds import change_gold, retire_gold

@@ -7,9 +7,9 @@ from django.test.utils import CaptureQueriesContext
 
 from annotation.batches.lifecycle import close_batch, update_batch
 from annotation.batches.progress import progress_of, ratings_of
+from annotation.erasure.conversations import erase_conversation
 from annotation.exports.creation import start_export
 from annotation.models import Annotation, Assignment, Batch, Enrolment, Gold
-from annotation.privacy.erasure import erase_conversation
 from annotation.quality.gold.golds import retire_gold
 from annotation.quality.gold.mixing import is_due
 from annotation.quality.gold.scoring import gold_results

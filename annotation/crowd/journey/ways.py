@@ -1,16 +1,12 @@
-"""What a way of gathering conversations supplies to a study. Each has a `WORK` in `<way>/work.py`."""
-
-from importlib import import_module
+"""What a way of gathering conversations supplies to a study. Each registers itself in `WAYS`."""
 
 from django.db.models import Q
 
-from annotation.collect.models import Collection, Way
+from annotation.collect.models import Collection
 from annotation.crowd.models import Participation
 
 
 class Work:
-    # The lead's page for the way's own settings. It takes the batch's pk.
-    settings_route = ""
     # Every batch has a scheme. A collection's is the one that its participants answer, if they do.
     scheme = "crd"
 
@@ -56,12 +52,8 @@ class Work:
         return []
 
 
+WAYS: dict[str, Work] = {}
+
+
 def work_of(way: str) -> Work:
-    """Imported late, since the ways import the journey."""
-    name = f"annotation.collect.{Way(way).value}.work"
-    try:
-        return import_module(name).WORK
-    except ModuleNotFoundError as error:
-        if error.name != name:
-            raise
-        return Work()
+    return WAYS[way]

@@ -6,9 +6,12 @@ from django.shortcuts import redirect, render
 from accounts.annotators import key_in_browser, remember_key
 from accounts.refusal import Refusal
 from accounts.secrets import hash_secret
+from annotation.batches import keys
 from annotation.batches.models import JoinLink
-from annotation.crowd.journey import admission, keys, moving
+from annotation.crowd.journey import admission, moving
+from annotation.crowd.launch.estimate import advertised_minutes
 from annotation.crowd.models import Step
+from annotation.crowd.platforms.arrival import read_arrival
 from annotation.workbench import joining
 
 
@@ -20,9 +23,6 @@ def enter(request: HttpRequest, link: JoinLink) -> HttpResponse:
 
 
 def _enter(request: HttpRequest, link: JoinLink) -> HttpResponse:
-    from annotation.crowd.launch.estimate import advertised_minutes
-    from annotation.crowd.platforms.arrival import read_arrival
-
     batch, study = link.batch, link.batch.study
     arrival = read_arrival(request, study)
     key = key_in_browser(request, batch.project_id)

@@ -1,4 +1,4 @@
-"""What every page of a batch's Study tab needs."""
+"""What each of a study's pages needs."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from annotation.crowd.models import Study
 
 
 def study_context(request: HttpRequest, pk: int, part: str) -> tuple[Study, dict[str, Any]]:
-    """`part` is one of overview, setup, training, submissions, pay, questions and invitations."""
+    """`part` names the link that `batches/_menu.html` marks."""
     study, membership = study_or_404(request, pk)
     context = project_context(membership, "batches")
     return study, context | {"study": study, "batch": study.batch, "part": part}

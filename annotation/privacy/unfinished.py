@@ -6,8 +6,10 @@ from accounts.models import Project
 from annotation.batches.lifecycle import lock_batch
 from annotation.collect.models import Contribution, Handover
 from annotation.collect.pairs.models import Seat
+from annotation.crowd.journey import moving
+from annotation.crowd.journey.ways import work_of
 from annotation.crowd.models import Participation, Step
-from annotation.privacy.remnants import clear_remnants_on_commit
+from annotation.erasure.remnants import clear_remnants_on_commit
 
 
 def _participations_of(project: Project, pseudonym: str) -> QuerySet[Participation]:
@@ -36,15 +38,12 @@ def unfinished_of(project: Project, pseudonym: str) -> QuerySet[Participation]:
 
 def erase_unfinished(project: Project, pseudonym: str) -> int:
     """Call in a transaction, before looking for what is stored. Gives the number of participations."""
-    # The journey imports the erasure of conversations.
-    from annotation.crowd.journey import moving
-
     unfinished = list(unfinished_of(project, pseudonym).order_by("study", "pk"))
     for participation in unfinished:
         # As in a withdrawal, so that a job finds the conversation either waiting or gone.
         lock_batch(participation.study.batch)
         moving.lock(participation)
-        participation.study.collection.work.cut_short(participation)
+        work_of(participation.study.collection.way).cut_short(participation)
         # Or a page that is still open would send its text again.
         moving.finish(participation)
         Handover.objects.filter(participations=participation).update(record=None)

@@ -9,20 +9,16 @@ from django.db.models.functions import Greatest
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.models import Project, User
-from accounts.refusal import Refusal
+from accounts.models import User
 from annotation.answers.models import Annotation, PendingReason
 from annotation.batches.models import Enrolment, Item, Slot
-from annotation.collect.erasing import erase_unfinished
+from annotation.erasure.remnants import clear_remnants_on_commit
 from annotation.exports.withdrawal import withdraw_exports
 from annotation.feeds.events import announce_annotations, announce_conversations
-from annotation.privacy.contributors import conversations_of
-from annotation.privacy.remnants import clear_remnants_on_commit
 from annotation.reports.models import StoredReport
 from annotation.workbench.models import Assignment, AssignmentState, Flag
 from datasets.importing.drafts import discard_drafts_of
 from datasets.models import Conversation, Dataset, ErasedFingerprint, Review, Upload, UploadNote
-from jobs.models import UNFINISHED
 
 # Above any that a page may send, so that an autosave already on its way stores nothing.
 LAST_REVISION = 2**31 - 2
@@ -32,7 +28,7 @@ _ERASED_A_STEP = 500
 @transaction.atomic
 def erase_conversation(conversation: Conversation, *, actor: User | None) -> None:
     dataset = conversation.dataset
-    if _erase([conversation.pk], actor):
+    if erase_unrecorded([conversation.pk], actor):
         audit.record(
             "conversation.erased",
             project=dataset.project,
@@ -43,29 +39,15 @@ def erase_conversation(conversation: Conversation, *, actor: User | None) -> Non
 
 
 @transaction.atomic
-def erase_contributor(project: Project, contributor: str, *, actor: User | None) -> int:
-    """Erases their conversations in all the project's datasets, and gives the number."""
-    if Upload.objects.filter(dataset__project=project, job__state__in=UNFINISHED).exists():
-        raise Refusal(_("An import is under way, and may hold more of them. Wait for it, or cancel it."))
-    had_unfinished = erase_unfinished(project, contributor)
-    ids = conversations_of(project, contributor)
-    if not ids and not had_unfinished:
-        raise Refusal(_("No conversation in this project has that contributor."))
-    count = _erase(ids, actor)
-    # Not the id: it may be a name or an address.
-    audit.record("contributor.erased", project=project, actor=actor, target=project, conversations=count)
-    return count
-
-
-@transaction.atomic
 def erase_conversations(dataset: Dataset, ids: Sequence[int], *, actor: User | None) -> None:
-    if ids and (count := _erase(ids, actor)):
+    if ids and (count := erase_unrecorded(ids, actor)):
         audit.record(
             "contributor.erased", project=dataset.project, actor=actor, target=dataset, conversations=count
         )
 
 
-def _erase(ids: Sequence[int], actor: User | None) -> int:
+def erase_unrecorded(ids: Sequence[int], actor: User | None) -> int:
+    """The caller holds the transaction and writes the audit event. Gives the number erased."""
     withdraw_exports(ids, reason=_("A conversation in it was erased."), actor=actor)
     count = 0
     for start in range(0, len(ids), _ERASED_A_STEP):

@@ -10,11 +10,11 @@ from accounts.models import Annotator, AuditEvent, User
 from annotation.answers.free_text import change_value, takes_text, without_texts
 from annotation.answers.models import Annotation, Label, PendingReason
 from annotation.batches.models import Enrolment
-from annotation.crowd.checks.erasing import erase_survey_texts_and_messages
+from annotation.crowd.checks.models import Message, SurveyResponse
 from annotation.crowd.models import Participation
+from annotation.erasure.remnants import clear_remnants_on_commit
 from annotation.exports.withdrawal import withdraw_exports
 from annotation.feeds.events import announce_annotations
-from annotation.privacy.remnants import clear_remnants_on_commit
 from annotation.privacy.review_models import ReviewStep
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Scheme
@@ -110,3 +110,14 @@ def _erase_name(annotator: Annotator) -> None:
     annotator.tokens.update(name=annotator.pseudonym)
     annotator.name = ""
     annotator.save(update_fields=["name"])
+
+
+def erase_survey_texts_and_messages(participations: QuerySet[Participation]) -> None:
+    """Call in the erasure's transaction. Replies go too, since they may repeat what was asked."""
+    Message.objects.filter(participation__in=participations).delete()
+    responses = SurveyResponse.objects.filter(participation__in=participations)
+    for response in responses.select_for_update(of=["self"]):
+        texts = response.texts
+        response.answers = {key: value for key, value in response.answers.items() if key not in texts}
+        response.pasted, response.awaits_masking = [], False
+        response.save(update_fields=["answers", "pasted", "awaits_masking"])

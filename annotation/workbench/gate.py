@@ -1,12 +1,10 @@
 """Who may be handed work in a batch that has a study."""
 
-from annotation.batches.models import Batch, Enrolment
-from annotation.crowd.models import Participation, Step, Study
+from django.db.models import QuerySet
 
-
-def study_of(batch: Batch) -> Study | None:
-    """Free where the batch was fetched with `select_related("study")`."""
-    return getattr(batch, "study", None)
+from annotation.batches.models import Enrolment
+from annotation.crowd.models import Consent, Participation, Step, study_of
+from datasets.prebuilt import prebuilt
 
 
 def must_take_part(enrolment: Enrolment) -> bool:
@@ -18,7 +16,12 @@ def must_take_part(enrolment: Enrolment) -> bool:
 
 def owes_consent(participation: Participation) -> bool:
     text = participation.study.consent_id
-    return text is not None and not participation.consents.filter(text=text, is_given=True).exists()
+    return text is not None and _consents(participation.pk, text).first() is None
+
+
+@prebuilt
+def _consents(participation: int, text: int) -> QuerySet[Consent, tuple[int]]:
+    return Consent.objects.filter(participation=participation, text=text, is_given=True).values_list("pk")
 
 
 def has_met_quota(participation: Participation) -> bool:
@@ -27,5 +30,12 @@ def has_met_quota(participation: Participation) -> bool:
 
 def working_participation(enrolment: Enrolment) -> Participation | None:
     """The one that new work would count for, if there is one that may have more."""
-    found = enrolment.participations.select_related("study").filter(ended_at=None, step=Step.WORK).first()
+    if found := _at_work(enrolment.pk).first():
+        found.enrolment = enrolment
     return None if found is None or has_met_quota(found) or owes_consent(found) else found
+
+
+@prebuilt
+def _at_work(enrolment: int) -> QuerySet[Participation]:
+    at_work = Participation.objects.filter(enrolment=enrolment, ended_at=None, step=Step.WORK)
+    return at_work.select_related("study").order_by("pk")

@@ -2,8 +2,8 @@
 
 from annotation.collect.models import Handover
 from annotation.crowd.models import Participation
-from annotation.privacy.erasure import erase_conversations
-from annotation.privacy.remnants import clear_remnants_on_commit
+from annotation.erasure.conversations import erase_conversations
+from annotation.erasure.remnants import clear_remnants_on_commit
 from datasets.models import Conversation
 
 

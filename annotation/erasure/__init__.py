@@ -1,0 +1,1 @@
+"""Erasing conversations and what workers wrote, from every table and file that holds them."""

@@ -1,0 +1,89 @@
+"""What the features hand to the code below them, which cannot import them."""
+
+from accounts import audit
+from annotation.answers.imported import store_imported_labels
+from annotation.answers.pending import MASK_ANSWERS, queue_pending_masking
+from annotation.batches.overview import LABELS, PROGRESS
+from annotation.collect.chat import tasks  # noqa: F401 (registers the reply task)
+from annotation.collect.chat.closing import close_abandoned_chats
+from annotation.collect.chat.work import WORK as LIVE_ROLE_PLAY
+from annotation.collect.donation.bringing import MASK_DONATION
+from annotation.collect.donation.work import WORK as DONATION
+from annotation.collect.donation.work import forget_abandoned_donations
+from annotation.collect.models import Way
+from annotation.collect.pairs.leaving import tend_pairs
+from annotation.collect.pairs.work import WORK as PAIRED_CHAT
+from annotation.collect.storing import STORE_JOB
+from annotation.crowd.checks.messaging import mail_leads
+from annotation.crowd.checks.responding import MASK_SURVEYS, queue_survey_masking
+from annotation.crowd.invited.mailing import MAIL_JOB
+from annotation.crowd.journey.ways import WAYS
+from annotation.crowd.launch.notices import watch_studies
+from annotation.crowd.pay.bonuses import BONUS_JOBS
+from annotation.crowd.platforms.approving import APPROVAL_JOB
+from annotation.crowd.platforms.syncing import SYNC_JOB, queue_due_syncs
+from annotation.erasure.remnants import clear_owed_remnants
+from annotation.exports.writing import EXPORT_JOB
+from annotation.feeds.events import announce_audited
+from annotation.feeds.sending import tend_webhooks
+from annotation.model_labels.labelling import MODEL_LABELS_JOB
+from annotation.privacy.originals import purge_overdue_originals
+from annotation.privacy.sweeps import SWEEP_JOB
+from annotation.probing.running import PROBE_JOB
+from annotation.quality.adjudication.upkeep import MASK_NOTES, tend_notes
+from annotation.quality.agreement.freshness import AGREEMENT_JOB
+from annotation.quality.consensus.resolving import CONSENSUS_JOB
+from annotation.quality.consensus.upkeep import resolve_finished_batches
+from annotation.quality.workers.figures import WORKER_FIGURES
+from annotation.releases.building import RELEASE_JOB
+from annotation.reports.building import REPORT_JOB
+from datasets import label_store
+from jobs import chores, kinds
+
+JOB_KINDS = (
+    EXPORT_JOB,
+    STORE_JOB,
+    PROBE_JOB,
+    RELEASE_JOB,
+    SWEEP_JOB,
+    MAIL_JOB,
+    AGREEMENT_JOB,
+    CONSENSUS_JOB,
+    REPORT_JOB,
+    MODEL_LABELS_JOB,
+    MASK_ANSWERS,
+    MASK_NOTES,
+    MASK_DONATION,
+    MASK_SURVEYS,
+    SYNC_JOB,
+    APPROVAL_JOB,
+    PROGRESS.job_kind,
+    LABELS.job_kind,
+    WORKER_FIGURES.job_kind,
+    *BONUS_JOBS,
+)
+CHORES: dict[str, chores.Chore] = {
+    "sync with Prolific": queue_due_syncs,
+    "mask surveys": queue_survey_masking,
+    "mail leads about questions": mail_leads,
+    "mask free text": queue_pending_masking,
+    "forget abandoned donations": forget_abandoned_donations,
+    "tend notes": tend_notes,
+    "resolve finished batches": resolve_finished_batches,
+    "purge originals": purge_overdue_originals,
+    "clear remnants": clear_owed_remnants,
+    "send webhooks": tend_webhooks,
+    "close abandoned chats": close_abandoned_chats,
+    "tend pairs": tend_pairs,
+    "watch studies": watch_studies,
+}
+
+
+def register_features() -> None:
+    audit.LISTENERS.append(announce_audited)
+    label_store.register(store_imported_labels)
+    WAYS.update({Way.DONATION: DONATION, Way.CHAT: LIVE_ROLE_PLAY, Way.PAIRS: PAIRED_CHAT})
+    for kind in JOB_KINDS:
+        kinds.register(kind)
+    for name, chore in CHORES.items():
+        chores.register(name, chore)
