@@ -15,7 +15,7 @@ MOST_SECONDS, MOST_RATIO, MOST_MEGABYTES = 5, 12, 400
 
 def measure(path: Path) -> dict[str, float]:
     """Runs the real job, as a Celery worker would, and notes when its reading ends."""
-    from turnmark.commands.setup import start_django
+    from turnmark.startup import start_django
 
     start_django()
     from django.core.files import File

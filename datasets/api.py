@@ -19,15 +19,14 @@ from datasets.figures import with_figures, with_note_counts
 from datasets.filters import filter_conversations
 from datasets.importing import create_dataset
 from datasets.importing.api import Preview, Retry, TakesFiles, start_imports
+from datasets.importing.serializers import DatasetFileSerializer, ImportStartedSerializer
 from datasets.lifecycle import delete_dataset, rename_dataset
 from datasets.models import Conversation, Dataset, Upload, UploadNote
 from datasets.policy import LISTS, SETTINGS, change_settings, sees_lists
 from datasets.records import load_records
 from datasets.serializers import (
-    DatasetFileSerializer,
     DatasetQuerySerializer,
     DatasetSerializer,
-    ImportStartedSerializer,
     NewDatasetSerializer,
     StoredConversationSerializer,
     UploadNoteSerializer,

@@ -8,7 +8,7 @@ import click
 
 from turnmark import __version__
 from turnmark.bootstrap import prepare
-from turnmark.commands.setup import database_failure
+from turnmark.startup import database_failure
 
 # In the order of `--help`. Each is a module in turnmark.commands, and a name in it.
 COMMANDS = {

@@ -17,7 +17,7 @@ from datasets.importing import add_file, create_dataset
 from jobs.models import JobState
 from jobs.runner import run_to_end
 from turnmark.bootstrap import PACKAGE
-from turnmark.commands.setup import setup_lock
+from turnmark.startup import setup_lock
 
 LEAD = "lead@example.org"
 CHATS = PACKAGE / "demo.jsonl"

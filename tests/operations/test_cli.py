@@ -12,8 +12,8 @@ from tests.stack import free_port
 from tests.stack.server import TURNMARK, clean_env
 from turnmark import __version__
 from turnmark.cli import COMMANDS, Commands, main
-from turnmark.commands.setup import server_url
 from turnmark.demo import CHATS
+from turnmark.startup import server_url
 
 
 def turnmark(folder, *arguments, **variables):
@@ -91,7 +91,7 @@ def test_commands_that_start_together_on_no_database_all_succeed(tmp_path):
 
 def test_a_python_file_in_the_working_directory_shadows_nothing(tmp_path):
     (tmp_path / "colorsys.py").write_text("raise SystemExit('shadowed')")
-    code = "from turnmark.commands.setup import load_django; load_django(); import colorsys"
+    code = "from turnmark.startup import load_django; load_django(); import colorsys"
     env = clean_env(TURNMARK_DATA=tmp_path / "data")
     assert subprocess.run([sys.executable, "-P", "-c", code], env=env, cwd=tmp_path).returncode == 0
 

@@ -25,7 +25,7 @@ from turnmark.backups.files import (
 )
 from turnmark.backups.rows import columns_of, load_rows
 from turnmark.backups.saving import LEFT_OUT
-from turnmark.commands.setup import first_line, setup_lock
+from turnmark.startup import first_line, setup_lock
 
 LOCK_TRIES = 60
 

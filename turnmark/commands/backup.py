@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from turnmark.commands.setup import load_django
+from turnmark.startup import load_django
 
 
 @click.command()

@@ -2,8 +2,8 @@
 
 import click
 
-from turnmark.commands.setup import first_line, load_django
 from turnmark.doctor.findings import Finding
+from turnmark.startup import first_line, load_django
 
 COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 # What to do when a check cannot even be made.

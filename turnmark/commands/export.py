@@ -8,7 +8,7 @@ from datasets.formats import WRITERS
 from datasets.formats.writing import LABELS, SPLITS
 from turnmark.commands.files import format_for, open_output
 from turnmark.commands.progress import follow_job
-from turnmark.commands.setup import start_django
+from turnmark.startup import start_django
 
 
 @click.command()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from turnmark.commands.files import open_output
-from turnmark.commands.setup import start_django
+from turnmark.startup import start_django
 
 if TYPE_CHECKING:
     from annotation.reports.building import Report, Spec

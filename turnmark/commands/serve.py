@@ -11,10 +11,10 @@ from pathlib import Path
 import click
 
 from turnmark.bootstrap import data_dir
-from turnmark.commands.setup import ADDRESS_FILE, load_django, migrate, server_url
 from turnmark.server.child import STOP_SIGNALS, Child
 from turnmark.server.claims import EVERY_ADDRESS, Port, claim_data_folder
 from turnmark.server.supervisor import Supervisor
+from turnmark.startup import ADDRESS_FILE, load_django, migrate, server_url
 
 PARTS = ("web", "worker", "chat", "beat")
 

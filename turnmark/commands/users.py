@@ -2,7 +2,7 @@
 
 import click
 
-from turnmark.commands import setup
+from turnmark.startup import server_url, start_django
 
 
 @click.group()
@@ -15,7 +15,7 @@ def user() -> None:
 @click.option("--lead", is_flag=True, help="Let them create projects.")
 def add(email: str, lead: bool) -> None:
     """Make an account for EMAIL, unless it has one, and print a one-time sign-in link."""
-    setup.start_django()
+    start_django()
     from accounts.users import add_user
 
     account, created = add_user(email, lead=lead)
@@ -28,7 +28,7 @@ def add(email: str, lead: bool) -> None:
 @click.argument("email")
 def link(email: str) -> None:
     """Print a one-time sign-in link for EMAIL, who can then choose a new password."""
-    setup.start_django()
+    start_django()
     _print_link(email)
 
 
@@ -39,7 +39,7 @@ def link(email: str) -> None:
 )
 def privacy(email: str, project: int) -> None:
     """Give EMAIL the privacy grant in a project where no lead is left who can."""
-    setup.start_django()
+    start_django()
     from accounts.members import restore_privacy
     from accounts.users import find_user
 
@@ -51,7 +51,7 @@ def privacy(email: str, project: int) -> None:
 @click.argument("email")
 def second_factor_off(email: str) -> None:
     """Turn off the second factor of EMAIL, who has lost it. Make sure first that it is they who ask."""
-    setup.start_django()
+    start_django()
     from accounts.second_factor import turn_off
     from accounts.users import find_user
 
@@ -64,7 +64,7 @@ def second_factor_off(email: str) -> None:
 @click.argument("email")
 def untie(email: str) -> None:
     """Forget who EMAIL is at the OpenID Connect provider."""
-    setup.start_django()
+    start_django()
     from accounts import identities
     from accounts.users import find_user
 
@@ -79,7 +79,7 @@ def untie(email: str) -> None:
 @click.option("--days", type=click.IntRange(1, 3650), metavar="N", help="It expires after this many days.")
 def token(email: str, read_only: bool, days: int | None) -> None:
     """Print a new API token for EMAIL."""
-    setup.start_django()
+    start_django()
     from accounts.tokens import issue_token
     from accounts.users import find_user
 
@@ -94,4 +94,4 @@ def _print_link(email: str) -> None:
     click.echo(f"This link signs {account.email} in once, within {LIFETIME.days} days.", err=True)
     if not account.address_confirmed:
         click.echo("A lead let them in, so using it also ends their password and API tokens.", err=True)
-    click.echo(setup.server_url().rstrip("/") + issue_sign_in_link(account))
+    click.echo(server_url().rstrip("/") + issue_sign_in_link(account))

@@ -6,7 +6,7 @@ from contextlib import closing
 from django.conf import settings
 
 from turnmark.celery import app
-from turnmark.commands.setup import setup_lock
+from turnmark.startup import setup_lock
 
 JOB_QUEUES = ("quick", "bulk")
 QUEUES = (*JOB_QUEUES, "chat")

@@ -10,7 +10,7 @@ from typing import IO
 import click
 
 from turnmark.bootstrap import data_dir
-from turnmark.commands.setup import server_url
+from turnmark.startup import server_url
 
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 

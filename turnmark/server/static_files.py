@@ -12,7 +12,7 @@ from django.contrib.staticfiles.finders import get_finders
 from django.core.management import call_command
 from whitenoise.compress import Compressor
 
-from turnmark.commands.setup import setup_lock
+from turnmark.startup import setup_lock
 from turnmark.static_storage import HashedStaticStorage
 
 # Megabytes that come with libraries, and that no page links to.

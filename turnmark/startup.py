@@ -1,4 +1,4 @@
-"""What a command needs before it may touch the database."""
+"""What a command or a server needs before it may touch the database."""
 
 import fcntl
 import os

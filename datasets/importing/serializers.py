@@ -1,0 +1,51 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from accounts.api.strict import StrictSerializer
+from accounts.refusal import Refusal
+from datasets.formats import READERS
+from datasets.importing.columns import checked_options
+from datasets.models import MaskingMode
+
+
+class DatasetFileSerializer(StrictSerializer):
+    file = serializers.ListField(
+        child=serializers.FileField(),
+        allow_empty=False,
+        help_text="One part or several. Files sent together are each other's companions.",
+    )
+    format = serializers.CharField(
+        default="", allow_blank=True, help_text="A reader's key. By default the content decides."
+    )
+    columns = serializers.JSONField(default=dict, help_text="A JSON object that names a table's columns.")
+
+    def validate_format(self, format: str) -> str:
+        if format and format not in READERS:
+            raise serializers.ValidationError(f"Choose one of: {', '.join(READERS)}.")
+        return format
+
+    def validate_columns(self, columns: Any) -> dict[str, Any]:
+        try:
+            return checked_options(columns)
+        except Refusal as refusal:
+            raise serializers.ValidationError(str(refusal)) from None
+
+
+class RetrySerializer(serializers.Serializer):
+    masking = serializers.ChoiceField(MaskingMode.choices, default=MaskingMode.FULL, help_text="Not `off`.")
+
+
+class FileStartedSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    job = serializers.IntegerField(source="job_id")
+    upload = serializers.IntegerField(source="pk")
+
+
+class ImportStartedSerializer(serializers.Serializer):
+    id = serializers.IntegerField(source="last.dataset_id", help_text="The dataset.")
+    job = serializers.IntegerField(
+        source="last.job_id", help_text="Poll it at jobs/ID/. Of several, this one ends last."
+    )
+    upload = serializers.IntegerField(source="last.pk", help_text="Its report is at uploads/ID/report/.")
+    files = FileStartedSerializer(many=True, help_text="Each import. Any one of them can fail.")
