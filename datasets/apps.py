@@ -8,9 +8,14 @@ class DatasetsConfig(AppConfig):
         from datasets.importing.drafts import PREVIEW
         from datasets.importing.expiry import expire_files
         from datasets.importing.job import IMPORT
+        from datasets.search_index import SEARCH_INDEX, tend_search_index
+        from datasets.stores.deleting import make_owed_deletions
         from jobs import chores
         from jobs.kinds import register
 
         register(IMPORT)
         register(PREVIEW)
+        register(SEARCH_INDEX)
+        chores.register("make owed deletions", make_owed_deletions)
         chores.register("expire uploaded files", expire_files)
+        chores.register("index for search", tend_search_index)

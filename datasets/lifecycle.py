@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain, count
 
 from django.db import models, transaction
@@ -15,7 +14,8 @@ from accounts.models import Project, User
 from accounts.refusal import Refusal
 from datasets.chunks import in_chunks
 from datasets.models import Conversation, Dataset
-from datasets.storage import delete_folder, folder_of
+from datasets.storage import all_sent_with
+from datasets.stores.deleting import delete_on_commit
 from jobs.models import UNFINISHED, Job
 
 MAX_NAME_LENGTH = 200
@@ -71,8 +71,8 @@ def delete_dataset(dataset: Dataset, *, actor: User | None) -> None:
             raise has_batches
         _refuse_while_jobs_run(rows)
         files += _files_of(rows)
-    folders = {folder_of(file.name or "") for file in files}
-    folders.update(dataset.drafts.values_list("folder", flat=True))
+    names = {all_sent_with(file.name or "") for file in files}
+    names.update(f"{folder}/" for folder in dataset.drafts.values_list("folder", flat=True))
     audit.record("dataset.deleted", project=dataset.project, actor=actor, target=dataset)
     try:
         for chunk in conversation_chunks(dataset.conversations.all()):
@@ -80,10 +80,7 @@ def delete_dataset(dataset: Dataset, *, actor: User | None) -> None:
         dataset.delete()
     except models.RestrictedError:
         raise has_batches from None
-    for file in files:
-        transaction.on_commit(partial(file.delete, save=False), robust=True)
-    for folder in folders:
-        transaction.on_commit(partial(delete_folder, folder))
+    delete_on_commit(sorted(names))
 
 
 def _refuse_while_jobs_run(rows: QuerySet) -> None:

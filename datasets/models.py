@@ -1,4 +1,5 @@
 from django.db import models
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
@@ -104,6 +105,13 @@ class DraftFile(models.Model):
     preview = models.JSONField(null=True, help_text="Holds unmasked text.")
 
 
+class OwedDeletion(models.Model):
+    """A stored file, or a folder if the name ends in a slash, that must go and may still be there."""
+
+    name = models.CharField(max_length=255)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
 class Review(models.TextChoices):
     OPTIONAL = "optional", _("Not reviewed")
     NEEDED = "needed", _("Waiting for review")
@@ -112,6 +120,11 @@ class Review(models.TextChoices):
 
 
 WITHHELD = (Review.NEEDED, Review.FLAGGED)
+REVIEW_ORDER = (Review.FLAGGED, Review.NEEDED, Review.OPTIONAL, Review.DONE)
+REVIEW_RANK = models.Case(*(models.When(review=state.value, then=at) for at, state in enumerate(REVIEW_ORDER)))
+# Sorts after every confidence: nothing in the conversation was masked, or nearly.
+NO_DOUBT = 2.0
+CERTAINTY = Coalesce("least_confidence", NO_DOUBT)
 
 
 class ConversationQuerySet(models.QuerySet["Conversation"]):
@@ -148,7 +161,16 @@ class Conversation(models.Model):
     objects = ConversationQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["dataset", "id"], name="conversations_in_order")]
+        indexes = [
+            models.Index(fields=["dataset", "id"], name="conversations_in_order"),
+            models.Index(fields=["dataset", "turn_count"], condition=models.Q(is_ready=True), name="by_length"),
+            models.Index(
+                "dataset", REVIEW_RANK, CERTAINTY, "id", condition=models.Q(is_ready=True), name="review_queue"
+            ),
+            models.Index(
+                fields=["dataset"], condition=models.Q(review__in=["needed", "flagged"]), name="withheld"
+            ),
+        ]
         # The dataset comes second, so that an import's look-ups cannot be planned as a walk through it.
         constraints = [
             models.UniqueConstraint(fields=["name", "dataset"], name="one_conversation_a_name"),
@@ -181,6 +203,18 @@ class Original(models.Model):
     )
     record = models.JSONField()
     hidden = models.JSONField(null=True, help_text='By "turn.version", the text under each of its masks.')
+
+
+class StoredCount(models.Model):
+    """See stored_counts.py. It may hold metadata keys, but no chat text."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=200)
+    stamp = models.TextField(blank=True)
+    value = models.TextField(default="null", help_text="JSON.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "key"], name="one_row_a_count")]
 
 
 class ErasedFingerprint(models.Model):

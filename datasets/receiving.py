@@ -9,7 +9,8 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from datasets.formats import limits
-from datasets.storage import arrivals_folder
+from datasets.stores import arrivals_folder
+from datasets.stores.leftovers import clear_arrivals
 
 
 class _ArrivingFile(TemporaryUploadedFile):
@@ -26,6 +27,9 @@ class _IntoDataFolder(TemporaryFileUploadHandler):
 
 def receive_files(request: HttpRequest) -> None:
     """Call it before anything reads the request's body."""
+    if request.method == "POST":
+        # A machine that only serves pages runs no chores.
+        clear_arrivals()
     request.upload_handlers = [_IntoDataFolder(request)]
 
 

@@ -1,36 +1,44 @@
-"""Unmasked files on the server's disk. Those sent together share a folder, which goes as a whole."""
+"""Uploaded files, which are unmasked. Those sent together share a folder, which goes as a whole."""
 
 import re
 import secrets
-import shutil
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path, PurePath, PurePosixPath
 from typing import Any
 
-from django.conf import settings
 from django.core.files import File
-from django.core.files.storage import default_storage
 from django.utils.translation import gettext as _
 
 from accounts.refusal import Refusal
 from datasets.formats import UnreadableFile, limits
+from datasets.stores import arrivals_folder, store
+from datasets.stores.deleting import delete_now
 
 UPLOADS = "uploads"
 
 
 @dataclass(frozen=True)
 class StoredFile:
+    """Inside `storing` or `at_hand` it is also a path. A file in a bucket is fetched when first used."""
+
     stored_name: str
     name: str
-    size: int
+    size: int = 0
+    fetch: Callable[[], Path] | None = field(default=None, compare=False)
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
     @property
     def path(self) -> Path:
-        return path_of(self.stored_name)
+        if self.fetch is None:
+            raise RuntimeError("A stored file has a path only inside `storing` or `at_hand`.")
+        return self.fetch()
 
     @property
     def is_packed(self) -> bool:
@@ -38,19 +46,25 @@ class StoredFile:
             return file.read(4).startswith((b"PK\x03\x04", b"\x1f\x8b", b"PAR1"))
 
 
-def path_of(stored_name: str) -> Path:
-    return Path(settings.MEDIA_ROOT) / stored_name
+@contextmanager
+def at_hand(files: Sequence[StoredFile]) -> Iterator[list[StoredFile]]:
+    """The same files, with paths on this machine that last until the block ends."""
+    with ExitStack() as copies:
+        yield [_with_path(file, copies) for file in files]
+
+
+def _with_path(file: StoredFile, copies: ExitStack, source: File | None = None) -> StoredFile:
+    return replace(file, fetch=cache(lambda: copies.enter_context(store.on_disk(file.stored_name, source))))
 
 
 def folder_of(stored_name: str) -> str:
     return str(PurePosixPath(stored_name).parent)
 
 
-def arrivals_folder() -> Path:
-    """Where files lie while they come in, or are unpacked."""
-    folder = path_of("arriving")
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder
+def all_sent_with(stored_name: str) -> str:
+    """The name to delete them by. Never the folder of all uploads, where a file may lie by itself."""
+    folder = folder_of(stored_name)
+    return f"{folder}/" if folder.startswith(f"{UPLOADS}/") else stored_name
 
 
 class _Unpacking:
@@ -93,22 +107,20 @@ def storing(files: Sequence[File]) -> Iterator[list[StoredFile]]:
             raise Refusal(f"{_shown_name(file)}: {error}") from None
     folder = f"{UPLOADS}/{secrets.token_hex(16)}"
     try:
-        yield [_store(file, f"{folder}/{number}") for number, file in enumerate(files)]
+        with ExitStack() as copies:
+            yield [
+                _with_path(_store(file, f"{folder}/{number}"), copies, file)
+                for number, file in enumerate(files)
+            ]
     except BaseException:
-        delete_folder(folder)
+        delete_now(f"{folder}/")
         raise
-
-
-def delete_folder(folder: str) -> None:
-    # Never the folder of all uploads, which is the parent of a file stored by itself.
-    if folder.startswith(f"{UPLOADS}/"):
-        shutil.rmtree(path_of(folder), ignore_errors=True)
 
 
 def _store(file: File, stored_name: str) -> StoredFile:
     name, size = _shown_name(file), file.size
     try:
-        return StoredFile(default_storage.save(stored_name, file), name, size)
+        return StoredFile(store.save(stored_name, file), name, size)
     except OSError as error:
         message = _("%(name)s could not be stored on the server: %(cause)s.")
         raise Refusal(message % {"name": name, "cause": error.strerror}) from None

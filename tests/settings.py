@@ -15,6 +15,10 @@ _data = tempfile.mkdtemp(prefix="turnmark-test-")
 atexit.register(shutil.rmtree, _data, ignore_errors=True)
 for _name in ("REDIS_URL", "EMAIL_HOST", "TURNMARK_URL", "TURNMARK_STATIC", "TURNMARK_DB_POOL"):
     os.environ.pop(_name, None)
+for _name in [name for name in os.environ if name.startswith("TURNMARK_S3_")]:
+    del os.environ[_name]
+# So that boto3 never asks an instance-metadata address, here or in a server that a test starts.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ.update(TURNMARK_DATA=_data, DATABASE_URL=os.environ.get("TEST_DATABASE_URL", ""))
 # Nothing listens here, so no test, nor any server that one starts, can reach Prolific.
 os.environ["TURNMARK_PROLIFIC_URL"] = "http://127.0.0.1:9"

@@ -1,8 +1,6 @@
 """Liveness and readiness. Anybody may ask, so the answers are fixed words that name no host or folder."""
 
-import os
 import sqlite3
-import tempfile
 from contextlib import closing
 from functools import cache
 
@@ -15,6 +13,7 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_safe
 
 from accounts.api.throttling import impatient_redis
+from datasets.stores import store
 
 OK = "ok"
 
@@ -34,7 +33,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
 @require_safe
 def readyz(request: HttpRequest) -> JsonResponse:
     """Labelling needs only the database, so a fault elsewhere is named but leaves the server in service."""
-    checks = {**_database(), "storage": _storage(), "broker": _broker()}
+    checks = {**_database(), "storage": store.fault() or OK, "broker": _broker()}
     if checks["database"] != OK or checks["migrations"] != OK:
         return JsonResponse({"status": "unready", "checks": checks}, status=503)
     return JsonResponse({"status": OK if set(checks.values()) == {OK} else "degraded", "checks": checks})
@@ -51,17 +50,6 @@ def _database() -> dict[str, str]:
 @cache
 def _latest_migrations() -> frozenset[tuple[str, str]]:
     return frozenset(MigrationLoader(None).graph.leaf_nodes())
-
-
-def _storage() -> str:
-    # The files' own folder may be another disk, but is only made with the first file.
-    folder = settings.MEDIA_ROOT if os.path.lexists(settings.MEDIA_ROOT) else settings.DATA_DIR
-    try:
-        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
-            file.write(bytes(4096))
-    except OSError as error:
-        return f"cannot be written: {error.strerror}"
-    return OK
 
 
 def _broker() -> str:

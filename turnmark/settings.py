@@ -11,6 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from turnmark import __version__
 from turnmark.bootstrap import APPS_ROOT, data_dir
+from turnmark.bucket_settings import bucket_options
 from turnmark.languages import translated_languages
 from turnmark.proxy import private_allowances, proxy_networks, public_origin
 from turnmark.secret import stored_secret_key
@@ -157,6 +158,8 @@ if "sqlite" in database["ENGINE"]:
 else:
     database["CONN_HEALTH_CHECKS"] = True
     database["OPTIONS"] = {"connect_timeout": 5, **database.get("OPTIONS", {})}
+    # Only datasets/prebuilt.py's queries are prepared: Django's own cursor never does it.
+    database["OPTIONS"]["prepare_threshold"] = 0 if env.bool("TURNMARK_DB_PREPARE", True) else None
 DATABASES = {"default": database}
 
 # Files
@@ -168,8 +171,12 @@ STATICFILES_DIRS = [APPS_ROOT / "static"]
 # `turnmark serve` collects hashed, compressed files here. Without it they are served from the source.
 STATIC_ROOT = env.str("TURNMARK_STATIC", "") or None
 WHITENOISE_USE_FINDERS = WHITENOISE_AUTOREFRESH = not STATIC_ROOT
+BUCKET = bucket_options()
 STORAGES = {
-    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "default": {
+        "BACKEND": "datasets.stores.bucket.BucketStore" if BUCKET else "datasets.stores.disk.DiskStore",
+        "OPTIONS": BUCKET,
+    },
     "staticfiles": {
         "BACKEND": "turnmark.server.static_files.QuicklyCompressedStorage"
         if STATIC_ROOT
@@ -327,6 +334,8 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": LOG_FORMAT}},
     "root": {"handlers": ["stderr"], "level": LOG_LEVEL},
     "loggers": {
+        # At DEBUG these write out requests and their signatures.
+        **{name: {"level": "WARNING"} for name in ("boto3", "botocore", "s3transfer")},
         "django": {"handlers": []},
         "django.request": {"level": "ERROR"},
         "turnmark.requests": {"level": LOG_LEVEL if env.str("TURNMARK_LOG_LEVEL", "") else "INFO"},

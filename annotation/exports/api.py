@@ -12,10 +12,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, signed_in
-from accounts.api.problems import problem_response
 from annotation.exports.creation import start_export
 from annotation.exports.deletion import delete_export
-from annotation.exports.download import FileGone, download_response
+from annotation.exports.download import download_response
 from annotation.exports.models import Export
 from annotation.exports.selectors import exportable_batches, exportable_datasets, exports_for
 from annotation.exports.serializers import ExportFilterSerializer, ExportSerializer, NewExportSerializer
@@ -115,10 +114,7 @@ class ExportFile(APIView):
     def get(self, request: Request, pk: int) -> HttpResponseBase:
         """Download the file. 409 until the job is done or if it failed, 410 if withdrawn or lost."""
         export = get_object_or_404(exports_for(signed_in(request)), pk=pk)
-        try:
-            return download_response(request, export)
-        except FileGone as gone:
-            return problem_response(410, str(gone))
+        return download_response(request, export)
 
 
 urlpatterns = [

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from django.core.files import File
-from django.core.files.storage import default_storage
 from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.cache import get_conditional_response
 from django.utils.http import content_disposition_header
@@ -19,11 +18,14 @@ from accounts.refusal import Refusal
 from annotation.exports.models import Export
 from annotation.exports.ranges import FileSlice, parse_range
 from datasets.formats import WRITERS
+from datasets.stores import store
 from jobs.models import JobState
 
 
 class FileGone(Refusal):
-    """The export was finished, but its file is no longer there. REST answers 410."""
+    """The export was finished, but its file is no longer there."""
+
+    http_status = 410
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,8 @@ class Served:
 def open_whole(stored_name: str, size: int) -> File | None:
     """None if it is missing or was cut short by a crash, and so must not pass for a whole one."""
     with suppress(FileNotFoundError):
-        if default_storage.size(stored_name) == size:
-            return default_storage.open(stored_name)
+        if store.size(stored_name) == size:
+            return store.open(stored_name)
     return None
 
 

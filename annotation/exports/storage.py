@@ -1,12 +1,11 @@
 """Where an export's file lies, and how it goes when its row does."""
 
-from functools import partial
 from typing import Any
 
-from django.core.files.storage import default_storage
-from django.db import models, transaction
+from django.db import models
 from django.db.models import QuerySet
 
+from datasets.stores.deleting import delete_now, delete_on_commit
 from jobs.models import UNFINISHED, Job
 from jobs.queue import cancel_job
 
@@ -18,7 +17,7 @@ def stored_name(job_id: int, attempt: int) -> str:
 
 def delete_attempts(job_id: int, last_attempt: int) -> None:
     for attempt in range(1, last_attempt + 1):
-        default_storage.delete(stored_name(job_id, attempt))
+        delete_now(stored_name(job_id, attempt))
 
 
 def release_files(exports: QuerySet[Any]) -> None:
@@ -26,11 +25,10 @@ def release_files(exports: QuerySet[Any]) -> None:
     # Jobs first. One that is publishing holds its row until the export names its file; the others stop.
     for job in Job.objects.filter(pk__in=exports.values("job"), state__in=UNFINISHED):
         cancel_job(job)
-    for name in exports.exclude(file="").values_list("file", flat=True):
-        transaction.on_commit(partial(default_storage.delete, name))
+    delete_on_commit(exports.exclude(file="").values_list("file", flat=True))
 
 
 def cascade_with_files(collector: Any, field: Any, exports: Any, using: str) -> None:
-    """An `on_delete`. With a plain cascade, the text of a deleted dataset would stay on the disk."""
+    """An `on_delete`. With a plain cascade, the text of a deleted dataset would stay in the storage."""
     release_files(exports)
     models.CASCADE(collector, field, exports, using)

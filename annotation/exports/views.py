@@ -13,7 +13,7 @@ from accounts.links import absolute_url
 from accounts.refusal import Refusal
 from annotation.exports.creation import start_export
 from annotation.exports.deletion import delete_export
-from annotation.exports.download import FileGone, download_response
+from annotation.exports.download import download_response
 from annotation.exports.forms import ExportForm
 from annotation.exports.models import Export
 from annotation.exports.selectors import exports_for
@@ -54,9 +54,8 @@ def download(request: HttpRequest, pk: int) -> HttpResponseBase:
     except Refusal as refusal:
         # Not a redirect: a download manager would save the page as the file.
         context = project_context(membership_or_404(request, export.project_id, EXPORT_READERS), "exports")
-        status = 410 if isinstance(refusal, FileGone) else 409
         context |= {"reason": refusal, "export": export}
-        return render(request, "exports/no_file.html", context, status=status)
+        return render(request, "exports/no_file.html", context, status=refusal.http_status)
 
 
 @require_POST

@@ -9,7 +9,6 @@ from typing import BinaryIO, TypeVar
 
 from django.conf import settings
 from django.core.files import File
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils.translation import gettext as _
 
@@ -22,6 +21,8 @@ from annotation.exports.withdrawal import lock_exports_of
 from annotation.feeds.events import announce
 from datasets.formats import WRITERS, Writer, jsonl
 from datasets.formats.writing import Unwritable
+from datasets.stores import store
+from datasets.stores.deleting import delete_now
 from jobs.kinds import JobKind
 from jobs.models import Job
 from jobs.runner import Run
@@ -61,7 +62,7 @@ def write_export(run: Run) -> None:
         sha256 = hashlib.file_digest(draft, "sha256").hexdigest()
         size = draft.tell()
         # Copied before the transaction, which on SQLite holds up every autosave. No row names it yet.
-        name = default_storage.save(stored_name(run.job.pk, run.job.attempt), File(draft))
+        name = store.save(stored_name(run.job.pk, run.job.attempt), File(draft))
     try:
         with run.last_step():
             published = Export.objects.filter(pk=export.pk, withdrawn_at=None).update(
@@ -80,7 +81,7 @@ def write_export(run: Run) -> None:
                 raise _deleted()
             announce(export.project_id, "export.done", export=export.pk)
     except Exception:
-        default_storage.delete(name)
+        delete_now(name)
         raise
 
 

@@ -17,9 +17,7 @@ from rest_framework.views import APIView
 
 from accounts.access import LEADS, signed_in, visible
 from accounts.api.authentication import BearerAuthentication
-from accounts.api.problems import problem_response
 from annotation.batches.models import Batch
-from annotation.exports.download import FileGone
 from annotation.releases import lead_api
 from annotation.releases.access import releases_for
 from annotation.releases.details import Details
@@ -134,10 +132,7 @@ class FileView(ReleaseView):
 
     def get(self, request: Request, pk: int, path: str | None = None) -> HttpResponseBase:
         by = request.auth if isinstance(request.auth, AccessRequest) else signed_in(request)
-        try:
-            return download_response(request, self.get_object(), path, by=by)
-        except FileGone as gone:
-            return problem_response(410, str(gone))
+        return download_response(request, self.get_object(), path, by=by)
 
 
 @_download_schema("releases_zip_retrieve", "application/zip", "Download the whole release.")

@@ -12,7 +12,6 @@ from zipfile import ZipFile
 
 from django.conf import settings
 from django.core.files import File
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import translation
 from django.utils.translation import gettext as _
@@ -33,6 +32,8 @@ from annotation.schemes.engine.yaml_format import write_yaml
 from datasets.formats import jsonl
 from datasets.formats.folders import Folder, Member
 from datasets.formats.records import ConversationRecord
+from datasets.stores import store
+from datasets.stores.deleting import delete_now
 from jobs.kinds import JobKind
 from jobs.models import Job
 from jobs.runner import Run
@@ -45,7 +46,7 @@ def build_release(run: Run) -> None:
     release = Release.objects.filter(job=run.job).first()
     if release is None:
         raise _gone()
-    _delete_attempts(run.job)
+    _delete_attempts(run.job, run.job.attempt - 1)
     with transaction.atomic():
         lock_exports_of([release.dataset_id])
         contents = Contents(release.subject, release.details)
@@ -62,7 +63,7 @@ def build_release(run: Run) -> None:
         draft.seek(0)
         sha256 = hashlib.file_digest(draft, "sha256").hexdigest()
         size = draft.tell()
-        name = default_storage.save(_stored_name(run.job, run.job.attempt), File(draft))
+        name = store.save(_stored_name(run.job, run.job.attempt), File(draft))
     scan = builder.scan
     try:
         with run.last_step():
@@ -75,7 +76,7 @@ def build_release(run: Run) -> None:
             else:
                 publish(row.get(), actor=run.job.created_by)
     except Exception:
-        default_storage.delete(name)
+        delete_now(name)
         raise
 
 
@@ -178,13 +179,17 @@ def _stored_name(job: Job, attempt: int) -> str:
     return f"releases/{job.pk}-{attempt}"
 
 
-def _delete_attempts(job: Job) -> None:
-    for attempt in range(1, job.attempt + 1):
-        default_storage.delete(_stored_name(job, attempt))
+def _delete_attempts(job: Job, last_attempt: int) -> None:
+    for attempt in range(1, last_attempt + 1):
+        delete_now(_stored_name(job, attempt))
+
+
+def _clean_up(job: Job) -> None:
+    _delete_attempts(job, job.attempt)
 
 
 def _gone() -> Refusal:
     return Refusal(_("The release was deleted or withdrawn before it was built."))
 
 
-RELEASE_JOB = JobKind("release", build_release, "bulk", clean_up=_delete_attempts, watchers=EXPORT_READERS)
+RELEASE_JOB = JobKind("release", build_release, "bulk", clean_up=_clean_up, watchers=EXPORT_READERS)

@@ -10,7 +10,6 @@ from django.utils.translation import gettext_lazy as _
 from accounts.links import absolute_url
 from accounts.models import User
 from accounts.refusal import Refusal
-from annotation.exports.download import FileGone
 from annotation.releases import citing
 from annotation.releases.details import Details
 from annotation.releases.download import download_response
@@ -59,5 +58,4 @@ def file_or_reason(
         return download_response(request, release, path, by=by)
     except Refusal as refusal:
         # Not a redirect: a download manager would save the page as the file.
-        status = 410 if isinstance(refusal, FileGone) else 409
-        return render(request, "releases/no_file.html", {"reason": refusal}, status=status)
+        return render(request, "releases/no_file.html", {"reason": refusal}, status=refusal.http_status)

@@ -1,6 +1,6 @@
 """Chat logs in and out. A new format is a module and an entry in READERS or WRITERS."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ from datasets.formats import (
     transcripts,
     wildchat,
 )
-from datasets.formats.bundles import open_bundle
+from datasets.formats.bundles import Companions, open_bundle
 from datasets.formats.reading import Progress, Reader, make_plan, read_bundle
 from datasets.formats.records import Found, Note, UnreadableFile
 from datasets.formats.writers import convokit_corpus, excel, huggingface, parquet
@@ -142,7 +142,7 @@ def detect(
     *,
     name: str | None = None,
     options: Mapping[str, Any] | None = None,
-    companions: Sequence[tuple[Path, str]] = (),
+    companions: Companions = (),
 ) -> str:
     """The key of the file's reader, judged by content. Of several files, the first chat log's."""
     with open_bundle(path, name, options, companions) as bundle:
@@ -150,9 +150,7 @@ def detect(
         return (plan.chats or plan.companions)[0][1]
 
 
-def only_accompanies(
-    path: Path, *, name: str | None = None, companions: Sequence[tuple[Path, str]] = ()
-) -> bool:
+def only_accompanies(path: Path, *, name: str | None = None, companions: Companions = ()) -> bool:
     """Whether the file holds no chat but goes with one, as a character card does."""
     try:
         with open_bundle(path, name, None, companions) as bundle:
@@ -167,7 +165,7 @@ def read(
     name: str | None = None,
     format: str | None = None,
     options: Mapping[str, Any] | None = None,
-    companions: Sequence[tuple[Path, str]] = (),
+    companions: Companions = (),
     on_progress: Callable[[int, int], None] | None = None,
 ) -> Generator[Found | Note, None, None]:
     """Stream the conversations of a file, folder or archive, and notes on what was skipped or changed.

@@ -24,6 +24,9 @@ _EXPORT_CHATS = re.compile(r"(?i)conversations.*\.json")
 _EXPORT_MARKS = frozenset({"user.json", "users.json", "chat.html", "export_manifest.json"})
 _MAX_SIBLINGS = 500
 
+# Paths and names. A path is asked for only if a reader wants companions, since it may have to be fetched.
+Companions = Sequence[tuple[os.PathLike[str], str]]
+
 
 class Bundle:
     """`files` may hold chats. `left_out` counts images, account details and the like."""
@@ -33,7 +36,7 @@ class Bundle:
         top: Member,
         unpacker: Unpacker,
         options: Mapping[str, Any] | None,
-        companions: Sequence[tuple[Path, str]],
+        companions: Companions,
     ) -> None:
         self._unpacker = unpacker
         self._options = options
@@ -114,7 +117,7 @@ def open_bundle(
     path: Path,
     name: str | None,
     options: Mapping[str, Any] | None = None,
-    companions: Sequence[tuple[Path, str]] = (),
+    companions: Companions = (),
     on_chunk: Callable[[], None] | None = None,
 ) -> Iterator[Bundle]:
     """Whatever was unpacked is removed on leaving, and an UnreadableFile gains the name."""

@@ -15,11 +15,12 @@ from accounts.access import LEADS, projects_for, signed_in
 from accounts.models import User
 from datasets.access import datasets_for
 from datasets.importing.preview import preview_of
+from datasets.importing.serializers import DatasetFileSerializer, ImportStartedSerializer, RetrySerializer
 from datasets.importing.uploads import Reading, add_files, retry_imports
 from datasets.models import Dataset, Upload
 from datasets.receiving import excess_of, receive_files
-from datasets.serializers import DatasetFileSerializer, ImportStartedSerializer, RetrySerializer
-from datasets.storage import delete_folder, folder_of, storing
+from datasets.storage import all_sent_with, storing
+from datasets.stores.deleting import delete_now
 
 
 class TooLarge(APIException):
@@ -121,5 +122,5 @@ class Preview(TakesFiles):
                 preview_of(Reading(file, fields["format"], fields["columns"]), stored) | {"name": file.name}
                 for file in stored
             ]
-        delete_folder(folder_of(stored[0].stored_name))
+        delete_now(all_sent_with(stored[0].stored_name))
         return Response(PreviewSerializer({"files": files}).data)

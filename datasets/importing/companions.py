@@ -12,7 +12,7 @@ def is_only_companion(file: StoredFile, together: Sequence[StoredFile]) -> bool:
 
 
 def _accompanies(file: StoredFile, together: Sequence[StoredFile]) -> bool:
-    others = [(other.path, other.name) for other in together if other != file]
+    others = [(other, other.name) for other in together if other != file]
     # A request should not wait while an archive is unpacked.
     if not others or file.is_packed:
         return False

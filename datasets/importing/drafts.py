@@ -1,7 +1,6 @@
 """Files that wait, with a preview, for their sender to import or discard them."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 from django.core.files import File
@@ -14,7 +13,8 @@ from datasets.importing.preview import is_quick, preview_of
 from datasets.importing.uploads import Reading, create_dataset, queue_imports
 from datasets.lifecycle import lock_dataset
 from datasets.models import Dataset, Draft, DraftFile
-from datasets.storage import StoredFile, delete_folder, folder_of, storing
+from datasets.storage import StoredFile, at_hand, folder_of, storing
+from datasets.stores.deleting import delete_on_commit
 from jobs.kinds import JobKind
 from jobs.queue import start_job
 from jobs.runner import Run
@@ -50,8 +50,8 @@ def start_draft(
 def change_reading(file: DraftFile, *, format: str, options: Mapping[str, Any]) -> None:
     """Previews the file again, in another format or with other columns."""
     file.format, file.options = format, dict(options)
-    together = _together(file.draft)
-    preview = preview_of(_reading(file), together) if is_quick(together) else None
+    with at_hand(_together(file.draft)) as together:
+        preview = preview_of(_reading(file, together), together) if is_quick(together) else None
     with transaction.atomic():
         _lock(file.draft)
         _show(file, preview)
@@ -64,11 +64,12 @@ def import_draft(draft: Draft) -> Dataset:
     files = list(draft.files.select_related("job").order_by("pk"))
     if any(is_being_previewed(file) for file in files):
         raise Refusal(_("The preview is not ready. Wait for it, then import."))
-    if not (readings := [_reading(file) for file in files if will_be_imported(file)]):
+    together = _together(draft)
+    if not (readings := [_reading(file, together) for file in files if will_be_imported(file)]):
         raise Refusal(_("None of the files can be imported."))
     actor = draft.created_by
     dataset = draft.dataset or create_dataset(project=draft.project, actor=actor, **draft.new_dataset)
-    queue_imports(dataset, readings, _together(draft), actor=actor)
+    queue_imports(dataset, readings, together, actor=actor)
     draft.delete()
     return dataset
 
@@ -78,7 +79,7 @@ def discard_draft(draft: Draft) -> None:
     # A draft that was imported a moment ago has handed its folder on.
     if Draft.objects.select_for_update().filter(pk=draft.pk).values_list("pk"):
         draft.delete()
-        transaction.on_commit(partial(delete_folder, draft.folder))
+        delete_on_commit([f"{draft.folder}/"])
 
 
 @transaction.atomic
@@ -99,7 +100,11 @@ def will_be_imported(file: DraftFile) -> bool:
 
 def _lock(draft: Draft) -> None:
     if not Draft.objects.select_for_update().filter(pk=draft.pk).values_list("pk"):
-        raise Refusal(_("These files have already been imported or discarded."))
+        raise _handed_on()
+
+
+def _handed_on() -> Refusal:
+    return Refusal(_("These files have already been imported or discarded."))
 
 
 def _show(file: DraftFile, preview: dict[str, Any] | None) -> None:
@@ -111,25 +116,25 @@ def _show(file: DraftFile, preview: dict[str, Any] | None) -> None:
     file.save()
 
 
-def _stored(file: DraftFile) -> StoredFile:
-    return StoredFile(file.stored_name, file.name, file.size)
-
-
-def _reading(file: DraftFile) -> Reading:
-    return Reading(_stored(file), file.format, file.options)
+def _reading(file: DraftFile, together: Sequence[StoredFile]) -> Reading:
+    for stored in together:
+        if stored.stored_name == file.stored_name:
+            return Reading(stored, file.format, file.options)
+    raise _handed_on()
 
 
 def _together(draft: Draft) -> list[StoredFile]:
-    return [_stored(file) for file in draft.files.order_by("pk").defer("preview")]
+    return [StoredFile(*row) for row in draft.files.order_by("pk").values_list("stored_name", "name", "size")]
 
 
 def _preview(run: Run) -> None:
     # By its job: the lead may have chosen another format meanwhile, or discarded the file.
     wanted = DraftFile.objects.filter(job=run.job)
     if file := wanted.first():
-        preview = preview_of(
-            _reading(file), _together(file.draft), on_progress=lambda done: run.report(done, _("Reading"))
-        )
+        with at_hand(_together(file.draft)) as together:
+            preview = preview_of(
+                _reading(file, together), together, on_progress=lambda done: run.report(done, _("Reading"))
+            )
         with run.last_step():
             wanted.update(preview=preview)
 

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from datasets.formats.source import Source
-from datasets.storage import StoredFile, arrivals_folder
+from datasets.storage import StoredFile
+from datasets.stores import arrivals_folder
 
 MOST_CHARACTERS = 2 << 20
 

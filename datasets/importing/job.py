@@ -17,7 +17,8 @@ from datasets.importing.reading import read_upload
 from datasets.lifecycle import conversation_chunks
 from datasets.masking import model
 from datasets.models import Conversation, MaskingMode, Upload
-from datasets.storage import delete_folder, folder_of, unpacking_in_data_folder
+from datasets.storage import all_sent_with, folder_of, unpacking_in_data_folder
+from datasets.stores.deleting import delete_now
 from jobs.kinds import JobKind
 from jobs.models import Job
 from jobs.runner import Run
@@ -102,8 +103,7 @@ def release_file(upload: Upload) -> None:
     folder = folder_of(upload.file.name or "")
     others = Upload.objects.filter(dataset=upload.dataset_id, file__startswith=f"{folder}/")
     if not others.exclude(pk=upload.pk).exists():
-        upload.file.delete(save=False)
-        delete_folder(folder)
+        delete_now(all_sent_with(upload.file.name or ""))
     # The options can name speakers.
     Upload.objects.filter(pk=upload.pk).update(file="", options={}, companions=[])
 

@@ -33,19 +33,23 @@ class _OutOfTime(BaseException):
 
 def is_quick(files: Sequence[StoredFile]) -> bool:
     """Whether a page can wait for their previews. A small archive may hold a great deal."""
+    if sum(file.size for file in files) > _QUICK_BYTES:
+        return False  # And nothing was fetched to learn it.
     return sum(file.size * (50 if file.is_packed else 1) for file in files) <= _QUICK_BYTES
 
 
 def preview_of(
     reading: Reading, together: Sequence[StoredFile], on_progress: Callable[[float], None] | None = None
 ) -> dict[str, Any]:
-    look = _Look(on_progress)
     file = reading.file
-    others = [(other.path, other.name) for other in together if other != file]
+    # Fetched first, so that the time for reading is spent on reading.
+    path = file.path
+    look = _Look(on_progress)
+    others = [(other, other.name) for other in together if other != file]
     if not reading.format and is_only_companion(file, together):
         return look.found | {"is_companion": True}
     with unpacking_in_data_folder, ExitStack() as stack:
-        path, found = file.path, look.found
+        found = look.found
         try:
             found["format"] = reading.format or formats.detect(
                 path, name=file.name, options=reading.options, companions=others
@@ -77,7 +81,7 @@ class _Look:
             **{"conversations": [], "notes": [], "table": None},
         }
 
-    def read(self, path: Path, reading: Reading, others: Sequence[tuple[Path, str]]) -> None:
+    def read(self, path: Path, reading: Reading, others: Sequence[tuple[StoredFile, str]]) -> None:
         file, found = reading.file, self.found
         items = formats.read(
             path,

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 
 from django.utils.translation import gettext as _
 
@@ -19,7 +18,7 @@ from datasets.importing.lookups import conversations_with, indexed_step
 from datasets.importing.report import ReportLine, first_reasons, write_report
 from datasets.models import Conversation, NoteKind, Original, Upload
 from datasets.records import load_records
-from datasets.storage import path_of
+from datasets.storage import StoredFile, at_hand
 from jobs.runner import Run
 
 _COLUMNS = (
@@ -38,8 +37,16 @@ class _Arrival:
 def read_upload(upload: Upload, run: Run, on_progress: Callable[[float], None]) -> None:
     if not upload.file:
         raise Refusal(_("%(name)s is no longer on the server. Add it again.") % {"name": upload.name})
-    path, chosen = Path(upload.file.path), upload.format or None
-    companions = [(path_of(stored_name), name) for stored_name, name in upload.companions]
+    others = [StoredFile(stored_name, name) for stored_name, name in upload.companions]
+    with at_hand([StoredFile(upload.file.name or "", upload.name), *others]) as (file, *companions):
+        _read(upload, file, companions, run, on_progress)
+
+
+def _read(
+    upload: Upload, file: StoredFile, others: list[StoredFile], run: Run, on_progress: Callable[[float], None]
+) -> None:
+    path, chosen = file.path, upload.format or None
+    companions = [(other, other.name) for other in others]
     on_progress(0)
     try:
         key = chosen or formats.detect(path, name=upload.name, options=upload.options, companions=companions)

@@ -4,6 +4,7 @@ import os
 import tempfile
 import time
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.test import Client
@@ -13,7 +14,7 @@ from django.utils import timezone
 from datasets.importing import preview
 from datasets.importing.expiry import expire_files
 from datasets.models import Dataset, Draft, DraftFile, Upload
-from datasets.storage import arrivals_folder, path_of
+from datasets.stores import arrivals_folder, store
 from tests.datasets.files import as_file, chat, jsonl, queue, records, stored_files
 
 TABLE = b"alpha,beta,gamma\n7,Dana,Where is my parcel?\n7,Kiosk,It left the depot today.\n"
@@ -132,10 +133,10 @@ def test_old_drafts_and_what_a_crash_left_are_deleted(send, dataset, django_capt
     Draft.objects.update(created_at=timezone.now() - timedelta(hours=25))
     send(as_file(jsonl(chat("New"))))
     queue(dataset, jsonl(chat("Queued")))
-    for path in (path_of("uploads/lost/0"), arrivals_folder() / "unpacked/0"):
+    for path in (Path(store.path("uploads/lost/0")), arrivals_folder() / "unpacked/0"):
         path.parent.mkdir()
         path.write_bytes(jsonl(chat("Lost")))
-    for path in path_of("").rglob("*"):
+    for path in Path(store.path("")).rglob("*"):
         os.utime(path, (time.time() - 7200,) * 2)
     (arrivals_folder() / "part").write_bytes(jsonl(chat("Arriving")))
     with django_capture_on_commit_callbacks(execute=True):
@@ -156,7 +157,7 @@ def test_an_upload_over_the_limit_is_refused_unread(send, api_as, lead, dataset,
     for response in (send(as_file(data)), api_as(lead).post(address, {"file": as_file(data)}, "multipart")):
         assert response.status_code == 413
         assert "limit of 1,000 bytes" in response.text
-    assert not path_of("").exists()
+    assert not Path(store.path("")).exists()
 
 
 def test_the_upload_page_still_checks_for_forgery(lead, dataset):

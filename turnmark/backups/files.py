@@ -1,7 +1,7 @@
 """The stored files that rows point to, and putting a backup's in their place."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,9 +10,11 @@ from zipfile import ZipFile
 
 from django.conf import settings
 from django.core.files import File
-from django.core.files.storage import default_storage
 from django.db.models import FileField
 
+from datasets.storage import folder_of
+from datasets.stores import store
+from datasets.stores.deleting import delete_on_commit
 from turnmark.backups.archive import Manifest, file_entry, refuse_outside, sha256_of
 from turnmark.backups.schema import Models
 
@@ -29,10 +31,22 @@ def stored_names(models: Models) -> set[str]:
     return names - {""}
 
 
+def owed_deletions(models: Models) -> set[str]:
+    owed = models.get("datasets_oweddeletion")
+    return set(owed._base_manager.values_list("name", flat=True)) if owed else set()
+
+
+def delete_all_but(kept: Collection[str], names: set[str]) -> None:
+    """Once the transaction commits. A name that ends in a slash is a folder's."""
+    spared = {*kept, *(f"{folder_of(name)}/" for name in kept)}
+    delete_on_commit(sorted(names - spared))
+
+
 def refuse_rows_that_point_outside(models: Models) -> None:
     """The server would later read or delete what they name."""
     folders = models["datasets_draft"]._base_manager.exclude(folder="").values_list("folder", flat=True)
-    for name in {*stored_names(models), *folders}:
+    owed = (name.removesuffix("/") for name in owed_deletions(models))
+    for name in {*stored_names(models), *folders, *owed}:
         refuse_outside(name)
 
 
@@ -41,8 +55,8 @@ def files_put_back(archive: ZipFile, manifest: Manifest) -> Iterator[None]:
     """If the block fails, the storage is left as it was."""
     with TemporaryDirectory(dir=settings.DATA_DIR, prefix="replaced-") as aside, ExitStack() as undo:
         for number, (name, sha256) in enumerate(manifest.files.items()):
-            if default_storage.exists(name):
-                with default_storage.open(name) as present:
+            if store.exists(name):
+                with store.open(name) as present:
                     if sha256_of(present) == sha256:
                         continue
                     present.seek(0)
@@ -51,7 +65,7 @@ def files_put_back(archive: ZipFile, manifest: Manifest) -> Iterator[None]:
                         shutil.copyfileobj(present, copy)
                 undo.callback(_bring_back, name, kept)
             else:
-                undo.callback(default_storage.delete, name)
+                undo.callback(store.delete, name)
             with archive.open(file_entry(name)) as entry:
                 _store(name, entry)
         yield
@@ -64,5 +78,5 @@ def _bring_back(name: str, kept: Path) -> None:
 
 
 def _store(name: str, content: IO[bytes]) -> None:
-    default_storage.delete(name)
-    default_storage.save(name, File(content))
+    store.delete(name)
+    store.save(name, File(content))

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from zipfile import ZipFile
 
-from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from accounts.refusal import Refusal
 from annotation.exports.snapshot import read_at_one_moment
+from datasets.stores import store
 from turnmark import __version__
 from turnmark.backups import schema
 from turnmark.backups.archive import (
@@ -45,7 +45,7 @@ def _save(archive: ZipFile, manifest: Manifest) -> Iterator[None]:
     # Files first: the snapshot keeps rows, but not a file that the server deletes meanwhile.
     for name in sorted(stored_names(models)):
         try:
-            file = default_storage.open(name)
+            file = store.open(name)
         except FileNotFoundError:
             manifest.missing_files.append(name)
             continue

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from turnmark.commands.progress import follow_job
-from turnmark.commands.setup import start_django
+from turnmark.startup import start_django
 
 if TYPE_CHECKING:
     from django.core.files import File
@@ -132,7 +132,7 @@ def _open(path: Path, stack: ExitStack) -> "File":
     """A folder becomes one zip, and so one import."""
     from django.core.files import File
 
-    from datasets.storage import arrivals_folder
+    from datasets.stores import arrivals_folder
 
     if path.is_file():
         return File(stack.enter_context(path.open("rb")), name=path.name)
