@@ -116,7 +116,7 @@ def _people_page(request: HttpRequest, own: Membership, form: InvitationForm, **
         members=own.project.memberships.select_related("user").order_by("user__email"),
         invitations=invitations.open_invitations().filter(project=own.project).order_by("email"),
         mail_is_set_up=mail_is_set_up(),
-        **project_context(own, "people"),
+        **project_context(own, "settings"),
         **context,
     )
 
@@ -129,5 +129,5 @@ def _member_page(request: HttpRequest, member: Membership, form: AccessForm, lin
         member=member,
         link=link,
         no_link_because=sign_in_links.why_lead_may_not_issue(member.user, signed_in(request)),
-        **project_context(membership_or_404(request, member.project_id, LEADS), "people"),
+        **project_context(membership_or_404(request, member.project_id, LEADS), "settings"),
     )

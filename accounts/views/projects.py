@@ -32,7 +32,7 @@ def rename(request: HttpRequest, project_id: int) -> HttpResponse:
         rename_project(own.project, name=form.cleaned_data["name"], actor=signed_in(request))
         messages.success(request, _("The project is now called “%(name)s”.") % {"name": own.project.name})
         return redirect("accounts:home")
-    return render_form(request, "accounts/rename.html", form, **project_context(own, ""))
+    return render_form(request, "accounts/rename.html", form, **project_context(own, "settings"))
 
 
 def audit_log(request: HttpRequest, project_id: int) -> HttpResponse:
@@ -44,5 +44,5 @@ def audit_log(request: HttpRequest, project_id: int) -> HttpResponse:
     page = Paginator(events, EVENTS_A_PAGE).get_page(request.GET.get("page"))
     rows = [(each, audit.action_in_words(each.action), audit.details_in_words(each.details)) for each in page]
     return render_form(
-        request, "accounts/audit.html", form, page=page, rows=rows, **project_context(own, "audit")
+        request, "accounts/audit.html", form, page=page, rows=rows, **project_context(own, "settings")
     )

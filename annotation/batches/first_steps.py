@@ -28,9 +28,9 @@ def first_steps(project: Project) -> list[Step]:
     has_labels = Annotation.objects.without_runs().filter(batch__project=project).exists()
     steps = [
         Step(
-            _("Import chats"),
+            _("Import conversations"),
             _("Upload a file of conversations. Masking runs as they come in."),
-            _("Import chats"),
+            _("Import conversations"),
             reverse("datasets:new", args=[project.pk]),
             Conversation.objects.ready().filter(dataset__project=project).exists(),
         ),

@@ -30,7 +30,7 @@ def endpoint_list(request: HttpRequest, project_id: int) -> HttpResponse:
             messages.success(request, _("The model was added. Test it before a study depends on it."))
             return redirect("endpoints:list", project_id)
     context = {"form": form, "endpoints": membership.project.endpoints.all()}
-    return render(request, "endpoints/list.html", project_context(membership, "models") | context)
+    return render(request, "endpoints/list.html", project_context(membership, "settings") | context)
 
 
 @sensitive_post_parameters("key")
@@ -46,7 +46,7 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
         else:
             messages.success(request, _("The model was saved."))
             return redirect("endpoints:list", endpoint.project_id)
-    context = project_context(membership_or_404(request, endpoint.project_id, LEADS), "models")
+    context = project_context(membership_or_404(request, endpoint.project_id, LEADS), "settings")
     return render(request, "endpoints/edit.html", context | {"form": form, "endpoint": endpoint})
 
 

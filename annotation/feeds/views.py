@@ -56,7 +56,7 @@ def webhook_list(request: HttpRequest, project_id: int) -> HttpResponse:
             return _page(request, webhook, secret=secret)
     latest = Delivery.objects.filter(webhook=OuterRef("pk")).order_by("-pk").values("state")[:1]
     rows = project.webhooks.annotate(last_state=Subquery(latest)).order_by("pk")
-    context = project_context(membership, "webhooks")
+    context = project_context(membership, "settings")
     return render_form(request, "feeds/list.html", form, webhooks=rows, **context)
 
 
@@ -129,5 +129,5 @@ def _page(
         is_sending=is_sending and webhook.is_active,
         signs_twice=webhook.old_secret_until and webhook.old_secret_until > timezone.now(),
         **context,
-        **project_context(membership_or_404(request, webhook.project_id, LEADS), "webhooks"),
+        **project_context(membership_or_404(request, webhook.project_id, LEADS), "settings"),
     )

@@ -8,14 +8,14 @@ from django.utils.translation import ngettext
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
 from accounts.views.forms import posted, refusal_shown_on, render_form
 from annotation.batches.access import enrolments_led_by
-from annotation.collect.erasing import unfinished_of
-from annotation.privacy.contributors import conversations_of
-from annotation.privacy.erasure import erase_contributor, erase_conversation
+from annotation.erasure.conversations import erase_conversation
+from annotation.erasure.workers import erase_worker
+from annotation.privacy.contributors import conversations_of, erase_contributor
 from annotation.privacy.erasure_forms import ConfirmationForm, ContributorForm, ProjectNameForm
 from annotation.privacy.guardians import erasable_conversations
 from annotation.privacy.originals_views import form_page
 from annotation.privacy.project_deletion import delete_project
-from annotation.privacy.worker_erasure import erase_worker
+from annotation.privacy.unfinished import unfinished_of
 from datasets.views.frame import dataset_context
 
 
@@ -36,7 +36,7 @@ def conversation(request: HttpRequest, pk: int) -> HttpResponse:
 def contributor(request: HttpRequest, project_id: int) -> HttpResponse:
     """Finding is a POST too, so that the id gets into no address bar or access log."""
     own = membership_or_404(request, project_id, LEADS)
-    form, context = ContributorForm(posted(request)), project_context(own, "people")
+    form, context = ContributorForm(posted(request)), project_context(own, "settings")
     ids = conversations_of(own.project, form.cleaned_data["contributor"]) if form.is_valid() else []
     has_unfinished = form.is_valid() and unfinished_of(own.project, form.cleaned_data["contributor"]).exists()
     if not ids and not has_unfinished:
@@ -84,4 +84,4 @@ def project(request: HttpRequest, project_id: int) -> HttpResponse:
             delete_project(own.project, actor=signed_in(request))
             messages.success(request, _("The project was deleted."))
             return redirect("accounts:home")
-    return render_form(request, "originals/delete_project.html", form, **project_context(own, ""))
+    return render_form(request, "originals/delete_project.html", form, **project_context(own, "settings"))

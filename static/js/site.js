@@ -39,6 +39,10 @@ document.addEventListener("submit", (event) => {
   else form.ariaBusy = "true";
 });
 
+// On a phone the tabs scroll sideways, and the current one may be out of sight.
+const tab = document.querySelector(".tabs [aria-current]");
+if (tab) tab.parentElement.scrollLeft = tab.offsetLeft + tab.offsetWidth + 32 - tab.parentElement.clientWidth;
+
 addEventListener("pageshow", () => {
   for (const form of document.querySelectorAll("form[aria-busy]")) form.ariaBusy = null;
 });

@@ -29,7 +29,7 @@ def test_the_form_starts_short_with_the_default_scheme(page_as, lead, url, datas
 
 
 def test_a_project_with_no_dataset_is_sent_to_import(page_as, lead, url):
-    assert "Import chats" in page_as(lead).get(url).text
+    assert "Import conversations" in page_as(lead).get(url).text
 
 
 def test_the_dataset_pages_filters_carry_over(page_as, lead, url, dataset, project):

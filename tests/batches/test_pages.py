@@ -25,7 +25,7 @@ def test_the_overview_points_to_the_next_step(page_as, lead, project):
     def next_step():
         return page_as(lead).get(project.get_absolute_url()).context["next_step"].title
 
-    assert next_step() == "Import chats"
+    assert next_step() == "Import conversations"
     dataset = make_dataset(project)
     assert next_step() == "Make a batch"
     create_batch(dataset=dataset, name="Pilot", scheme="crd", actor=lead)

@@ -54,7 +54,7 @@ def lead_opens_a_batch(page, lead, files):
     page.get_by_role("button", name="Sign in").click()
     page.get_by_label("Project name").fill("Role-play")
     page.get_by_role("button", name="Create project").click()
-    page.get_by_role("link", name="Import chats").click()
+    page.get_by_role("link", name="Import conversations").click()
     page.get_by_label("Files", exact=True).set_input_files(files)
     page.get_by_label("Name", exact=True).fill("CRD")
     page.get_by_role("radio", name="Patterns only").check()
