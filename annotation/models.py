@@ -27,7 +27,7 @@ from annotation.endpoints.models import Endpoint
 from annotation.exports.models import Export
 from annotation.feeds.models import Change, Delivery, Feed, Webhook
 from annotation.model_labels.models import ModelItem, ModelRun
-from annotation.privacy.review_models import CoveredMasks, ReviewStep, Sweep
+from annotation.privacy.models import CoveredMasks, ReviewStep, Sweep
 from annotation.probing.models import Probe, ProbedTurn
 from annotation.quality.adjudication.models import ComparedItem, Decision, Dispute, DisputeQueue, ReturnedWork
 from annotation.quality.agreement.models import AgreementFigures

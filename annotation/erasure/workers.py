@@ -15,7 +15,7 @@ from annotation.crowd.models import Participation
 from annotation.erasure.remnants import clear_remnants_on_commit
 from annotation.exports.withdrawal import withdraw_exports
 from annotation.feeds.events import announce_annotations
-from annotation.privacy.review_models import ReviewStep
+from annotation.privacy.models import ReviewStep
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Scheme
 from annotation.workbench.models import Assignment, Flag

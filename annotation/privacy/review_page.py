@@ -13,7 +13,7 @@ from annotation.answers.models import PendingReason
 from annotation.privacy.case import Case
 from annotation.privacy.case_fields import fields_of
 from annotation.privacy.masked_text import MaskedText, can_undo
-from annotation.privacy.review_models import ReviewStep
+from annotation.privacy.models import ReviewStep
 from annotation.privacy.review_queue import counts_of, queue_of
 from annotation.workbench.models import Flag, FlagKind
 from datasets.masking import tokens

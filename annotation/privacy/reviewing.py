@@ -17,7 +17,7 @@ from annotation.privacy.case import Case
 from annotation.privacy.case_answers import AnswerUpdate
 from annotation.privacy.case_fields import Change
 from annotation.privacy.masked_text import Mask, MaskedText, can_undo, occurrences, replace_words, same_words
-from annotation.privacy.review_models import ReviewStep
+from annotation.privacy.models import ReviewStep
 from annotation.reports.models import StoredReport
 from annotation.workbench.moves import reversed_moves
 from datasets.masking.tokens import WHOLE_CHAT, WHOLE_PROMPT, WHOLE_RESPONSE

@@ -12,7 +12,7 @@ from accounts.refusal import Refusal
 from annotation.answers.models import Label, Resolution
 from annotation.privacy import reviewing
 from annotation.privacy.masked_text import same_words
-from annotation.privacy.review_models import Sweep
+from annotation.privacy.models import Sweep
 from annotation.workbench.models import Assignment, Flag
 from datasets.models import Conversation, Dataset, Original
 from datasets.records import load_records
