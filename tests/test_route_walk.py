@@ -85,7 +85,7 @@ REVIEWER_POSTS = """
     work: enter preview
 """
 # Worked out and stored when someone first looks at a batch's figures.
-FIGURES = ("Job", "StoredFigures", "StoredReport", "Consensus", "Unresolved", "Resolution")
+FIGURES = ("Job", "StoredFigures", "StoredCount", "StoredReport", "Consensus", "Unresolved", "Resolution")
 PROJECT_APPS = ("accounts", "jobs", "datasets", "annotation")
 
 pytestmark = pytest.mark.one_database

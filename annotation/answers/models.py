@@ -43,7 +43,7 @@ class Annotation(models.Model):
     scheme_version = models.PositiveIntegerField(null=True)
     annotator = models.CharField(max_length=200, help_text="A pseudonym, or the name that the file gave.")
     source = models.CharField(max_length=20, choices=Source)
-    batch = models.ForeignKey(Batch, models.RESTRICT, null=True, related_name="annotations")
+    batch = models.ForeignKey(Batch, models.RESTRICT, null=True, related_name="annotations", db_index=False)
     assignment = models.ForeignKey(Assignment, models.CASCADE, null=True, related_name="annotations")
     is_current = models.BooleanField(default=True)
     is_surplus = models.BooleanField(default=False)
@@ -71,6 +71,12 @@ class Annotation(models.Model):
         ]
         indexes = [
             models.Index(fields=["conversation"], condition=Q(awaits_masking=True), name="awaiting_masking"),
+            models.Index(fields=["batch", "id"], name="annotations_in_order"),
+            models.Index(
+                fields=["conversation"],
+                condition=Q(source__in=["model", "self_report"]),
+                name="second_sources",
+            ),
             models.Index(
                 fields=["batch", "id"],
                 condition=Q(is_announced=False, assignment__isnull=False),
@@ -111,4 +117,11 @@ class Resolution(models.Model):
     extra = models.TextField(default="{}", help_text="JSON: what a file gave that fits no other column.")
 
     class Meta:
-        indexes = [models.Index(fields=["batch", "question", "conversation"], name="resolutions_in_order")]
+        indexes = [
+            models.Index(fields=["batch", "question", "conversation"], name="resolutions_in_order"),
+            models.Index(
+                fields=["conversation", "question"],
+                condition=Q(method__in=["adjudicated", "ambiguous"]),
+                name="resolved_by_hand",
+            ),
+        ]

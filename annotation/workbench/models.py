@@ -58,6 +58,8 @@ class Assignment(models.Model):
         indexes = [
             models.Index(fields=["enrolment"], condition=Q(state="skipped"), name="skips"),
             models.Index(fields=["enrolment"], condition=Q(is_surplus=True), name="surplus"),
+            # A study's pace and rate are read from its latest submissions.
+            models.Index(fields=["finished_at"], condition=Q(state="submitted"), name="latest_submissions"),
         ]
 
     def get_absolute_url(self) -> str:

@@ -9,6 +9,7 @@ from annotation.answers.models import Annotation
 from annotation.batches.models import Batch, Item
 from annotation.workbench.models import Assignment
 from datasets.models import Conversation
+from jobs.models import Job
 
 
 class DisputeQueue(models.Model):
@@ -16,6 +17,10 @@ class DisputeQueue(models.Model):
 
     batch = models.OneToOneField(Batch, models.CASCADE, primary_key=True, related_name="+")
     stamp = models.CharField(max_length=200, blank=True)
+    # The rest is for a large batch, whose ratings a job compares.
+    counts = models.JSONField(null=True, help_text="Its disputes, by question and then by state.")
+    unread = models.PositiveIntegerField(default=0, db_default=0, help_text="Items that the job has left.")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
 
 
 class ComparedItem(models.Model):

@@ -45,4 +45,7 @@ class Unresolved(models.Model):
     extra = models.TextField(default="{}", help_text="JSON: the votes, as in a resolution.")
 
     class Meta:
-        indexes = [models.Index(fields=["batch", "question", "conversation"], name="unresolved_in_order")]
+        indexes = [
+            models.Index(fields=["batch", "question", "conversation"], name="unresolved_in_order"),
+            models.Index(fields=["conversation"], condition=models.Q(reason="moot"), name="moot"),
+        ]
