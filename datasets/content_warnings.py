@@ -18,6 +18,7 @@ from rest_framework.views import APIView
 
 from accounts import audit
 from accounts.access import LEADS, signed_in
+from accounts.api.strict import validated
 from accounts.models import User
 from accounts.refusal import Refusal
 from datasets.access import conversations_for, datasets_for
@@ -98,10 +99,9 @@ class ConversationWarning(APIView):
         """Warn workers before they see this conversation, in every batch. Stored in its `meta`."""
         user = signed_in(request)
         conversation = _led_conversation(user, pk)
-        given = ContentWarningSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        set_warning(conversation, given.validated_data[KEY], actor=user)
-        return Response(given.validated_data)
+        given = validated(ContentWarningSerializer(data=request.data))
+        set_warning(conversation, given[KEY], actor=user)
+        return Response(given)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:

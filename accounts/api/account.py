@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import signed_in
-from accounts.api.strict import StrictSerializer
+from accounts.api.strict import StrictSerializer, validated
 from accounts.models import ApiToken, User
 from accounts.tokens import MOST_DAYS, derive_token, revoke_token
 
@@ -70,9 +70,8 @@ class TokenList(OwnTokens, generics.ListAPIView):
     @extend_schema(request=NewTokenSerializer, responses={201: IssuedTokenSerializer})
     def post(self, request: Request) -> Response:
         """Make a token. It ends, at the latest, when the one that made it expires or is revoked."""
-        given = NewTokenSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        token, secret = derive_token(cast(ApiToken, request.auth), **given.validated_data)
+        given = validated(NewTokenSerializer(data=request.data))
+        token, secret = derive_token(cast(ApiToken, request.auth), **given)
         return Response(IssuedTokenSerializer(token, context={"secret": secret}).data, status=201)
 
 

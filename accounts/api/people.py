@@ -8,6 +8,7 @@ from rest_framework.response import Response
 
 from accounts import invitations, members
 from accounts.access import LEADS, membership_or_404, signed_in, visible
+from accounts.api.strict import validated
 from accounts.models import Invitation, Membership
 
 
@@ -62,9 +63,8 @@ class MemberDetail(generics.RetrieveAPIView):
     def patch(self, request: Request, pk: int) -> Response:
         """Change a member's role or privacy grant. Only a lead who has the grant can give it."""
         member = self.get_object()
-        given = MemberSerializer(data=request.data, partial=True)
-        given.is_valid(raise_exception=True)
-        member = members.change_member(member, actor=signed_in(request), **given.validated_data)
+        given = validated(MemberSerializer(data=request.data, partial=True))
+        member = members.change_member(member, actor=signed_in(request), **given)
         return Response(MemberSerializer(member).data)
 
     def delete(self, request: Request, pk: int) -> Response:
@@ -87,9 +87,8 @@ class InvitationList(generics.ListAPIView):
     def post(self, request: Request, project_id: int) -> Response:
         """Invite someone. The link is mailed if it can be, and is otherwise in the reply."""
         project = membership_or_404(request, project_id, LEADS).project
-        given = InvitationSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        issued = invitations.invite(project, actor=signed_in(request), **given.validated_data)
+        given = validated(InvitationSerializer(data=request.data))
+        issued = invitations.invite(project, actor=signed_in(request), **given)
         return _deliver(request, issued, status=201)
 
 

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from accounts import audit
 from accounts.access import LEADS, membership_or_404, signed_in
 from accounts.api.pagination import Cursor
+from accounts.api.strict import validated
 from accounts.models import AuditEvent, Project, Role
 from accounts.projects import create_project, rename_project
 
@@ -42,9 +43,8 @@ class ProjectList(OwnProjects, generics.ListAPIView):
         user = signed_in(request)
         if not user.is_lead:
             raise PermissionDenied("Your account may not create projects. See `turnmark user add --lead`.")
-        given = ProjectSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        project = create_project(name=given.validated_data["name"], creator=user)
+        given = validated(ProjectSerializer(data=request.data))
+        project = create_project(name=given["name"], creator=user)
         return Response(ProjectSerializer(self.get_queryset().get(pk=project.pk)).data, status=201)
 
 
@@ -54,9 +54,8 @@ class ProjectDetail(OwnProjects, generics.RetrieveAPIView):
     def patch(self, request: Request, project_id: int) -> Response:
         """Rename a project that you lead."""
         project = membership_or_404(request, project_id, LEADS).project
-        given = ProjectSerializer(data=request.data, partial=True)
-        given.is_valid(raise_exception=True)
-        rename_project(project, name=given.validated_data.get("name", project.name), actor=signed_in(request))
+        given = validated(ProjectSerializer(data=request.data, partial=True))
+        rename_project(project, name=given.get("name", project.name), actor=signed_in(request))
         return self.retrieve(request)
 
 
@@ -90,9 +89,8 @@ class AuditLog(generics.ListAPIView):
 
     def get_queryset(self) -> QuerySet[AuditEvent]:
         project = membership_or_404(self.request, self.kwargs["project_id"], LEADS).project
-        filters = AuditFilterSerializer(data=self.request.query_params)
-        filters.is_valid(raise_exception=True)
-        return audit.find_events(project, **filters.validated_data)
+        filters = validated(AuditFilterSerializer(data=self.request.query_params))
+        return audit.find_events(project, **filters)
 
     @extend_schema(parameters=[AuditFilterSerializer])
     def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:

@@ -7,6 +7,8 @@ from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 
+from accounts.api.strict import validated
+
 
 def id_filter(help_text: str) -> serializers.IntegerField:
     return serializers.IntegerField(required=False, min_value=0, max_value=2**63 - 1, help_text=help_text)
@@ -14,9 +16,7 @@ def id_filter(help_text: str) -> serializers.IntegerField:
 
 def checked_query(request: Request, shape: type[serializers.Serializer]) -> dict[str, Any]:
     # As a plain dict, or a boolean that is absent would be read as false.
-    given = shape(data=request.query_params.dict())
-    given.is_valid(raise_exception=True)
-    return dict(given.validated_data)
+    return validated(shape(data=request.query_params.dict()))
 
 
 def refuse_unknown_parameters(request: Request, *also: str) -> None:

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, STAFF, membership_or_404, signed_in
-from accounts.api.strict import StrictSerializer
+from accounts.api.strict import StrictSerializer, validated
 from annotation.collect.access import collections_for
 from annotation.collect.creation import create_collection
 from annotation.collect.intake import intake_of
@@ -72,9 +72,7 @@ class Collections(APIView):
     @extend_schema(request=NewCollectionSerializer, responses={201: CollectionSerializer})
     def post(self, request: Request) -> Response:
         """Make a draft collection. Set its study up and open it by the batch's calls."""
-        asked = NewCollectionSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        fields = dict(asked.validated_data)
+        fields = validated(NewCollectionSerializer(data=request.data))
         project = membership_or_404(request, fields.pop("project"), LEADS).project
         if "dataset" in fields:
             fields["dataset"] = get_object_or_404(project.datasets, pk=fields["dataset"])

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, projects_for, signed_in
-from accounts.api.strict import StrictSerializer
+from accounts.api.strict import StrictSerializer, validated
 from annotation.endpoints import keeping
 from annotation.endpoints.forms import CONTEXT_SIZE, PRICE
 from annotation.endpoints.models import Endpoint
@@ -52,9 +52,8 @@ class EndpointList(generics.ListAPIView):
     def post(self, request: Request, pk: int) -> Response:
         """Add an endpoint."""
         project = get_object_or_404(projects_for(signed_in(request), LEADS), pk=pk)
-        sent = EndpointSerializer(data=request.data)
-        sent.is_valid(raise_exception=True)
-        endpoint = keeping.add_endpoint(project, actor=signed_in(request), **sent.validated_data)
+        sent = validated(EndpointSerializer(data=request.data))
+        endpoint = keeping.add_endpoint(project, actor=signed_in(request), **sent)
         return Response(EndpointSerializer(endpoint).data, status=201)
 
 
@@ -68,9 +67,8 @@ class EndpointDetail(APIView):
     def patch(self, request: Request, pk: int) -> Response:
         """Change it. A new address needs `key` again."""
         endpoint = _endpoint(request, pk)
-        sent = EndpointSerializer(data=request.data, partial=True)
-        sent.is_valid(raise_exception=True)
-        endpoint = keeping.change_endpoint(endpoint, actor=signed_in(request), **sent.validated_data)
+        sent = validated(EndpointSerializer(data=request.data, partial=True))
+        endpoint = keeping.change_endpoint(endpoint, actor=signed_in(request), **sent)
         return Response(EndpointSerializer(endpoint).data)
 
     @extend_schema(responses={204: None})

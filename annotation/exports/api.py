@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
@@ -12,6 +10,8 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, signed_in
+from accounts.api.files import SendsFile
+from accounts.api.strict import validated
 from annotation.exports.creation import start_export
 from annotation.exports.deletion import delete_export
 from annotation.exports.download import download_response
@@ -32,17 +32,14 @@ class ExportList(generics.ListAPIView):
     serializer_class = ExportSerializer
 
     def get_queryset(self) -> QuerySet[Export]:
-        filters = ExportFilterSerializer(data=self.request.query_params)
-        filters.is_valid(raise_exception=True)
-        wanted = {key: value for key, value in filters.validated_data.items() if value is not None}
+        filters = validated(ExportFilterSerializer(data=self.request.query_params))
+        wanted = {key: value for key, value in filters.items() if value is not None}
         return exports_for(signed_in(self.request)).filter(**wanted)
 
     @extend_schema(request=NewExportSerializer, responses={201: ExportSerializer})
     def post(self, request: Request) -> Response:
         """Start an export. Poll its `job`, then fetch its `file_url`."""
-        form = NewExportSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
-        user, asked = signed_in(request), form.validated_data
+        user, asked = signed_in(request), validated(NewExportSerializer(data=request.data))
         batch = dataset = None
         if asked.get("batch") is not None:
             batch = get_object_or_404(exportable_batches(user), pk=asked["batch"])
@@ -90,11 +87,7 @@ class ExportSuccessor(APIView):
         return Response(ExportSerializer(successor, context={"request": request}).data, status=201)
 
 
-class ExportFile(APIView):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        # The file has one type, whatever the client says it accepts.
-        return super().perform_content_negotiation(request, force=True)
-
+class ExportFile(SendsFile):
     @extend_schema(
         parameters=[
             OpenApiParameter("Range", str, "header", description="One range, such as `bytes=1000-`."),

@@ -12,6 +12,7 @@ from rest_framework.views import APIView
 from accounts.access import LEADS, membership_or_404, signed_in
 from accounts.api.projects import NewestFirst
 from accounts.api.queries import checked_query, refuse_unknown_parameters
+from accounts.api.strict import validated
 from accounts.links import absolute_url
 from annotation.answers.api import AnnotationDetail, AnnotationList
 from annotation.feeds import numbering, webhooks
@@ -61,9 +62,8 @@ class WebhookList(generics.ListAPIView):
     def post(self, request: Request, project_id: int) -> Response:
         """Add a webhook. It is sent what happens from now on."""
         project = membership_or_404(request, project_id, LEADS).project
-        given = shapes.NewWebhookSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        webhook, secret = webhooks.add_webhook(project, actor=signed_in(request), **given.validated_data)
+        given = validated(shapes.NewWebhookSerializer(data=request.data))
+        webhook, secret = webhooks.add_webhook(project, actor=signed_in(request), **given)
         return _with_secret(webhook, secret, 201)
 
 
@@ -77,9 +77,8 @@ class WebhookDetail(APIView):
     def patch(self, request: Request, pk: int) -> Response:
         """Change a webhook's address or types, or turn it on or off."""
         webhook = _webhook(request, pk)
-        given = shapes.WebhookSettingsSerializer(data=request.data, partial=True)
-        given.is_valid(raise_exception=True)
-        webhooks.change_webhook(webhook, actor=signed_in(request), **given.validated_data)
+        given = validated(shapes.WebhookSettingsSerializer(data=request.data, partial=True))
+        webhooks.change_webhook(webhook, actor=signed_in(request), **given)
         return Response(shapes.WebhookSerializer(webhook).data)
 
     @extend_schema(responses={204: None})

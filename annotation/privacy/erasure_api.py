@@ -1,7 +1,5 @@
 """Purging and erasing over REST. No call gives out an original."""
 
-from typing import Any
-
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema
@@ -11,7 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, membership_or_404, signed_in
-from accounts.api.strict import StrictSerializer
+from accounts.api.strict import StrictSerializer, validated
 from annotation.batches.access import enrolments_led_by
 from annotation.erasure.conversations import erase_conversation
 from annotation.erasure.workers import erase_worker
@@ -50,12 +48,6 @@ class KeptOriginalsSerializer(StrictSerializer):
     count = serializers.IntegerField(read_only=True, help_text="The originals that are stored.")
 
 
-def _valid(serializer: type[serializers.Serializer], request: Request) -> dict[str, Any]:
-    bound = serializer(data=request.data)
-    bound.is_valid(raise_exception=True)
-    return bound.validated_data
-
-
 class KeptOriginals(APIView):
     @extend_schema(responses=KeptOriginalsSerializer)
     def get(self, request: Request, pk: int) -> Response:
@@ -70,7 +62,7 @@ class KeptOriginals(APIView):
         user = signed_in(request)
         dataset = get_object_or_404(guarded_datasets(user), pk=pk)
         keep_originals_for(
-            dataset, _valid(KeptOriginalsSerializer, request)["keep_originals_days"], actor=user
+            dataset, validated(KeptOriginalsSerializer(data=request.data))["keep_originals_days"], actor=user
         )
         return self.get(request, pk)
 
@@ -81,7 +73,7 @@ class PurgeOriginals(APIView):
         """Delete the dataset's unmasked originals now. The masked text stays."""
         user = signed_in(request)
         dataset = get_object_or_404(guarded_datasets(user), pk=pk)
-        _valid(ConfirmationSerializer, request)
+        validated(ConfirmationSerializer(data=request.data))
         return Response({"conversations": purge_originals(dataset, actor=user)})
 
 
@@ -91,7 +83,7 @@ class EraseConversation(APIView):
         """Erase a conversation with its original and its labels, and withdraw the exports that hold it."""
         user = signed_in(request)
         conversation = get_object_or_404(erasable_conversations(user), pk=pk)
-        _valid(ConfirmationSerializer, request)
+        validated(ConfirmationSerializer(data=request.data))
         erase_conversation(conversation, actor=user)
         return Response({"conversations": 1})
 
@@ -101,7 +93,7 @@ class EraseContributor(APIView):
     def post(self, request: Request, project_id: int) -> Response:
         """Erase one person's conversations in all the project's datasets. 409 if there are none."""
         project = membership_or_404(request, project_id, LEADS).project
-        contributor = _valid(ContributorErasureSerializer, request)["contributor"]
+        contributor = validated(ContributorErasureSerializer(data=request.data))["contributor"]
         return Response({"conversations": erase_contributor(project, contributor, actor=signed_in(request))})
 
 
@@ -111,7 +103,7 @@ class EraseWorker(APIView):
         """Erase a worker's free text, answers about themselves, reasons and name, in every batch."""
         user = signed_in(request)
         enrolment = get_object_or_404(enrolments_led_by(user), pk=pk)
-        _valid(ConfirmationSerializer, request)
+        validated(ConfirmationSerializer(data=request.data))
         return Response({"conversations": erase_worker(enrolment.annotator, actor=user)})
 
 
@@ -120,7 +112,7 @@ class DeleteProject(APIView):
     def post(self, request: Request, project_id: int) -> Response:
         """Delete a project that you lead, with all its conversations, labels, exports and audit log."""
         project = membership_or_404(request, project_id, LEADS).project
-        form = ProjectNameForm(_valid(ProjectDeletionSerializer, request), project=project)
+        form = ProjectNameForm(validated(ProjectDeletionSerializer(data=request.data)), project=project)
         if not form.is_valid():
             raise serializers.ValidationError({"name": list(map(str, form.errors["name"]))})
         delete_project(project, actor=signed_in(request))

@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import signed_in
+from accounts.api.strict import validated
 from annotation.privacy.case import Case
 from annotation.privacy.case_fields import fields_of
 from annotation.privacy.masked_text import can_undo
@@ -96,9 +97,8 @@ class ReviewCase(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Accept, undo or add masks, or accept the conversation."""
         conversation = get_object_or_404(conversations_to_review(signed_in(request)), pk=pk)
-        asked = ReviewActionSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        job = act(conversation, asked.validated_data, actor=signed_in(request))
+        asked = validated(ReviewActionSerializer(data=request.data))
+        job = act(conversation, asked, actor=signed_in(request))
         return _state(pk, job.pk if job else None)
 
 

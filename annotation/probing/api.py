@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, signed_in
-from accounts.api.strict import StrictSerializer
+from accounts.api.strict import StrictSerializer, validated
 from annotation.probing.forms import bounds
 from annotation.probing.models import Probe, ProbedTurn
 from annotation.probing.planning import MOST_TURNS, Plan, probes_for, resume_probe, start_probe
@@ -64,9 +64,7 @@ class ProbeSerializer(serializers.ModelSerializer):
 
 def _plan(request: Request, pk: int) -> Plan:
     dataset = get_object_or_404(datasets_for(signed_in(request), LEADS), pk=pk)
-    sent = ProbePlanSerializer(data=request.data)
-    sent.is_valid(raise_exception=True)
-    settings = dict(sent.validated_data)
+    settings = validated(ProbePlanSerializer(data=request.data))
     endpoint = dataset.project.endpoints.filter(pk=settings.pop("endpoint")).first()
     if endpoint is None:
         raise serializers.ValidationError({"endpoint": ["The project has no such endpoint."]})

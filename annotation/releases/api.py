@@ -17,6 +17,8 @@ from rest_framework.views import APIView
 
 from accounts.access import LEADS, signed_in, visible
 from accounts.api.authentication import BearerAuthentication
+from accounts.api.files import SendsFile
+from accounts.api.strict import validated
 from annotation.batches.models import Batch
 from annotation.releases import lead_api
 from annotation.releases.access import releases_for
@@ -74,16 +76,13 @@ class ReleaseList(ReleaseView, generics.ListAPIView):
     """The releases of the projects where you are a lead or a reader, or the one that your token opens."""
 
     def get_queryset(self) -> QuerySet[Release]:
-        filters = ReleaseFilterSerializer(data=self.request.query_params)
-        filters.is_valid(raise_exception=True)
-        return super().get_queryset().filter(**filters.validated_data)
+        filters = validated(ReleaseFilterSerializer(data=self.request.query_params))
+        return super().get_queryset().filter(**filters)
 
     @extend_schema(request=NewReleaseSerializer, responses={201: ReleaseSerializer})
     def post(self, request: Request) -> Response:
         """Start a release. For leads. Poll it until its `state` is no longer `building`."""
-        form = NewReleaseSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
-        user, asked = signed_in(request), dict(form.validated_data)
+        user, asked = signed_in(request), validated(NewReleaseSerializer(data=request.data))
         subject: Batch | Dataset
         if "batch" in asked:
             subject = get_object_or_404(visible(Batch.objects.all(), user, LEADS), pk=asked.pop("batch"))
@@ -125,11 +124,7 @@ def _download_schema(operation_id: str, content_type: str, description: str) -> 
     return extend_schema_view(get=schema)
 
 
-class FileView(ReleaseView):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        # The file has one type, whatever the client says it accepts.
-        return super().perform_content_negotiation(request, force=True)
-
+class FileView(SendsFile, ReleaseView):
     def get(self, request: Request, pk: int, path: str | None = None) -> HttpResponseBase:
         by = request.auth if isinstance(request.auth, AccessRequest) else signed_in(request)
         return download_response(request, self.get_object(), path, by=by)

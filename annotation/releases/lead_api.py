@@ -1,7 +1,5 @@
 """What only a lead does with a release over REST."""
 
-from typing import Any
-
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import path
@@ -9,10 +7,10 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import generics
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, signed_in
+from accounts.api.strict import validated
 from accounts.links import absolute_url
 from annotation.releases import serializers as shapes
 from annotation.releases.access import releases_for, requests_for
@@ -25,12 +23,6 @@ from annotation.releases.withdrawing import withdraw_release
 
 def _release(request: Request, pk: int) -> Release:
     return get_object_or_404(releases_for(signed_in(request), LEADS), pk=pk)
-
-
-def _checked(shape: type[Serializer], request: Request) -> Any:
-    form = shape(data=request.data)
-    form.is_valid(raise_exception=True)
-    return form.validated_data
 
 
 def _shown(request: Request, release: Release, status: int = 200) -> Response:
@@ -49,7 +41,9 @@ class Override(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Publish despite the findings. For a lead who may read unmasked text."""
         release = _release(request, pk)
-        override_scan(release, **_checked(shapes.ScanOverrideSerializer, request), actor=signed_in(request))
+        override_scan(
+            release, **validated(shapes.ScanOverrideSerializer(data=request.data)), actor=signed_in(request)
+        )
         return _shown(request, release)
 
 
@@ -82,7 +76,9 @@ class Page(APIView):
     def put(self, request: Request, pk: int) -> Response:
         """Open, change or close the public page."""
         release = _release(request, pk)
-        set_gate(release, **_checked(shapes.ReleasePageSerializer, request), actor=signed_in(request))
+        set_gate(
+            release, **validated(shapes.ReleasePageSerializer(data=request.data)), actor=signed_in(request)
+        )
         return self.get(request, pk)
 
 
@@ -111,7 +107,9 @@ class Approve(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Give access, for some days or for good. The link and token are shown once. Old ones end."""
         access = get_object_or_404(requests_for(signed_in(request)), pk=pk)
-        grant = approve_and_tell(request, access, **_checked(shapes.AccessApprovalSerializer, request))
+        grant = approve_and_tell(
+            request, access, **validated(shapes.AccessApprovalSerializer(data=request.data))
+        )
         return Response(shapes.AccessGrantSerializer(grant).data)
 
 

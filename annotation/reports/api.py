@@ -11,6 +11,7 @@ from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from accounts.access import STAFF, signed_in
+from accounts.api.strict import validated
 from accounts.refusal import Refusal
 from annotation.batches.access import batches_for
 from annotation.batches.models import Batch
@@ -36,9 +37,7 @@ class AboutDataset(APIView):
 
     def read(self, request: Request, pk: int, serializer: type[ReportQuerySerializer]) -> tuple[Spec, Any]:
         subject = self.subject(request, pk)
-        query = serializer(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        asked = query.validated_data
+        asked = validated(serializer(data=request.query_params))
         spec = Spec(
             subject, asked.get("source", ""), asked.get("split", ""), tuple(asked.get("datasets", ()))
         )

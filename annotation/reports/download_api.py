@@ -8,9 +8,10 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.views import APIView
 
 from accounts.access import STAFF, signed_in
+from accounts.api.files import SendsFile
+from accounts.api.strict import validated
 from annotation.batches.access import batches_for
 from annotation.batches.models import Batch
 from annotation.reports.downloads import MEDIA_TYPES, download_report
@@ -34,13 +35,9 @@ class ReportFileQuerySerializer(ReportQuerySerializer):
         return asked
 
 
-class DatasetReportFile(APIView):
+class DatasetReportFile(SendsFile):
     def subject(self, request: Request, pk: int) -> Batch | Dataset:
         return get_object_or_404(datasets_for(signed_in(request)), pk=pk)
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        # No renderer offers these media types, and a client may well ask for one.
-        return super().perform_content_negotiation(request, force=True)
 
     @extend_schema(
         parameters=[ReportFileQuerySerializer],
@@ -49,9 +46,7 @@ class DatasetReportFile(APIView):
     def get(self, request: Request, pk: int) -> HttpResponse:
         """The report, a chart or a table, as a file. 409 until a large report's first job is done."""
         subject = self.subject(request, pk)
-        query = ReportFileQuerySerializer(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        asked = query.validated_data
+        asked = validated(ReportFileQuerySerializer(data=request.query_params))
         spec = Spec(
             subject, asked.get("source", ""), asked.get("split", ""), tuple(asked.get("datasets", ()))
         )

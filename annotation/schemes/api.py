@@ -13,7 +13,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, MEMBERS, STAFF, Roles, projects_for, signed_in
+from accounts.api.files import SendsFile
 from accounts.api.problems import problem_response
+from accounts.api.strict import validated
 from accounts.models import Project
 from annotation.schemes import saving
 from annotation.schemes.catalogue import available_schemes, newest_own, own_schemes
@@ -75,9 +77,8 @@ def _read(request: Request) -> Reading:
 
 
 def _is_dry_run(request: Request) -> bool:
-    parameters = SaveParameters(data=request.query_params)
-    parameters.is_valid(raise_exception=True)
-    return parameters.validated_data["dry_run"]
+    parameters = validated(SaveParameters(data=request.query_params))
+    return parameters["dry_run"]
 
 
 def _refuse(faults: list[Fault]) -> HttpResponse:
@@ -153,10 +154,7 @@ class SchemeVersions(APIView):
         return Response({"results": [version_data(version) for version in versions], "next": None})
 
 
-class SchemeYaml(APIView):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        return super().perform_content_negotiation(request, force=True)
-
+class SchemeYaml(SendsFile):
     @extend_schema(parameters=[VERSION], responses={(200, "application/yaml"): OpenApiTypes.OBJECT})
     def get(self, request: Request, project_id: int, key: str) -> HttpResponse:
         """A scheme as a YAML file."""

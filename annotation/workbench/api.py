@@ -15,6 +15,7 @@ from rest_framework.views import APIView
 
 from accounts.access import LABELLERS, visible
 from accounts.api.problems import problem_response
+from accounts.api.strict import validated
 from accounts.models import User
 from accounts.refusal import Refusal
 from annotation.batches.models import Batch, BatchState, Enrolment, Standing
@@ -79,12 +80,6 @@ class SkipSerializer(serializers.Serializer):
 
 class RaiseFlagSerializer(SkipSerializer):
     kind = serializers.ChoiceField(FlagKind.choices, default=FlagKind.OTHER)
-
-
-def _valid(serializer: type[serializers.Serializer], request: Request) -> dict[str, Any]:
-    bound = serializer(data=request.data)
-    bound.is_valid(raise_exception=True)
-    return bound.validated_data
 
 
 def _enrolment(request: Request, batch_id: int) -> Enrolment:
@@ -181,7 +176,7 @@ class Skip(WorkView):
     def post(self, request: Request, pk: UUID) -> Response:
         """Give the item back. It is not offered to this annotator again."""
         assignment = unless_erased(get_object_or_404(assignments_of(request), pk=pk))
-        submitting.skip(assignment, **_valid(SkipSerializer, request))
+        submitting.skip(assignment, **validated(SkipSerializer(data=request.data)))
         return Response(OutcomeSerializer(assignment).data)
 
 
@@ -190,7 +185,7 @@ class RaiseFlag(WorkView):
     def post(self, request: Request, pk: UUID) -> Response:
         """Tell the lead that something is wrong. `personal_data` withdraws the item until it is reviewed."""
         assignment = unless_erased(get_object_or_404(assignments_of(request), pk=pk))
-        submitting.flag(assignment, **_valid(RaiseFlagSerializer, request))
+        submitting.flag(assignment, **validated(RaiseFlagSerializer(data=request.data)))
         return Response(status=204)
 
 

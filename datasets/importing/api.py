@@ -12,6 +12,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, projects_for, signed_in
+from accounts.api.strict import validated
 from accounts.models import User
 from datasets.access import datasets_for
 from datasets.importing.preview import preview_of
@@ -54,9 +55,8 @@ class Retry(APIView):
         """Start again the imports that stopped for want of the name model. 409 if there are none."""
         user = signed_in(request)
         dataset = get_object_or_404(datasets_for(user, LEADS), pk=pk)
-        given = RetrySerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        return _started(retry_imports(dataset, masking=given.validated_data["masking"], actor=user))
+        given = validated(RetrySerializer(data=request.data))
+        return _started(retry_imports(dataset, masking=given["masking"], actor=user))
 
 
 # These name each field that may be shown, since a preview also holds unmasked text.
@@ -114,9 +114,7 @@ class Preview(TakesFiles):
     def post(self, request: Request, project_id: int) -> Response:
         """What an import would make of the files, without their text. Nothing is kept."""
         get_object_or_404(projects_for(signed_in(request), LEADS), pk=project_id)
-        given = DatasetFileSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        fields = given.validated_data
+        fields = validated(DatasetFileSerializer(data=request.data))
         with storing(fields["file"]) as stored:
             files = [
                 preview_of(Reading(file, fields["format"], fields["columns"]), stored) | {"name": file.name}

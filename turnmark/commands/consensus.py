@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from turnmark.commands.files import open_output, refuse_overwriting
+from turnmark.commands.files import open_output, output_option, refuse_overwriting
 from turnmark.commands.ratings_file import read_ratings_file
 
 
@@ -20,13 +20,7 @@ from turnmark.commands.ratings_file import read_ratings_file
     show_default=True,
     help="dawid-skene weighs each worker by their record. median needs labels that are numbers.",
 )
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(dir_okay=False, allow_dash=True),
-    default="-",
-    help="Write to this file instead of standard output.",
-)
+@output_option
 def consensus(file: str, method: str, output: str) -> None:
     """Turn an item,worker,label CSV into item,label,confidence. A tie has no label."""
     from annotation.quality.stats.consensus import find_consensus

@@ -12,6 +12,7 @@ from datasets.formats.writing import LABELS, SPLITS, Labels, Unwritable, WriteOp
 from turnmark.commands.files import (
     format_for,
     open_output,
+    output_option,
     parse_pairs,
     read_records,
     refuse_overwriting,
@@ -33,13 +34,7 @@ from turnmark.commands.files import (
     type=click.Choice(list(WRITERS), case_sensitive=False),
     help="The format to write. By default it follows the extension of --output, or is jsonl.",
 )
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(dir_okay=False, allow_dash=True),
-    default="-",
-    help="Write to this file instead of standard output.",
-)
+@output_option
 @click.option(
     "--column",
     "columns",

@@ -6,7 +6,7 @@ import click
 
 from datasets.formats import WRITERS
 from datasets.formats.writing import LABELS, SPLITS
-from turnmark.commands.files import format_for, open_output
+from turnmark.commands.files import format_for, open_output, output_option
 from turnmark.commands.progress import follow_job
 from turnmark.startup import start_django
 
@@ -33,13 +33,7 @@ from turnmark.startup import start_django
 @click.option("--include-surplus", is_flag=True, help="Add the ratings that came in when no slot was left.")
 @click.option("--include-excluded", is_flag=True, help="Add the ratings of excluded workers.")
 @click.option("--include-gold", is_flag=True, help="Add the ratings of gold items.")
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(dir_okay=False, allow_dash=True),
-    default="-",
-    help="Write to this file instead of standard output.",
-)
+@output_option
 def export(
     batch_id: int | None,
     dataset_id: int | None,

@@ -17,6 +17,14 @@ from datasets.formats.records import ConversationRecord, Found
 
 OTHER_FORMATS = ("gz", "tsv", "xls")
 
+output_option = click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, allow_dash=True),
+    default="-",
+    help="Write to this file instead of standard output.",
+)
+
 
 def format_for(output: str) -> str:
     """The format that an output's extension names. A known extension is never given other contents."""

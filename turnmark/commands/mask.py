@@ -13,7 +13,14 @@ from datasets.masking import MODES, Policy, find_masks, mask_conversation
 from datasets.masking.languages import uncovered
 from datasets.masking.model import ModelUnavailable, ensure_model
 from datasets.masking.names import name_reader
-from turnmark.commands.files import format_for, open_output, read_records, refuse_overwriting, regular_file
+from turnmark.commands.files import (
+    format_for,
+    open_output,
+    output_option,
+    read_records,
+    refuse_overwriting,
+    regular_file,
+)
 
 # How many conversations are read to judge the language.
 LANGUAGE_SAMPLE = 200
@@ -32,13 +39,7 @@ LANGUAGE_SAMPLE = 200
 @click.option("--always", multiple=True, metavar="TEXT", help="Always mask this word or phrase. Repeatable.")
 @click.option("--never", multiple=True, metavar="TEXT", help="Never mask this word or phrase. Repeatable.")
 @click.option("--places", is_flag=True, help="Mask places and organisations too.")
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(dir_okay=False, allow_dash=True),
-    default="-",
-    help="Write to this file instead of standard output.",
-)
+@output_option
 def mask(
     file: str,
     spans: bool,

@@ -38,14 +38,8 @@ class RatingsFile:
     numbers: list[float] = field(default_factory=list)
 
 
-def read_ratings(file: str) -> tuple[list[str], list[str], list[str]]:
-    """Items, workers and labels, as text. `-` is standard input."""
-    found = read_ratings_file(file)
-    return found.items, found.workers, found.labels
-
-
 def read_ratings_file(file: str, *, numeric: bool = False) -> RatingsFile:
-    """Rows that are left out are reported on standard error."""
+    """`-` is standard input. Rows that are left out are reported on standard error."""
     found = RatingsFile("standard input" if str(file) == "-" else str(file))
     try:
         with regular_file(str(file)) as path:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from turnmark.commands.files import open_output
+from turnmark.commands.files import open_output, output_option
 from turnmark.startup import start_django
 
 if TYPE_CHECKING:
@@ -38,13 +38,7 @@ FORMAT_OF_SUFFIX = {".json": "json", ".html": "html", ".csv": "csv", ".tex": "la
     help="The format to write. By default it follows the extension of --output, or is json.",
 )
 @click.option("--table", "keys", metavar="KEY", multiple=True, help="Only this table. It can be repeated.")
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(dir_okay=False, allow_dash=True),
-    default="-",
-    help="Write to this file instead of standard output.",
-)
+@output_option
 def report(
     batch_id: int | None,
     dataset_ids: tuple[int, ...],

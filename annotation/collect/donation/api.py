@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import signed_in
-from accounts.api.strict import StrictSerializer
+from accounts.api.strict import StrictSerializer, validated
 from annotation.collect.donation.models import MOST_CHATS, DonationSettings
 from annotation.collect.donation.settings import (
     MOST_WANTED_LENGTH,
@@ -45,9 +45,8 @@ class DonationView(APIView):
     def patch(self, request: Request, pk: int) -> Response:
         study = get_object_or_404(studies_for(signed_in(request)), pk=pk)
         settings_or_404(study)
-        given = DonationSerializer(data=request.data, partial=True)
-        given.is_valid(raise_exception=True)
-        settings = change_settings(study, actor=signed_in(request), **given.validated_data)
+        given = validated(DonationSerializer(data=request.data, partial=True))
+        settings = change_settings(study, actor=signed_in(request), **given)
         return Response(DonationSerializer(settings).data)
 
 

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import signed_in
-from accounts.api.strict import StrictSerializer
+from accounts.api.strict import StrictSerializer, validated
 from annotation.collect.pairs import designing
 from annotation.collect.pairs.ending import conversation_name
 from annotation.collect.pairs.models import Pair, PairSetup, Seat
@@ -70,9 +70,8 @@ class Setup(APIView):
     def patch(self, request: Request, pk: int) -> Response:
         """Changes them. Pairs under way keep their personas, turns and message length."""
         setup = _setup(request, pk)
-        asked = PairSetupSerializer(data=request.data, partial=True)
-        asked.is_valid(raise_exception=True)
-        designing.change_setup(setup, actor=signed_in(request), **asked.validated_data)
+        asked = validated(PairSetupSerializer(data=request.data, partial=True))
+        designing.change_setup(setup, actor=signed_in(request), **asked)
         return Response(PairSetupSerializer(setup).data)
 
 

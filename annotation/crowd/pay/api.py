@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import signed_in
+from accounts.api.strict import validated
 from annotation.crowd.access import participations_led_by, studies_for
 from annotation.crowd.models import Participation, Study
 from annotation.crowd.pay import lists, payments
@@ -74,9 +75,8 @@ class Adjustments(generics.ListAPIView):
     def post(self, request: Request, pk: int) -> Response:
         """Add to a line or take from it, with a reason."""
         participation = get_object_or_404(participations_led_by(signed_in(request)), pk=pk)
-        asked = NewAdjustmentSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        adjustment = adjust_pay(participation, actor=signed_in(request), **asked.validated_data)
+        asked = validated(NewAdjustmentSerializer(data=request.data))
+        adjustment = adjust_pay(participation, actor=signed_in(request), **asked)
         return Response(AdjustmentSerializer(adjustment).data, status=201)
 
 
@@ -95,9 +95,8 @@ class Payments(generics.ListAPIView):
     def post(self, request: Request, pk: int) -> Response:
         """Preview a payment. This pays nothing. For Prolific, wait for its job, which fetches the fees."""
         study = _study(request, pk)
-        asked = NewPaymentSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        payment = payments.preview_payment(study, actor=signed_in(request), **asked.validated_data)
+        asked = validated(NewPaymentSerializer(data=request.data))
+        payment = payments.preview_payment(study, actor=signed_in(request), **asked)
         headers = {"Location": reverse("api:payment", args=[payment.pk])}
         return Response(PaymentSerializer(payment).data, status=201, headers=headers)
 

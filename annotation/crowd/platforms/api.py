@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, projects_for, signed_in
-from accounts.api.strict import StrictSerializer
+from accounts.api.strict import StrictSerializer, validated
 from accounts.models import Project
 from annotation.crowd.access import participations_led_by, studies_for
 from annotation.crowd.models import Participation, Study
@@ -94,9 +94,8 @@ def _project(request: Request, pk: int) -> Project:
     return get_object_or_404(projects_for(signed_in(request), LEADS), pk=pk)
 
 
-def _valid(serializer: serializers.Serializer) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return {name: value for name, value in serializer.validated_data.items() if name != "confirm"}
+def _confirmed(serializer: serializers.Serializer) -> dict[str, Any]:
+    return {name: value for name, value in validated(serializer).items() if name != "confirm"}
 
 
 def _accepted(job: Job) -> Response:
@@ -143,7 +142,7 @@ class Approve(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Approve on Prolific, which pays the reward. Read each one's status and warnings afterwards."""
         study = _study(request, pk)
-        asked = _valid(ApprovalSerializer(data=request.data))
+        asked = _confirmed(ApprovalSerializer(data=request.data))
         return _accepted(start_approval(study, actor=signed_in(request), **asked))
 
 
@@ -159,7 +158,7 @@ class RequestReturn(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Ask the worker to return the submission. 409 unless the ground holds."""
         participation = _participation(request, pk)
-        asked = _valid(DeclineSerializer(data=request.data))
+        asked = _confirmed(DeclineSerializer(data=request.data))
         declining.ask_for_return(participation, actor=signed_in(request), **asked)
         return _submission(participation)
 
@@ -169,7 +168,7 @@ class Reject(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Reject the submission. 409 unless the ground holds and allows it."""
         participation = _participation(request, pk)
-        asked = _valid(DeclineSerializer(data=request.data))
+        asked = _confirmed(DeclineSerializer(data=request.data))
         declining.reject(participation, actor=signed_in(request), **asked)
         return _submission(participation)
 
@@ -185,7 +184,7 @@ class Token(APIView):
     def put(self, request: Request, project_id: int) -> Response:
         """Store the project's Prolific token, encrypted."""
         project = _project(request, project_id)
-        asked = _valid(ProlificTokenSerializer(data=request.data))
+        asked = validated(ProlificTokenSerializer(data=request.data))
         keys.store_token(project, actor=signed_in(request), **asked)
         return self.get(request, project_id)
 

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import path
@@ -13,6 +11,8 @@ from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from accounts.access import STAFF, signed_in
+from accounts.api.files import SendsFile
+from accounts.api.strict import validated
 from annotation.batches.access import batches_for
 from annotation.batches.models import Batch
 from annotation.quality.agreement import cells
@@ -45,11 +45,7 @@ class BatchAgreement(APIView):
         return Response(build_report(batch, current_figures(batch)))
 
 
-class AgreementCsv(APIView):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        # No renderer offers text/csv, and a client may well ask for it.
-        return super().perform_content_negotiation(request, force=True)
-
+class AgreementCsv(SendsFile):
     @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
     def get(self, request: Request, pk: int) -> HttpResponse:
         """A row for each question, as a file. 409 until a large batch's first job is done."""
@@ -69,9 +65,7 @@ class CellTurns(APIView):
         """The turns behind one cell of a question's confusion matrix, without their text."""
         batch = _batch(request, pk)
         question = cells.question_or_404(batch, key)
-        query = CellQuerySerializer(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        asked = query.validated_data
+        asked = validated(CellQuerySerializer(data=request.query_params))
         labels = {side: cells.read_label(question, asked[side]) for side in ("row", "column")}
         unknown = _("This is not one of the question's labels, written as JSON. A key needs its quotes.")
         faults = {side: unknown for side, label in labels.items() if label is None}
@@ -79,7 +73,9 @@ class CellTurns(APIView):
             faults["reference"] = _("This batch has no such reference.")
         if faults:
             raise ValidationError(faults)
-        cases = cells.cases_in_cell(batch, question, labels["row"], labels["column"], asked["reference"])
+        cases = list(
+            cells.cases_in_cell(batch, question, labels["row"], labels["column"], asked["reference"])
+        )
         end = asked["page"] * TURNS_A_PAGE
         results = [
             {"conversation": conversation, "turn": turn, "answers": answers}

@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, STAFF, signed_in
+from accounts.api.strict import validated
 from annotation.answers.models import Resolution
 from annotation.batches.access import batches_for
 from annotation.batches.models import Batch
@@ -33,9 +34,8 @@ class BatchConsensus(APIView):
     def patch(self, request: Request, pk: int) -> Response:
         """Change the method. For leads."""
         batch = get_object_or_404(batches_for(signed_in(request), LEADS), pk=pk)
-        form = ConsensusMethodSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
-        set_method(batch, form.validated_data["method"], actor=signed_in(request))
+        asked = validated(ConsensusMethodSerializer(data=request.data))
+        set_method(batch, asked["method"], actor=signed_in(request))
         return self._summary(batch, insist=True)
 
     def _summary(self, batch: Batch, *, insist: bool = False) -> Response:
@@ -60,13 +60,12 @@ class BatchResolutions(generics.ListAPIView):
     def get_queryset(self) -> QuerySet[Resolution]:
         user = signed_in(self.request)
         batch = get_object_or_404(batches_for(user, STAFF), pk=self.kwargs["pk"])
-        filters = ResolutionFilterSerializer(data=self.request.query_params)
-        filters.is_valid(raise_exception=True)
+        filters = validated(ResolutionFilterSerializer(data=self.request.query_params))
         # Rows that were replaced between two pages would come twice.
         if "cursor" not in self.request.query_params:
             refresh_consensus(batch, actor=user)
         released = Conversation.objects.released().filter(dataset=batch.dataset_id).values("pk")
-        rows = Resolution.objects.filter(batch=batch, conversation__in=released, **filters.validated_data)
+        rows = Resolution.objects.filter(batch=batch, conversation__in=released, **filters)
         return with_tally(standing(rows)).annotate(name=F("conversation__name"))
 
 

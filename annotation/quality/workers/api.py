@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, STAFF, signed_in
+from accounts.api.strict import validated
 from annotation.batches.access import batches_for, enrolments_for
 from annotation.batches.models import Enrolment
 from annotation.quality.workers import serializers as shapes
@@ -50,9 +51,8 @@ class StandingChange(APIView):
     def post(self, request: Request, pk: int) -> Response:
         user = signed_in(request)
         enrolment = get_object_or_404(enrolments_for(user, LEADS), pk=pk)
-        asked = shapes.StandingReasonSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        self.verb(enrolment, reason=asked.validated_data["reason"], actor=user)
+        asked = validated(shapes.StandingReasonSerializer(data=request.data))
+        self.verb(enrolment, reason=asked["reason"], actor=user)
         return Response(shapes.WorkerStandingSerializer({"enrolment": enrolment}).data)
 
 
@@ -91,9 +91,8 @@ class BatchPauseRules(APIView):
     def patch(self, request: Request, pk: int) -> Response:
         """Change the rules that you name."""
         batch = get_object_or_404(batches_for(signed_in(request), LEADS), pk=pk)
-        asked = shapes.PauseRulesSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        set_rules(batch, asked.validated_data, actor=signed_in(request))
+        asked = validated(shapes.PauseRulesSerializer(data=request.data))
+        set_rules(batch, asked, actor=signed_in(request))
         return Response(shapes.PauseRulesSerializer(batch.pause_rules).data)
 
 

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from math import sqrt
 
-Z_95 = 1.96
+from annotation.quality.stats.wilson import wilson
 
 
 @dataclass(frozen=True)
@@ -16,14 +15,6 @@ class Share:
     high: float
     answers: int
     conversations: int
-
-
-def wilson(share: float, size: float) -> tuple[float, float]:
-    pull = Z_95**2 / size
-    reach = Z_95 * sqrt(share * (1 - share) / size + pull / (4 * size))
-    return max(0.0, (share + pull / 2 - reach) / (1 + pull)), min(
-        1.0, (share + pull / 2 + reach) / (1 + pull)
-    )
 
 
 def clustered_share(clusters: Sequence[tuple[float, int]]) -> Share | None:

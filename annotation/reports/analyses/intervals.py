@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from annotation.quality.stats.wilson import Z_95, wilson
+
 RESAMPLES = 1000
 SEED = 0
 # With fewer conversations a bootstrap has too little to draw from.
 FEWEST_CONVERSATIONS = 5
 # More conversations than this are dealt at random into as many lots, which are as independent as they are.
 MAX_LOTS = 1000
-_Z = 1.959964
 
 Interval = tuple[float, float]
 
@@ -68,7 +69,7 @@ def shares(
     for value, interval in means(conversations, hits, weights):
         if value is not None and interval is not None:
             value = min(value, 1.0)
-            low, high = _wilson(value, size)
+            low, high = wilson(value, size)
             interval = (max(0.0, min(low, interval[0], value)), min(1.0, max(high, interval[1], value)))
         widened.append(Estimate(value, interval))
     return widened
@@ -76,14 +77,7 @@ def shares(
 
 def _tail(count: int) -> float:
     """Plain percentiles are too narrow in a small sample. These are Hesterberg's expanded ones."""
-    freedom = count - 1
+    z, freedom = Z_95, count - 1
     # Student's quantile, by the Cornish-Fisher series.
-    student = _Z + (_Z**3 + _Z) / (4 * freedom) + (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / (96 * freedom**2)
+    student = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
     return NormalDist().cdf(-student * (count / freedom) ** 0.5)
-
-
-def _wilson(value: float, size: float) -> Interval:
-    centre = value + _Z**2 / (2 * size)
-    reach = _Z * (value * (1 - value) / size + _Z**2 / (4 * size**2)) ** 0.5
-    scale = 1 + _Z**2 / size
-    return (centre - reach) / scale, (centre + reach) / scale

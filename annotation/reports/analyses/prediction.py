@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from annotation.quality.stats.wilson import wilson
 from annotation.reports.analyses.intervals import Estimate
 
 # With fewer, the model's weight and the variance are themselves too unsure.
@@ -62,7 +63,5 @@ def _share(value: float, variance: float, quantile: float, corpus_turns: float) 
     if not variance:
         return Estimate(value, (value, value))
     spread = max(value * (1 - value), variance**0.5, 1 / corpus_turns)
-    pull = quantile**2 * variance / spread
-    reach = (pull * value * (1 - value) + pull**2 / 4) ** 0.5
-    low, high = ((value + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
-    return Estimate(value, (max(0.0, min(low, value)), min(1.0, max(high, value))))
+    low, high = wilson(value, spread / variance, quantile)
+    return Estimate(value, (min(low, value), max(high, value)))

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from turnmark.cli import main
-from turnmark.commands.ratings_file import read_ratings
+from turnmark.commands.ratings_file import read_ratings_file
 
 HEADER = "item,worker,label\n"
 PLAIN = HEADER + "1,a,1\n1,b,1\n2,a,2\n2,b,2\n3,a,1\n3,b,2\n"
@@ -110,4 +110,5 @@ def test_bad_input_names_the_place_and_the_cause(text, level, message):
 )
 def test_files_read_the_same_however_they_were_saved(tmp_path, content):
     (tmp_path / "answers.csv").write_bytes(content)
-    assert read_ratings(str(tmp_path / "answers.csv")) == (list("112233"), list("ababab"), list("112212"))
+    found = read_ratings_file(str(tmp_path / "answers.csv"))
+    assert (found.items, found.workers, found.labels) == (list("112233"), list("ababab"), list("112212"))
