@@ -153,6 +153,7 @@ def test_a_stranger_gets_nowhere(world, api_as):
     walk(world, Client(), api_as("no-such-token"))
 
 
+@pytest.mark.scenario("S20")
 def test_s20_another_projects_lead_gets_nowhere(world, outsider, page_as, api_as):
     api = api_as(outsider)
     walk(world, page_as(outsider), api, has_account=True)
@@ -170,6 +171,7 @@ def test_s20_another_projects_lead_gets_nowhere(world, outsider, page_as, api_as
     assert api.post("/api/v1/collections/", collection).status_code == 404
 
 
+@pytest.mark.scenario("S20")
 def test_a_worker_of_the_batch_reaches_no_one_elses_work(world, lead, api_as):
     _, token = add_script(world.batch, name="Script", actor=lead)
     walk(

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.people import Worker, chat
@@ -13,6 +14,7 @@ def test_a_ten_turn_conversation_takes_eleven_keystrokes(study, new_page):
     assert " ".join(answers.values()) == "prompt nat assist nat belief contr coach error reset man"
 
 
+@pytest.mark.scenario("S3")
 def test_s3_back_undo_and_a_change_of_mind_leave_one_value(study, new_page):
     batch = study.open_batch([chat(2)])
     worker = Worker(new_page(), batch["join_url"])
@@ -104,6 +106,7 @@ def test_flag_and_skip_take_a_reason(study, new_page):
     )
 
 
+@pytest.mark.scenario("S17")
 def test_s17_text_that_looks_like_markup_shows_as_written(study, new_page):
     text = "loop while i <n and stop at </div> or <script>x()</script> &amp; done"
     batch = study.open_batch([{"turns": [{"role": "assistant", "text": text}]}])

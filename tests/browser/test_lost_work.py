@@ -18,6 +18,7 @@ def worker(batch, new_page):
     return Worker(new_page(), batch["join_url"])
 
 
+@pytest.mark.scenario("S1")
 def test_a_dropped_connection_never_says_saved_and_submits_when_it_is_back(study, batch, worker):
     worker.press("8")
     worker.expect_status("Saved")
@@ -31,6 +32,7 @@ def test_a_dropped_connection_never_says_saved_and_submits_when_it_is_back(study
     assert study.answers(batch) == [JOKE_TOO_LONG]
 
 
+@pytest.mark.scenario("S1")
 def test_s1_a_lapsed_sign_in_keeps_the_answers_until_the_worker_is_back(study, batch, worker):
     worker.press("8")
     worker.page.context.clear_cookies()
@@ -43,6 +45,7 @@ def test_s1_a_lapsed_sign_in_keeps_the_answers_until_the_worker_is_back(study, b
     assert study.answers(batch) == [JOKE_TOO_LONG]
 
 
+@pytest.mark.scenario("S1")
 def test_s1_a_server_restart_loses_nothing(study, batch, worker):
     worker.press("8")
     study.server.stop()

@@ -65,6 +65,7 @@ def finish(study, batch, worker):
     return spans, [record["turns"][0]["text"][span["start"] : span["end"]] for span in spans]
 
 
+@pytest.mark.scenario("S16")
 def test_s16_a_span_after_an_emoji_is_in_code_points_and_survives_a_reload(study, new_page):
     batch, worker = start(study, new_page, S16)
     drag(worker.page, "refund")
@@ -78,6 +79,7 @@ def test_s16_a_span_after_an_emoji_is_in_code_points_and_survives_a_reload(study
 
 
 @pytest.mark.parametrize("view", ["formatted", "raw"])
+@pytest.mark.scenario("S16")
 def test_spans_are_exact_everywhere_in_markdown(study, new_page, view):
     batch, worker = start(study, new_page, AWKWARD)
     if view == "raw":

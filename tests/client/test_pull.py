@@ -80,6 +80,7 @@ def test_a_second_pull_fetches_only_what_is_wrong(server, pull, folder):
 
 
 @pytest.mark.parametrize("takes_ranges", [True, False])
+@pytest.mark.scenario("S18")
 def test_a_broken_download_has_no_final_name_and_is_resumed(server, pull, folder, takes_ranges):
     server.cuts = [10, 20, 0]
     broken = pull()

@@ -101,6 +101,7 @@ def test_a_payment_is_sent_once_whatever_comes_back(site):
     assert client.submission(id).bonus_cents == (150,)
 
 
+@pytest.mark.scenario("S10")
 def test_s10_a_return_frees_the_holds_for_a_replacement(project, lead, site, run_jobs, api_as):
     site.connect(project, lead)
     study, submission = open_study(project, lead, conversations=2), site.add("ACTIVE")
@@ -119,6 +120,7 @@ def test_s10_a_return_frees_the_holds_for_a_replacement(project, lead, site, run
     assert Annotation.objects.get().is_handed_back
 
 
+@pytest.mark.scenario("S11")
 def test_s11_only_what_prolific_confirms_is_approved(study, site, lead, page_as, api_as, run_jobs):
     people = [finished(study, site, status) for status in ("AWAITING REVIEW", "ACTIVE", "TIMED-OUT")]
     page, api, address = page_as(lead), api_as(lead), reverse("platforms:approve", args=[study.pk])

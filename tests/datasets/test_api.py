@@ -18,6 +18,7 @@ def post_dataset(client, project_id, **fields):
     return client.post("/api/v1/datasets/", data | fields, format="multipart")
 
 
+@pytest.mark.scenario("S15")
 def test_a_script_imports_two_files_and_reads_the_outcome(api_as, lead, project, run_jobs):
     client = api_as(lead)
     started = post_dataset(client, project.pk).json()

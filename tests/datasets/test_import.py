@@ -75,6 +75,7 @@ def test_with_masking_off_a_record_comes_back_whole_and_has_no_original(project)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.scenario("S13")
 def test_s13_other_encodings_import_as_written(dataset, encoding):
     text = json.dumps({"id": "c1"} | chat("Un café, s'il vous plaît"), ensure_ascii=False)
     import_bytes(dataset, text.encode(encoding))
@@ -83,6 +84,7 @@ def test_s13_other_encodings_import_as_written(dataset, encoding):
     ]
 
 
+@pytest.mark.scenario("S14")
 def test_s14_a_zero_byte_is_replaced_and_reported_by_its_line(dataset):
     upload = import_bytes(dataset, jsonl(chat("one"), chat("t\0wo"), chat("three")))
     assert [record["turns"][0]["text"] for record in records(dataset)] == ["one", "t\ufffdwo", "three"]
@@ -108,6 +110,7 @@ def test_a_file_of_no_known_format_fails_and_is_deleted(dataset):
     assert stored_files() == []
 
 
+@pytest.mark.scenario("S15")
 def test_the_same_file_under_another_name_adds_nothing(dataset, small_chunks):
     data = jsonl(chat("Hi"), chat("Hi"), chat(EMAIL, id="c1"), chat("Hi"), labelled("joke"))
     assert import_bytes(dataset, data).conversation_count == 5
@@ -166,6 +169,7 @@ def test_a_duplicate_with_other_labels_is_reported(dataset, files):
     assert "different labels" in upload.notes.get(line=2).message
 
 
+@pytest.mark.scenario("S15")
 def test_s15_an_import_into_a_large_dataset_costs_the_same_queries_as_into_an_empty_one(dataset, project):
     large = create_dataset(project=project, name="Large", masking="patterns", actor=None)
     import_bytes(large, jsonl(*(chat("Old", id=f"old-{number}") for number in range(1500))))
@@ -180,6 +184,7 @@ def test_s15_an_import_into_a_large_dataset_costs_the_same_queries_as_into_an_em
 @pytest.mark.parametrize(
     ("field", "index"), [("name", "one_conversation_a_name"), ("fingerprint", "no_conversation_twice")]
 )
+@pytest.mark.scenario("S15")
 def test_an_imports_look_ups_never_walk_the_dataset(dataset, field, index):
     if connection.vendor == "postgresql":
         connection.cursor().execute("SET LOCAL enable_seqscan = off")
@@ -200,6 +205,7 @@ def test_a_file_for_a_dataset_that_was_just_deleted_is_not_kept(dataset):
     assert (stored_files(), Upload.objects.count()) == ([], 0)
 
 
+@pytest.mark.scenario("S22")
 def test_s22_matches_that_overlap_become_one_mask(dataset):
-    import_bytes(dataset, jsonl(chat("ring +1 415 555 0134@sms.example after six")))
-    assert records(dataset)[0]["turns"][0]["text"] == "ring [MASKED: USER CONTENT] after six"
+    import_bytes(dataset, jsonl(chat("text me on +1 415 555 0134@sms.example today")))
+    assert records(dataset)[0]["turns"][0]["text"] == "text me on [MASKED: USER CONTENT] today"

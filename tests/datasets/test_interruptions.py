@@ -68,6 +68,7 @@ def assert_nothing_is_left():
     assert stored_files() == []
 
 
+@pytest.mark.scenario("S15")
 def test_a_job_that_dies_at_any_query_gives_the_same_result_when_run_again(project, small_chunks):
     expected = outcome(import_bytes(new_dataset(project), FILE))
     for number in count():

@@ -27,6 +27,7 @@ def downloads():
     return AuditEvent.objects.filter(action="export.downloaded")
 
 
+@pytest.mark.scenario("S18")
 def test_a_reader_starts_polls_and_pulls(batch, api_as, reader, run_jobs):
     client = api_as(reader)
     response = client.post(EXPORTS, {"batch": batch.pk, "format": "csv"})
@@ -146,6 +147,7 @@ def test_only_a_lead_deletes(export, api_as, lead, reader, stored_files, django_
 
 
 @pytest.mark.parametrize("who", ["outsider", "reviewer", "annotator_member", "script"])
+@pytest.mark.scenario("S20")
 def test_someone_elses_export_is_like_one_that_does_not_exist(export, api_as, request, who, stored_files):
     client = api_as(create_annotator(export.project_id) if who == "script" else request.getfixturevalue(who))
 

@@ -24,6 +24,7 @@ def first(batch):
     return batch.dataset.conversations.get(name="c0")
 
 
+@pytest.mark.scenario("S19")
 def test_three_raters_give_two_records_and_six_annotations_as_the_progress_page_says(batch, exported):
     add_slots(batch, 3)
     batch.slots.update(is_filled=True)
@@ -59,6 +60,7 @@ def test_the_bytes_are_fixed_by_the_data_alone(project, exported):
         assert (export.size, export.sha256) == (len(expected), hashlib.sha256(expected).hexdigest())
 
 
+@pytest.mark.scenario("S7")
 def test_a_skip_or_a_draft_is_not_an_answer_and_names_stay_out(project, exported):
     batch = make_batch(make_dataset(project))
     worker = create_annotator(project.pk, name="Odalys Brandt")
@@ -149,6 +151,7 @@ def test_no_query_is_made_for_each_conversation(project):
     assert counts[0] == counts[1]
 
 
+@pytest.mark.scenario("S18")
 def test_a_big_export_needs_no_more_memory(project, exported, monkeypatch):
     monkeypatch.setattr("datasets.chunks.CHUNK_TURNS", 10)
     peaks = []

@@ -26,6 +26,7 @@ def adjudicate(batch, conversation):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.scenario("S18")
 def test_s18_workers_go_on_while_a_job_writes_one_moment(batch, exported, lead, api_as, monkeypatch):
     Batch.objects.update(state="open")
     last = batch.dataset.conversations.get(name="c1")
@@ -66,6 +67,7 @@ def test_s18_workers_go_on_while_a_job_writes_one_moment(batch, exported, lead, 
     assert after["resolutions"][0]["method"] == "adjudicated"
 
 
+@pytest.mark.scenario("S19")
 def test_s19_no_option_multiplies_rows(batch, exported):
     add_slots(batch, 3)
     batch.slots.update(is_filled=True)

@@ -16,6 +16,7 @@ def tags(text, **options):
 @pytest.mark.parametrize(
     "shape", ["{}", "**{}**", "`{}`", "```html\n{}\n```", "|{}|\n|-|", "[{}](a)", "```{}\n```"]
 )
+@pytest.mark.scenario("S17")
 def test_s17_markup_shows_as_written(shape):
     reading = Reading(render_text(shape.format(MARKUP)))
     assert MARKUP in reading.shown

@@ -26,6 +26,7 @@ def test_claiming_again_gives_the_item_already_held(project):
     assert Slot.objects.exclude(holder=None).count() == 1
 
 
+@pytest.mark.scenario("S5")
 def test_s5_a_second_opinion_goes_to_someone_else(project):
     batch = make_batch(project, conversations=1, raters=2)
     first, second = enrol(batch), enrol(batch)
@@ -36,6 +37,7 @@ def test_s5_a_second_opinion_goes_to_someone_else(project):
     assert filled(batch) == 2
 
 
+@pytest.mark.scenario("S6")
 def test_s6_fifty_walk_aways_leave_no_place_stuck(project):
     batch = make_batch(project, conversations=1, raters=1)
     workers = [enrol(batch) for _ in range(50)]
@@ -59,6 +61,7 @@ def test_an_item_that_lapsed_unanswered_can_come_back_to_the_same_worker(project
     assert filled(batch) == 1
 
 
+@pytest.mark.scenario("S7")
 def test_s7_a_skip_frees_the_item_and_is_no_label(project):
     batch = make_batch(project, conversations=1, raters=1)
     skipper = enrol(batch)

@@ -85,6 +85,7 @@ def test_one_worker_cannot_reach_anothers_item(batch, tab):
     assert (tab.assignment.draft, Annotation.objects.count()) == ([], 0)
 
 
+@pytest.mark.scenario("S3")
 def test_s3_autosaves_out_of_order_leave_the_last_answer(tab):
     drafts = [tab.draft(crd_answers(motive=motive)) for motive in ("joke", "assist", "joke")]
     assert [tab.save(drafts[index]).status_code for index in (0, 2, 1)] == [204, 204, 409]
@@ -137,6 +138,7 @@ def test_active_time_cannot_exceed_the_time_since_the_claim(tab):
 
 
 @pytest.mark.parametrize("cap", [None, 10])
+@pytest.mark.scenario("S8")
 def test_s8_the_last_item_leads_to_the_finish_page(project, cap):
     tab = Tab.join(make_batch(project, raters=1, cap=cap))
     for _ in range(2):

@@ -73,12 +73,14 @@ def test_skips_expiries_and_double_submits_in_a_crowd_double_nothing(project):
     assert Annotation.objects.count() == acknowledged == sum(e.submitted for e in Enrolment.objects.all())
 
 
+@pytest.mark.scenario("S4")
 def test_s4_ten_arrivals_share_three_places(project):
     batch = make_batch(project, conversations=3, raters=1)
     claims = at_once(leases.claim, [enrol(batch) for _ in range(10)])
     assert sorted(claim.item.position for claim in claims if claim) == [0, 1, 2]
 
 
+@pytest.mark.scenario("S2")
 def test_s2_a_double_click_stores_one_annotation_and_shows_no_error(project):
     tab = Tab.join(make_batch(project))
     draft = tab.draft(crd_answers())

@@ -61,6 +61,7 @@ def test_each_share_of_the_quota_has_one_check(quota):
         assert [turn * 4 // quota for turn in attention.due_turns(seed, 4, quota)] == [0, 1, 2, 3]
 
 
+@pytest.mark.scenario("S12")
 def test_s12_one_miss_saved_three_times_is_one_failure(project):
     worker = start(project)
     tab = worker.take()
@@ -82,6 +83,7 @@ def test_s12_one_miss_saved_three_times_is_one_failure(project):
     assert [annotation.meta for annotation in Annotation.objects.all()] == [{}] * 4
 
 
+@pytest.mark.scenario("S12")
 def test_the_second_failure_ends_it_even_on_the_last_item_and_keeps_the_work(project, lead, page_as, api_as):
     worker = start(project)
     for right in (False, True, False):

@@ -25,6 +25,7 @@ def private_link(worker):
     return re.search(r"/resume/\w+/", worker.page().text)[0]
 
 
+@pytest.mark.scenario("S9")
 def test_s9_the_same_link_in_another_browser_resumes_and_signs_nobody_out(study):
     first = arrive(study).label()
     link = private_link(first)
@@ -92,6 +93,7 @@ def test_one_person_is_one_annotator_across_studies_and_a_shared_browser_is_two(
     assert annotators[0] == annotators[1] != annotators[2]
 
 
+@pytest.mark.scenario("S10")
 def test_s10_a_handed_back_submission_frees_its_work_and_marks_its_labels(project, lead, page_as):
     study = make_study(project, conversations=2, platform="prolific", places=1)
     leaver = arrive(study).label()

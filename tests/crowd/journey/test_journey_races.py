@@ -12,6 +12,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 
 @pytest.mark.parametrize("limit", [{"conversations": 3}, {"conversations": 12, "places": 3}])
+@pytest.mark.scenario("S4")
 def test_s4_ten_arrive_at_once_for_three_places(project, limit):
     study = make_study(project, **limit)
     tabs = at_once(lambda worker: worker.arrive().take(), [Worker(study) for _ in range(10)])
@@ -19,6 +20,7 @@ def test_s4_ten_arrive_at_once_for_three_places(project, limit):
     assert Counter(Participation.objects.values_list("outcome", flat=True)) == {"": 3, Outcome.NO_WORK: 7}
 
 
+@pytest.mark.scenario("S2")
 def test_one_link_and_one_submit_sent_many_times_at_once_count_once(project):
     study = make_study(project, platform="prolific", quota_turns=4)
     workers = at_once(Worker.arrive, [Worker(study, PROLIFIC_PID="p", SESSION_ID="s") for _ in range(4)])

@@ -133,6 +133,7 @@ def test_whatever_stops_the_work_those_who_did_some_get_the_completion_code(proj
         assert worker.codes() == [outcome]
 
 
+@pytest.mark.scenario("S10")
 def test_a_newcomer_hears_that_there_is_no_work_before_any_training(project):
     study = make_study(project, consent="Terms", shows_instructions=True)
     pause_batch(study.batch, actor=None)
@@ -151,6 +152,7 @@ def test_only_those_who_finish_are_asked_the_survey(project):
     assert failed.codes() == [Outcome.FAILED_CHECKS]
 
 
+@pytest.mark.scenario("S5")
 def test_s5_a_second_opinion(project):
     study = make_study(project, conversations=1, raters=2)
     first = Worker(study).arrive().label()
@@ -161,6 +163,7 @@ def test_s5_a_second_opinion(project):
     assert not study.batch.slots.filter(is_filled=False).exists()
 
 
+@pytest.mark.scenario("S6")
 def test_s6_silent_workers_leave_no_place_or_slot_stuck(project):
     study = make_study(project, conversations=1, places=1)
     gone = []
@@ -172,6 +175,7 @@ def test_s6_silent_workers_leave_no_place_or_slot_stuck(project):
     assert gone[0].codes() == [Outcome.NO_WORK]
 
 
+@pytest.mark.scenario("S7")
 def test_s7_skipping_everything_earns_no_completion_code(project):
     study = make_study(project, conversations=1)
     worker = Worker(study).arrive()
@@ -180,6 +184,7 @@ def test_s7_skipping_everything_earns_no_completion_code(project):
     assert Worker(study).arrive().take()
 
 
+@pytest.mark.scenario("S8")
 def test_s8_the_work_runs_out_or_is_held_by_others(project):
     study = make_study(project, quota_turns=20)
     holder = Worker(study).arrive()

@@ -61,6 +61,7 @@ def test_random_labels_on_each_turn_are_near_zero(api, project, lead, page_as):
     assert page.text.count("<circle") == 2
 
 
+@pytest.mark.scenario("S21")
 def test_s21_everyone_picks_the_same_label(api, project, lead, page_as):
     batch = safety_batch(project, 2, turns=10, raters=3)
     for _ in range(3):

@@ -30,6 +30,7 @@ def test_the_interval_covers_the_truth_when_turns_are_correlated():
     assert 0.93 <= covered / 500 <= 0.99
 
 
+@pytest.mark.scenario("S21")
 def test_s21_nobody_is_flagged_when_everyone_picks_the_same_label(project, lead, api_as):
     batch = make_batch(project, conversations=8, turns=10)
     for worker in [enrol(batch) for _ in range(3)]:
