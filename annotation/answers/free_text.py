@@ -40,7 +40,8 @@ def change_answers(scheme: Scheme, answers: Iterable[Mapping[str, Any]], change:
 
 def texts_in(scheme: Scheme, answers: Iterable[Mapping[str, Any]]) -> list[str]:
     found: list[str] = []
-    change_answers(scheme, answers, found.append)
+    if any(map(takes_text, scheme.leaves.values())):
+        change_answers(scheme, answers, found.append)
     return found
 
 

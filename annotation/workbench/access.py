@@ -3,18 +3,17 @@
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from rest_framework.request import Request
 
 from accounts.access import LABELLERS, projects_for
 from accounts.annotators import key_hashes_in_browser
 from accounts.models import Annotator, ApiToken, User
+from annotation.batches import keys
 from annotation.batches.models import Enrolment
-from annotation.crowd.journey import keys
 from annotation.workbench.models import Assignment
-from annotation.workbench.prebuilt import Prebuilt
-
-_BY_ID = Prebuilt(lambda pk: _assignments().filter(pk=pk), UUID)
+from datasets.prebuilt import prebuilt
 
 
 def _identities(request: HttpRequest | Request, prefix: str) -> Q:
@@ -34,6 +33,10 @@ def has_identity(request: HttpRequest) -> bool:
     return request.user.is_authenticated or owners.exists()
 
 
+def signed_out(request: HttpRequest) -> HttpResponse:
+    return render(request, "work/signed_out.html", status=401)
+
+
 def enrolments_of(request: HttpRequest | Request) -> QuerySet[Enrolment]:
     return Enrolment.objects.filter(_identities(request, "")).select_related(
         "batch__scheme", "batch__study", "annotator"
@@ -51,7 +54,7 @@ def find_assignment(request: HttpRequest, pk: UUID) -> Assignment | None:
     """As `assignments_of`, but the usual worker is known by their first key, which spares its subqueries."""
     if request.user.is_authenticated:
         return assignments_of(request).filter(pk=pk).first()
-    found = _BY_ID.first(pk)
+    found = _by_id(pk).first()
     if found is None:
         return None
     has_first_key = found.enrolment.annotator.key_hash in key_hashes_in_browser(request)
@@ -60,8 +63,12 @@ def find_assignment(request: HttpRequest, pk: UUID) -> Assignment | None:
     return found if assignments_of(request).filter(pk=pk).exists() else None
 
 
+@prebuilt
+def _by_id(pk: UUID) -> QuerySet[Assignment]:
+    return _assignments().filter(pk=pk)
+
+
 def _assignments() -> QuerySet[Assignment]:
-    # No more joins than every submit needs: Postgres spends longer planning them than running them.
     return Assignment.objects.select_related(
         "enrolment__batch__scheme",
         "enrolment__batch__study",

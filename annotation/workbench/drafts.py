@@ -3,8 +3,9 @@
 import json
 import math
 from typing import Annotated, Any, Self
+from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field, field_validator
@@ -14,6 +15,7 @@ from annotation.schemes.engine.values import storable
 from annotation.workbench.leases import renew_lease
 from annotation.workbench.models import Assignment, AssignmentState
 from annotation.workbench.moves import move_answers
+from datasets.prebuilt import prebuilt
 
 Revision = Annotated[int, Field(ge=0, lt=2**31 - 2)]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -68,10 +70,13 @@ class Draft(BaseModel):
         answers = move_answers(self.answers, assignment.text_moves[self.text_version :])
         return self.model_copy(update={"answers": answers, "text_version": assignment.text_version})
 
+    def write(self, assignment: Assignment, **columns: Any) -> bool:
+        """Stores the columns with this draft's own. False if it comes too late to replace what is there."""
+        row = _replaceable(assignment.pk, self.revision, self.writer, self.base, self.text_version)
+        return bool(row.update(**columns, **self.columns(assignment)))
+
     def follows(self) -> Q:
-        """Rows that this draft may replace: not those from a later request, nor another tab's unseen work."""
-        is_next = Q(revision__lt=self.revision) & (Q(writer=self.writer) | Q(revision=self.base))
-        return is_next & Q(text_version=self.text_version)
+        return _followed_by(self.revision, self.writer, self.base, self.text_version)
 
     def columns(self, assignment: Assignment) -> dict[str, Any]:
         elapsed = (timezone.now() - assignment.claimed_at).total_seconds()
@@ -84,13 +89,23 @@ class Draft(BaseModel):
         }
 
 
+def _followed_by(revision: int, writer: str, base: int, text_version: int) -> Q:
+    """Rows that a draft may replace: not those from a later request, nor another tab's unseen work."""
+    return Q(revision__lt=revision) & (Q(writer=writer) | Q(revision=base)) & Q(text_version=text_version)
+
+
+@prebuilt
+def _replaceable(pk: UUID, revision: int, writer: str, base: int, text_version: int) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(_followed_by(revision, writer, base, text_version), pk=pk)
+
+
 def _storable(value: Any) -> Any:
     if isinstance(value, str):
-        return storable(value)
+        return value if value.isascii() and "\0" not in value else storable(value)
     if isinstance(value, list):
         return [_storable(inner) for inner in value]
     if isinstance(value, dict):
-        return {storable(key): _storable(inner) for key, inner in value.items()}
+        return {_storable(key): _storable(inner) for key, inner in value.items()}
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
@@ -106,8 +121,7 @@ def stored_draft(assignment: Assignment) -> dict[str, Any]:
 def save_draft(assignment: Assignment, draft: Draft) -> bool:
     """False when newer work is stored, which the page then merges with its own."""
     draft = draft.caught_up(assignment)
-    row = Assignment.objects.filter(draft.follows(), pk=assignment.pk)
-    if not row.update(draft=draft.answers, **draft.columns(assignment)):
+    if not draft.write(assignment, draft=draft.answers):
         return False
     if assignment.state == AssignmentState.ACTIVE:
         renew_lease(assignment)

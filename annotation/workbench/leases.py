@@ -10,21 +10,27 @@ from django.utils.translation import gettext as _
 
 from annotation.answers.models import Annotation
 from annotation.batches.models import Batch, BatchState, Enrolment, Item, Slot, Standing
-from annotation.crowd.journey import gate
 from annotation.feeds.events import announce_annotations
 from annotation.quality.gold import mixing
 from annotation.quality.workers.adaptive import add_rater_if_unsure
+from annotation.workbench import gate
 from annotation.workbench.models import Assignment, AssignmentState
-from annotation.workbench.prebuilt import Prebuilt
 from datasets.models import WITHHELD
+from datasets.prebuilt import insert, prebuilt, store
 
 _WITHHELD = Q(item__conversation__review__in=WITHHELD)
+# Renewing a lease by less than this is not worth a write to the disk.
+_LEAST_RENEWAL = timedelta(seconds=10)
 
 
 def lock_worker(enrolment: Enrolment) -> None:
     """Makes one worker's tabs and retries wait for each other, and refreshes their count and standing."""
-    locked = Enrolment.objects.select_for_update(no_key=True).filter(pk=enrolment.pk)
-    enrolment.submitted, enrolment.standing = locked.values_list("submitted", "standing")[0]
+    enrolment.submitted, enrolment.standing = _locked_worker(enrolment.pk).get()
+
+
+@prebuilt
+def _locked_worker(pk: int) -> QuerySet[Enrolment, tuple[int, str]]:
+    return Enrolment.objects.select_for_update(no_key=True).filter(pk=pk).values_list("submitted", "standing")
 
 
 def has_reached_cap(enrolment: Enrolment) -> bool:
@@ -40,13 +46,10 @@ def claim(enrolment: Enrolment) -> Assignment | None:
 
 def held_or_next(enrolment: Enrolment) -> Assignment | None:
     """Call with the worker locked."""
-    held = (
-        enrolment.assignments.select_related("item__conversation")
-        .filter(state=AssignmentState.ACTIVE)
-        .first()
-    )
+    held = _held_by(enrolment.pk).first()
     if held is None:
         return take_next(enrolment)
+    held.enrolment = enrolment
     if held.participation_id is None and gate.must_take_part(enrolment):
         # Taken before the batch had a study. It comes back, with its draft, once they reach the work.
         set_aside(held)
@@ -58,6 +61,12 @@ def held_or_next(enrolment: Enrolment) -> Assignment | None:
         return held
     set_aside(held)
     return take_next(enrolment)
+
+
+@prebuilt
+def _held_by(enrolment: int) -> QuerySet[Assignment]:
+    held = Assignment.objects.filter(enrolment=enrolment, state=AssignmentState.ACTIVE)
+    return held.select_related("item__conversation")
 
 
 def _keep_hold(held: Assignment) -> bool:
@@ -81,17 +90,23 @@ def take_next(enrolment: Enrolment) -> Assignment | None:
     item = _next_item(enrolment) if enrolment.standing == Standing.ACTIVE else None
     if item is None:
         return None
-    assignment = enrolment.assignments.filter(item=item).first() or Assignment(enrolment=enrolment)
+    assignment = _assignment_of(enrolment.pk, item.pk).first() or Assignment()
     if assignment.participation_id and participation and assignment.participation_id != participation.pk:
         _start_afresh(assignment)
-    assignment.item, assignment.state = item, AssignmentState.ACTIVE
+    assignment.enrolment, assignment.item, assignment.state = enrolment, item, AssignmentState.ACTIVE
     assignment.participation = participation
     assignment.asks_person = not enrolment.submitted
-    # A lapsed row's other columns are left alone: an old tab may be saving a draft to it.
-    assignment.save(
-        update_fields=None if assignment._state.adding else ["state", "asks_person", "participation"]
-    )
+    if assignment._state.adding:
+        insert(assignment)
+    else:
+        # A lapsed row's other columns are left alone: an old tab may be saving a draft to it.
+        assignment.save(update_fields=["state", "asks_person", "participation"])
     return assignment
+
+
+@prebuilt
+def _assignment_of(enrolment: int, item: int) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(enrolment=enrolment, item=item)
 
 
 def _start_afresh(assignment: Assignment) -> None:
@@ -110,7 +125,7 @@ def _next_item(enrolment: Enrolment) -> Item | None:
         twins = released.filter(item__in=mixing.twins_in_use(enrolment))
         if item := item or _take_slot(enrolment, _in_order(twins, timezone.now()).first()):
             return item
-    item = _take_slot(enrolment, _NEXT_SLOT.first(enrolment.pk, enrolment.batch_id, timezone.now()))
+    item = _take_slot(enrolment, _next_slot(enrolment.pk, enrolment.batch_id, timezone.now()).first())
     if item is None:
         _fill_from_gold(enrolment)
     return item
@@ -124,15 +139,16 @@ def _in_order(slots: QuerySet[Slot], now: datetime) -> QuerySet[Slot]:
     return _claimable(slots, now).select_related("item__conversation").order_by("position")
 
 
-_NEXT_SLOT = Prebuilt(
-    lambda pk, batch, now: _in_order(_released(Enrolment(pk=pk, batch_id=batch)), now), int, int, datetime
-)
+@prebuilt
+def _next_slot(enrolment: int, batch: int, now: datetime) -> QuerySet[Slot]:
+    return _in_order(_released(Enrolment(pk=enrolment, batch_id=batch)), now)
 
 
 def _take_slot(enrolment: Enrolment, slot: Slot | None) -> Item | None:
     if slot is None:
         return None
-    Slot.objects.filter(pk=slot.pk).update(holder=enrolment, expires_at=_lease_end(enrolment))
+    slot.holder, slot.expires_at = enrolment, _lease_end(enrolment)
+    store(slot, "holder_id", "expires_at")
     return slot.item
 
 
@@ -199,12 +215,13 @@ def why_stopped(enrolment: Enrolment) -> str:
 
 
 def renew_lease(assignment: Assignment) -> None:
-    _own_slot(assignment).update(expires_at=_lease_end(assignment.enrolment))
+    end = _lease_end(assignment.enrolment)
+    _own_slot_ending(assignment.item_id, assignment.enrolment_id, end - _LEAST_RENEWAL).update(expires_at=end)
 
 
 def occupy_slot(assignment: Assignment, **changes: Any) -> bool:
     """Changes the worker's slot on the item or, if that went to someone else, takes a free one."""
-    if _own_slot(assignment).update(**changes):
+    if _own_slot(assignment.item_id, assignment.enrolment_id).update(**changes):
         return True
     free = (
         _claimable(Slot.objects.filter(item=assignment.item_id, is_filled=False))
@@ -217,15 +234,21 @@ def occupy_slot(assignment: Assignment, **changes: Any) -> bool:
 
 
 def release_slot(assignment: Assignment) -> None:
-    _own_slot(assignment).update(holder=None, expires_at=None)
+    _own_slot(assignment.item_id, assignment.enrolment_id).update(holder=None, expires_at=None)
 
 
-def _own_slot(assignment: Assignment) -> QuerySet[Slot]:
-    return Slot.objects.filter(item=assignment.item_id, holder=assignment.enrolment_id, is_filled=False)
+@prebuilt
+def _own_slot(item: int, holder: int) -> QuerySet[Slot]:
+    return Slot.objects.filter(item=item, holder=holder, is_filled=False)
+
+
+@prebuilt
+def _own_slot_ending(item: int, holder: int, before: datetime) -> QuerySet[Slot]:
+    return Slot.objects.filter(item=item, holder=holder, is_filled=False, expires_at__lt=before)
 
 
 def _open_to(enrolment: Enrolment) -> QuerySet[Slot]:
-    seen = Assignment.objects.filter(enrolment=enrolment, item=OuterRef("item")).exclude(
+    seen = Assignment.objects.filter(enrolment=enrolment.pk, item=OuterRef("item")).exclude(
         state=AssignmentState.LAPSED
     )
     as_gold = mixing.twins_done_as_gold(enrolment, AssignmentState.SUBMITTED, AssignmentState.SKIPPED)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, cast
 
+from django.db.models import QuerySet
+
 from annotation.answers.free_text import takes_text
 from annotation.batches.models import Batch, Item
 from annotation.schemes.catalogue import scheme_of
@@ -15,10 +17,12 @@ from annotation.workbench.models import Assignment
 from datasets.content_warnings import warning_of
 from datasets.formats.records import AnswerRecord, ConversationRecord, MaskRecord, TurnRecord
 from datasets.models import Turn
+from datasets.prebuilt import prebuilt
 from datasets.probed import count_unprobed, probe_of
 
 # Past a window's end, for questions about what happened next: the next prompt and its reply.
 LOOK_AHEAD = 2
+_NO_END = 2**31 - 1
 
 
 class AnswersRefused(Exception):
@@ -133,6 +137,8 @@ class Sheet:
 
     def with_locked(self, answers: list[Any]) -> list[Any]:
         """The answers, with those on settled turns as they were settled."""
+        if not self.assignment.locked_turns:
+            return answers
         return [
             *self.assignment.locked_answers,
             *(answer for answer in answers if not self.is_locked(answer)),
@@ -192,11 +198,12 @@ class Sheet:
     def _all_turns(self) -> list[TurnRecord]:
         if self.sample_turns is not None:
             return self.sample_turns
-        rows = Turn.objects.filter(conversation=self.item.conversation_id).order_by("index")
+        end = _NO_END
         if self.item.end is not None:
             forward = (q for q in self.scheme.questions if q.key in self.scheme.forward_looking)
             looks_ahead = any(is_on(question, self.batch.options) for question in forward)
-            rows = rows.filter(index__lt=self.item.end + LOOK_AHEAD * looks_ahead)
+            end = self.item.end + LOOK_AHEAD * looks_ahead
+        rows = _turn_rows(self.item.conversation_id, end).all()
         return [
             {
                 "role": role,
@@ -213,9 +220,7 @@ class Sheet:
                 "meta": self._listed(meta),
                 "masks": _bare(masks),
             }
-            for role, text, speaker, alternatives, meta, masks in rows.values_list(
-                "role", "text", "speaker", "alternatives", "meta", "masks"
-            )
+            for role, text, speaker, alternatives, meta, masks in rows
         ]
 
     def _offered(self, alternatives: list[Any]) -> list[Any]:
@@ -227,6 +232,12 @@ class Sheet:
     def _listed(self, meta: dict[str, Any]) -> dict[str, Any]:
         # A model's name or a study's condition would bias the worker.
         return {key: meta[key] for key in self.batch.visible_meta if key in meta}
+
+
+@prebuilt
+def _turn_rows(conversation: int, end: int) -> QuerySet[Turn, Any]:
+    turns = Turn.objects.filter(conversation=conversation, index__lt=end).order_by("index")
+    return turns.values_list("role", "text", "speaker", "alternatives", "meta", "masks")
 
 
 def _probe_meta(meta: dict[str, Any]) -> dict[str, Any]:

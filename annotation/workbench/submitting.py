@@ -1,10 +1,11 @@
 """Ending work on an item: submit, skip and flag. Each can be repeated safely."""
 
 from typing import Any
+from uuid import UUID
 
 import orjson
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -14,7 +15,7 @@ from annotation.answers.free_text import replace_texts
 from annotation.answers.masking import MaskedAnswers, drop_draft_texts, mask_answers, mask_reason
 from annotation.answers.models import Annotation, Label, Source
 from annotation.answers.pasted import pasted_meta
-from annotation.batches.models import BatchState, Enrolment, Standing
+from annotation.batches.models import BatchState, Standing
 from annotation.crowd.checks import hooks as checks
 from annotation.crowd.journey import counting
 from annotation.quality.adjudication.returned import close_returns
@@ -27,6 +28,7 @@ from annotation.workbench.sheet import Sheet
 from datasets.bulk import as_json, insert_rows
 from datasets.formats.records import AnswerRecord
 from datasets.models import Conversation, Review
+from datasets.prebuilt import insert, prebuilt, refresh, store
 
 LabelRow = tuple[int | None, str, str]
 
@@ -37,7 +39,7 @@ def submit(assignment: Assignment, answers: Any) -> None:
     checked = _checked(sheet, answers)
     with transaction.atomic():
         _store(sheet, checked, None)
-        if not Assignment.objects.filter(pk=assignment.pk, text_version=assignment.text_version).exists():
+        if _text_version(assignment.pk).first() != (assignment.text_version,):
             raise Refusal(_("The text was masked while these answers were stored. Send them again."))
 
 
@@ -99,14 +101,11 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
     answers = masked.answers
     leases.lock_worker(enrolment)
     # Read again under the lock, or both halves of a double click would see unsubmitted work.
-    row = Assignment.objects.filter(pk=assignment.pk)
-    before, assignment.is_surplus, is_erased, is_gold = row.values_list(
-        "state", "is_surplus", "item__is_erased", "item__is_gold"
-    )[0]
+    before, assignment.is_surplus, is_erased, is_gold = _standing(assignment.pk).get()
     if is_erased:
         raise ItemErased
     if participation := assignment.participation:
-        participation.refresh_from_db(fields=["withdrawn_at", "handed_back_at"])
+        refresh(participation, "withdrawn_at", "handed_back_at")
         if participation.withdrawn_at:
             raise Refusal(_("You have withdrawn from this study, so these answers are not stored."))
     if before == AssignmentState.SKIPPED:
@@ -124,7 +123,7 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
         if current == labels or (masked.digest and same_words.exists()):
             if masked.texts:
                 # An autosave may have put the unmasked words back.
-                row.update(
+                _row(assignment.pk).update(
                     draft=[{"turn": t, "question": q, "value": orjson.loads(v)} for t, q, v in current]
                 )
             return before
@@ -138,11 +137,11 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
             assignment.is_surplus = not _fill_slot(assignment, was_held=before == AssignmentState.ACTIVE)
         columns |= {"is_surplus": assignment.is_surplus, "finished_at": timezone.now()}
         enrolment.submitted += 1
-        Enrolment.objects.filter(pk=enrolment.pk).update(submitted=enrolment.submitted)
+        store(enrolment, "submitted")
 
     if draft is None:
-        row.update(**columns, revision=F("revision") + 1, writer="")
-    elif not row.filter(draft.follows()).update(**columns, **draft.columns(assignment)):
+        _row(assignment.pk).update(**columns, revision=F("revision") + 1, writer="")
+    elif not draft.write(assignment, **columns):
         raise NewerWorkExists
     assignment.state = AssignmentState.SUBMITTED
     _write_annotation(sheet, labels, masked, draft, is_gold=is_gold)
@@ -155,6 +154,22 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
     if participation:
         counting.end_at_quota(participation)
     return before
+
+
+@prebuilt
+def _row(pk: UUID) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(pk=pk)
+
+
+@prebuilt
+def _standing(pk: UUID) -> QuerySet[Assignment, tuple[str, bool, bool, bool]]:
+    columns = ("state", "is_surplus", "item__is_erased", "item__is_gold")
+    return Assignment.objects.filter(pk=pk).values_list(*columns)
+
+
+@prebuilt
+def _text_version(pk: UUID) -> QuerySet[Assignment, tuple[int]]:
+    return Assignment.objects.filter(pk=pk).values_list("text_version")
 
 
 def _turns_in(assignment: Assignment) -> int:
@@ -179,7 +194,7 @@ def _write_annotation(
     sheet: Sheet, labels: list[LabelRow], masked: MaskedAnswers, draft: Draft | None, *, is_gold: bool
 ) -> None:
     assignment, batch = sheet.assignment, sheet.batch
-    annotation = Annotation.objects.create(
+    annotation = Annotation(
         conversation_id=assignment.item.conversation_id,
         scheme=batch.scheme.key,
         scheme_version=batch.scheme.version,
@@ -195,6 +210,7 @@ def _write_annotation(
         awaits_masking=masked.awaits_masking,
         text_digest=masked.digest,
     )
+    insert(annotation)
     insert_rows(
         Label, ["annotation_id", "turn", "question", "value"], [(annotation.pk, *row) for row in labels]
     )

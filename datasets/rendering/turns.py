@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from html import escape
 from typing import Any
 
 from django.utils.safestring import SafeString
+from django.utils.translation import get_language, gettext_noop
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from datasets.formats.records import AlternativeRecord, TurnRecord
 from datasets.probed import count_unprobed
@@ -58,10 +59,17 @@ def turn_body(
 
 def _head(turn: TurnRecord, index: int) -> str:
     speaker = f"<bdi>{with_chips(turn['speaker'])}</bdi> " if turn["speaker"] else ""
+    opening, number = _head_words(turn["role"], index, get_language())
+    return f"{opening} {speaker}{number}{_meta(turn['meta'])}</h2>"
+
+
+@lru_cache(maxsize=4096)
+def _head_words(role: str, index: int, language: str | None) -> tuple[str, str]:
+    """Translating is the dearest part of drawing a plain turn. `language` only keeps the entries apart."""
     number = escape(_("Turn %(number)d") % {"number": index + 1})
     return (
-        f'<h2 class="turn-head" id="head-{index}"><span class="turn-role">{escape(role_name(turn["role"]))}'
-        f'</span> {speaker}<span class="turn-number">{number}</span>{_meta(turn["meta"])}</h2>'
+        f'<h2 class="turn-head" id="head-{index}"><span class="turn-role">{escape(role_name(role))}</span>',
+        f'<span class="turn-number">{number}</span>',
     )
 
 

@@ -3,18 +3,19 @@
 from django.utils import timezone
 
 from annotation.crowd.journey import labelling, moving
-from annotation.crowd.journey.gate import has_met_quota
 from annotation.crowd.models import Outcome, Participation
+from annotation.workbench.gate import has_met_quota
+from datasets.prebuilt import refresh, store
 
 
 def count_work(participation: Participation, *, items: int = 0, turns: int = 0) -> None:
     """A skip or a revision adds only its time."""
-    participation.refresh_from_db(fields=["items_done", "turns_done", "work_seconds"])
+    refresh(participation, "items_done", "turns_done", "work_seconds")
     participation.items_done += items
     participation.turns_done += turns
     participation.work_seconds = max(participation.work_seconds, labelling.seconds_spent(participation))
     participation.last_seen_at = timezone.now()
-    participation.save(update_fields=["items_done", "turns_done", "work_seconds", "last_seen_at"])
+    store(participation, "items_done", "turns_done", "work_seconds", "last_seen_at")
 
 
 def end_at_quota(participation: Participation) -> None:

@@ -3,20 +3,20 @@
 from enum import StrEnum
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, Sum
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
 from annotation.answers.models import Annotation
 from annotation.batches.models import BatchState, Enrolment, Slot
-from annotation.crowd.checks.erasing import erase_survey_texts_and_messages
 from annotation.crowd.models import Participation, Study
+from annotation.erasure.workers import erase_survey_texts_and_messages, erase_worker
 from annotation.feeds.events import announce_annotations
-from annotation.privacy.worker_erasure import erase_worker
 from annotation.quality.adjudication.returned import comments_for
 from annotation.quality.workers.standing import exclude_worker
 from annotation.workbench import joining, leases
 from annotation.workbench.models import Assignment, AssignmentState
 from datasets.models import WITHHELD
+from datasets.prebuilt import prebuilt
 
 
 class Supply(StrEnum):
@@ -61,7 +61,13 @@ def start(participation: Participation) -> str | None:
 
 
 def seconds_spent(participation: Participation) -> float:
-    return participation.assignments.aggregate(all=Sum("active_seconds"))["all"] or 0
+    return (_seconds_of(participation.pk).first() or (0,))[0]
+
+
+@prebuilt
+def _seconds_of(participation: int) -> QuerySet[Assignment, Any]:
+    own = Assignment.objects.filter(participation=participation).values("participation")
+    return own.annotate(seconds=Sum("active_seconds")).values_list("seconds")
 
 
 def overview(participation: Participation) -> dict[str, Any]:

@@ -65,6 +65,6 @@ def twins_done_as_gold(enrolment: Enrolment, *states: str) -> QuerySet[Gold, Any
     return Gold.objects.filter(
         batch=enrolment.batch_id,
         twin__isnull=False,
-        item__assignments__enrolment=enrolment,
+        item__assignments__enrolment=enrolment.pk,
         item__assignments__state__in=states,
     ).values("twin")

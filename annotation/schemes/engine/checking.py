@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from annotation.schemes.engine.definition import Question, Scheme
+from annotation.schemes.engine.definition import NEEDED_BY_TYPE, Question, Scheme
 from annotation.schemes.engine.values import FITTERS, Place, Unfit, is_blank, storable, whole_number
 from datasets.formats.records import AnswerRecord
 
@@ -34,7 +34,8 @@ class Checked:
 def can_be_asked(question: Question, place: Place) -> bool:
     if question.type == "spans" and not place.turn["text"].strip():
         return False
-    return all(map(place.has, question.all_needs))
+    has_needs = question.needs or question.type in NEEDED_BY_TYPE
+    return not has_needs or all(map(place.has, question.all_needs))
 
 
 def questions_at(scheme: Scheme, place: Place) -> list[Question]:
