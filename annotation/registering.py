@@ -30,6 +30,7 @@ from annotation.model_labels.labelling import MODEL_LABELS_JOB
 from annotation.privacy.originals import purge_overdue_originals
 from annotation.privacy.sweeps import SWEEP_JOB
 from annotation.probing.running import PROBE_JOB
+from annotation.quality.adjudication.refreshing import DISPUTES_JOB
 from annotation.quality.adjudication.upkeep import MASK_NOTES, tend_notes
 from annotation.quality.agreement.freshness import AGREEMENT_JOB
 from annotation.quality.consensus.resolving import CONSENSUS_JOB
@@ -49,6 +50,7 @@ JOB_KINDS = (
     MAIL_JOB,
     AGREEMENT_JOB,
     CONSENSUS_JOB,
+    DISPUTES_JOB,
     REPORT_JOB,
     MODEL_LABELS_JOB,
     MASK_ANSWERS,

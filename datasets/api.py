@@ -15,7 +15,7 @@ from accounts.api.pagination import Cursor
 from accounts.refusal import Refusal
 from datasets.access import conversations_for, datasets_for, uploads_for
 from datasets.content_warnings import ConversationWarning
-from datasets.figures import with_figures, with_note_counts
+from datasets.figures import add_totals, with_figures, with_note_counts
 from datasets.filters import filter_conversations
 from datasets.importing import create_dataset
 from datasets.importing.api import Preview, Retry, TakesFiles, start_imports
@@ -54,6 +54,11 @@ class DatasetList(TakesFiles, generics.ListAPIView):
         query.is_valid(raise_exception=True)
         return with_figures(datasets_for(signed_in(self.request)).filter(**query.validated_data))
 
+    def paginate_queryset(self, queryset: Any) -> Any:
+        page = super().paginate_queryset(queryset)
+        add_totals(page or [])
+        return page
+
     @extend_schema(parameters=[DatasetQuerySerializer])
     def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         """The datasets of the projects that you lead or review."""
@@ -89,6 +94,11 @@ class DatasetDetail(generics.RetrieveAPIView):
     def get_queryset(self) -> QuerySet[Dataset]:
         return with_figures(datasets_for(signed_in(self.request)))
 
+    def get_object(self) -> Dataset:
+        dataset: Dataset = super().get_object()
+        add_totals([dataset])
+        return dataset
+
     def patch(self, request: Request, pk: int) -> Response:
         """Rename a dataset, or change how later files are masked. The lists need the privacy grant."""
         user = signed_in(request)
@@ -101,6 +111,7 @@ class DatasetDetail(generics.RetrieveAPIView):
         if "name" in fields:
             rename_dataset(dataset, name=fields["name"], actor=user)
         change_settings(dataset, actor=user, **_settings(fields))
+        add_totals([dataset])
         return Response(DatasetSerializer(dataset).data)
 
     @extend_schema(responses={204: None})

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from django import forms
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from accounts.refusal import Refusal
 from datasets.metadata import HasMeta, meta_keys
-from datasets.models import Conversation, Dataset, Turn, Upload
-from datasets.search import contains
+from datasets.models import Conversation, Dataset, Upload
+from datasets.search import mentions
 
 __all__ = [
     "FILTER_NAMES",
@@ -67,8 +67,7 @@ class ConversationFilter(forms.Form):
         chosen = self.cleaned_data
         found: QuerySet[Conversation] = Conversation.objects.filter(dataset=self.dataset, is_ready=True)
         if words := chosen["q"]:
-            turns = Turn.objects.filter(contains("text", words), conversation=OuterRef("pk"))
-            found = found.filter(contains("name", words) | Exists(turns))
+            found = found.filter(mentions(self.dataset, words))
         if chosen["upload"]:
             found = found.filter(upload=chosen["upload"])
         if chosen["meta_key"]:

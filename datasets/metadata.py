@@ -9,6 +9,7 @@ from django.db import connection
 from django.db.models import BooleanField, Func
 
 from datasets.models import Conversation, Dataset
+from datasets.stored_counts import stored_count
 
 MAX_KEYS = 500
 
@@ -49,6 +50,10 @@ class HasMeta(Func):
 
 def meta_keys(dataset: Dataset) -> list[str]:
     """The keys of the dataset's metadata, sorted. Of very many, the commonest."""
+    return list(stored_count(dataset, "metadata keys", lambda: _read_keys(dataset)))
+
+
+def _read_keys(dataset: Dataset) -> list[str]:
     entries = (
         "jsonb_object_keys(c.meta) AS e(key)" if connection.vendor == "postgresql" else "json_each(c.meta) e"
     )

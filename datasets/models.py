@@ -121,7 +121,9 @@ class Review(models.TextChoices):
 
 WITHHELD = (Review.NEEDED, Review.FLAGGED)
 REVIEW_ORDER = (Review.FLAGGED, Review.NEEDED, Review.OPTIONAL, Review.DONE)
-REVIEW_RANK = models.Case(*(models.When(review=state.value, then=at) for at, state in enumerate(REVIEW_ORDER)))
+REVIEW_RANK = models.Case(
+    *(models.When(review=state.value, then=at) for at, state in enumerate(REVIEW_ORDER))
+)
 # Sorts after every confidence: nothing in the conversation was masked, or nearly.
 NO_DOUBT = 2.0
 CERTAINTY = Coalesce("least_confidence", NO_DOUBT)
@@ -163,9 +165,16 @@ class Conversation(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["dataset", "id"], name="conversations_in_order"),
-            models.Index(fields=["dataset", "turn_count"], condition=models.Q(is_ready=True), name="by_length"),
             models.Index(
-                "dataset", REVIEW_RANK, CERTAINTY, "id", condition=models.Q(is_ready=True), name="review_queue"
+                fields=["dataset", "turn_count"], condition=models.Q(is_ready=True), name="by_length"
+            ),
+            models.Index(
+                "dataset",
+                REVIEW_RANK,
+                CERTAINTY,
+                "id",
+                condition=models.Q(is_ready=True),
+                name="review_queue",
             ),
             models.Index(
                 fields=["dataset"], condition=models.Q(review__in=["needed", "flagged"]), name="withheld"

@@ -1,6 +1,8 @@
 """Tries every route with every method as people who should not get in. A new route is closed to all of them
 until it is listed here, and one whose parameter `World` does not know fails the walk."""
 
+import re
+
 import pytest
 from django.apps import apps
 from django.core.management import call_command
@@ -119,7 +121,7 @@ def is_refused(response):
     return to_sign_in or response.status_code in (401, 403, 404, 405)
 
 
-def walk(world, page, api, *, reads=(), posts=(), has_account=False, may_change=()):
+def walk(world, page, api, *, reads=(), posts=(), has_account=False, is_outsider=False, may_change=()):
     before = rows(may_change)
     # Bodies that name the project's objects, so that routes with no id in the path are tried too.
     body = {"project": world.ids["projects"], "dataset": world.ids["datasets"], "answers": crd_answers()}
@@ -145,6 +147,10 @@ def walk(world, page, api, *, reads=(), posts=(), has_account=False, may_change=
                 assert not any(word in response.text for word in ("Laptop", CHAT_TEXT)), name
             elif not is_refused(response):
                 let_in.add(name if method == "get" else f"{method} {name}")
+            elif is_outsider and "<id:" in path and response.status_code not in (404, 405):
+                # Any other refusal must not tell a real id from one that does not exist.
+                missing = getattr(client, method)(re.sub(r"/\d+/", "/987654321/", address))
+                assert missing.status_code == response.status_code, name
     assert let_in == set(reads)
     assert rows(may_change) == before
 
@@ -156,7 +162,7 @@ def test_a_stranger_gets_nowhere(world, api_as):
 @pytest.mark.scenario("S20")
 def test_s20_another_projects_lead_gets_nowhere(world, outsider, page_as, api_as):
     api = api_as(outsider)
-    walk(world, page_as(outsider), api, has_account=True)
+    walk(world, page_as(outsider), api, has_account=True, is_outsider=True)
     for listing in ("annotations", "datasets", "batches", "exports"):
         assert api.get(f"/api/v1/{listing}/").json()["results"] == []
     for path, fields in [

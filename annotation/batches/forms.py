@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -17,6 +18,7 @@ from annotation.batches.models import Batch
 from annotation.schemes.catalogue import available_schemes
 from datasets.filters import FILTER_NAMES, ConversationFilter, chosen_filters, filter_conversations, meta_keys
 from datasets.models import Conversation, Dataset
+from datasets.stored_counts import stored_count
 
 
 class SettingsForm(forms.Form):
@@ -146,7 +148,9 @@ class SizeForm(forms.Form):
             found = filter_conversations(self.dataset, chosen_filters(self.data))
             most = self.cleaned_data["window"]
             windows = Sum(Greatest((F("turn_count") + most - 1) / most, 1)) if most else Count("*")
-            pool = found.aggregate(count=Count("*"), turns=Sum("turn_count"), items=windows)
+            count = partial(found.aggregate, count=Count("*"), turns=Sum("turn_count"), items=windows)
+            is_plain = not most and not chosen_filters(self.data)
+            pool = stored_count(self.dataset, "pool", count) if is_plain else count()
             conversations = sample or pool["count"]
             check_pool(self.dataset, pool["count"], sample)
             items = round(pool["items"] * conversations / pool["count"])

@@ -8,15 +8,17 @@ from typing import Any
 
 import orjson
 from django.db import transaction
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Model, Q, Sum
 from django.utils import timezone
 
 from accounts.access import STAFF
+from accounts.models import Project
 from annotation.answers.models import Label
 from annotation.batches.figure_models import StoredFigures
 from annotation.batches.models import Batch, BatchState, Standing
+from annotation.batches.stamps import quick_stamp
 from jobs.kinds import JobKind
-from jobs.models import Job, JobState
+from jobs.models import UNFINISHED, Job, JobState
 from jobs.queue import start_job
 from jobs.runner import Run
 
@@ -38,28 +40,40 @@ class Kept:
     has_new_basis: bool = False
 
 
-def has_rested(batch: Batch, job: Job | None, seconds: float, *, has_new_basis: bool) -> bool:
-    if job is None or job.finished_at is None:
+def has_rested(job: Job | None, seconds: float, *, is_awaited: bool) -> bool:
+    """Whether another job may start. `is_awaited`: a lead waits for it, or no more submits will come."""
+    if job is None:
         return True
+    if job.finished_at is None:
+        return False
     # After a failure or a cancel the page reloads, which must not start the same job again.
-    if job.state == JobState.DONE and (has_new_basis or batch.state != BatchState.OPEN):
+    if job.state == JobState.DONE and is_awaited:
         return True
     return timezone.now() - job.finished_at >= max(SHORTEST_REST, seconds * REST_FOR_EACH_SECOND)
 
 
+@transaction.atomic
+def start_once(row: Model, kind: str, project: Project, **params: int) -> Job:
+    """Gives the job under way for a row that has a `job` column, after starting one if need be."""
+    # Under a lock, or two pages opened together would start a job each.
+    same = type(row)._default_manager.filter(pk=row.pk)
+    last = same.select_for_update().values_list("job", flat=True).first()
+    job = Job.objects.filter(pk=last, state__in=UNFINISHED).first()
+    if job is None:
+        job = start_job(kind, project=project, actor=None, lane="", ring=True, **params)
+        same.update(job=job)
+    return job
+
+
+def measured(compute: Callable[[], dict[str, Any]], *, stamp: str, basis: str) -> dict[str, Any]:
+    """The columns to store. The stamps are taken first, so that a change meanwhile leaves them stale."""
+    now, began = timezone.now(), time.monotonic()
+    columns = compute()
+    return columns | {"stamp": stamp, "basis": basis, "computed_at": now, "seconds": time.monotonic() - began}
+
+
 def has_many_answers(batch: Batch) -> bool:
     return Label.objects.filter(annotation__batch=batch)[MAX_ANSWERS_ON_THE_SPOT:].exists()
-
-
-def latest_annotation(batch: Batch) -> int | None:
-    return batch.annotations.without_runs().order_by("-pk").values_list("pk", flat=True).first()
-
-
-def quick_stamp(batch: Batch) -> str:
-    """Reads no more for a large batch. What is not a submit, such as an erasure, leaves an audit event."""
-    event = batch.project.audit_events.order_by("-pk").values_list("pk", flat=True).first()
-    submitted = batch.enrolments.aggregate(all=Sum("submitted"))["all"]
-    return f"{latest_annotation(batch)}:{submitted}:{event}"
 
 
 def basis_of(batch: Batch) -> str:
@@ -93,9 +107,8 @@ class Keeper:
             StoredFigures.objects.filter(pk=row.pk).update(**columns)
             return Kept(orjson.loads(columns["figures"]), columns["computed_at"])
         job, is_new = row.job, row.basis != basis
-        is_idle = job is None or job.is_finished
-        if is_idle and has_rested(batch, job, row.seconds, has_new_basis=is_new):
-            job = self._start(batch)
+        if has_rested(job, row.seconds, is_awaited=is_new or batch.state != BatchState.OPEN):
+            job = start_once(row, self.name, batch.project, batch=batch.pk)
         running = job if job and not job.is_finished else None
         error = job.error if job else ""
         return Kept(orjson.loads(row.figures), row.computed_at, True, running, error, is_new)
@@ -103,21 +116,12 @@ class Keeper:
     def has_job(self, batch: Batch) -> bool:
         return StoredFigures.objects.filter(batch=batch, kind=self.name, job__isnull=False).exists()
 
-    @transaction.atomic
-    def _start(self, batch: Batch) -> Job:
-        # Under a lock, or two pages opened together would start a job each.
-        row = StoredFigures.objects.select_for_update().only("job").get(batch=batch, kind=self.name)
-        if row.job is None or row.job.is_finished:
-            row.job = start_job(self.name, project=batch.project, actor=None, batch=batch.pk)
-            row.save(update_fields=["job"])
-        return row.job
-
     def _compute(self, batch: Batch) -> dict[str, Any]:
-        # The stamps come first, so that whatever changes meanwhile leaves the figures stale.
-        columns = {"stamp": self.stamp(batch), "basis": basis_of(batch), "computed_at": timezone.now()}
-        began = time.monotonic()
-        figures = orjson.dumps(self.measure(batch), option=orjson.OPT_NON_STR_KEYS).decode()
-        return columns | {"figures": figures, "seconds": time.monotonic() - began}
+        return measured(
+            lambda: {"figures": orjson.dumps(self.measure(batch), option=orjson.OPT_NON_STR_KEYS).decode()},
+            stamp=self.stamp(batch),
+            basis=basis_of(batch),
+        )
 
     def _work(self, run: Run) -> None:
         batch = Batch.objects.select_related("scheme").filter(pk=run.params["batch"]).first()

@@ -9,13 +9,19 @@ from accounts.refusal import Refusal
 from annotation.batches.lifecycle import lock_batch
 from annotation.batches.models import Batch
 from annotation.batches.slots import add_slots
+from annotation.batches.stamps import batch_count
 from annotation.workbench.models import Assignment
 
 
 def pilot_size(batch: Batch) -> tuple[int, int]:
     """The conversations that are handed out, and all of the batch's."""
     firsts = batch.items.filter(start=0, is_erased=False, is_gold=False)
-    return firsts.filter(batch.handed_out).count(), firsts.count()
+    parts = (firsts.filter(batch.handed_out), firsts)
+    # A verb asks between changing the pilot and writing its audit event.
+    out, whole = batch_count(
+        batch, "pilot", lambda: [part.count() for part in parts], depends_on=batch.pilot_end
+    )
+    return out, whole
 
 
 def _end_after(batch: Batch, conversations: int) -> int | None:

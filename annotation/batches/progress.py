@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from typing import Any
 
-from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models import Count, F, IntegerField, Max, Q, QuerySet, Sum
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from annotation.batches.models import Batch, Item, Slot, Standing
@@ -50,6 +52,29 @@ class Filling(Ratings):
     complete: int
     in_review: int
     added: int
+
+
+@dataclass(frozen=True)
+class Workload:
+    """The ratings that are still wanted, their turns, and the most that one item lacks."""
+
+    ratings: int
+    turns: int
+    most_raters: int
+
+
+def turns_of(item: str = "") -> Any:
+    """An item's turns, as an expression. `item` is the way to it, such as "item__"."""
+    end = Coalesce(f"{item}end", f"{item}conversation__turn_count", output_field=IntegerField())
+    return end - F(f"{item}start")
+
+
+def workload_of(batch: Batch) -> Workload:
+    unfilled = batch.slots.filter(is_filled=False)
+    return Workload(
+        **unfilled.aggregate(ratings=Count("*"), turns=Sum(turns_of("item__"), default=0)),
+        **unfilled.values("item").annotate(n=Count("*")).aggregate(most_raters=Max("n", default=0)),
+    )
 
 
 def ratings_of(batches: Sequence[Batch]) -> list[tuple[Batch, Ratings]]:

@@ -19,6 +19,7 @@ from annotation.reports.models import StoredReport
 from annotation.workbench.models import Assignment, AssignmentState, Flag
 from datasets.importing.drafts import discard_drafts_of
 from datasets.models import Conversation, Dataset, ErasedFingerprint, Review, Upload, UploadNote
+from datasets.stored_counts import forget_counts
 
 # Above any that a page may send, so that an autosave already on its way stores nothing.
 LAST_REVISION = 2**31 - 2
@@ -61,6 +62,8 @@ def erase_unrecorded(ids: Sequence[int], actor: User | None) -> int:
             discard_drafts_of(project_id)
             # A group of a report may be named after a conversation's metadata.
             StoredReport.objects.filter(dataset__project=project_id).delete()
+        for dataset_id in {conversation.dataset_id for conversation in conversations}:
+            forget_counts(dataset_id)
         for conversation in conversations:
             _empty(conversation)
         _forget_emptied_files({each.upload_id for each in conversations if each.upload_id})

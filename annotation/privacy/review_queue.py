@@ -2,15 +2,11 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Case, Count, Q, QuerySet, Value, When
-from django.db.models.functions import Coalesce
+from django.db.models import Count, Q, QuerySet
 
 from accounts.models import Membership, User
-from datasets.models import Conversation, Dataset, Review
-
-_ORDER = (Review.FLAGGED, Review.NEEDED, Review.OPTIONAL, Review.DONE)
-# Sorts after every confidence: nothing in the conversation was masked, or nearly.
-_NO_DOUBT = 2.0
+from datasets.models import CERTAINTY, NO_DOUBT, REVIEW_ORDER, REVIEW_RANK, Conversation, Dataset, Review
+from datasets.stored_counts import stored_count
 
 
 @dataclass(frozen=True)
@@ -40,18 +36,17 @@ def conversations_to_review(user: User) -> QuerySet[Conversation]:
 
 def counts_of(dataset: Dataset) -> ReviewCounts:
     rows = Conversation.objects.ready().filter(dataset=dataset)
-    counts = dict(rows.values_list("review").annotate(count=Count("*")))
-    return ReviewCounts(*(counts.get(state, 0) for state in _ORDER))
+    counts = stored_count(dataset, "review", lambda: dict(rows.values_list("review").annotate(Count("pk"))))
+    return ReviewCounts(*(counts.get(state, 0) for state in REVIEW_ORDER))
 
 
 def queue_of(dataset: Dataset, after: Conversation | None = None) -> QuerySet[Conversation]:
     """Flagged first, then those that wait, then the rest. In each group the least certain comes first."""
-    rank = Case(*(When(review=state, then=Value(place)) for place, state in enumerate(_ORDER)))
     rows = Conversation.objects.ready().filter(dataset=dataset).exclude(review=Review.DONE)
-    ranked = rows.alias(rank=rank, certainty=Coalesce("least_confidence", Value(_NO_DOUBT)))
+    ranked = rows.alias(rank=REVIEW_RANK, certainty=CERTAINTY)
     if after:
-        own = _ORDER.index(Review(after.review))
-        certainty = _NO_DOUBT if after.least_confidence is None else after.least_confidence
+        own = REVIEW_ORDER.index(Review(after.review))
+        certainty = NO_DOUBT if after.least_confidence is None else after.least_confidence
         later = Q(certainty__gt=certainty) | Q(certainty=certainty, pk__gt=after.pk)
         ranked = ranked.filter(Q(rank__gt=own) | (Q(rank=own) & later))
     return ranked.order_by("rank", "certainty", "pk")

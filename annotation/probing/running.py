@@ -18,6 +18,7 @@ from datasets.importing.single import mask_one
 from datasets.masking import model
 from datasets.models import Conversation, MaskingMode, Turn
 from datasets.records import load_records
+from datasets.stored_counts import forget_counts
 from jobs.kinds import JobKind
 from jobs.runner import Run
 
@@ -129,6 +130,8 @@ def _publish(run: Run, probe: Probe, row: ProbedTurn) -> None:
             turn.save(update_fields=["alternatives"])
             masks = sum(len(reply.get("masks", [])) for reply in replies)
             Conversation.objects.filter(pk=row.conversation_id).update(mask_count=F("mask_count") + masks)
+            if masks:
+                forget_counts(row.probe.dataset_id)
 
 
 PROBE_JOB = JobKind("probe", _work, queue="bulk")

@@ -8,6 +8,7 @@ from django.db.models import Count, Max, QuerySet, Sum
 
 from annotation.answers.models import Annotation, Label
 from annotation.batches.models import Batch
+from annotation.batches.stamps import batch_count, has_many_items, labelling_stamp
 from annotation.schemes.engine import Question
 
 _LEVELS = {
@@ -53,6 +54,13 @@ def stamp(batch: Batch) -> str:
     """Changes whenever the counted annotations do, so a submit need not mark anything stale."""
     totals = counted_in(batch).aggregate(Count("pk"), Max("pk"), Sum("pk"))
     return ":".join(str(total or 0) for total in totals.values())
+
+
+def page_stamp(batch: Batch) -> str:
+    """Changes at least as often as `stamp`, and reads a large batch only once after a lead's change."""
+    if not has_many_items(batch):
+        return stamp(batch)
+    return f"{labelling_stamp(batch)}:{batch_count(batch, 'ratings', lambda: stamp(batch))}"
 
 
 def load_ratings(annotations: QuerySet[Annotation]) -> dict[str, Ratings]:

@@ -1,29 +1,27 @@
 """Keeps reports: a small one is computed in the request, and a large one by a job."""
 
 import hashlib
-import time
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 import orjson
-from django.db import transaction
-from django.db.models import Count, Max, Q, Sum
-from django.utils import timezone
+from django.db.models import Count, Max, OuterRef, Q, Subquery, Sum
 from django.utils.translation import gettext as _
 
 from accounts.access import STAFF
 from annotation.answers.models import Annotation, Label
-from annotation.batches.freshness import MAX_ANSWERS_ON_THE_SPOT, REST_FOR_EACH_SECOND, SHORTEST_REST
+from annotation.batches.freshness import MAX_ANSWERS_ON_THE_SPOT, has_rested, measured, start_once
+from annotation.batches.models import Batch
 from annotation.quality.consensus.models import BY_HAND
 from annotation.reports.comparing import second_sources
 from annotation.reports.composing import Report, build_report
 from annotation.reports.loading import Progress
 from annotation.reports.models import StoredReport
 from annotation.reports.spec import Choices, Spec, choices_for
+from datasets.stored_counts import large_among
 from jobs.kinds import JobKind
-from jobs.models import Job, JobState
-from jobs.queue import start_job
+from jobs.models import Job
 from jobs.runner import Run
 
 __all__ = ["Choices", "Freshness", "Report", "Spec", "build_report", "choices_for", "current_report"]
@@ -54,13 +52,14 @@ def current_report(spec: Spec) -> tuple[Report | None, Freshness]:
     stored = Report.model_validate_json(row.report) if row.report and row.basis == basis else None
     if stored and row.stamp == _stamp(spec):
         return stored, Freshness(row.computed_at)
-    if not _is_large(spec):
-        report, columns = _compute(spec)
+    is_known_large = row.job is not None and large_among([spec.dataset])
+    if not is_known_large and not _is_large(spec):
+        columns = _compute(spec)
         _store(row, columns)
-        return report, Freshness(columns["computed_at"])
+        return Report.model_validate_json(columns["report"]), Freshness(columns["computed_at"])
     job = row.job
-    if job is None or (job.is_finished and _has_rested(job, row.seconds, has_figures=stored is not None)):
-        job = _start(spec, row)
+    if job is None or has_rested(job, row.seconds, is_awaited=stored is None):
+        job = start_once(row, REPORT_JOB.name, spec.subject.project, report=row.pk)
     computed_at = row.computed_at if stored else None
     return stored, Freshness(computed_at, True, None if job.is_finished else job, job.error)
 
@@ -85,17 +84,31 @@ def _digest(*parts: Any) -> str:
 
 
 def _basis(spec: Spec) -> str:
-    return _digest(EDITION, spec.conversations().aggregate(Count("pk"), Sum("pk"), Sum("mask_count")))
+    totals = (Count("pk"), Sum("pk"), Sum("mask_count"))
+    return _digest(EDITION, spec.stored_count("basis", lambda: spec.conversations().aggregate(*totals)))
 
 
 def _stamp(spec: Spec) -> str:
     """What is neither a label nor a conversation, such as a new scheme version, leaves an audit event."""
     events = spec.subject.project.audit_events.exclude(action__regex=_CHANGES_NO_FIGURE)
-    parts = [
-        spec.subject.name,
-        events.order_by("-pk").values_list("pk", flat=True).first(),
-        spec.annotations().aggregate(Count("pk"), Sum("pk")),
-    ]
+    event = events.order_by("-pk").values_list("pk", flat=True).first()
+    labels = spec.stored_count("labels", lambda: _read_labels(spec), depends_on=event)
+    return _digest(
+        spec.subject.name, event, labels, _latest_work(spec) if large_among([spec.dataset]) else ""
+    )
+
+
+def _latest_work(spec: Spec) -> list[Any]:
+    """What changes the labels and leaves no audit event: submits and models' runs."""
+    own = Annotation.objects.filter(batch=OuterRef("pk")).order_by("-pk").values("pk")[:1]
+    batches = Batch.objects.filter(dataset__in=spec.datasets or [spec.dataset.pk])
+    if not second_sources(spec).exists():
+        batches = batches.none() if spec.source == "imported" else spec.batches()
+    return list(batches.order_by("pk").values_list(Subquery(own)).annotate(Sum("enrolments__submitted")))
+
+
+def _read_labels(spec: Spec) -> str:
+    parts = [spec.annotations().aggregate(Count("pk"), Sum("pk"))]
     if second_sources(spec).exists():
         every = Annotation.objects.current().filter(conversation__dataset=spec.dataset)
         parts.append(every.aggregate(Count("pk"), Sum("pk")))
@@ -113,30 +126,12 @@ def _is_large(spec: Spec) -> bool:
     return labels[MAX_ANSWERS_ON_THE_SPOT:].exists()
 
 
-def _has_rested(job: Job, seconds: float, *, has_figures: bool) -> bool:
-    """While workers submit, a report is stale as soon as it is stored. A failed job must not loop either."""
-    if job.finished_at is None or (job.state == JobState.DONE and not has_figures):
-        return True
-    return timezone.now() - job.finished_at >= max(SHORTEST_REST, seconds * REST_FOR_EACH_SECOND)
-
-
-@transaction.atomic
-def _start(spec: Spec, row: StoredReport) -> Job:
-    # Under a lock, or two pages opened together would start a job each.
-    locked = StoredReport.objects.select_for_update().only("job").filter(pk=row.pk).first()
-    if locked and locked.job and not locked.job.is_finished:
-        return locked.job
-    job = start_job(REPORT_JOB.name, project=spec.subject.project, actor=None, report=row.pk)
-    StoredReport.objects.filter(pk=row.pk).update(job=job)
-    return job
-
-
-def _compute(spec: Spec, on_progress: Progress = lambda share: None) -> tuple[Report, dict[str, Any]]:
-    # The stamps come first, so that whatever changes meanwhile leaves the report stale.
-    columns = {"stamp": _stamp(spec), "basis": _basis(spec), "computed_at": timezone.now()}
-    began = time.monotonic()
-    report = build_report(spec, on_progress)
-    return report, columns | {"report": report.model_dump_json(), "seconds": time.monotonic() - began}
+def _compute(spec: Spec, on_progress: Progress = lambda share: None) -> dict[str, Any]:
+    return measured(
+        lambda: {"report": build_report(spec, on_progress).model_dump_json()},
+        stamp=_stamp(spec),
+        basis=_basis(spec),
+    )
 
 
 def _store(row: StoredReport, columns: dict[str, Any]) -> None:
@@ -151,7 +146,7 @@ def _work(run: Run) -> None:
     options = row.options
     spec = Spec(row.batch or row.dataset, options["source"], options["split"], tuple(options["datasets"]))
     stage = _("Working out the figures")
-    columns = _compute(spec, lambda share: run.report(share, stage))[1]
+    columns = _compute(spec, lambda share: run.report(share, stage))
     with run.last_step():
         _store(row, columns)
 

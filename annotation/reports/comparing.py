@@ -11,29 +11,27 @@ from annotation.reports.analyses.second_opinions import Side, compare
 from annotation.reports.corpus import Answers, Corpus
 from annotation.reports.document import Section
 from annotation.reports.loading import load_corpus
-from annotation.reports.spec import Spec
+from annotation.reports.spec import SECOND_SOURCES, Spec
 
 MAX_MODELS = 4
 
 
 def second_sources(spec: Spec) -> QuerySet[Annotation]:
     """Whether there is anything to compare."""
-    return Annotation.objects.current().filter(
-        conversation__dataset=spec.dataset, source__in=(Source.MODEL, Source.SELF_REPORT)
-    )
+    return Annotation.objects.current().filter(conversation__dataset=spec.dataset, source__in=SECOND_SOURCES)
 
 
-def comparisons(spec: Spec) -> list[Section]:
-    """The same whichever source and split the report has."""
+def comparisons(spec: Spec, corpus: Corpus) -> list[Section]:
+    """The same whichever source and split the report has. Of its `corpus`, only the turns are used."""
     sources = set(second_sources(spec).values_list("source", flat=True).distinct())
     if not sources or spec.datasets:
         return []
-    people = _load(Spec(spec.subject, "workers"))
+    people = _load(Spec(spec.subject, "workers"), corpus)
     if not people.answers:
         return []
     sections: list[Section] = []
     if Source.SELF_REPORT in sources:
-        own = Side("Self-reports", _load(Spec(spec.dataset, "self_report")))
+        own = Side("Self-reports", _load(Spec(spec.dataset, "self_report"), corpus))
         summary = "What people said of their own chats, against what workers saw in the same turns."
         tables = compare("self", own, Side("Observers", people))
         sections.append(
@@ -44,12 +42,12 @@ def comparisons(spec: Spec) -> list[Section]:
     return [section for section in sections if section.tables]
 
 
-def _load(spec: Spec) -> Corpus:
-    return load_corpus(spec, measures_text=False)
+def _load(spec: Spec, loaded: Corpus) -> Corpus:
+    return load_corpus(spec, measures_text=False, turns_from=loaded)
 
 
 def _models(spec: Spec, people: Corpus) -> Iterator[Section]:
-    every = _load(Spec(spec.dataset, "model"))
+    every = _load(Spec(spec.dataset, "model"), people)
     names = sorted({name for answers in every.answers.values() for name in answers.annotator})
     # A batch that was filtered is a sample of nothing beyond itself.
     is_filtered = spec.batch is not None and bool(spec.batch.selection.get("filters"))

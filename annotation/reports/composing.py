@@ -58,7 +58,7 @@ def build_report(spec: Spec, on_progress: Progress = lambda share: None) -> Repo
     for done, analysis in enumerate(ANALYSES):
         on_progress(0.8 + 0.2 * done / len(ANALYSES))
         sections += analysis(corpus)
-    sections += comparisons(spec)
+    sections += comparisons(spec, corpus)
     correct_for_many_tests(sections)
     return Report(
         title=spec.subject.name,

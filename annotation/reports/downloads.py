@@ -1,5 +1,6 @@
 """A report as one HTML file, and its charts and tables as files of their own."""
 
+from datetime import datetime
 from pathlib import Path
 
 from django.conf import settings
@@ -11,11 +12,14 @@ from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from accounts.refusal import Refusal
+from annotation.batches.stamps import latest_annotation
+from annotation.quality.agreement.freshness import current_figures
 from annotation.reports.building import Report, Spec, current_report
 from annotation.reports.drawing.charts import chart_png, chart_svg, has_chart
 from annotation.reports.drawing.table_files import table_csv, table_latex
 from annotation.reports.drawing.tables import shown_sections
 from annotation.reports.methods import methods_paragraph
+from datasets.stored_counts import large_among
 
 __all__ = ["MEDIA_TYPES", "download_report", "methods_for", "table_csv", "table_latex", "whole_html"]
 
@@ -44,6 +48,15 @@ def methods_for(spec: Spec) -> str:
     if len(spec.datasets) < 2:
         return methods_paragraph(spec.subject)
     return "\n\n".join(f"{each.name}: {words}" for each in datasets if (words := methods_paragraph(each)))
+
+
+def stored_methods(spec: Spec, computed_at: datetime | None) -> str:
+    """For the page. A large subject's is written again whenever its report or its agreement is."""
+    if not large_among([spec.dataset]):
+        return methods_for(spec)
+    agreements = [current_figures(batch) for batch in spec.batches() if latest_annotation(batch)]
+    ages = [computed_at, *(None if each.is_stale else each.row.computed_at for each in agreements)]
+    return str(spec.stored_count("methods", lambda: methods_for(spec), depends_on=ages))
 
 
 def download_report(spec: Spec, kind: str, key: str = "") -> HttpResponse:

@@ -1,6 +1,8 @@
 """The turns behind a figure."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from annotation.reports.analyses.role_play_cast import is_cast
@@ -9,6 +11,8 @@ from annotation.reports.document import Condition, Where
 from annotation.reports.fitting import is_same
 from annotation.reports.loading import load_corpus
 from annotation.reports.spec import Spec
+from annotation.schemes.catalogue import scheme_of
+from datasets.paging import stretches_of
 
 
 class Place(NamedTuple):
@@ -21,6 +25,29 @@ class Place(NamedTuple):
 def turns_behind(spec: Spec, where: Where) -> list[Place]:
     """In the order of the data, and as the labels stand now."""
     return find_turns(load_corpus(spec.settled(), measures_text=False), where)
+
+
+def first_turns_behind(spec: Spec, where: Where) -> Iterator[Place]:
+    """The same, read a stretch of conversations at a time where no other conversation has a say."""
+    spec = spec.settled()
+    if not _stands_alone(spec, where):
+        yield from turns_behind(spec, where)
+        return
+    for stretch in stretches_of(spec.dataset):
+        yield from turns_behind(replace(spec, stretch=stretch), where)
+
+
+def _stands_alone(spec: Spec, where: Where) -> bool:
+    """Groups, people's own answers, and what an imported question means are settled over the whole corpus."""
+    if spec.datasets or where.group is not None or where.contributor:
+        return False
+    if not where.conditions:
+        return True
+    if spec.batch is None or spec.source != "consensus":
+        return False
+    questions = scheme_of(spec.batch.scheme).leaves
+    asked = [questions.get(each.question) for each in where.conditions]
+    return all(question and question.about != "person" for question in asked)
 
 
 def find_turns(corpus: Corpus, where: Where) -> list[Place]:

@@ -26,9 +26,16 @@ Progress = Callable[[float], None]
 
 
 def load_corpus(
-    spec: Spec, *, measures_text: bool = True, on_progress: Progress = lambda share: None
+    spec: Spec,
+    *,
+    measures_text: bool = True,
+    turns_from: Corpus | None = None,
+    on_progress: Progress = lambda share: None,
 ) -> Corpus:
-    """`spec` must be settled. Text is measured as it passes, and not kept."""
+    """`spec` must be settled. Text is measured as it passes, and not kept.
+
+    The turns that `turns_from` has are shared with it, and not read again.
+    """
     corpus = Corpus(source=spec.source)
     datasets: dict[int, int] = {}
     turn_counts: dict[int, int] = {}
@@ -47,7 +54,10 @@ def load_corpus(
         datasets[pk], turn_counts[pk] = dataset, turn_count
     _split(corpus, spec, datasets)
     scored = _sample(corpus, turn_counts) if measures_text else set()
-    ids = list(corpus.conversations)
+    known = turns_from.conversations if turns_from else {}
+    for pk in known.keys() & corpus.conversations.keys():
+        corpus.conversations[pk].turns, corpus.conversations[pk].variety = known[pk].turns, known[pk].variety
+    ids = [pk for pk in corpus.conversations if pk not in known]
     for start in range(0, len(ids), _CONVERSATIONS_A_QUERY):
         on_progress(0.9 * start / len(ids))
         _load_turns(corpus, ids[start : start + _CONVERSATIONS_A_QUERY], scored)

@@ -1,9 +1,11 @@
 """Which report is wanted, and the rows that it reads."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -12,6 +14,7 @@ from annotation.answers.models import Annotation, Resolution, Source
 from annotation.batches.models import Batch
 from datasets.metadata import meta_keys
 from datasets.models import Conversation, Dataset
+from datasets.stored_counts import stored_count
 
 SOURCES = {
     "consensus": gettext_lazy("Consensus"),
@@ -20,6 +23,7 @@ SOURCES = {
     "model": gettext_lazy("Model labels"),
     "workers": gettext_lazy("Workers' raw answers"),
 }
+SECOND_SOURCES = (Source.MODEL, Source.SELF_REPORT)
 BY_DATASET = "dataset"
 BY_META = "meta."
 
@@ -35,6 +39,8 @@ class Spec:
     source: str = ""
     split: str = ""
     datasets: tuple[int, ...] = ()
+    # The first and last id of the conversations to read, where only some are wanted.
+    stretch: tuple[int, int] | None = None
 
     @property
     def batch(self) -> Batch | None:
@@ -70,14 +76,24 @@ class Spec:
             raise Refusal(_("This project has no dataset %(id)s.") % {"id": min(missing)})
         return tuple(sorted({self.dataset.pk, *(self.datasets or known)}))
 
+    def stored_count(self, name: str, count: Callable[[], Any], *, depends_on: object = "") -> Any:
+        """Datasets side by side are counted afresh, since any of them may change."""
+        if self.datasets:
+            return count()
+        key = f"report {self.batch.pk if self.batch else 0} {self.source} {name}"
+        return stored_count(self.dataset, key, count, depends_on=depends_on)
+
     def all_conversations(self) -> QuerySet[Conversation]:
         if self.batch:
             items = self.batch.items.filter(is_gold=False)
+            if self.stretch:
+                items = items.filter(conversation__id__range=self.stretch)
             return Conversation.objects.ready().filter(pk__in=items.values("conversation"))
         return Conversation.objects.ready().filter(dataset__in=self.datasets or [self.dataset.pk])
 
     def conversations(self) -> QuerySet[Conversation]:
-        return Conversation.objects.released() & self.all_conversations()
+        released = Conversation.objects.released() & self.all_conversations()
+        return released.filter(pk__range=self.stretch) if self.stretch else released
 
     def batches(self) -> QuerySet[Batch]:
         batches = Batch.objects.select_related("scheme").order_by("pk")
@@ -103,6 +119,8 @@ class Spec:
 
     def resolutions(self) -> QuerySet[Resolution]:
         rows = Resolution.objects.filter(conversation__in=self.conversations().values("pk"))
+        if self.stretch:
+            rows = rows.filter(conversation__id__range=self.stretch)
         return rows.filter(batch=self.batch) if self.batch else rows
 
 
@@ -135,4 +153,13 @@ def choices_for(subject: Batch | Dataset) -> Choices:
 
 
 def _has_labels(spec: Spec) -> bool:
-    return spec.annotations().exists() or (spec.source == "consensus" and spec.resolutions().exists())
+    def look() -> bool:
+        return spec.annotations().exists() or (spec.source == "consensus" and spec.resolutions().exists())
+
+    # A first submit, or a model's first label, leaves no audit event.
+    own = Annotation.objects.filter(batch=OuterRef("pk"))
+    latest = own.without_runs().order_by("-pk").values("pk")[:1]
+    begun = spec.batches().values_list(
+        IsNull(Subquery(latest), False), *(Exists(own.filter(source=each)) for each in SECOND_SOURCES)
+    )
+    return bool(spec.stored_count("has labels", look, depends_on=list(begun)))

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -11,15 +10,16 @@ from django.views.decorators.http import require_safe
 
 from accounts.access import STAFF, membership_or_404, project_context, signed_in
 from accounts.refusal import Refusal
-from annotation.batches.access import batch_or_404
+from annotation.batches.access import labelling_batch_or_404
 from annotation.reports.building import Spec, choices_for, current_report
-from annotation.reports.downloads import download_report, methods_for
+from annotation.reports.downloads import download_report, stored_methods
 from annotation.reports.drawing.figures import written, written_count, written_interval
 from annotation.reports.drawing.tables import shown_sections
-from annotation.reports.drilling import turns_behind
+from annotation.reports.drilling import first_turns_behind
 from annotation.reports.excerpts import describe_turns
 from annotation.reports.spec import BY_DATASET, SOURCES
 from datasets.access import datasets_for
+from datasets.paging import page_within
 
 PAGE_SIZE = 20
 FILE_KINDS = (("svg", "SVG"), ("png", "PNG"), ("csv", "CSV"), ("tex", "LaTeX"))
@@ -27,7 +27,7 @@ FILE_KINDS = (("svg", "SVG"), ("png", "PNG"), ("csv", "CSV"), ("tex", "LaTeX"))
 
 def _frame(request: HttpRequest, pk: int, of: str) -> dict[str, Any]:
     if of == "batch":
-        batch, membership = batch_or_404(request, pk, STAFF)
+        batch, membership = labelling_batch_or_404(request, pk, STAFF)
         return project_context(membership, "batches") | {"batch": batch, "subject": batch}
     dataset = get_object_or_404(datasets_for(signed_in(request)), pk=pk)
     membership = membership_or_404(request, dataset.project_id, STAFF)
@@ -77,7 +77,7 @@ def report_page(request: HttpRequest, pk: int, of: str) -> HttpResponse:
             "parts": shown_sections(
                 report.sections, lambda key, row, column: f"{turns}&table={key}&row={row}&column={column}"
             ),
-            "methods": methods_for(spec),
+            "methods": stored_methods(spec, freshness.computed_at),
             "files": _address(spec, "_file"),
             "file_kinds": FILE_KINDS,
         }
@@ -102,7 +102,7 @@ def turns_page(request: HttpRequest, pk: int, of: str) -> HttpResponse:
     cell = row.cells[across]
     if cell.where is None:
         return _back(request, spec, gone)
-    page = Paginator(turns_behind(spec, cell.where), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_within(spec.dataset, first_turns_behind(spec, cell.where), PAGE_SIZE, request.GET.get("page"))
     is_flow = table.chart == "flow"
     context |= {
         "name": f"{row.cells[0].value} → {row.cells[1].value}"

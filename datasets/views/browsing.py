@@ -14,11 +14,12 @@ from django.views.decorators.http import require_safe
 
 from accounts.access import STAFF, membership_or_404, project_context, signed_in
 from datasets.access import datasets_for, drafts_for
-from datasets.figures import with_figures, with_note_counts
+from datasets.figures import add_totals, with_figures, with_note_counts
 from datasets.filters import ConversationFilter, chosen_filters, meta_keys
 from datasets.importing import summarise
 from datasets.importing.uploads import waits_for_model
 from datasets.models import Conversation, Dataset, Turn
+from datasets.paging import counted_page, page_within
 from datasets.search import contains, excerpt
 from datasets.views.frame import dataset_context
 
@@ -32,6 +33,7 @@ def dataset_list(request: HttpRequest, project_id: int) -> HttpResponse:
     membership = membership_or_404(request, project_id, STAFF)
     datasets = with_figures(membership.project.datasets.all()).order_by("-pk")
     page = Paginator(datasets, PAGE_SIZE).get_page(request.GET.get("page"))
+    add_totals(list(page))
     context = {"page": page, "drafts": drafts_for(signed_in(request)).filter(project=project_id)}
     return render(request, "datasets/list.html", project_context(membership, "datasets") | context)
 
@@ -39,6 +41,7 @@ def dataset_list(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_safe
 def dataset_detail(request: HttpRequest, pk: int) -> HttpResponse:
     dataset = get_object_or_404(with_figures(datasets_for(signed_in(request))), pk=pk)
+    add_totals([dataset])
     filters = chosen_filters(request.GET)
     form = _filter_form(dataset, filters)
     context = dataset_context(request, dataset) | _files(dataset)
@@ -46,7 +49,12 @@ def dataset_detail(request: HttpRequest, pk: int) -> HttpResponse:
     if not form.is_valid():
         return render(request, "datasets/detail.html", context, status=422)
     conversations = form.conversations().order_by("pk").only("name", "turn_count", "mask_count", "meta")
-    page = Paginator(conversations, PAGE_SIZE).get_page(request.GET.get("page"))
+    number, total = request.GET.get("page"), dataset.conversation_count  # type: ignore[attr-defined]
+    page = (
+        page_within(dataset, conversations, PAGE_SIZE, number)
+        if filters
+        else counted_page(conversations, PAGE_SIZE, number, total)
+    )
     context |= {
         "page": page,
         "rows": _rows(list(page), form.cleaned_data["q"]),

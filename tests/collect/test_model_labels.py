@@ -4,7 +4,7 @@ import pytest
 
 from accounts.refusal import Refusal
 from annotation.batches.creation import create_batch
-from annotation.batches.freshness import latest_annotation
+from annotation.batches.stamps import latest_annotation
 from annotation.exports.annotations import ratings_of
 from annotation.exports.options import Options
 from annotation.model_labels import labelling

@@ -17,11 +17,11 @@ from accounts.models import Membership
 from annotation.batches.access import batch_or_404
 from annotation.batches.creation import BY_FILE
 from annotation.batches.forms import ScriptForm, SingleUseLinksForm
-from annotation.batches.freshness import latest_annotation
 from annotation.batches.join_links import shared_link, unused_links
 from annotation.batches.models import Batch
 from annotation.batches.overview import Overview, labels_of, overview_of
 from annotation.batches.remarks import flags_of, skips_of
+from annotation.batches.stamps import latest_annotation
 from annotation.batches.workers import describe_workers, enrolments_of
 from annotation.collect.models import Collection, collection_of
 from annotation.collect.views import intake_context

@@ -3,17 +3,18 @@
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import Count, Exists, OuterRef, Sum
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from accounts.access import LABELLERS, MEMBERS, STAFF, membership_or_404, project_context
 from accounts.models import Membership, Project
-from annotation.batches.first_steps import first_steps
+from annotation.batches.first_steps import first_steps, later_step
 from annotation.batches.models import BatchState, Enrolment
-from annotation.batches.progress import ratings_of
-from datasets.models import Conversation, Upload
+from annotation.batches.overview import listed_ratings
+from datasets.figures import totals_of
+from datasets.models import Upload
 from jobs.models import UNFINISHED
 
 LATEST = 6
@@ -33,18 +34,19 @@ def overview(request: HttpRequest, project_id: int) -> HttpResponse:
 def _for_staff(project: Project) -> dict[str, Any]:
     running = Upload.objects.filter(dataset=OuterRef("pk"), job__state__in=UNFINISHED)
     datasets = list(project.datasets.annotate(is_importing=Exists(running)).order_by("-pk")[:LATEST])
-    totals = Conversation.objects.ready().filter(dataset__in=datasets).values_list("dataset")
-    sizes = {pk: size for pk, *size in totals.annotate(count=Count("*"), total=Sum("turn_count"))}
+    totals = totals_of(datasets)
     batches = list(
         project.batches.select_related("dataset", "scheme", "study__collection").order_by("-pk")[:LATEST]
     )
-    steps = first_steps(project)
+    steps, rated = first_steps(project), listed_ratings(batches)
     return {
         "steps": steps,
-        "next_step": next((step for step in steps if not step.is_done), None),
-        "datasets": [(dataset, *sizes.get(dataset.pk, (0, 0))) for dataset in datasets],
+        "next_step": next((step for step in steps if not step.is_done), None) or later_step(project, rated),
+        "datasets": [
+            (each, totals[each.pk]["conversation_count"], totals[each.pk]["turn_count"]) for each in datasets
+        ],
         "dataset_count": project.datasets.count(),
-        "batches": ratings_of(batches),
+        "batches": rated,
         "batch_count": project.batches.count(),
     }
 
@@ -62,5 +64,5 @@ def batch_list(request: HttpRequest, project_id: int) -> HttpResponse:
         "-pk"
     )
     page = Paginator(batches, 25).get_page(request.GET.get("page"))
-    context = {"page": page, "batches": ratings_of(list(page))}
+    context = {"page": page, "batches": listed_ratings(list(page))}
     return render(request, "batches/list.html", project_context(membership, "batches") | context)

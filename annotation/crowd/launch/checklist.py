@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from ipaddress import ip_address
 from typing import Literal
 from urllib.parse import urlsplit
@@ -11,6 +12,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotation.batches.join_links import shared_link, unused_links
+from annotation.batches.stamps import batch_count
 from annotation.collect.models import Collection, collection_of
 from annotation.crowd.journey.ways import work_of
 from annotation.crowd.launch.consent import blanks_in
@@ -73,12 +75,14 @@ def _masking(study: Study, may_review: bool) -> Iterator[Finding]:
     if dataset.masking == MaskingMode.OFF:
         unmasked |= Q(conversation__upload=None) | Q(conversation__upload__masking="")
     unread = Q(conversation__review=Review.OPTIONAL)
-    counts = items.aggregate(
+    count = partial(
+        items.aggregate,
         all=Count("conversation", distinct=True),
         bare=Count("conversation", distinct=True, filter=unmasked & unread),
         unread=Count("conversation", distinct=True, filter=unread),
         held=Count("conversation", distinct=True, filter=Q(conversation__review__in=WITHHELD)),
     )
+    counts = batch_count(batch, "masking", count)
     fix = reverse("privacy:review", args=[dataset.pk]) if may_review else dataset.get_absolute_url()
     if counts["bare"]:
         words = _(

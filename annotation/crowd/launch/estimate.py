@@ -7,11 +7,15 @@ from math import ceil, sqrt
 from statistics import mean
 from typing import Any
 
-from django.db.models import Count, Max, Q, Sum
+from django.db.models import Count, Q, Sum
 
+from annotation.batches.models import Batch
+from annotation.batches.overview import work_left
+from annotation.batches.progress import turns_of
+from annotation.batches.stamps import batch_count
 from annotation.collect.models import collection_of
 from annotation.crowd.journey.ways import work_of
-from annotation.crowd.launch.pace import Pace, pace_of, turns_of
+from annotation.crowd.launch.pace import Pace, pace_of
 from annotation.crowd.models import Outcome, Step, Study
 from annotation.crowd.training.steps import training_minutes
 
@@ -75,16 +79,15 @@ def estimate_of(study: Study, *, pace: Pace | None = None, is_whole: bool = Fals
             **counts,
         )
     ordinary = batch.items.filter(is_erased=False, is_gold=False)
-    sums = ordinary.aggregate(
-        all=Sum(turns_of(), default=0), out=Sum(turns_of(), filter=batch.handed_out or None, default=0)
-    )
+    totals = {
+        "all": Sum(turns_of(), default=0),
+        "out": Sum(turns_of(), filter=batch.handed_out or None, default=0),
+    }
+    sums, wanted = batch_count(batch, "turns", lambda: ordinary.aggregate(**totals)), work_left(batch)
     turns = sums["all"] if is_whole else sums["out"]
-    unfilled = batch.slots.filter(is_filled=False)
-    left = unfilled.aggregate(turns=Sum(turns_of("item__"), default=0))["turns"]
-    left += (turns - sums["out"]) * batch.raters
+    left = wanted.turns + (turns - sums["out"]) * batch.raters
 
-    items = (ordinary if is_whole else ordinary.filter(batch.handed_out)).order_by("position")
-    lengths = list(items.values_list(turns_of(), flat=True)[:SAMPLED_ITEMS])
+    lengths = _first_lengths(batch, is_whole=is_whole)
     gold_rate = batch.gold_rate if batch.gold_rate < 1 and batch.golds.in_use().exists() else 0
     everything = turns / (1 - gold_rate)
     each = submission_turns(lengths, study.quota, batch.cap) or min(everything, study.quota or everything)
@@ -95,9 +98,7 @@ def estimate_of(study: Study, *, pace: Pace | None = None, is_whole: bool = Fals
         begun=Sum("turns_done", filter=under_way, default=0),
     )
     # Nobody rates an item twice, so a small batch needs as many people as it has raters.
-    people = batch.raters
-    if turns == sums["out"]:
-        people = unfilled.values("item").annotate(n=Count("*")).aggregate(most=Max("n", default=0))["most"]
+    people = wanted.most_raters if turns == sums["out"] else batch.raters
 
     def places_for(wanted: int, fewest: int) -> int:
         more = ceil(round((wanted / (1 - gold_rate) + so_far["begun"]) / each, 6)) if wanted and each else 0
@@ -149,10 +150,15 @@ def advertised_minutes(study: Study) -> int | None:
     if not study.quota:
         return None
     batch = study.batch
-    items = batch.items.filter(batch.handed_out, is_erased=False, is_gold=False).order_by("position")
-    lengths = list(items.values_list(turns_of(), flat=True)[:SAMPLED_ITEMS])
+    lengths = _first_lengths(batch)
     each = submission_turns(lengths, study.quota, batch.cap) or min(sum(lengths), study.quota)
     return _whole_minutes(each * study.seconds_per_turn / 60 + _other_minutes(study))
+
+
+def _first_lengths(batch: Batch, *, is_whole: bool = False) -> list[int]:
+    items = batch.items.filter(Q() if is_whole else batch.handed_out, is_erased=False, is_gold=False)
+    lengths = items.order_by("position").values_list(turns_of(), flat=True)[:SAMPLED_ITEMS]
+    return list(batch_count(batch, "all lengths" if is_whole else "lengths", lambda: list(lengths)))
 
 
 def _other_minutes(study: Study) -> float:

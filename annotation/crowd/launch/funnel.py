@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotation.batches.models import BatchState
+from annotation.batches.overview import work_left
 from annotation.collect.models import collection_of
 from annotation.crowd.models import Outcome, Step, Study
 from annotation.workbench.models import Assignment, AssignmentState
@@ -68,7 +69,7 @@ def funnel_of(study: Study) -> Funnel:
         *(Stage(outcome.value, str(outcome.label), ended[outcome]) for outcome in outcomes_of(study)),
         Stage("handed_back", _("Returned or timed out"), ended[""]),
     ]
-    left = study.batch.slots.filter(is_filled=False).count()
+    left = work_left(study.batch).ratings
     rate = _ratings_per_hour(study) if left and study.batch.state == BatchState.OPEN else None
     finishes_at = timezone.now() + timedelta(hours=min(left / rate, 24 * 3650)) if rate else None
     return Funnel(arrived, stages, outcomes, left, rate and round(rate, 1), finishes_at)

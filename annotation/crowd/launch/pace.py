@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any, Literal
 
-from django.db.models import F, IntegerField
-from django.db.models.functions import Coalesce
-
 from annotation.batches.models import Standing
+from annotation.batches.progress import turns_of
 from annotation.crowd.models import Study
 from annotation.workbench.models import Assignment, AssignmentState
 
@@ -26,12 +24,6 @@ class Pace:
     source: Source
     items: int = 0
     workers: int = 0
-
-
-def turns_of(item: str = "") -> Any:
-    """An item's turns, as an expression. `item` is the way to it, such as "item__"."""
-    end = Coalesce(f"{item}end", f"{item}conversation__turn_count", output_field=IntegerField())
-    return end - F(f"{item}start")
 
 
 def pace_of(study: Study) -> Pace:

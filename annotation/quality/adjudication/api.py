@@ -19,6 +19,7 @@ from annotation.batches.models import Batch
 from annotation.quality.adjudication import leasing
 from annotation.quality.adjudication import serializers as shapes
 from annotation.quality.adjudication.case import Case, ValueRefused
+from annotation.quality.adjudication.counting import count_disputes
 from annotation.quality.adjudication.models import Decision, Dispute, DisputeState
 from annotation.quality.adjudication.records import read_records
 from annotation.quality.adjudication.refreshing import refresh_queue
@@ -67,7 +68,7 @@ class DisputeCounts(APIView):
     def get(self, request: Request, pk: int) -> Response:
         """How many disputes are open and settled."""
         batch = _batch(request, pk)
-        return Response({"unread": refresh_queue(batch), "questions": leasing.count_disputes(batch)})
+        return Response({"unread": refresh_queue(batch), "questions": count_disputes(batch)})
 
 
 class ClaimDispute(APIView):

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import Membership, User
@@ -19,16 +19,6 @@ def disputes_in(batch: Batch, question: str = "") -> QuerySet[Dispute]:
     """Most disputed first, without the conversations that wait for a privacy review."""
     disputes = batch.disputes.filter(conversation__is_ready=True).exclude(conversation__review__in=WITHHELD)
     return (disputes.filter(question=question) if question else disputes).order_by("-disagreement", "pk")
-
-
-def count_disputes(batch: Batch) -> dict[str, dict[str, int]]:
-    """By question, then by state."""
-    counts: dict[str, dict[str, int]] = {}
-    for key, state, count in (
-        disputes_in(batch).order_by().values_list("question", "state").annotate(Count("pk"))
-    ):
-        counts.setdefault(key, dict.fromkeys(DisputeState.values, 0))[state] = count
-    return counts
 
 
 def claim_dispute(batch: Batch, *, reviewer: User, question: str = "") -> Dispute | None:

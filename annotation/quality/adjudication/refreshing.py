@@ -1,16 +1,22 @@
 """Keeps a batch's disputes, and the resolutions that decisions make, in step with its ratings."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import orjson
 from django.db import transaction
 from django.db.models import Count, Q, Sum
+from django.utils.translation import gettext as _
 
+from accounts.access import STAFF
 from annotation.answers.models import Label, Resolution
+from annotation.batches.freshness import basis_of as basis_of_batch
+from annotation.batches.freshness import has_rested, start_once
 from annotation.batches.models import Batch, BatchState, Item
+from annotation.batches.stamps import batch_count, has_many_items
 from annotation.quality.adjudication.comparing import ALWAYS_REVIEWED, Comparison, compare, disagreement
+from annotation.quality.adjudication.counting import adjust_counts, tally
 from annotation.quality.adjudication.models import (
     ComparedItem,
     Decision,
@@ -19,14 +25,19 @@ from annotation.quality.adjudication.models import (
     DisputeQueue,
 )
 from annotation.quality.adjudication.records import digest, read_records
-from annotation.quality.ratings import counted_in, stamp
+from annotation.quality.ratings import counted_in, page_stamp, stamp
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question
 from datasets.bulk import as_json
+from jobs.kinds import JobKind
+from jobs.queue import start_job
+from jobs.runner import Run
 
 ITEMS_A_STEP = 100
 # So that the first look at a large batch answers at once. The next request carries on.
 ITEMS_A_REQUEST = 1000
+# Then it queues itself again, and lets other jobs through.
+ITEMS_A_JOB = 20_000
 
 # An item and a turn.
 Unit = tuple[int, int | None]
@@ -39,11 +50,46 @@ def lock_queue(batch: Batch) -> None:
 
 
 def refresh_queue(batch: Batch) -> int:
-    """Reads only the items whose ratings have changed. Gives how many of them are still to be read."""
-    # Slots too: asking for more raters, or fewer, changes which items are complete.
-    now = f"{stamp(batch)} {batch.slots.filter(is_filled=False).count()} {batch.state}"
-    if DisputeQueue.objects.filter(batch=batch, stamp=now).exists():
+    """Gives how many items are still to be compared. A large batch's are left to a job."""
+    if not has_many_items(batch):
+        # Slots too: asking for more raters, or fewer, changes which items are complete.
+        now = f"{stamp(batch)} {batch.slots.filter(is_filled=False).count()} {batch.state}"
+        is_fresh = DisputeQueue.objects.filter(batch=batch, stamp=now).exists()
+        return 0 if is_fresh else _catch_up(batch, now, ITEMS_A_REQUEST)
+    queue = DisputeQueue.objects.select_related("job").get_or_create(batch=batch)[0]
+    if queue.stamp == _large_stamp(batch):
         return 0
+    if has_rested(queue.job, 0, is_awaited=batch.state != BatchState.OPEN):
+        start_once(queue, DISPUTES_JOB.name, batch.project, batch=batch.pk)
+    # Before the first job has looked, the queue must not pass for empty.
+    return queue.unread if queue.counts is not None else batch_count(batch, "items", batch.items.count)
+
+
+def _large_stamp(batch: Batch) -> str:
+    return f"{page_stamp(batch)} {basis_of_batch(batch)}"
+
+
+def _work(run: Run) -> None:
+    batch = Batch.objects.select_related("scheme", "dataset").filter(pk=run.params["batch"]).first()
+    if batch is None:
+        return
+    now, stage = _large_stamp(batch), _("Comparing the ratings")
+    with run.step():
+        lock_queue(batch)
+        # Afresh, since an erasure deletes disputes without a word to the queue.
+        DisputeQueue.objects.filter(batch=batch).update(counts=tally(batch.disputes.all()))
+    left = _catch_up(batch, now, ITEMS_A_JOB, lambda share: run.report(share, stage))
+    with run.last_step():
+        if left:
+            successor = start_job(DISPUTES_JOB.name, project=batch.project, actor=None, batch=batch.pk)
+            DisputeQueue.objects.filter(batch=batch).update(job=successor)
+
+
+DISPUTES_JOB = JobKind("disputes", _work, "quick", watchers=STAFF)
+
+
+def _catch_up(batch: Batch, now: str, most: int, report: Callable[[float], None] = lambda share: None) -> int:
+    """Reads only the items whose ratings have changed, and at most so many. Gives how many are left."""
     short = _short_of_raters(batch)
     totals = counted_in(batch).values_list("assignment__item").annotate(Count("pk"), Sum("pk"))
     stamps = {item: f"{count}:{total}" for item, count, total in totals if item and item not in short}
@@ -53,8 +99,9 @@ def refresh_queue(batch: Batch) -> int:
     changed = sorted(
         {item for item in {*stamps, *compared} if stamps.get(item, "") != compared.get(item, "")}
     )
-    due = [*changed[:ITEMS_A_REQUEST], *short.intersection(decided.values_list("dispute__item", flat=True))]
+    due = [*changed[:most], *short.intersection(decided.values_list("dispute__item", flat=True))]
     for start in range(0, len(due), ITEMS_A_STEP):
+        report(start / len(due))
         items = sorted(set(due[start : start + ITEMS_A_STEP]))
         with transaction.atomic():
             lock_queue(batch)
@@ -63,8 +110,11 @@ def refresh_queue(batch: Batch) -> int:
             ComparedItem.objects.bulk_create(
                 ComparedItem(item_id=item, stamp=stamps[item]) for item in items if item in stamps
             )
-    left = max(len(changed) - ITEMS_A_REQUEST, 0)
-    DisputeQueue.objects.update_or_create(batch=batch, defaults={"stamp": "" if left else now})
+            DisputeQueue.objects.filter(batch=batch).update(unread=max(len(changed) - start - len(items), 0))
+    left = max(len(changed) - most, 0)
+    DisputeQueue.objects.update_or_create(
+        batch=batch, defaults={"stamp": "" if left else now, "unread": left}
+    )
     return left
 
 
@@ -106,6 +156,8 @@ def compare_items(batch: Batch, items: Collection[int]) -> None:
     for decision in current:
         decisions[decision.dispute.item_id, decision.dispute.turn][decision.dispute.question] = decision
     new = []
+    moves: Counter[tuple[str, str]] = Counter()
+    moves.subtract((row.question, row.state) for row in old.values())
     for unit in sorted({*ratings, *decisions}, key=lambda unit: (unit[0], unit[1] is None, unit[1])):
         item, turn = unit
         if item not in conversations:
@@ -114,6 +166,7 @@ def compare_items(batch: Batch, items: Collection[int]) -> None:
         decided = {key: records[decision.pk].value for key, decision in decisions[unit].items()}
         result = compare(scheme, values, decided, options=batch.options, is_complete=item not in short)
         where = {"batch": batch, "conversation_id": conversations[item], "turn": turn}
+        moves.update(result.states.items())
         for key, state in result.states.items():
             question = scheme.leaves[key]
             columns = {
@@ -129,6 +182,7 @@ def compare_items(batch: Batch, items: Collection[int]) -> None:
             _publish(where, batch.scheme.key, result, decisions[unit])
     Dispute.objects.filter(pk__in=[row.pk for row in old.values()]).delete()
     Dispute.objects.bulk_create(new)
+    adjust_counts(batch, moves)
 
 
 def _publish(where: dict[str, Any], scheme: str, result: Comparison, decisions: dict[str, Decision]) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import wraps
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -15,15 +14,17 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from accounts.access import LEADS, STAFF, Roles, project_context, signed_in
 from accounts.models import Membership
 from accounts.refusal import Refusal
-from annotation.batches.access import batch_or_404
+from annotation.batches.access import labelling_batch_or_404
 from annotation.batches.models import Batch
 from annotation.quality.adjudication import leasing, returning, settling, teaching
 from annotation.quality.adjudication.case import Case, ValueRefused
+from annotation.quality.adjudication.counting import count_disputes
 from annotation.quality.adjudication.forms import DecisionForm, ExampleForm, GoldForm, ReturnForm, ValueForm
-from annotation.quality.adjudication.models import Decision, DecisionMethod, DisputeState
+from annotation.quality.adjudication.models import Decision, DecisionMethod, Dispute, DisputeState
 from annotation.quality.adjudication.page import chosen_question, render_case
 from annotation.quality.adjudication.refreshing import refresh_queue
 from annotation.schemes.catalogue import scheme_of
+from datasets.paging import counted_page
 
 CaseView = Callable[[HttpRequest, Case, Membership], HttpResponse]
 
@@ -49,7 +50,7 @@ def with_case(roles: Roles) -> Callable[[CaseView], Callable[..., HttpResponse]]
     def decorate(view: CaseView) -> Callable[..., HttpResponse]:
         @wraps(view)
         def fetch(request: HttpRequest, pk: int) -> HttpResponse:
-            batch, membership = batch_or_404(request, pk, roles)
+            batch, membership = labelling_batch_or_404(request, pk, roles)
             asked = request.GET.get("dispute", "")
             number = int(asked) if asked.isdecimal() and len(asked) < 19 else 0
             try:
@@ -67,34 +68,36 @@ def with_case(roles: Roles) -> Callable[[CaseView], Callable[..., HttpResponse]]
 
 @require_safe
 def queue(request: HttpRequest, pk: int) -> HttpResponse:
-    batch, membership = batch_or_404(request, pk, STAFF)
+    batch, membership = labelling_batch_or_404(request, pk, STAFF)
     unread = refresh_queue(batch)
     questions, only = scheme_of(batch.scheme).leaves, _question(request, batch)
-    counts = leasing.count_disputes(batch)
+    counts = count_disputes(batch)
     disputes = leasing.disputes_in(batch, only)
     shows_settled = request.GET.get("state") == DisputeState.SETTLED
+    states = [DisputeState.SETTLED, DisputeState.MOOT] if shows_settled else [DisputeState.OPEN]
+    listed = disputes.filter(state__in=states).select_related("conversation")
     if shows_settled:
         decision = Decision.objects.filter(dispute=OuterRef("pk"), is_current=True)
-        listed = disputes.filter(state__in=[DisputeState.SETTLED, DisputeState.MOOT]).annotate(
+        listed = listed.annotate(
             is_ambiguous=Exists(decision.filter(method=DecisionMethod.AMBIGUOUS)),
             is_as_decided=Exists(decision.filter(basis=OuterRef("basis"))),
         )
-    page = Paginator(
-        (listed if shows_settled else disputes.filter(state=DisputeState.OPEN)).select_related(
-            "conversation"
-        ),
-        25,
-    ).get_page(request.GET.get("page"))
+    totals = {
+        state: sum(each[state] for key, each in counts.items() if only in ("", key))
+        for state in DisputeState.values
+    }
+    page = counted_page(listed, 25, request.GET.get("page"), sum(totals[state] for state in states))
+    # Read first, or a planner that takes the empty table for a large one walks every dispute.
+    skips = Dispute.skipped_by.through.objects.filter(user=signed_in(request)).values_list(
+        "dispute", flat=True
+    )
     context = project_context(membership, "batches") | {
         "batch": batch,
         "unread": unread,
         "only": only,
         "questions": [(question, counts[key]) for key, question in questions.items() if key in counts],
-        "totals": {
-            state: sum(each[state] for key, each in counts.items() if only in ("", key))
-            for state in DisputeState.values
-        },
-        "skipped": disputes.filter(state=DisputeState.OPEN, skipped_by=signed_in(request)).count(),
+        "totals": totals,
+        "skipped": disputes.filter(state=DisputeState.OPEN, pk__in=list(skips)).count(),
         "shows_settled": shows_settled,
         "page": page,
         "rows": [(dispute, questions[dispute.question]) for dispute in page],
@@ -104,7 +107,7 @@ def queue(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def claim(request: HttpRequest, pk: int) -> HttpResponse:
-    batch, _membership = batch_or_404(request, pk, STAFF)
+    batch, _membership = labelling_batch_or_404(request, pk, STAFF)
     if "with_skipped" in request.POST:
         leasing.forget_skips(batch, reviewer=signed_in(request))
     return _go_on(request, batch)

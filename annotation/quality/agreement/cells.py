@@ -1,7 +1,7 @@
 """A confusion matrix for the page, and the turns behind one of its cells."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from math import ceil
 from typing import Any
@@ -22,6 +22,7 @@ from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question
 from datasets.bulk import as_json
 from datasets.models import Conversation, Turn
+from datasets.paging import stretches_of
 from datasets.rendering.chips import with_chips
 from datasets.rendering.turns import role_name
 
@@ -76,18 +77,27 @@ def read_label(question: Question, text: str) -> Any:
         return None
 
 
-def cases_in_cell(batch: Batch, question: Question, row: Any, column: Any, reference: str = "") -> list[Case]:
+def cases_in_cell(
+    batch: Batch, question: Question, row: Any, column: Any, reference: str = ""
+) -> Iterator[Case]:
     """Units where one worker, or else the reference, gave `row`, and another worker gave `column`."""
-    given = _ratings(counted_in(batch), question)
+    references = find_references(batch) if reference else {}
+    for stretch in stretches_of(batch.dataset):
+        here, labels = Q(conversation__id__range=stretch), None
+        if reference:
+            labels = {}
+            if reference in references:
+                imported = _ratings(imported_for(batch).filter(here), question)
+                labels = reference_labels(question, imported, references[reference])
+        yield from _cases(_ratings(counted_in(batch).filter(here), question), row, column, labels)
+
+
+def _cases(given: Ratings, row: Any, column: Any, labels: dict[Unit, Any] | None) -> list[Case]:
     by_unit: dict[Unit, dict[str, Any]] = defaultdict(dict)
     for unit, worker, value in zip(given.units, given.annotator, given.value, strict=True):
         by_unit[unit][worker] = value
     cases = [(unit, list(answers.values())) for unit, answers in by_unit.items()]
-    if reference:
-        references, labels = find_references(batch), {}
-        if reference in references:
-            imported = _ratings(imported_for(batch), question)
-            labels = reference_labels(question, imported, references[reference])
+    if labels is not None:
         cases = [(unit, values) for unit, values in cases if labels.get(unit) == row and column in values]
     else:
         least = 2 if row == column else 1
@@ -132,12 +142,15 @@ def _excerpt(role: str, text: str, *, is_context: bool) -> dict[str, Any]:
 
 
 def _ratings(annotations: QuerySet[Annotation], question: Question) -> Ratings:
+    owners = {pk: owner for pk, *owner in annotations.values_list("pk", "conversation", "annotator")}
     labels = Label.objects.filter(annotation__in=annotations.values("pk"), question=question.key)
-    rows = labels.order_by("pk").values_list(
-        "annotation__conversation", "turn", "annotation__annotator", "value"
-    )
+    rows = labels.order_by("pk").values_list("annotation", "turn", "value")
     found, parse = Ratings(), cache(orjson.loads)
-    for conversation, turn, annotator, text in rows.iterator(20_000):
+    for pk, turn, text in rows:
+        # Submitted between the two queries.
+        if pk not in owners:
+            continue
+        conversation, annotator = owners[pk]
         found.conversation.append(conversation)
         found.turn.append(turn)
         found.annotator.append(annotator)

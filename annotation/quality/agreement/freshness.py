@@ -1,28 +1,25 @@
 """Keeps a batch's figures up to date: a small batch on the spot, a large one by a job."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import orjson
-from django.db import transaction
 from django.db.models import Count, Max, Sum
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.access import STAFF
 from annotation.answers.models import Annotation, Label
-from annotation.batches.freshness import has_rested
-from annotation.batches.models import Batch, Standing
+from annotation.batches.freshness import has_rested, measured, start_once
+from annotation.batches.models import Batch, BatchState, Standing
+from annotation.batches.stamps import batch_count, has_many_items
 from annotation.quality.agreement.measuring import measure_batch
 from annotation.quality.agreement.models import AgreementFigures
-from annotation.quality.ratings import counted_in, stamp
+from annotation.quality.ratings import counted_in, page_stamp
 from annotation.schemes.catalogue import scheme_of
 from annotation.workbench.models import Assignment
 from jobs.kinds import JobKind
 from jobs.models import Job
-from jobs.queue import start_job
 from jobs.runner import Run
 
 MAX_ANSWERS_ON_THE_SPOT = 60_000
@@ -48,20 +45,26 @@ def current_figures(batch: Batch, *, at_once: bool = False) -> Current:
     """The stored figures, after doing or starting what they need. `at_once` cuts a rest short."""
     rows = AgreementFigures.objects.select_related("job").defer("details")
     row, basis = rows.get_or_create(batch=batch)[0], _basis(batch)
-    if (row.stamp, row.basis) == (stamp(batch), basis):
+    if (row.stamp, row.basis) == (page_stamp(batch), basis):
         return Current(row)
     answers = Label.objects.filter(annotation__in=counted_in(batch).values("pk"))
-    if not answers[MAX_ANSWERS_ON_THE_SPOT:].exists():
+    is_known_large = row.job is not None and has_many_items(batch)
+    if not is_known_large and not answers[MAX_ANSWERS_ON_THE_SPOT:].exists():
         columns = _compute(batch)
         AgreementFigures.objects.filter(batch=batch).update(**columns)
         return Current(AgreementFigures(batch=batch, **columns))
-    if (row.job is None or row.job.is_finished) and (at_once or _has_rested(batch, row, basis)):
-        row.job = _start(batch)
+    is_awaited = row.basis != basis or batch.state != BatchState.OPEN
+    if at_once or has_rested(row.job, row.seconds, is_awaited=is_awaited):
+        row.job = start_once(row, AGREEMENT_JOB.name, batch.project, batch=batch.pk)
     return Current(row, is_stale=True)
 
 
 def _basis(batch: Batch) -> str:
     """Changes with an exclusion, an erasure, imported labels, or a mask that may have moved a span."""
+    return str(batch_count(batch, "agreement basis", lambda: _read_basis(batch)))
+
+
+def _read_basis(batch: Batch) -> str:
     imported = Annotation.objects.filter(batch=None, conversation__dataset=batch.dataset_id)
     parts = [
         *batch.enrolments.filter(standing=Standing.EXCLUDED).aggregate(Count("pk"), Sum("pk")).values(),
@@ -75,29 +78,15 @@ def _basis(batch: Batch) -> str:
     return ":".join(str(part or 0) for part in parts)
 
 
-def _has_rested(batch: Batch, row: AgreementFigures, basis: str) -> bool:
-    return has_rested(batch, row.job, row.seconds, has_new_basis=row.basis != basis)
-
-
-@transaction.atomic
-def _start(batch: Batch) -> Job:
-    # Under a lock, or two pages opened together would start a job each.
-    row = AgreementFigures.objects.select_for_update().only("job").get(batch=batch)
-    if row.job is None or row.job.is_finished:
-        row.job = start_job(AGREEMENT_JOB.name, project=batch.project, actor=None, batch=batch.pk)
-        row.save(update_fields=["job"])
-    return row.job
-
-
 def _compute(batch: Batch, report: Callable[[float], None] = lambda share: None) -> dict[str, Any]:
-    # The stamps come first, so that whatever changes meanwhile leaves the figures stale.
-    columns = {"stamp": stamp(batch), "basis": _basis(batch), "computed_at": timezone.now()}
-    began = time.monotonic()
-    headlines, details = (
-        orjson.dumps(part, option=orjson.OPT_SERIALIZE_NUMPY).decode()
-        for part in measure_batch(batch, report)
-    )
-    return columns | {"headlines": headlines, "details": details, "seconds": time.monotonic() - began}
+    def compute() -> dict[str, str]:
+        parts = measure_batch(batch, report)
+        headlines, details = (
+            orjson.dumps(part, option=orjson.OPT_SERIALIZE_NUMPY).decode() for part in parts
+        )
+        return {"headlines": headlines, "details": details}
+
+    return measured(compute, stamp=page_stamp(batch), basis=_basis(batch))
 
 
 def _work(run: Run) -> None:

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import STAFF, project_context
 from accounts.refusal import Refusal
-from annotation.batches.access import batch_or_404
+from annotation.batches.access import labelling_batch_or_404
 from annotation.batches.models import Batch
 from annotation.quality.agreement import cells
 from annotation.quality.agreement.charts import drift_chart, interval_bar
@@ -20,6 +20,7 @@ from annotation.quality.agreement.freshness import current_figures
 from annotation.quality.agreement.measuring import MAX_PAIRS, Figures
 from annotation.quality.agreement.references import find_references, name_references
 from annotation.quality.agreement.report import build_report
+from datasets.paging import page_within
 
 PAGE_SIZE = 20
 LEVEL_NAMES = {
@@ -32,7 +33,7 @@ LEVEL_NAMES = {
 
 
 def _frame(request: HttpRequest, pk: int) -> tuple[Batch, dict[str, Any]]:
-    batch, membership = batch_or_404(request, pk, STAFF)
+    batch, membership = labelling_batch_or_404(request, pk, STAFF)
     return batch, project_context(membership, "batches") | {"batch": batch}
 
 
@@ -71,6 +72,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
     rows = [_shown(request, key, figures) for key, figures in context["report"]["questions"].items()]
     context |= {
         "measured": [row for row in rows if row["level"]],
+        "unanswered": [row for row in rows if row["level"] and not row["units"] and not row["lone_units"]],
         "unmeasured": [row for row in rows if not row["level"]],
         "has_answers": any(row["units"] or row["lone_units"] for row in rows),
     }
@@ -115,7 +117,7 @@ def turns(request: HttpRequest, pk: int, key: str) -> HttpResponse:
         messages.error(request, _("That cell is not in the matrix. Choose one here."))
         return redirect("agreement:question", batch.pk, key)
     cases = cells.cases_in_cell(batch, question, row, column, reference)
-    page = Paginator(cases, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_within(batch.dataset, cases, PAGE_SIZE, request.GET.get("page"))
     context |= {
         "question": question,
         "row": cells.name_of(question, row),
@@ -129,14 +131,14 @@ def turns(request: HttpRequest, pk: int, key: str) -> HttpResponse:
 
 @require_POST
 def refresh(request: HttpRequest, pk: int) -> HttpResponse:
-    current_figures(batch_or_404(request, pk, STAFF)[0], at_once=True)
+    current_figures(labelling_batch_or_404(request, pk, STAFF)[0], at_once=True)
     return redirect("agreement:overview", pk)
 
 
 @require_safe
 def download(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
     try:
-        return download_figures(batch_or_404(request, pk, STAFF)[0], kind)
+        return download_figures(labelling_batch_or_404(request, pk, STAFF)[0], kind)
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect("agreement:overview", pk)

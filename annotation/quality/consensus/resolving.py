@@ -7,6 +7,7 @@ from typing import Any
 
 import orjson
 from django.db import transaction
+from django.db.models import Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -15,13 +16,15 @@ from accounts.access import STAFF
 from accounts.models import User
 from accounts.refusal import Refusal
 from annotation.answers.models import Label, Resolution
+from annotation.batches.freshness import REST_FOR_EACH_SECOND
 from annotation.batches.models import Batch
+from annotation.batches.stamps import batch_count, has_many_items, labelling_stamp
 from annotation.quality.consensus.counting import ByHand, Count
 from annotation.quality.consensus.models import BY_HAND, Consensus, Method
 from annotation.quality.consensus.storing import store_outcomes
 from annotation.quality.ratings import counted_in, stamp
 from jobs.kinds import JobKind
-from jobs.models import UNFINISHED, Job, JobState
+from jobs.models import Job, JobState
 from jobs.queue import start_job
 from jobs.runner import Run
 
@@ -66,18 +69,40 @@ def refresh_consensus(
 ) -> tuple[Consensus, Job | None]:
     """Resolves a small batch now. A large one that is out of date gets a job, which may be a recent one."""
     consensus = consensus_of(batch)
-    if is_fresh(batch, consensus):
+    has_many = has_many_items(batch)
+    if _looks_fresh(batch, consensus) if has_many else is_fresh(batch, consensus):
         return consensus, None
-    if not _is_large(batch):
-        return resolve_batch(batch), None
     lane = f"consensus-{batch.pk}"
+    jobs = Job.objects.filter(project=batch.project_id, lane=lane).order_by("pk")
+    job = jobs.last()
+    if not (has_many and job) and not _is_large(batch):
+        return resolve_batch(batch), None
+    # A job that is storing its result holds the lock, and a page must not wait for that.
+    if job and not _may_follow(job, consensus, insist=insist):
+        return consensus, job
     with transaction.atomic():
-        consensus = _locked(batch)
-        job = Job.objects.filter(project=batch.project_id, lane=lane).order_by("pk").last()
-        has_rested = job and job.finished_at and timezone.now() - job.finished_at > REST_BETWEEN_JOBS
-        if job is None or (job.state not in UNFINISHED and (insist or has_rested)):
+        consensus, job = _locked(batch), jobs.last()
+        if job is None or _may_follow(job, consensus, insist=insist):
             job = start_job("consensus", project=batch.project, actor=actor, lane=lane, batch=batch.pk)
     return consensus, job
+
+
+def _may_follow(job: Job, consensus: Consensus, *, insist: bool) -> bool:
+    if job.finished_at is None:
+        return False
+    began = max(job.created_at, consensus.computed_at or job.created_at)
+    rest = max(REST_BETWEEN_JOBS, (job.finished_at - began).total_seconds() * REST_FOR_EACH_SECOND)
+    return insist or timezone.now() - job.finished_at > rest
+
+
+def _looks_fresh(batch: Batch, consensus: Consensus) -> bool:
+    """`is_fresh`, without reading the batch again where the answer is known."""
+    latest = counted_in(batch).order_by("-pk").values_list("pk", flat=True).first()
+    if consensus.stamp.split(":")[1:2] != [str(latest or 0)]:
+        return False
+    by_hand = batch.resolutions.filter(method__in=BY_HAND).aggregate(ids=Sum("pk"))["ids"]
+    state = f"{consensus.stamp} {consensus.method} {labelling_stamp(batch)} {by_hand}"
+    return bool(batch_count(batch, "consensus", lambda: is_fresh(batch, consensus), depends_on=state))
 
 
 def resolve_soon(batch: Batch) -> None:

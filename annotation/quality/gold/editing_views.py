@@ -4,7 +4,6 @@ from collections import Counter
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Subquery
 from django.db.models.functions import Left
 from django.http import Http404, HttpRequest, HttpResponse
@@ -15,7 +14,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from accounts.access import LEADS, STAFF, membership_or_404, project_context, signed_in
 from accounts.refusal import Refusal
-from annotation.batches.access import batch_or_404
+from annotation.batches.access import labelling_batch_or_404
 from annotation.quality.gold.access import gold_or_404
 from annotation.quality.gold.forms import GoldForm, answer_in_words
 from annotation.quality.gold.golds import candidates, change_gold, make_gold
@@ -24,31 +23,32 @@ from annotation.quality.gold.summary import tallies_of
 from annotation.schemes.engine.values import storable
 from datasets import rendering
 from datasets.models import Turn
+from datasets.paging import page_within
+from datasets.search import mentions
 
 WHOLE = "all"
 
 
 @require_safe
 def choose(request: HttpRequest, pk: int) -> HttpResponse:
-    batch, membership = batch_or_404(request, pk, LEADS)
+    batch, membership = labelling_batch_or_404(request, pk, LEADS)
     conversations = candidates(batch).order_by("pk")
-    if search := storable(request.GET.get("q", "")).strip():
-        having = Turn.objects.filter(conversation=OuterRef("pk"), text__icontains=search)
-        conversations = conversations.filter(name__icontains=search) | conversations.filter(Exists(having))
+    if search := storable(request.GET.get("q", "")).strip()[:200]:
+        conversations = conversations.filter(mentions(batch.dataset, search))
     openings = Turn.objects.filter(conversation=OuterRef("pk"), role="user").order_by("index")
     rows = conversations.annotate(
         opening=Subquery(openings.values(words=Left("text", 140))[:1]),
         is_in_batch=Exists(batch.items.filter(conversation=OuterRef("pk"), is_gold=False)),
         has_gold=Exists(batch.golds.in_use().filter(conversation=OuterRef("pk"))),
     )
-    page = Paginator(rows, 25).get_page(request.GET.get("page"))
+    page = page_within(batch.dataset, rows, 25, request.GET.get("page"))
     context = project_context(membership, "batches") | {"batch": batch, "page": page, "search": search}
     return render(request, "gold/choose.html", context)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def add(request: HttpRequest, batch_id: int, pk: int) -> HttpResponse:
-    batch, membership = batch_or_404(request, batch_id, LEADS)
+    batch, membership = labelling_batch_or_404(request, batch_id, LEADS)
     places = Places(batch, get_object_or_404(candidates(batch), pk=pk))
     context = project_context(membership, "batches")
     if "question" not in request.GET:

@@ -13,7 +13,7 @@ from annotation.answers.models import Annotation
 from annotation.batches.freshness import Keeper, Kept
 from annotation.batches.models import Batch, Standing
 from annotation.batches.workers import describe_workers, enrolments_of
-from annotation.quality.ratings import Ratings, load_ratings, stamp
+from annotation.quality.ratings import Ratings, load_ratings, page_stamp
 from annotation.quality.workers.doubt import compared_questions, is_near
 from annotation.quality.workers.evidence import Habits, Run, Share, clustered_share, longest_run
 from annotation.schemes.catalogue import scheme_of
@@ -50,7 +50,7 @@ def _revive(stored: dict[str, Any]) -> Figures:
 
 def _stamp(batch: Batch) -> str:
     # Gold and surplus leave the stamp alone, but they count for pace.
-    return f"{stamp(batch)}:{batch.enrolments.aggregate(all=Sum('submitted'))['all']}"
+    return f"{page_stamp(batch)}:{batch.enrolments.aggregate(all=Sum('submitted'))['all']}"
 
 
 def _measure(batch: Batch) -> dict[str, Figures]:

@@ -1,0 +1,49 @@
+"""How many disputes a batch has. A large batch's queue keeps the counts, under its lock."""
+
+from collections import Counter
+
+from django.db.models import Count, QuerySet
+
+from annotation.batches.models import Batch
+from annotation.quality.adjudication.models import Dispute, DisputeQueue, DisputeState
+from datasets.models import WITHHELD
+
+# By question, then by state.
+Counts = dict[str, dict[str, int]]
+
+
+def tally(disputes: QuerySet[Dispute]) -> Counts:
+    return _plus({}, _pairs(disputes))
+
+
+def count_disputes(batch: Batch) -> Counts:
+    """Without the conversations that wait for a privacy review."""
+    stored = _stored(batch)
+    if stored is None:
+        shown = batch.disputes.filter(conversation__is_ready=True).exclude(conversation__review__in=WITHHELD)
+        return tally(shown)
+    withheld = batch.dataset.conversations.filter(review__in=WITHHELD)
+    moves: Counter[tuple[str, str]] = Counter()
+    moves.subtract(_pairs(batch.disputes.filter(conversation__in=withheld)))
+    return _plus(stored, moves)
+
+
+def adjust_counts(batch: Batch, moves: Counter[tuple[str, str]]) -> None:
+    if (stored := _stored(batch)) is not None:
+        DisputeQueue.objects.filter(batch=batch).update(counts=_plus(stored, moves))
+
+
+def _stored(batch: Batch) -> Counts | None:
+    return DisputeQueue.objects.filter(batch=batch).values_list("counts", flat=True).first()
+
+
+def _pairs(disputes: QuerySet[Dispute]) -> Counter[tuple[str, str]]:
+    rows = disputes.values_list("question", "state").annotate(Count("pk"))
+    return Counter({(key, state): count for key, state, count in rows})
+
+
+def _plus(counts: Counts, moves: Counter[tuple[str, str]]) -> Counts:
+    for (key, state), more in moves.items():
+        states = counts.setdefault(key, dict.fromkeys(DisputeState.values, 0))
+        states[state] = max(states[state] + more, 0)
+    return {key: states for key, states in counts.items() if any(states.values())}

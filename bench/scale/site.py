@@ -1,0 +1,125 @@
+"""One size's Turnmark, in a process of its own. Requests pass through all the middleware, but no socket."""
+
+import json
+import resource
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from functools import cache
+from typing import Any
+
+from django.core.management import call_command
+from django.db import connection
+from django.test import Client
+from django.utils import timezone
+
+from accounts.annotators import issue_key
+from accounts.models import User
+from annotation.batches.credentials import add_script
+from annotation.crowd.models import Consent, Participation, Step
+from annotation.models import Assignment, Batch
+from annotation.workbench.leases import set_aside
+from bench.scale.seeding import TURNS, seed
+from datasets.search_index import tend_search_index
+from jobs.models import UNFINISHED, Job, JobState
+from jobs.runner import run_job
+from tests.workbench.cast import Tab, crd_answers
+
+HOST = {"host": "localhost"}
+
+
+def prepare(conversations: int) -> None:
+    call_command("migrate", verbosity=0)
+    if not Batch.objects.exists():
+        seed(conversations)
+    # An earlier run may have been stopped in mid-job.
+    Job.objects.filter(state=JobState.RUNNING).update(state=JobState.QUEUED)
+    tend_search_index()
+
+
+def end_rests() -> None:
+    """So that a page with stale figures starts its job now."""
+    Job.objects.exclude(finished_at=None).update(finished_at=timezone.now() - timedelta(days=1))
+
+
+def waiting_jobs() -> list[int]:
+    return list(Job.objects.filter(state__in=UNFINISHED).order_by("pk").values_list("pk", flat=True))
+
+
+def measure_job(pk: int) -> dict[str, Any]:
+    """Call in a fresh process, since the memory is the process's peak."""
+    began, cpu = time.perf_counter(), time.process_time()
+    run_job(pk)
+    job = Job.objects.get(pk=pk)
+    if job.state != JobState.DONE:
+        raise RuntimeError(f"The {job.kind} job did not finish: {job.error}")
+    return {
+        "kind": job.kind,
+        "seconds": round(time.perf_counter() - began, 1),
+        "cpu": round(time.process_time() - cpu, 1),
+        "mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
+    }
+
+
+def vacuum() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM ANALYZE")
+
+
+def _timed(request: Callable[[], Any]) -> tuple[float, Any]:
+    began = time.perf_counter()
+    response = request()
+    took = (time.perf_counter() - began) * 1000
+    if response.status_code != 200:
+        raise RuntimeError(f"{response.request['PATH_INFO']} answered {response.status_code}.")
+    return took, response
+
+
+@cache
+def lead() -> Client:
+    client = Client(headers=HOST)
+    client.force_login(User.objects.get())
+    return client
+
+
+def get(address: str) -> float:
+    return _timed(lambda: lead().get(address, follow=True))[0]
+
+
+@cache
+def _script() -> Client:
+    token = add_script(Batch.objects.get(), name="Script", actor=None)[1]
+    return Client(headers=HOST | {"authorization": f"Bearer {token}"})
+
+
+def label_by_rest() -> dict[str, float]:
+    claim, response = _timed(lambda: _script().post("/api/v1/batches/1/claim/"))
+    address, body = f"/api/v1/assignments/{response.json()['id']}/submit/", {"answers": crd_answers(TURNS)}
+    submit = _timed(lambda: _script().post(address, json.dumps(body), content_type="application/json"))[0]
+    return {"claim, REST": claim, "submit, REST": submit}
+
+
+@cache
+def _worker() -> tuple[Client, int]:
+    """A paid worker with a past: the first of the seeded ones, back for a submission without a quota."""
+    batch, client = Batch.objects.get(), Client(headers=HOST)
+    enrolment = batch.enrolments.earliest("pk")
+    terms = {"step": Step.WORK, "furthest_step": Step.WORK, "reward": 2, "currency": "USD"}
+    row, _ = Participation.objects.get_or_create(
+        study=batch.study, enrolment=enrolment, ended_at=None, defaults=terms
+    )
+    Consent.objects.get_or_create(participation=row, text=batch.study.consent, is_given=True)
+    address = f"/resume/{issue_key(enrolment.annotator)}/"
+    client.get(address)
+    return client, row.pk
+
+
+def label_by_page() -> dict[str, float]:
+    client, participation = _worker()
+    held = Assignment.objects.filter(participation=participation, state="active")
+    # A submit claims the next item too, which would leave nothing for the next claim to do.
+    for each in held.all():
+        set_aside(each)
+    claim = _timed(lambda: client.post(f"/study/{participation}/work/", follow=True))[0]
+    tab = Tab(client, held.get().get_absolute_url())
+    return {"claim, page": claim, "submit, page": _timed(lambda: tab.submit(crd_answers(TURNS)))[0]}
