@@ -1,4 +1,4 @@
-"""The secret key of a server that was given none."""
+"""Random values that a data folder keeps, such as the secret key of a server that was given none."""
 
 import os
 import secrets
@@ -6,10 +6,9 @@ import tempfile
 from pathlib import Path
 
 
-def stored_secret_key(data_dir: Path) -> str:
-    path = data_dir / "secret-key"
+def stored_secret(path: Path) -> str:
     if not path.exists():
-        descriptor, draft = tempfile.mkstemp(dir=data_dir)
+        descriptor, draft = tempfile.mkstemp(dir=path.parent)
         with os.fdopen(descriptor, "w") as file:
             file.write(secrets.token_urlsafe(50))
         try:

@@ -14,7 +14,7 @@ from turnmark.bootstrap import APPS_ROOT, data_dir
 from turnmark.bucket_settings import bucket_options
 from turnmark.languages import translated_languages
 from turnmark.proxy import private_allowances, proxy_networks, public_origin
-from turnmark.secret import stored_secret_key
+from turnmark.secret import stored_secret
 
 env = environ.Env()
 
@@ -29,7 +29,7 @@ def whole_number(name: str, default: int, *, least: int = 1) -> int:
 DATA_DIR = data_dir()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 # Not through `env`, which takes a value that starts with $ for the name of another variable.
-SECRET_KEY = os.environ.get("SECRET_KEY") or stored_secret_key(DATA_DIR)
+SECRET_KEY = os.environ.get("SECRET_KEY") or stored_secret(DATA_DIR / "secret-key")
 DEBUG = env.bool("TURNMARK_DEBUG", False)
 
 # Address

@@ -27,6 +27,10 @@ def site(production_server, browser):
         TURNMARK_URL=nginx.url,
         TURNMARK_WEB_WORKERS=1,
     )
+    # A whole server keeps its data folder to itself, so this one shares only what it must.
+    web.data.mkdir()
+    for name in ("secret-key", "folder-id"):
+        (web.data / name).symlink_to(production_server.data / name)
     nginx.upstreams.append(web.url)
     with nginx, web, Lead(production_server, "proxied@example.org") as lead:
         made = lead.open_batch([chat(2), chat(2)], raters=2)

@@ -9,6 +9,7 @@ COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 # What to do when a check cannot even be made.
 FIXES = {
     "Database": "Check that it is running, and that DATABASE_URL and TURNMARK_DATA are the server's.",
+    "Bucket": "Give the keys each permission that the operations guide lists for a bucket.",
     "Broker": "Check that Redis runs at REDIS_URL. With no Redis, delete broker.sqlite3 and restart.",
 }
 
@@ -22,15 +23,17 @@ def doctor() -> None:
         raise click.ClickException(
             f"{error.filename}: {error.strerror}. Set TURNMARK_DATA to a folder that this user can write."
         ) from None
-    from turnmark.doctor import machine, services
+    from turnmark.doctor import files, machine, services
 
     # Each with the subjects that must be sound before it can be checked.
     checks = [
         ("Data folder", machine.data_folder, []),
+        ("Bucket", files.bucket, []),
         ("Database", services.database, []),
         ("Broker", services.broker, []),
         ("Workers", services.workers, ["Database", "Broker"]),
         ("Jobs", services.jobs, ["Database"]),
+        ("Deletions", files.deletions, ["Database"]),
         ("Stored keys", services.stored_keys, ["Database"]),
         ("Name model", machine.name_model, []),
         ("Address", machine.address, []),

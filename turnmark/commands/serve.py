@@ -25,10 +25,10 @@ PARTS = ("web", "worker", "chat", "beat")
 )
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--demo", is_flag=True, help="Load a demo project the first time, and print links to it.")
-@click.option("--only", type=click.Choice(PARTS), help="Run one part, as each container does.")
-def serve(port: int, host: str, demo: bool, only: str | None) -> None:
+@click.option("--only", type=click.Choice(PARTS), multiple=True, help="Run this part alone. Repeat for more.")
+def serve(port: int, host: str, demo: bool, only: tuple[str, ...]) -> None:
     """Run the site and its background jobs until Ctrl-C."""
-    parts = [only] if only else PARTS
+    parts = [part for part in PARTS if part in only or not only]
     if demo and "web" not in parts:
         raise click.UsageError("--demo needs the web part.")
     for number in STOP_SIGNALS:
@@ -57,8 +57,9 @@ def _start(supervisor: Supervisor, parts: Collection[str], listener: Port | None
     # Loading makes little garbage, so collecting would only slow it.
     gc.disable()
     load_django()
-    from turnmark.server import broker
+    from turnmark.server import broker, fellows
 
+    fellows.name_connections()
     broker.load_transport()
     background = _background_children(parts)
     web = _web_child(listener) if listener else None
@@ -72,7 +73,7 @@ def _start(supervisor: Supervisor, parts: Collection[str], listener: Port | None
     for child in background:
         child.wait_until_ready()
     if not (listener and web):
-        click.echo(f"Turnmark's {', '.join(parts)} is running.", err=True)
+        click.echo(f"Turnmark is running: {', '.join(parts)}.", err=True)
         return
     # Last, so that whoever gets an answer from /healthz finds everything ready and the links printed.
     listener.open()
@@ -109,10 +110,13 @@ def _set_up(listener: Port | None, demo: bool) -> tuple[list[tuple[str, str]], b
     from django.db import connection
 
     from accounts.models import User
-    from turnmark.server import broker, static_files
+    from datasets.stores.leftovers import clear_arrivals
+    from turnmark.server import broker, fellows, static_files
 
     try:
         migrate()
+        fellows.refuse_to_differ()
+        clear_arrivals()
         broker.prepare()
         if listener:
             static_files.collect_if_changed()

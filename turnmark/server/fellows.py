@@ -1,0 +1,61 @@
+"""Servers that share a database must share their keys and their files.
+
+Each names its Postgres connections with a digest of both, so one that starts can see those that run.
+Nothing is stored, so a key can still be changed once every server has stopped.
+"""
+
+import os
+
+import click
+from django.conf import settings
+from django.db import connection
+from django.utils.crypto import salted_hmac
+
+from turnmark.secret import stored_secret
+
+_NO_KEY = (
+    "With a bucket, set SECRET_KEY, to the same value on every machine. Each would otherwise make its own, "
+    "and refuse the others' sign-ins. A study that has run before has its key in {path}."
+)
+_OTHER_KEYS = (
+    "Another Turnmark is running on this database with a different SECRET_KEY or TURNMARK_VAULT_KEY. "
+    "Set them to the same values for every server. To change one, stop all the servers first."
+)
+_OTHER_FILES = (
+    "Another Turnmark is running on this database, and keeps its files in another place. Give every server "
+    "the same TURNMARK_S3_BUCKET and TURNMARK_S3_PREFIX, or else one shared data folder."
+)
+
+
+def name_connections() -> None:
+    """Call it before anything connects."""
+    if connection.vendor != "postgresql":
+        return
+    if settings.BUCKET and not os.environ.get("SECRET_KEY"):
+        raise click.ClickException(_NO_KEY.format(path=settings.DATA_DIR / "secret-key"))
+    connection.settings_dict["OPTIONS"]["application_name"] = " ".join(["turnmark", *_digests()])
+
+
+def refuse_to_differ() -> None:
+    if connection.vendor != "postgresql":
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT DISTINCT application_name FROM pg_stat_activity "
+            "WHERE datname = current_database() AND application_name ~ '^turnmark [0-9a-f]{8} [0-9a-f]{8}$'"
+        )
+        running = [name.split()[1:] for (name,) in cursor.fetchall()]
+    keys, files = _digests()
+    if any(theirs != keys for theirs, _files in running):
+        raise click.ClickException(_OTHER_KEYS)
+    if any(theirs != files for _keys, theirs in running):
+        raise click.ClickException(_OTHER_FILES)
+
+
+def _digests() -> list[str]:
+    if bucket := settings.BUCKET:
+        # Not its address, which can differ from machine to machine.
+        place = f"{bucket['bucket_name']}/{bucket['location']}"
+    else:
+        place = stored_secret(settings.DATA_DIR / "folder-id")
+    return [salted_hmac(__name__, value).hexdigest()[:8] for value in (settings.VAULT_KEY, place)]
