@@ -10,10 +10,9 @@ from urllib.parse import urlsplit
 
 import django
 
-from bench.batch_page import seed_answers
 from bench.peers.product import Export, Labeller, Product, Rating, analyze
 from bench.peers.tab import RequestFailed, Tab
-from bench.peers.work import FINISHED_WORKERS, RATERS, SCHEME, question_at
+from bench.peers.work import RATERS, SCHEME, question_at
 from bench.study import production
 from turnmark import __version__
 
@@ -71,7 +70,7 @@ class Turnmark(Product):
         self.lead, _ = stack.enter_context(production())
         self.project = self.lead.post("projects/", json={"name": "Study"})["id"]
         self.studies = 0
-        # For `seed_answers`.
+        # For `write_ratings`.
         os.environ.update(self.lead.server.env, DJANGO_SETTINGS_MODULE="turnmark.settings")
         django.setup()
         from django.conf import settings
@@ -110,9 +109,11 @@ class Turnmark(Product):
     def finish_study(self) -> None:
         from django.db import connection
 
+        from bench.peers.our_ratings import write_ratings
+
         self.prepare_import()()
         self.open_study()
-        seed_answers(self.batch["id"], FINISHED_WORKERS)
+        write_ratings(self.batch["id"], self.work)
         connection.close()
         self.lead.server.restart()
         # The web process answers before the job worker is up. This job waits for that.

@@ -9,7 +9,7 @@ from annotation.schemes.engine.builtin import builtin_schemes
 from bench.study import chats
 
 SCHEME, TURNS, RATERS = "crd", 10, 3
-# As in bench.batch_page, whose finished batch Turnmark exports.
+# Who share the ratings of the finished study that is exported.
 FINISHED_WORKERS = 100
 
 
