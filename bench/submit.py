@@ -24,7 +24,7 @@ def web_cpu_seconds(lead: Lead) -> float:
 
 
 def count_queries(postgres: Postgres, worker: PageWorker, given: list[dict[str, Any]]) -> int:
-    """From Postgres's own log, leaving out BEGIN, COMMIT and the pool's empty ping."""
+    """From Postgres's own log, leaving out BEGIN, COMMIT and the connection's ping."""
 
     def log_statements(level: str) -> None:
         with psycopg.connect(postgres.url, autocommit=True) as connection:
@@ -38,7 +38,8 @@ def count_queries(postgres: Postgres, worker: PageWorker, given: list[dict[str, 
         start = len(postgres.log)
         worker.submit(given)
         statements = re.findall(
-            r"LOG: +(?:statement|execute[^:]*): (?:SELECT|INSERT|UPDATE|DELETE|COPY)", postgres.log[start:]
+            r"LOG: +(?:statement|execute[^:]*): (?:SELECT(?! 1\n)|INSERT|UPDATE|DELETE|COPY)",
+            postgres.log[start:],
         )
         counts.append(len(statements))
     log_statements("none")

@@ -24,6 +24,14 @@ class _IntoDataFolder(TemporaryFileUploadHandler):
         FileUploadHandler.new_file(self, *args, **options)
         self.file = _ArrivingFile(self.file_name or "file")
 
+    def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
+        try:
+            super().receive_data_chunk(raw_data, start)
+        except OSError:
+            # Django would leave this part on the full disk until the next collection of garbage.
+            self.file.close()
+            raise
+
 
 def receive_files(request: HttpRequest) -> None:
     """Call it before anything reads the request's body."""

@@ -1,6 +1,5 @@
 """Runs one job, in a Celery worker or in a command's own process."""
 
-import errno
 import logging
 import threading
 import time
@@ -8,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from django.db import DatabaseError, connection, transaction
+from django.db import Error, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -16,6 +15,7 @@ from django.utils.translation import gettext as _
 from accounts.refusal import Refusal
 from jobs.kinds import KINDS
 from jobs.models import UNFINISHED, Job, JobState
+from jobs.outages import DISK_IS_FULL, is_database_away, is_disk_full
 from jobs.queue import SILENCE_LIMIT, overdue, ring_for
 
 logger = logging.getLogger(__name__)
@@ -60,11 +60,19 @@ class Run:
             yield
 
     @contextmanager
-    def last_step(self) -> Iterator[None]:
-        """A step that also ends the job, so that a late cancel cannot undo what it publishes."""
-        with self.step():
-            yield
-            self.finish(JobState.DONE)
+    def last_step(self, *, otherwise: Callable[[], object] = lambda: None) -> Iterator[None]:
+        """A step that also ends the job, so that a late cancel cannot undo what it publishes.
+
+        `otherwise` removes what was to be published, and is called only if the step surely did not commit.
+        """
+        try:
+            with self.step():
+                yield
+                self.finish(JobState.DONE)
+        except Exception as error:
+            if not is_database_away(error):
+                otherwise()
+            raise
 
     def finish(self, state: JobState, error: str = "") -> None:
         done = {"progress": 1} if state == JobState.DONE else {}
@@ -89,7 +97,12 @@ def run_job(job_id: int, *, watcher: Watcher | None = None) -> None:
             if job.cancel_requested:
                 raise Cancelled
             if job.attempt > MAX_ATTEMPTS:
-                raise Refusal(_("The job's worker stopped each time it ran. It may be short of memory."))
+                raise Refusal(
+                    _(
+                        "The job was cut off each time it ran. Its worker may be short of memory, or the "
+                        "database may keep stopping. Once that is mended, try again."
+                    )
+                )
             KINDS[job.kind].work(run)
         except Superseded:
             return
@@ -102,6 +115,9 @@ def run_job(job_id: int, *, watcher: Watcher | None = None) -> None:
         except Cancelled:
             _abandon(run, JobState.CANCELLED, "")
         except Exception as error:
+            if is_database_away(error):
+                _try_later(run)
+                return
             _abandon(run, JobState.FAILED, _explain(job, error))
         else:
             run.finish(JobState.DONE)
@@ -145,8 +161,17 @@ def _take(job_id: int) -> Job | None:
 
 def _hand_back(run: Run) -> None:
     """The worker is stopping. That is no fault of the job's, so it does not count as an attempt."""
-    with suppress(DatabaseError):
+    with suppress(Error):
         run.row().update(state=JobState.QUEUED, attempt=run.job.attempt - 1, stage="", heartbeat_at=overdue())
+
+
+def _try_later(run: Run) -> None:
+    """What the job has stored is kept. If this fails too, the sweeper finds the job by its silence."""
+    logger.warning("Job %s lost the database, and will be run again.", run.job.pk, exc_info=True)
+    with suppress(Error):
+        if not connection.in_atomic_block:
+            connection.close()
+        run.row().update(state=JobState.QUEUED, stage="", heartbeat_at=overdue())
 
 
 def _abandon(run: Run, state: JobState, error: str) -> None:
@@ -160,8 +185,8 @@ def _explain(job: Job, error: Exception) -> str:
     if isinstance(error, Refusal):
         return str(error)
     logger.error("Job %s (%s) failed.", job.pk, job.kind, exc_info=error)
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return _("The server's disk is full. Free some space and try again.")
+    if is_disk_full(error):
+        return str(DISK_IS_FULL)
     # Not the exception's own words: they may quote a chat.
     return _("The job met a fault (%(name)s). The server's log has the details.") % {
         "name": type(error).__name__
@@ -175,7 +200,7 @@ def _heartbeat(run: Run) -> Iterator[None]:
 
     def beat() -> None:
         while not stop.wait(HEARTBEAT_SECONDS):
-            with suppress(DatabaseError):
+            with suppress(Error):
                 run.row().update(heartbeat_at=timezone.now())
             connection.close()
 

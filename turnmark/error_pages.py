@@ -1,10 +1,16 @@
 """Errors as a page for people and as a problem document under /api/."""
 
+import sys
+from contextlib import suppress
+
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 from accounts.api.problems import problem_response
+from jobs.outages import is_database_away, is_disk_full
+
+RETRY_SECONDS = 5
 
 
 def _error(request: HttpRequest, status: int, title: str, advice: str) -> HttpResponse:
@@ -31,6 +37,19 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    """Django calls it while it handles the exception, wherever that was raised."""
+    if is_database_away(sys.exception()):
+        advice = _("What was saved before is safe. Wait a few seconds, then try again.")
+        response = _error(request, 503, _("The server cannot reach its database just now"), advice)
+        response["Retry-After"] = RETRY_SECONDS
+        return response
+    if is_disk_full(sys.exception()):
+        # A sender who is cut off in mid-upload never hears why.
+        with suppress(OSError):
+            while request.read(2**20):
+                pass
+        advice = _("Free some space and try again, or tell whoever runs the server.")
+        return _error(request, 507, _("The server's disk is full"), advice)
     advice = _("What was saved before is safe. Try again in a moment.")
     return _error(request, 500, _("The server could not do this"), advice)
 

@@ -63,26 +63,22 @@ def write_export(run: Run) -> None:
         size = draft.tell()
         # Copied before the transaction, which on SQLite holds up every autosave. No row names it yet.
         name = store.save(stored_name(run.job.pk, run.job.attempt), File(draft))
-    try:
-        with run.last_step():
-            published = Export.objects.filter(pk=export.pk, withdrawn_at=None).update(
-                file=name,
-                size=size,
-                sha256=sha256,
-                conversation_count=contents.conversation_count,
-                left_out_count=contents.left_out_count,
-                annotation_count=contents.annotation_count,
-                answer_count=contents.answer_count,
-                resolution_count=contents.resolution_count,
-                split_counts=dict(contents.split_counts),
-                notes=notes,
-            )
-            if not published:
-                raise _deleted()
-            announce(export.project_id, "export.done", export=export.pk)
-    except Exception:
-        delete_now(name)
-        raise
+    with run.last_step(otherwise=lambda: delete_now(name)):
+        published = Export.objects.filter(pk=export.pk, withdrawn_at=None).update(
+            file=name,
+            size=size,
+            sha256=sha256,
+            conversation_count=contents.conversation_count,
+            left_out_count=contents.left_out_count,
+            annotation_count=contents.annotation_count,
+            answer_count=contents.answer_count,
+            resolution_count=contents.resolution_count,
+            split_counts=dict(contents.split_counts),
+            notes=notes,
+        )
+        if not published:
+            raise _deleted()
+        announce(export.project_id, "export.done", export=export.pk)
 
 
 def _write(writer: Writer, contents: Contents, file: BinaryIO, run: Run) -> list[str]:

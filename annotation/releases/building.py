@@ -65,19 +65,15 @@ def build_release(run: Run) -> None:
         size = draft.tell()
         name = store.save(_stored_name(run.job, run.job.attempt), File(draft))
     scan = builder.scan
-    try:
-        with run.last_step():
-            built = {"file": name, "size": size, "sha256": sha256, "manifest": manifest, "members": members}
-            row = Release.objects.filter(pk=release.pk, withdrawn_at=None)
-            if not row.update(**built, findings=scan.findings, finding_count=scan.count):
-                raise _gone()
-            if scan.count:
-                record("release.held", release, None, findings=scan.count)
-            else:
-                publish(row.get(), actor=run.job.created_by)
-    except Exception:
-        delete_now(name)
-        raise
+    with run.last_step(otherwise=lambda: delete_now(name)):
+        built = {"file": name, "size": size, "sha256": sha256, "manifest": manifest, "members": members}
+        row = Release.objects.filter(pk=release.pk, withdrawn_at=None)
+        if not row.update(**built, findings=scan.findings, finding_count=scan.count):
+            raise _gone()
+        if scan.count:
+            record("release.held", release, None, findings=scan.count)
+        else:
+            publish(row.get(), actor=run.job.created_by)
 
 
 class _Builder:

@@ -17,7 +17,7 @@ document.addEventListener("htmx:configRequest", (event) => {
 
 for (const [name, message] of [["htmx:sendError", "offline"], ["htmx:responseError", "failed"]]) {
   document.addEventListener(name, (event) => {
-    if (!event.target.closest("[data-own-errors]")) say(toast.dataset[message]);
+    if (!event.target.closest("[data-own-errors]")) say(toast.dataset[event.detail.xhr?.status === 503 ? "away" : message]);
   });
 }
 
@@ -38,6 +38,22 @@ document.addEventListener("submit", (event) => {
   if (form.ariaBusy === "true" || (question && !confirm(question))) event.preventDefault();
   else form.ariaBusy = "true";
 });
+
+// A link or a complaint can point into a part that is folded.
+function unfold(element) {
+  for (let part = element?.closest("details"); part; part = part.parentElement.closest("details")) part.open = true;
+}
+
+function showTarget() {
+  const target = document.getElementById(location.hash.slice(1));
+  if (!target?.closest("details:not([open])")) return;
+  unfold(target);
+  target.scrollIntoView();
+}
+
+document.addEventListener("invalid", (event) => unfold(event.target), true);
+addEventListener("hashchange", showTarget);
+showTarget();
 
 // On a phone the tabs scroll sideways, and the current one may be out of sight.
 const tab = document.querySelector(".tabs [aria-current]");

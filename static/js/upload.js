@@ -72,7 +72,7 @@ function finish({ status, response, responseURL }) {
   }
   setRequest(null);
   const isSignedOut = status === 401 || status === 403 || (status === 200 && responseURL !== form.action);
-  complain(response?.errors ?? [isSignedOut ? words.signedOut : ({ 0: words.offline, 413: words.tooLarge }[status] ?? words.failed)]);
+  complain(response?.errors ?? [isSignedOut ? words.signedOut : ({ 0: words.offline, 413: words.tooLarge, 507: words.diskFull }[status] ?? words.failed)]);
 }
 
 form.addEventListener("submit", (event) => {

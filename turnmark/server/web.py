@@ -13,6 +13,7 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
 from turnmark.metrics import FOLDER_VARIABLE
+from turnmark.server.database import limit_connections
 
 # Loaded before the fork, so that no visitor waits for it and the workers share its memory.
 import_module(settings.ROOT_URLCONF)
@@ -44,10 +45,9 @@ class Web(BaseApplication):
 def run(listener: socket.socket, *, ready: Callable[[], object]) -> None:
     # Or gunicorn would look for systemd's sockets in place of ours.
     os.environ.pop("LISTEN_FDS", None)
-    database: dict[str, Any] = settings.DATABASES["default"]
     # For web processes only: a worker needs one connection at a time.
-    if settings.WEB_DB_POOL and "sqlite" not in database["ENGINE"]:
-        database["OPTIONS"]["pool"] = {"min_size": 1, "max_size": settings.WEB_DB_POOL, "timeout": 10}
+    if settings.WEB_DB_POOL:
+        limit_connections(settings.WEB_DB_POOL, threads=settings.WEB_THREADS)
     options = {
         "bind": f"fd://{listener.detach()}",
         "worker_class": "gthread",

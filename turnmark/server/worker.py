@@ -13,6 +13,7 @@ from celery.exceptions import WorkerShutdown
 from django.conf import settings
 
 from turnmark.celery import app
+from turnmark.server.database import pool_connections
 
 CHAT_CONNECTIONS = 4
 NICENESS = 5
@@ -32,9 +33,7 @@ def run_chat(*, ready: Callable[[], object]) -> None:
 
     SIGTERM ends it at once. Threads cannot be interrupted, and a reply that is cut off can be asked again.
     """
-    database: dict[str, Any] = settings.DATABASES["default"]
-    if "sqlite" not in database["ENGINE"]:
-        database["OPTIONS"]["pool"] = {"min_size": 1, "max_size": CHAT_CONNECTIONS, "timeout": 10}
+    pool_connections(CHAT_CONNECTIONS)
     worker = _worker("chat", pool="threads", concurrency=settings.CHAT_THREADS)
     ready()
     worker.start()
