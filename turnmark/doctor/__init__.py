@@ -1,1 +1,1 @@
-"""What `turnmark doctor` checks. Nothing here contacts any service but the database, the broker and the bucket."""
+"""What `turnmark doctor` checks. It contacts no service but the database, the broker and the bucket."""
