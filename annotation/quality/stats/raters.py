@@ -1,7 +1,7 @@
-"""One rater against the others, and a crowd against reference labels.
+"""A crowd, and each of its raters, against reference labels.
 
-The figure is Cohen's kappa with the level's own distance, where the other side's answers to a unit share
-one vote. Someone who guesses, or always gives one answer, scores about 0 whatever the others do.
+The figure is Cohen's kappa with the level's own distance. Someone who guesses, or always gives one answer,
+scores about 0.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
@@ -39,31 +39,6 @@ class ReferenceComparison:
     confusion: list[list[int]]
 
 
-def compare_raters(
-    units: Sequence[Hashable],
-    raters: Sequence[Hashable],
-    values: Sequence[Any],
-    *,
-    level: str,
-    clusters: Sequence[Hashable] | None = None,
-) -> dict[Any, Comparison]:
-    """Every rater, against the others who answered the same units."""
-    table = tabulate(units, raters, values, level, clusters).pairable()
-    distance, cells = distance_for(table), table.cells
-    widths = np.bincount(cells.unit)
-    starts = np.cumsum(widths) - widths
-    found = {}
-    for name, rows in zip(table.raters, _rows_by_rater(table), strict=False):
-        # By value, not by answer, or hundreds of raters on one unit would cost their square.
-        sizes = widths[table.unit[rows]]
-        mine = np.repeat(rows, sizes)
-        cell = np.arange(len(mine)) + np.repeat(starts[table.unit[rows]] - np.cumsum(sizes) + sizes, sizes)
-        tally = cells.tally[cell] - (cells.value[cell] == table.value[mine])
-        given = tally > 0
-        found[name] = _compare(table, distance, mine[given], cells.value[cell[given]], tally[given])
-    return found
-
-
 def compare_with_reference(
     units: Sequence[Hashable],
     raters: Sequence[Hashable],
@@ -94,7 +69,7 @@ def compare_with_reference(
         rows = rows[against[rows] >= 0]
         if not len(rows):
             return Comparison(0, 0, None, None, None, reasons.NO_REFERENCE)
-        return _compare(table, distance, against[rows], table.value[rows], np.ones(len(rows)))
+        return _compare(table, distance, against[rows], table.value[rows])
 
     each = zip(table.raters, _rows_by_rater(table), strict=False)
     by_rater = {name: compare(rows) for name, rows in each if name is not stand_in}
@@ -113,14 +88,12 @@ def _rows_by_rater(table: Table) -> list[Ints]:
     return np.split(np.argsort(table.rater, kind="stable"), ends[:-1])
 
 
-def _compare(table: Table, distance: Distance, mine: Ints, b: Ints, tally: Floats) -> Comparison:
-    """Each row of the table in `mine` faces `tally` answers of the value `b` on its unit."""
-    if not len(mine):
-        return Comparison(0, 0, None, None, None, reasons.NO_OVERLAP)
+def _compare(table: Table, distance: Distance, mine: Ints, b: Ints) -> Comparison:
+    """Each row of the table in `mine` faces an answer of the value `b`. A unit's answers share one vote."""
     units, unit = np.unique(table.unit[mine], return_inverse=True)
     cluster = np.unique(table.cluster_of_unit[units], return_inverse=True)[1][unit]
     n, clusters = len(units), int(cluster.max()) + 1
-    a, weight = table.value[mine], tally / (np.bincount(unit, tally)[unit] * n)
+    a, weight = table.value[mine], 1 / (np.bincount(unit)[unit] * n)
     raw = float(weight[a == b].sum() / weight.sum())
     mine_by_chance, theirs_by_chance = _by_chance(distance, a, b, weight), _by_chance(distance, b, a, weight)
     expected = float(weight @ mine_by_chance)

@@ -5,7 +5,7 @@ from annotation.quality.stats import reasons
 from annotation.quality.stats.agreement import measure_agreement, measure_drift
 from annotation.quality.stats.bootstrap import student_t
 from annotation.quality.stats.pairs import compare_pairs
-from annotation.quality.stats.raters import compare_raters, compare_with_reference
+from annotation.quality.stats.raters import compare_with_reference
 from annotation.quality.stats.reading import read_agreement
 from tests.quality.stats.simulation import Crowd, coverage
 
@@ -29,9 +29,6 @@ def test_s21_one_label_throughout_is_full_raw_agreement_and_no_alpha():
     )
     assert found.reasons["alpha"] == reasons.NO_VARIATION
     assert found.reading == f"Not defined. {reasons.NO_VARIATION}"
-    assert {(each.raw, each.kappa) for each in compare_raters(*answers, level="nominal").values()} == {
-        (1, None)
-    }
     assert {(pair.raw, pair.kappa) for pair in compare_pairs(*answers, level="nominal")} == {(1, None)}
 
 
@@ -113,23 +110,26 @@ def test_guessing_and_one_answer_throughout_both_score_about_zero():
     generator = np.random.default_rng(3)
     truth = (generator.random(400) < 0.15).tolist()
     rows = [[each, each, each, False, bool(generator.random() < 0.5)] for each in truth]
-    found = compare_raters(*columns(rows), level="nominal")
+    found = compare_with_reference(*columns(rows), dict(enumerate(truth)), level="nominal").raters
     assert found[3].kappa == pytest.approx(0, abs=1e-9)
     assert found[3].raw > 0.7
     assert abs(found[4].kappa) < 0.1
     assert max(found[3].ci[1], found[4].ci[1]) < found[0].ci[0]
 
 
-def test_one_answer_throughout_proves_nothing_where_the_others_hardly_differ():
-    found = compare_raters(*columns(["sss"] * 9 + ["ssx"]), level="nominal")
-    assert found[0].ci == (-1, 1)
+def test_one_answer_throughout_proves_nothing_where_the_reference_hardly_differs():
+    found = compare_with_reference(*columns(["s"] * 10), dict(enumerate("s" * 9 + "x")), level="nominal")
+    assert found.raters[0].ci == (-1, 1)
 
 
 def test_a_raters_interval_covers_the_truth():
     hits = []
     for seed in range(150):
         *answers, homes = CROWD.study(40, seed)
-        found = compare_raters(*answers, level="nominal", clusters=homes)
+        expert = answers[1][0]
+        reference = {unit: value for unit, rater, value in zip(*answers, strict=True) if rater == expert}
+        found = compare_with_reference(*answers, reference, level="nominal", clusters=homes).raters
+        del found[expert]
         hits += [each.ci[0] <= CROWD.true_alpha() <= each.ci[1] for each in found.values()]
     assert 0.91 <= np.mean(hits) <= 0.98
 

@@ -14,7 +14,7 @@ from sklearn.metrics import cohen_kappa_score
 from annotation.quality.stats import alpha, distances
 from annotation.quality.stats.agreement import measure_agreement, measure_drift
 from annotation.quality.stats.pairs import compare_pairs
-from annotation.quality.stats.raters import compare_raters, compare_with_reference
+from annotation.quality.stats.raters import compare_with_reference
 from annotation.quality.stats.table import tabulate
 
 seeded = settings(derandomize=True, max_examples=30, deadline=None, database=None)
@@ -122,8 +122,9 @@ def test_cohens_kappas_are_the_oracles(rows):
     a, b = zip(*rows, strict=True)
     expected = [cohen_kappa_score(a, b, labels=range(1, 6), weights=w) for w in (None, "linear", "quadratic")]
     assert [pair.kappa, pair.linear_kappa, pair.quadratic_kappa] == pytest.approx(expected, abs=1e-9)
-    assert compare_raters(*columns(rows), level="nominal")[0].kappa == pytest.approx(expected[0], abs=1e-9)
-    assert compare_raters(*columns(rows), level="interval")[1].kappa == pytest.approx(expected[2], abs=1e-9)
+    for level, kappa in (("nominal", expected[0]), ("interval", expected[2])):
+        found = compare_with_reference(*columns(rows), dict(enumerate(b)), level=level)
+        assert found.raters[0].kappa == pytest.approx(kappa, abs=1e-9)
 
 
 @seeded
@@ -148,7 +149,7 @@ def test_every_figure_is_a_number_or_has_a_reason(level, data):
     assert {name for name, value in asdict(found).items() if value is None} == set(found.reasons)
     reference = {unit: row[0] for unit, row in enumerate(rows)}
     against = compare_with_reference(*answers, reference, level=level, clusters=clusters)
-    compared = [*compare_raters(*answers, level=level).values(), against.crowd, *against.raters.values()]
+    compared = [against.crowd, *against.raters.values()]
     drift = measure_drift(*answers, level=level, min_clusters=2, resamples=20)
     assert all((each.ci is None) == bool(each.reason) for each in [*compared, *drift])
     everything = [found, against, *compared, *drift, *compare_pairs(*answers, level=level)]
