@@ -15,10 +15,9 @@ from datasets.stores import Store
 
 
 class DiskStore(FileSystemStorage, Store):
-    def get_available_name(self, name: str, max_length: int | None = None) -> str:
-        """Django would choose another name, and leave a half-written file that nothing ever deletes."""
-        self.delete(name)
-        return name
+    def __init__(self) -> None:
+        # Or Django would choose another name, and leave a half-written file that nothing ever deletes.
+        super().__init__(allow_overwrite=True)
 
     def on_disk(self, name: str, source: File | None = None) -> AbstractContextManager[Path]:
         return nullcontext(Path(self.path(name)))
