@@ -16,6 +16,12 @@ def batch_or_404(request: HttpRequest, pk: int, roles: Roles) -> tuple[Batch, Me
     return batch, membership_or_404(request, batch.project_id, roles)
 
 
+def labelling_batch_or_404(request: HttpRequest, pk: int, roles: Roles) -> tuple[Batch, Membership]:
+    """A collection has no raters, so the pages about them do not exist for it."""
+    batch = get_object_or_404(batches_for(signed_in(request), roles), pk=pk, study__collection=None)
+    return batch, membership_or_404(request, batch.project_id, roles)
+
+
 def links_led_by(user: User) -> QuerySet[JoinLink]:
     return visible(JoinLink.objects.select_related("batch"), user, LEADS, via="batch__project")
 

@@ -1,4 +1,4 @@
-"""The path from an empty project to its first export."""
+"""The path from an empty project to its first export, and what to do after that."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,8 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Project
 from annotation.answers.models import Annotation
-from annotation.batches.models import BatchState
+from annotation.batches.models import Batch, BatchState
+from annotation.batches.progress import Ratings
 from datasets.models import Conversation
 from jobs.models import JobState
 
@@ -57,3 +58,26 @@ def first_steps(project: Project) -> list[Step]:
         ),
     ]
     return [] if all(step.is_done for step in steps) else steps
+
+
+def later_step(project: Project, batches: list[tuple[Batch, Ratings]]) -> Step:
+    """For the newest of `batches` that is not closed. With none, the work is ready to release."""
+    for batch, ratings in batches:
+        if batch.state == BatchState.CLOSED:
+            continue
+        if batch.state == BatchState.DRAFT:
+            title, text = _("Next: open “%(name)s”"), _("Nobody can join it while it is a draft.")
+        elif batch.state == BatchState.PAUSED:
+            title, text = _("Next: resume or close “%(name)s”"), _("It is paused.")
+        elif ratings.is_complete:
+            title, text = _("Next: export and close “%(name)s”"), _("Every rating is in.")
+        else:
+            title, text = _("Next: follow “%(name)s”"), _("It is open, and its page shows what has come in.")
+        return Step(title % {"name": batch.name}, text, _("Go to the batch"), batch.get_absolute_url(), False)
+    return Step(
+        _("Next: make a release"),
+        _("Freeze a version of the data that others can check and cite."),
+        _("Make a release"),
+        reverse("releases:new", args=[project.pk]),
+        False,
+    )

@@ -3,6 +3,9 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from accounts.refusal import Refusal
+from annotation.endpoints.keeping import checked_address
+
 PRICE: dict[str, Any] = {"min_value": 0, "max_digits": 10, "decimal_places": 4}
 CONTEXT_SIZE: dict[str, Any] = {"min_value": 256, "max_value": 10**8, "required": False}
 
@@ -40,6 +43,12 @@ class EndpointForm(forms.Form):
             self.fields["key"].help_text = _("A key is stored. Leave this empty to keep it.")
         else:
             del self.fields["removes_key"]
+
+    def clean_base_url(self) -> str:
+        try:
+            return checked_address(self.cleaned_data["base_url"])
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from None
 
     def settings(self) -> dict[str, Any]:
         fields = dict(self.cleaned_data)

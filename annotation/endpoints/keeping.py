@@ -21,7 +21,7 @@ def endpoints_for(user: User) -> QuerySet[Endpoint]:
 @transaction.atomic
 def add_endpoint(project: Project, *, actor: User | None, key: str = "", **fields: Any) -> Endpoint:
     endpoint = Endpoint(project=project, **fields)
-    endpoint.base_url = _checked_address(endpoint.base_url)
+    endpoint.base_url = checked_address(endpoint.base_url)
     endpoint.sealed_key = _sealed(key)
     _save(endpoint)
     audit.record("endpoint.added", project=project, actor=actor, target=endpoint, address=endpoint.base_url)
@@ -36,7 +36,7 @@ def change_endpoint(
     endpoint = Endpoint.objects.select_for_update(no_key=True).get(pk=endpoint.pk)
     changes = {name: value for name, value in fields.items() if getattr(endpoint, name) != value}
     if "base_url" in changes:
-        changes["base_url"] = _checked_address(changes["base_url"])
+        changes["base_url"] = checked_address(changes["base_url"])
         has_moved = completions_url(changes["base_url"]) != completions_url(endpoint.base_url)
         if has_moved and endpoint.has_key and key is None:
             raise Refusal(_("The stored key is never sent to a new address. Enter it again, or remove it."))
@@ -65,7 +65,7 @@ def try_endpoint(endpoint: Endpoint) -> Reply:
     return complete(endpoint, greeting, temperature=1, max_tokens=64, timeout=20)
 
 
-def _checked_address(text: str) -> str:
+def checked_address(text: str) -> str:
     if "?" in text or "#" in text:
         raise Refusal(_("The address must not hold a ? or a #. A key goes in its own field."))
     return outbound.checked_url(text)

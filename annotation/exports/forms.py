@@ -1,15 +1,26 @@
 from typing import Any
 
 from django import forms
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Project
 from accounts.refusal import Refusal
-from annotation.batches.models import Batch
+from annotation.batches.models import Batch, Enrolment
 from annotation.exports.creation import check_format, check_labels
 from annotation.exports.formats import DEFAULT_FORMAT, FORMAT_CHOICES, offers_by_purpose
 from annotation.exports.splits import DEFAULT_SHARES, MAX_SEED, parse_shares
-from datasets.models import Dataset
+from datasets.models import Conversation, Dataset
+
+
+def likeliest_subject(project: Project) -> str:
+    """The newest batch that has work in it, or else the newest dataset that has conversations."""
+    worked = Enrolment.objects.filter(batch=OuterRef("pk"), submitted__gt=0)
+    if batch := project.batches.filter(Exists(worked)).order_by("pk").last():
+        return f"batch-{batch.pk}"
+    filled = Conversation.objects.filter(dataset=OuterRef("pk"))
+    dataset = project.datasets.filter(Exists(filled)).order_by("pk").last()
+    return f"dataset-{dataset.pk}" if dataset else ""
 
 
 class ExportForm(forms.Form):
@@ -75,7 +86,7 @@ class ExportForm(forms.Form):
     def __init__(self, *args: Any, project: Project, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.offers = offers_by_purpose()
-        batches = project.batches.select_related("dataset").order_by("-pk")
+        batches = project.batches.select_related("dataset", "study__collection").order_by("-pk")
         self.batches: dict[str, Batch] = {f"batch-{batch.pk}": batch for batch in batches}
         datasets = project.datasets.order_by("-pk")
         self.datasets: dict[str, Dataset] = {f"dataset-{dataset.pk}": dataset for dataset in datasets}

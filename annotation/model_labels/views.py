@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from accounts.access import LEADS, STAFF, project_context, signed_in
 from accounts.refusal import Refusal
-from annotation.batches.access import batch_or_404
+from annotation.batches.access import labelling_batch_or_404
 from annotation.endpoints.models import Endpoint
 from annotation.model_labels import runs
 from annotation.model_labels.access import run_or_404
@@ -23,7 +23,7 @@ PROBLEMS_SHOWN = 20
 
 @require_safe
 def overview(request: HttpRequest, pk: int) -> HttpResponse:
-    batch, membership = batch_or_404(request, pk, STAFF)
+    batch, membership = labelling_batch_or_404(request, pk, STAFF)
     rows = [
         {
             "run": run,
@@ -47,7 +47,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def new(request: HttpRequest, pk: int) -> HttpResponse:
     """The settings travel in the address, so a run starts with just those that were estimated."""
-    batch, membership = batch_or_404(request, pk, LEADS)
+    batch, membership = labelling_batch_or_404(request, pk, LEADS)
     plan = PlanForm(request.GET or None, batch)
     context = project_context(membership, "batches") | {"batch": batch, "plan": plan}
     if plan.is_valid():

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Project
 from annotation.batches.models import Batch
+from annotation.exports.forms import likeliest_subject
 from annotation.releases.details import DATASHEET_QUESTIONS, LABEL_CHOICES, LICENCE_CHOICES, Details
 from annotation.releases.models import AccessRequest, Release
 from annotation.releases.serializers import MOST_DAYS, NewReleaseSerializer
@@ -54,7 +55,7 @@ class ReleaseForm(forms.Form):
     licence_text = Prose(_("Text of your own licence"))
 
     def __init__(self, data: Any, *, project: Project, like: Release | None = None) -> None:
-        super().__init__(data, initial=_initial(like) if like else None)
+        super().__init__(data, initial=_initial(like) if like else {"subject": likeliest_subject(project)})
         batches = Batch.objects.filter(project=project).select_related("dataset").order_by("-pk")
         self.subjects: dict[str, Batch | Dataset] = {f"batch-{batch.pk}": batch for batch in batches}
         self.subjects |= {f"dataset-{dataset.pk}": dataset for dataset in project.datasets.order_by("-pk")}
@@ -64,13 +65,8 @@ class ReleaseForm(forms.Form):
         ]
         self.fields.update({key: Prose(question) for key, question in DATASHEET_QUESTIONS.items()})
 
-    def groups(self) -> list[tuple[Any, list[forms.BoundField]]]:
-        fields = list(self)
-        return [
-            (_("Data"), fields[:7]),
-            (_("Citation and licence"), fields[7:12]),
-            (_("Datasheet"), fields[12:]),
-        ]
+    def datasheet(self) -> list[forms.BoundField]:
+        return [self[key] for key in DATASHEET_QUESTIONS]
 
     def clean(self) -> None:
         """The rules are the REST call's."""

@@ -38,12 +38,12 @@ def test_a_reply_streams_survives_faults_and_ends_in_the_code(
 ):
     setup = make_role_play(project, lead, model_server, most_turns=2)
     gate = threading.Event()
-    model_server.script(Say("Well <b>then</b>.", gate=gate), Say("Half", then="break"), "Goodbye.")
+    model_server.script(Say("Well <b>then</b>.", gate=gate), Say("Half", then="break"), "**Goodbye.**")
     page = new_page()
     page.goto(live_server.url + Worker(setup.collection.study).link)
     for _ in range(2):
         page.locator("main .button.primary").click()
-    box, last = page.get_by_label("Your message"), page.locator(".chat-line p").last
+    box, last = page.get_by_label("Your message"), page.locator(".chat-line .turn-text").last
     expect(page.get_by_role("button", name="Send", exact=True)).to_be_enabled()
 
     box.fill("Hello")
@@ -65,7 +65,8 @@ def test_a_reply_streams_survives_faults_and_ends_in_the_code(
     expect(page.get_by_text("Your message was not sent")).to_be_visible()
     box.press("Enter")
     page.get_by_role("button", name="Try again").click()
-    expect(last).to_have_text("Goodbye.")
+    expect(last.locator("strong")).to_have_text("Goodbye.")
+    expect(page.locator(".turn-text").filter(has_text="Well")).to_have_text("Well <b>then</b>.")
     expect(page.locator(".chat-line.mine")).to_have_count(2)
     expect(box).to_be_hidden()
     page.get_by_label("6", exact=True).check()

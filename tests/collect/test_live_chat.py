@@ -265,7 +265,7 @@ def test_the_lead_edits_and_imports_cards_on_pages(setup, lead, page_as):
     mira = setup.personas.get(text="Mira keeps bees.", greeting="Mind the hives.")
     add = reverse("chat:add_condition", args=[setup.pk])
     fields = {"name": "Bees", "persona": mira.pk, "temperature": 1, "max_tokens": 50, "is_active": "on"}
-    assert "Choose an endpoint for the condition “Bees”" in page.post(add, fields, follow=True).text
+    assert "Choose a model for the condition “Bees”" in page.post(add, fields, follow=True).text
     assert "is taken" in page.post(add, fields).text
     deleting = page.post(reverse("chat:persona", args=[mira.pk]), {"delete": ""}, follow=True)
     assert "uses this persona" in deleting.text

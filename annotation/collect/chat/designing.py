@@ -86,7 +86,7 @@ def save_part(part: Part, *, actor: User, **changes: Any) -> Part:
         raise Refusal(_("The name “%(name)s” is taken. Choose another.") % {"name": part.name})
     if isinstance(part, ChatCondition):
         if part.endpoint and part.endpoint.project_id != setup.collection.study.batch.project_id:
-            raise Refusal(_("Choose an endpoint of this project."))
+            raise Refusal(_("Choose a model of this project."))
         if part.persona and part.persona.setup_id != setup.pk:
             raise Refusal(_("Choose a persona of this study."))
     part.save()

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from accounts.refusal import Refusal
 from annotation.collect.chat.models import ChatState, Ending, Exchange, LiveChat, ReplyState
+from datasets.rendering.text import render_text
 
 logger = logging.getLogger(__name__)
 
@@ -96,12 +97,12 @@ def view_of(chat: LiveChat, *, since: int = 0) -> dict[str, Any]:
 
 def view_from(chat: LiveChat, exchanges: list[Exchange], *, since: int) -> dict[str, Any]:
     """All that a participant's browser is told, from their message `since` on."""
-    greeting = [{"text": chat.script["greeting"]}] if chat.script["greeting"] else []
+    greeting = [_partners_line(chat.script["greeting"], is_done=True)] if chat.script["greeting"] else []
     lines: list[dict[str, Any]] = [] if since else greeting
     for each in exchanges:
         lines.append({"mine": True, "text": each.message})
         if each.reply and not each.has_failed:
-            lines.append({"text": each.reply, "unfinished": not each.is_done})
+            lines.append(_partners_line(each.reply, is_done=each.is_done))
     last = exchanges[-1] if exchanges else None
     # The last reply may have ended since the chat was read, and the page stops polling on this answer.
     if chat.ending or (last and last.is_done and last.number + 1 >= chat.most_turns):
@@ -121,6 +122,11 @@ def view_from(chat: LiveChat, exchanges: list[Exchange], *, since: int) -> dict[
     if chat.tried_by_id:
         view["why"] = _why_over(chat.ending) or (last.failure if last else "")
     return view
+
+
+def _partners_line(text: str, *, is_done: bool) -> dict[str, Any]:
+    """Markdown is laid out only once it is whole, which keeps a poll cheap."""
+    return {"text": text, "html": render_text(text)} if is_done else {"text": text, "unfinished": True}
 
 
 def _why_over(ending: str) -> str:

@@ -47,7 +47,7 @@ class LiveRolePlay(Work):
         setup = ChatSetup.objects.get(pk=collection.pk)
         active = setup.conditions.filter(is_active=True).order_by("pk")
         problems = [
-            _("Choose an endpoint for the condition “%(name)s”.") % {"name": condition.name}
+            _("Choose a model for the condition “%(name)s”.") % {"name": condition.name}
             for condition in active
             if condition.endpoint_id is None
         ]

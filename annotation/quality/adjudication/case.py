@@ -22,6 +22,7 @@ from annotation.schemes.engine import Question, Scheme, check_answers
 from annotation.schemes.engine.values import Place, is_blank
 from datasets.formats.records import TurnRecord
 from datasets.models import Conversation
+from datasets.probed import count_unprobed
 from datasets.records import load_records
 
 
@@ -52,9 +53,14 @@ class Case:
             return record
         raise Refusal(_("This conversation has been erased, or waits for a privacy review."))
 
-    @property
+    @cached_property
     def turns(self) -> list[TurnRecord]:
-        return self.conversation["turns"]
+        """As the raters saw them: a probe's replies are no candidates for the best one."""
+        turns = self.conversation["turns"]
+        if any(question.type == "alternative" for question in self.scheme.walk()):
+            for turn in turns:
+                del turn["alternatives"][count_unprobed([other["meta"] for other in turn["alternatives"]]) :]
+        return turns
 
     @property
     def place(self) -> Place:

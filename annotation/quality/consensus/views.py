@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import LEADS, STAFF, project_context, signed_in
 from accounts.refusal import Refusal
-from annotation.batches.access import batch_or_404
+from annotation.batches.access import labelling_batch_or_404
 from annotation.quality.consensus.models import LOW_CONFIDENCE, Method
 from annotation.quality.consensus.page import SHOWS, question_cards, turn_rows
 from annotation.quality.consensus.resolving import refresh_consensus, set_method
@@ -16,7 +16,7 @@ from annotation.schemes.catalogue import scheme_of
 
 @require_safe
 def overview(request: HttpRequest, pk: int) -> HttpResponse:
-    batch, membership = batch_or_404(request, pk, STAFF)
+    batch, membership = labelling_batch_or_404(request, pk, STAFF)
     consensus, job = refresh_consensus(batch, actor=signed_in(request))
     cards = question_cards(scheme_of(batch.scheme), orjson.loads(consensus.summary))
     context = project_context(membership, "batches") | {
@@ -37,7 +37,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def method(request: HttpRequest, pk: int) -> HttpResponse:
-    batch, _membership = batch_or_404(request, pk, LEADS)
+    batch, _membership = labelling_batch_or_404(request, pk, LEADS)
     try:
         set_method(batch, request.POST.get("method", ""), actor=signed_in(request))
     except Refusal as refusal:
@@ -50,6 +50,6 @@ def method(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def refresh(request: HttpRequest, pk: int) -> HttpResponse:
-    batch, _membership = batch_or_404(request, pk, STAFF)
+    batch, _membership = labelling_batch_or_404(request, pk, STAFF)
     refresh_consensus(batch, actor=signed_in(request), insist=True)
     return redirect("consensus:overview", batch.pk)

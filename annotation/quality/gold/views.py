@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 from accounts.access import LEADS, STAFF, project_context, signed_in
 from accounts.models import Membership
 from accounts.refusal import Refusal
-from annotation.batches.access import batch_or_404
+from annotation.batches.access import labelling_batch_or_404
 from annotation.batches.models import Batch
 from annotation.quality.gold.access import gold_or_404
 from annotation.quality.gold.forms import FromLabelsForm, RateForm
@@ -60,12 +60,12 @@ def _render(request: HttpRequest, batch: Batch, membership: Membership, **refuse
 
 @require_safe
 def gold_list(request: HttpRequest, pk: int) -> HttpResponse:
-    return _render(request, *batch_or_404(request, pk, STAFF))
+    return _render(request, *labelling_batch_or_404(request, pk, STAFF))
 
 
 @require_POST
 def set_rate(request: HttpRequest, pk: int) -> HttpResponse:
-    batch, membership = batch_or_404(request, pk, LEADS)
+    batch, membership = labelling_batch_or_404(request, pk, LEADS)
     form = RateForm(request.POST)
     if not form.is_valid():
         return _render(request, batch, membership, rate_form=form)
@@ -76,7 +76,7 @@ def set_rate(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def from_labels(request: HttpRequest, pk: int) -> HttpResponse:
-    batch, membership = batch_or_404(request, pk, LEADS)
+    batch, membership = labelling_batch_or_404(request, pk, LEADS)
     form = FromLabelsForm(request.POST, bulk_questions(batch))
     if form.is_valid():
         question = form.cleaned_data.pop("question")

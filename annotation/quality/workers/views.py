@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from accounts.access import LEADS, STAFF, membership_or_404, project_context, signed_in
 from accounts.refusal import Refusal
-from annotation.batches.access import batch_or_404, enrolments_for
+from annotation.batches.access import enrolments_for, labelling_batch_or_404
 from annotation.batches.models import Enrolment, Standing
 from annotation.quality.workers.forms import ReasonForm, RulesForm
 from annotation.quality.workers.report import report_on
@@ -23,7 +23,7 @@ HISTORY_SIZE = 20
 
 @require_safe
 def worker_list(request: HttpRequest, pk: int) -> HttpResponse:
-    batch, membership = batch_or_404(request, pk, STAFF)
+    batch, membership = labelling_batch_or_404(request, pk, STAFF)
     report = report_on(batch)
     # Those who wait for a decision come first.
     order: dict[str, int] = {Standing.PAUSED: 0, Standing.ACTIVE: 1, Standing.EXCLUDED: 2}
@@ -81,7 +81,7 @@ def change_standing(request: HttpRequest, pk: int, verb: Callable[..., None]) ->
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def rules(request: HttpRequest, pk: int) -> HttpResponse:
-    batch, membership = batch_or_404(request, pk, LEADS)
+    batch, membership = labelling_batch_or_404(request, pk, LEADS)
     form = RulesForm(request.POST if request.method == "POST" else None, batch=batch)
     if form.is_valid():
         set_rules(batch, form.rules(), actor=signed_in(request))

@@ -17,7 +17,7 @@ export class ChatLog {
     this.#typingMs = typingMs;
   }
 
-  // `lines` are [{mine, text, unfinished}], from position `from` to the end. Only what changed is drawn.
+  // `lines` are [{mine, text, html, unfinished}], from position `from` to the end. Only what changed is drawn.
   show(lines, from = 0) {
     const before = this.#list.children.length;
     this.#keepingTheEnd(() => {
@@ -44,17 +44,18 @@ export class ChatLog {
   #add() {
     const item = document.createElement("li");
     item.className = "chat-line unfinished";
-    item.append(document.createElement("b"), Object.assign(document.createElement("p"), { dir: "auto" }));
-    this.#typists.set(item, new Typist(item.lastChild, (change) => this.#keepingTheEnd(change)));
+    const text = Object.assign(document.createElement("div"), { className: "turn-text", dir: "auto" });
+    item.append(document.createElement("b"), text);
+    this.#typists.set(item, new Typist(text, (change) => this.#keepingTheEnd(change)));
     return this.#list.appendChild(item);
   }
 
-  #draw(item, { mine, text, unfinished }) {
+  #draw(item, { mine, text, html, unfinished }) {
     const name = item.firstChild;
     const hasJustEnded = item.classList.contains("unfinished") && !unfinished;
     name.textContent = mine ? this.#box.dataset.you : this.#box.dataset.partner;
     const ms = unfinished ? this.#typingMs : this.#typingMs / 2;
-    this.#typists.get(item).type(text, mine || this.#isFirst ? 0 : ms);
+    this.#typists.get(item).type(text, mine || this.#isFirst ? 0 : ms, html);
     item.classList.toggle("mine", Boolean(mine));
     item.classList.toggle("unfinished", Boolean(unfinished));
     if (hasJustEnded && !mine && !this.#isFirst) this.#heard.textContent = `${name.textContent}: ${text}`;

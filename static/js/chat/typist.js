@@ -3,6 +3,7 @@ export class Typist {
   #element;
   #onGrow;
   #text = "";
+  #html;
   #frame;
 
   constructor(element, onGrow) {
@@ -10,23 +11,27 @@ export class Typist {
     this.#onGrow = onGrow;
   }
 
-  // Reaches `text` in `ms`, or at once if it does not continue what is shown.
-  type(text, ms) {
-    if (text === this.#text) return;
-    this.#text = text;
+  // Reaches `text` in `ms`, or at once if it does not continue what is shown. Then `html` takes its
+  // place, if there is any: the server's own layout of the whole text, in which all of it is escaped.
+  type(text, ms, html) {
+    if (text === this.#text && html === this.#html) return;
+    [this.#text, this.#html] = [text, html];
     cancelAnimationFrame(this.#frame);
     const shown = this.#element.textContent;
-    if (!ms || !text.startsWith(shown) || matchMedia("(prefers-reduced-motion: reduce)").matches) {
-      this.#element.textContent = text;
-      return;
-    }
+    if (!ms || !text.startsWith(shown) || matchMedia("(prefers-reduced-motion: reduce)").matches) return this.#finish();
     const rest = [...text.slice(shown.length)];
     const start = performance.now();
     const step = () => {
       const count = Math.max(1, Math.ceil((rest.length * (performance.now() - start)) / ms));
+      if (count >= rest.length) return this.#onGrow(() => this.#finish());
       this.#onGrow(() => (this.#element.textContent = shown + rest.slice(0, count).join("")));
-      if (count < rest.length) this.#frame = requestAnimationFrame(step);
+      this.#frame = requestAnimationFrame(step);
     };
     step();
+  }
+
+  #finish() {
+    if (this.#html) this.#element.innerHTML = this.#html;
+    else this.#element.textContent = this.#text;
   }
 }
