@@ -14,6 +14,11 @@ def studies_for(user: User, roles: Roles = LEADS) -> QuerySet[Study]:
     return visible(studies, user, roles, via="batch__project")
 
 
+def led_study(request: HttpRequest, pk: int) -> Study:
+    """`pk` is the batch's."""
+    return get_object_or_404(studies_for(signed_in(request)), pk=pk)
+
+
 def study_or_404(request: HttpRequest, pk: int, roles: Roles = LEADS) -> tuple[Study, Membership]:
     """`pk` is the batch's."""
     study = get_object_or_404(studies_for(signed_in(request), roles), pk=pk)

@@ -13,12 +13,11 @@ from rest_framework.views import APIView
 
 from accounts.access import signed_in
 from accounts.api.strict import StrictSerializer
-from annotation.crowd.access import participations_led_by, studies_for
+from annotation.crowd.access import led_study, participations_led_by
 from annotation.crowd.checks import messaging
 from annotation.crowd.checks.models import AttentionCheck, Message, SurveyResponse
 from annotation.crowd.checks.responding import set_survey
 from annotation.crowd.checks.results import responses_to, shown_answers
-from annotation.crowd.models import Study
 
 WORKER = "participation.enrolment.annotator.pseudonym"
 WITH_WORKER = "participation__enrolment__annotator"
@@ -64,10 +63,6 @@ class MessageReplySerializer(StrictSerializer):
     text = serializers.CharField(max_length=messaging.MAX_TEXT)
 
 
-def _study(request: Request, pk: int) -> Study:
-    return get_object_or_404(studies_for(signed_in(request)), pk=pk)
-
-
 class CheckList(generics.ListAPIView):
     """Every attention check that was shown in the study, with its answer."""
 
@@ -75,7 +70,9 @@ class CheckList(generics.ListAPIView):
     serializer_class = AttentionCheckSerializer
 
     def get_queryset(self) -> QuerySet[AttentionCheck]:
-        checks = AttentionCheck.objects.filter(participation__study=_study(self.request, self.kwargs["pk"]))
+        checks = AttentionCheck.objects.filter(
+            participation__study=led_study(self.request, self.kwargs["pk"])
+        )
         return checks.select_related(WITH_WORKER).order_by("pk")
 
 
@@ -83,12 +80,12 @@ class Survey(APIView):
     @extend_schema(responses=SurveySerializer)
     def get(self, request: Request, pk: int) -> Response:
         """The exit survey's questions."""
-        return Response({"questions": _study(request, pk).survey})
+        return Response({"questions": led_study(request, pk).survey})
 
     @extend_schema(request=SurveySerializer, responses=SurveySerializer)
     def put(self, request: Request, pk: int) -> Response:
         """Replace the questions. Earlier responses keep theirs. 409 names a question that does not fit."""
-        study, asked = _study(request, pk), SurveySerializer(data=request.data)
+        study, asked = led_study(request, pk), SurveySerializer(data=request.data)
         asked.is_valid(raise_exception=True)
         set_survey(study, asked.validated_data["questions"], actor=signed_in(request))
         return Response({"questions": study.survey})
@@ -101,7 +98,7 @@ class ResponseList(generics.ListAPIView):
     serializer_class = SurveyResponseSerializer
 
     def get_queryset(self) -> QuerySet[SurveyResponse]:
-        return responses_to(_study(self.request, self.kwargs["pk"]))
+        return responses_to(led_study(self.request, self.kwargs["pk"]))
 
 
 @extend_schema_view(get=extend_schema(parameters=[OpenApiParameter("unread", bool)]))
@@ -112,7 +109,7 @@ class MessageList(generics.ListAPIView):
     serializer_class = MessageSerializer
 
     def get_queryset(self) -> QuerySet[Message]:
-        messages = Message.objects.filter(participation__study=_study(self.request, self.kwargs["pk"]))
+        messages = Message.objects.filter(participation__study=led_study(self.request, self.kwargs["pk"]))
         if self.request.query_params.get("unread", "").lower() in ("true", "1"):
             messages = messages.filter(messaging.UNREAD)
         return messages.select_related(WITH_WORKER).order_by("pk")

@@ -1,6 +1,5 @@
 """Invitation lists over REST, for leads."""
 
-from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
@@ -10,26 +9,27 @@ from rest_framework.views import APIView
 
 from accounts.access import signed_in
 from accounts.api.strict import StrictSerializer
-from annotation.crowd.access import studies_for
+from annotation.crowd.access import led_study
 from annotation.crowd.invited import invitees, mailing
 from annotation.crowd.invited.access import invitee_or_404
 from annotation.crowd.invited.models import Invitee, Status
 from annotation.crowd.invited.reading import MAX_ADDRESS, MAX_NAME, MAX_PEOPLE, Person
 from annotation.crowd.invited.views import site_of
-from annotation.crowd.models import Study
 
 
 class InviteeSerializer(serializers.ModelSerializer):
     pseudonym = serializers.CharField(source="annotator.pseudonym")
     status = serializers.CharField(help_text=f"One of {', '.join(Status.values)}.")
-    worker = serializers.IntegerField(source="enrolment", allow_null=True, help_text="Null until they start.")
+    worker_id = serializers.IntegerField(
+        source="enrolment", allow_null=True, help_text="Null until they start."
+    )
     items_done = serializers.IntegerField(allow_null=True)
     link = serializers.SerializerMethodField(help_text="Null once revoked.")
 
     class Meta:
         model = Invitee
         fields = [
-            *("id", "name", "email", "pseudonym", "status", "worker", "items_done", "link"),
+            *("id", "name", "email", "pseudonym", "status", "worker_id", "items_done", "link"),
             *("mails_sent", "mailed_at", "revoked_at"),
         ]
 
@@ -55,10 +55,6 @@ class MailingSerializer(serializers.Serializer):
     job = serializers.IntegerField()
 
 
-def _study(request: Request, pk: int) -> Study:
-    return get_object_or_404(studies_for(signed_in(request)), pk=pk)
-
-
 def _shown(request: Request, pk: int) -> Response:
     invitee = invitee_or_404(signed_in(request), pk)
     return Response(InviteeSerializer(invitee, context={"request": request}).data)
@@ -71,13 +67,13 @@ class InviteeList(generics.ListAPIView):
     serializer_class = InviteeSerializer
 
     def list(self, request: Request, pk: int) -> Response:
-        page = self.paginate_queryset(invitees.find_invitees(_study(request, pk)))
+        page = self.paginate_queryset(invitees.find_invitees(led_study(request, pk)))
         return self.get_paginated_response(self.get_serializer(page, many=True).data)
 
     @extend_schema(request=NewInviteesSerializer, responses={201: InviteesAddedSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Add people. Nothing is mailed yet."""
-        study, asked = _study(request, pk), NewInviteesSerializer(data=request.data)
+        study, asked = led_study(request, pk), NewInviteesSerializer(data=request.data)
         asked.is_valid(raise_exception=True)
         people = [Person(**person) for person in asked.validated_data["people"]]
         added = invitees.add_invitees(study, people, actor=signed_in(request))
@@ -90,7 +86,7 @@ class MailInvitations(APIView):
     @extend_schema(request=None, responses={202: MailingSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Mail everyone who has not been mailed and has not started."""
-        study, actor = _study(request, pk), signed_in(request)
+        study, actor = led_study(request, pk), signed_in(request)
         job = mailing.mail_invitees(study, mailing.uninvited(study), site=site_of(request), actor=actor)
         return Response({"job": job.pk}, status=202)
 
@@ -99,7 +95,7 @@ class MailReminders(APIView):
     @extend_schema(request=None, responses={202: MailingSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Remind everyone who has not finished, unless they were mailed in the last day."""
-        study, actor = _study(request, pk), signed_in(request)
+        study, actor = led_study(request, pk), signed_in(request)
         job = mailing.mail_invitees(study, mailing.remindable(study), site=site_of(request), actor=actor)
         return Response({"job": job.pk}, status=202)
 

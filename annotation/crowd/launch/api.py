@@ -16,7 +16,7 @@ from annotation.batches.access import batches_for
 from annotation.batches.models import Batch
 from annotation.batches.pilot import pilot_size, start_pilot
 from annotation.batches.serializers import StudyCheckSerializer
-from annotation.crowd.access import studies_for
+from annotation.crowd.access import led_study
 from annotation.crowd.launch import serializers as shapes
 from annotation.crowd.launch.briefing import checks_for, link_to_paste
 from annotation.crowd.launch.consent import records_of, versions_of
@@ -31,10 +31,6 @@ from annotation.crowd.models import Consent, Study
 
 def _batch(request: Request, pk: int) -> Batch:
     return get_object_or_404(batches_for(signed_in(request), LEADS), pk=pk)
-
-
-def _study(request: Request, pk: int) -> Study:
-    return get_object_or_404(studies_for(signed_in(request)), pk=pk)
 
 
 def _shown(request: Request, study: Study, status: int = 200) -> Response:
@@ -66,7 +62,7 @@ class StudyDetail(APIView):
     @extend_schema(responses=shapes.StudySerializer)
     def get(self, request: Request, pk: int) -> Response:
         """The batch's study, with its codes and the link to paste. 404 if it has none."""
-        return _shown(request, _study(request, pk))
+        return _shown(request, led_study(request, pk))
 
     @extend_schema(
         request=shapes.StudySettingsSerializer,
@@ -79,12 +75,12 @@ class StudyDetail(APIView):
     @extend_schema(request=shapes.StudySettingsSerializer, responses=shapes.StudySerializer)
     def patch(self, request: Request, pk: int) -> Response:
         """Change settings. Workers who have arrived keep the quota and pay that they were promised."""
-        return _save(request, _study(request, pk).batch)
+        return _save(request, led_study(request, pk).batch)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
         """Remove the study and keep the batch. 409 once a worker has arrived."""
-        remove_study(_study(request, pk), actor=signed_in(request))
+        remove_study(led_study(request, pk), actor=signed_in(request))
         return Response(status=204)
 
 
@@ -93,7 +89,7 @@ class StudyCopy(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Take another batch's settings, but not its codes, return addresses, places or platform id."""
         batch = _batch(request, pk)
-        source = _study(request, validated(shapes.StudyCopySerializer(data=request.data))["batch"])
+        source = led_study(request, validated(shapes.StudyCopySerializer(data=request.data))["batch"])
         return _shown(request, copy_study(batch, source, actor=signed_in(request)))
 
 
@@ -101,14 +97,14 @@ class StudyChecklist(APIView):
     @extend_schema(responses=StudyCheckSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """What to put right before launch, the worst first."""
-        return Response(StudyCheckSerializer(checks_for(request, _study(request, pk)), many=True).data)
+        return Response(StudyCheckSerializer(checks_for(request, led_study(request, pk)), many=True).data)
 
 
 class StudyEstimate(APIView):
     @extend_schema(parameters=[shapes.StudyEstimateQuerySerializer], responses=shapes.StudyEstimateSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """The places, time and money that the work needs."""
-        study = _study(request, pk)
+        study = led_study(request, pk)
         is_whole = validated(shapes.StudyEstimateQuerySerializer(data=request.query_params))["whole"]
         return Response(shapes.StudyEstimateSerializer(estimate_of(study, is_whole=is_whole)).data)
 
@@ -117,7 +113,7 @@ class StudyFunnel(APIView):
     @extend_schema(responses=shapes.StudyFunnelSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """How far workers have got, how they ended, and when the work should be done."""
-        study = _study(request, pk)
+        study = led_study(request, pk)
         figures = vars(funnel_of(study)) | {"situation": situation_of(study)}
         return Response(shapes.StudyFunnelSerializer(figures).data)
 
@@ -126,12 +122,12 @@ class StudyPilot(APIView):
     @extend_schema(responses=shapes.StudyPilotStateSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """How much of the batch is handed out."""
-        return _pilot(_study(request, pk).batch)
+        return _pilot(led_study(request, pk).batch)
 
     @extend_schema(request=shapes.StudyPilotSerializer, responses=shapes.StudyPilotStateSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Hand out only the first conversations. 409 once work has been handed out."""
-        batch = _study(request, pk).batch
+        batch = led_study(request, pk).batch
         asked = validated(shapes.StudyPilotSerializer(data=request.data))
         start_pilot(batch, asked["conversations"], actor=signed_in(request))
         return _pilot(batch)
@@ -141,7 +137,7 @@ class StudyGrowth(APIView):
     @extend_schema(request=shapes.StudyGrowthSerializer, responses=shapes.StudyPilotStateSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Grow the pilot. A limit on places rises to what the work then needs."""
-        study = _study(request, pk)
+        study = led_study(request, pk)
         asked = validated(shapes.StudyGrowthSerializer(data=request.data))
         return _pilot(grow_study(study, actor=signed_in(request), **asked).batch)
 
@@ -150,7 +146,7 @@ class ConsentVersions(APIView):
     @extend_schema(responses=shapes.ConsentVersionSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """Each version of the consent text, newest first."""
-        return Response(shapes.ConsentVersionSerializer(versions_of(_study(request, pk)), many=True).data)
+        return Response(shapes.ConsentVersionSerializer(versions_of(led_study(request, pk)), many=True).data)
 
 
 class ConsentRecords(generics.ListAPIView):
@@ -160,7 +156,7 @@ class ConsentRecords(generics.ListAPIView):
     serializer_class = shapes.ConsentRecordSerializer
 
     def get_queryset(self) -> QuerySet[Consent]:
-        return records_of(_study(self.request, self.kwargs["pk"]))
+        return records_of(led_study(self.request, self.kwargs["pk"]))
 
 
 urlpatterns = [

@@ -11,8 +11,8 @@ from rest_framework.views import APIView
 
 from accounts.access import signed_in
 from accounts.api.strict import validated
-from annotation.crowd.access import participations_led_by, studies_for
-from annotation.crowd.models import Participation, Study
+from annotation.crowd.access import led_study, participations_led_by
+from annotation.crowd.models import Participation
 from annotation.crowd.pay import lists, payments
 from annotation.crowd.pay.access import payments_led_by
 from annotation.crowd.pay.adjusting import adjust_pay
@@ -30,10 +30,6 @@ from annotation.crowd.pay.serializers import (
 changes_a_payment = extend_schema(request=None, responses=PaymentSerializer)
 
 
-def _study(request: Request, pk: int) -> Study:
-    return get_object_or_404(studies_for(signed_in(request)), pk=pk)
-
-
 def _payment(request: Request, pk: int) -> Payment:
     return get_object_or_404(payments_led_by(signed_in(request)), pk=pk)
 
@@ -42,7 +38,7 @@ class Summary(APIView):
     @extend_schema(responses=PaySummarySerializer, parameters=[OpenApiParameter("currency")])
     def get(self, request: Request, pk: int) -> Response:
         """Totals, the median hourly rate and the top-up."""
-        summary = pay_summary(_study(request, pk), request.query_params.get("currency", ""))
+        summary = pay_summary(led_study(request, pk), request.query_params.get("currency", ""))
         return Response(PaySummarySerializer(summary).data)
 
 
@@ -53,7 +49,7 @@ class Ledger(generics.ListAPIView):
     serializer_class = LedgerLineSerializer
 
     def list(self, request: Request, pk: int) -> Response:
-        study = _study(request, pk)
+        study = led_study(request, pk)
         page = self.paginate_queryset(study.participations.all()) or []
         lines = {line.participation.pk: line for line in ledger(study)}
         shown = LedgerLineSerializer([lines[one.pk] for one in page], many=True)
@@ -87,14 +83,14 @@ class Payments(generics.ListAPIView):
     serializer_class = PaymentSerializer
 
     def list(self, request: Request, pk: int) -> Response:
-        confirmed = _study(request, pk).payments.exclude(confirmed_at=None)
+        confirmed = led_study(request, pk).payments.exclude(confirmed_at=None)
         page = self.paginate_queryset(confirmed.prefetch_related("transfers__lines"))
         return self.get_paginated_response(PaymentSerializer(page, many=True).data)
 
     @extend_schema(request=NewPaymentSerializer, responses={201: PaymentSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Preview a payment. This pays nothing. For Prolific, wait for its job, which fetches the fees."""
-        study = _study(request, pk)
+        study = led_study(request, pk)
         asked = validated(NewPaymentSerializer(data=request.data))
         payment = payments.preview_payment(study, actor=signed_in(request), **asked)
         headers = {"Location": reverse("api:payment", args=[payment.pk])}

@@ -13,8 +13,8 @@ from rest_framework.views import APIView
 from accounts.access import LEADS, projects_for, signed_in
 from accounts.api.strict import StrictSerializer, validated
 from accounts.models import Project
-from annotation.crowd.access import participations_led_by, studies_for
-from annotation.crowd.models import Participation, Study
+from annotation.crowd.access import led_study, participations_led_by
+from annotation.crowd.models import Participation
 from annotation.crowd.platforms import declining, keys, listing
 from annotation.crowd.platforms.approving import start_approval
 from annotation.crowd.platforms.grounds import grounds_for
@@ -82,10 +82,6 @@ class ProlificTokenSerializer(StrictSerializer):
     saved_at = serializers.DateTimeField(read_only=True, allow_null=True, help_text="Null: none is stored.")
 
 
-def _study(request: Request, pk: int) -> Study:
-    return get_object_or_404(studies_for(signed_in(request)), pk=pk)
-
-
 def _participation(request: Request, pk: int) -> Participation:
     return get_object_or_404(participations_led_by(signed_in(request)), pk=pk)
 
@@ -114,7 +110,7 @@ class Submissions(generics.ListAPIView):
     serializer_class = StudySubmissionSerializer
 
     def list(self, request: Request, pk: int) -> Response:
-        study = _study(request, pk)
+        study = led_study(request, pk)
         rows = listing.rows_of(study, self.paginate_queryset(listing.participations_of(study)) or [])
         return self.get_paginated_response(StudySubmissionSerializer(rows, many=True).data)
 
@@ -126,7 +122,7 @@ class Unmatched(generics.ListAPIView):
     serializer_class = UnmatchedSubmissionSerializer
 
     def list(self, request: Request, pk: int) -> Response:
-        page = self.paginate_queryset(listing.unmatched(_study(request, pk)))
+        page = self.paginate_queryset(listing.unmatched(led_study(request, pk)))
         return self.get_paginated_response(UnmatchedSubmissionSerializer(page, many=True).data)
 
 
@@ -134,14 +130,14 @@ class Sync(APIView):
     @extend_schema(request=None, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Read the study's submissions from Prolific now."""
-        return _accepted(start_sync(_study(request, pk), actor=signed_in(request)))
+        return _accepted(start_sync(led_study(request, pk), actor=signed_in(request)))
 
 
 class Approve(APIView):
     @extend_schema(request=ApprovalSerializer, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Approve on Prolific, which pays the reward. Read each one's status and warnings afterwards."""
-        study = _study(request, pk)
+        study = led_study(request, pk)
         asked = _confirmed(ApprovalSerializer(data=request.data))
         return _accepted(start_approval(study, actor=signed_in(request), **asked))
 

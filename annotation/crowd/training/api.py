@@ -13,7 +13,7 @@ from accounts.access import signed_in
 from accounts.api.problems import problem_response
 from accounts.api.strict import StrictSerializer, validated
 from annotation.batches.models import Enrolment
-from annotation.crowd.access import studies_for
+from annotation.crowd.access import led_study
 from annotation.crowd.models import Study
 from annotation.crowd.training import material
 from annotation.crowd.training.models import Source, Verdict
@@ -74,7 +74,7 @@ class TrainingResultsSerializer(serializers.Serializer):
 
 
 class TraineeSerializer(serializers.Serializer):
-    worker = serializers.IntegerField(source="pk")
+    worker_id = serializers.IntegerField(source="pk")
     pseudonym = serializers.CharField(source="annotator.pseudonym")
     has_practised = serializers.BooleanField()
     verdict = serializers.CharField(help_text=", ".join(Verdict.values))
@@ -84,10 +84,6 @@ class TraineeSerializer(serializers.Serializer):
 
 class QualifySerializer(StrictSerializer):
     decision = serializers.ChoiceField(list(DECISIONS), help_text="`reset` gives every try back.")
-
-
-def _study(request: Request, pk: int) -> Study:
-    return get_object_or_404(studies_for(signed_in(request)), pk=pk)
 
 
 def _training(study: Study) -> Response:
@@ -103,12 +99,12 @@ class Training(APIView):
     @extend_schema(responses=TrainingSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """The instructions, practice and qualification, with their answers."""
-        return _training(_study(request, pk))
+        return _training(led_study(request, pk))
 
     @extend_schema(request=TrainingFileSerializer, responses=TrainingSerializer)
     def put(self, request: Request, pk: int) -> HttpResponse:
         """Train on a file. 422 lists its faults by line."""
-        study = _study(request, pk)
+        study = led_study(request, pk)
         file = validated(TrainingFileSerializer(data=request.data))["yaml"]
         try:
             material.train_on_file(study.batch, file, actor=signed_in(request))
@@ -120,7 +116,7 @@ class Training(APIView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
         """Go back to the set that comes with the scheme."""
-        material.train_on_shipped(_study(request, pk).batch, actor=signed_in(request))
+        material.train_on_shipped(led_study(request, pk).batch, actor=signed_in(request))
         return Response(status=204)
 
 
@@ -128,7 +124,7 @@ class TrainingFromGold(APIView):
     @extend_schema(request=TrainingGoldSerializer, responses=TrainingSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Train on the batch's gold. The golds used for practice are retired."""
-        study = _study(request, pk)
+        study = led_study(request, pk)
         counts = validated(TrainingGoldSerializer(data=request.data))
         material.train_on_gold(study.batch, actor=signed_in(request), **counts)
         return _training(study)
@@ -138,7 +134,7 @@ class TrainingResults(APIView):
     @extend_schema(responses=TrainingResultsSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """The pass rate, and the answers most often missed at the first try."""
-        batch = _study(request, pk).batch
+        batch = led_study(request, pk).batch
         return Response(TrainingResultsSerializer(results_of(batch, material.training_of(batch))).data)
 
 
@@ -149,18 +145,18 @@ class Trainees(generics.ListAPIView):
     serializer_class = TraineeSerializer
 
     def list(self, request: Request, pk: int) -> Response:
-        page = self.paginate_queryset(workers_of(_study(request, pk).batch))
+        page = self.paginate_queryset(workers_of(led_study(request, pk).batch))
         return self.get_paginated_response(TraineeSerializer(page, many=True).data)
 
 
 class Qualify(APIView):
     @extend_schema(request=QualifySerializer, responses=TraineeSerializer, operation_id="qualify_worker")
-    def post(self, request: Request, pk: int, worker: int) -> Response:
+    def post(self, request: Request, pk: int, worker_id: int) -> Response:
         """Grant, revoke or reset a qualification, for every batch of the project on this scheme."""
-        workers = workers_of(_study(request, pk).batch)
-        enrolment = get_object_or_404(workers, pk=worker)
+        workers = workers_of(led_study(request, pk).batch)
+        enrolment = get_object_or_404(workers, pk=worker_id)
         decide(enrolment, actor=signed_in(request), **validated(QualifySerializer(data=request.data)))
-        return Response(TraineeSerializer(workers.get(pk=worker)).data)
+        return Response(TraineeSerializer(workers.get(pk=worker_id)).data)
 
 
 ROOT = "batches/<id:pk>/study/training/"
@@ -169,5 +165,5 @@ urlpatterns = [
     path(f"{ROOT}from-gold/", TrainingFromGold.as_view(), name="training_from_gold"),
     path(f"{ROOT}results/", TrainingResults.as_view(), name="training_results"),
     path(f"{ROOT}workers/", Trainees.as_view(), name="trainees"),
-    path(f"{ROOT}workers/<id:worker>/", Qualify.as_view(), name="qualify"),
+    path(f"{ROOT}workers/<id:worker_id>/", Qualify.as_view(), name="qualify"),
 ]
