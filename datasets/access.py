@@ -1,6 +1,7 @@
 """Leads write; leads and reviewers read."""
 
 from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
 
 from accounts.access import LEADS, STAFF, Roles, visible
 from accounts.models import User
@@ -22,3 +23,7 @@ def drafts_for(user: User) -> QuerySet[Draft]:
 
 def conversations_for(user: User) -> QuerySet[Conversation]:
     return visible(Conversation.objects.ready(), user, STAFF, via="dataset__project")
+
+
+def led_conversation(user: User, pk: int) -> Conversation:
+    return get_object_or_404(conversations_for(user).filter(dataset__in=datasets_for(user, LEADS)), pk=pk)

@@ -14,7 +14,7 @@ from accounts.access import LEADS, projects_for, signed_in
 from accounts.api.pagination import Cursor
 from accounts.refusal import Refusal
 from datasets.access import conversations_for, datasets_for, uploads_for
-from datasets.content_warnings import ConversationWarning
+from datasets.content_warning_api import ConversationWarning
 from datasets.figures import add_totals, with_figures, with_note_counts
 from datasets.filters import filter_conversations
 from datasets.importing import create_dataset

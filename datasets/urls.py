@@ -1,7 +1,6 @@
 from django.urls import path
 
-from datasets.content_warnings import change_warning
-from datasets.views import browsing, conversations, drafts, managing, uploads
+from datasets.views import browsing, content_warnings, conversations, drafts, managing, uploads
 
 app_name = "datasets"
 urlpatterns = [
@@ -19,5 +18,5 @@ urlpatterns = [
     path("uploads/<id:pk>/", uploads.report, name="upload"),
     path("uploads/<id:pk>/report.csv", uploads.report_file, name="report_file"),
     path("conversations/<id:pk>/", conversations.conversation, name="conversation"),
-    path("conversations/<id:pk>/content-warning/", change_warning, name="content_warning"),
+    path("conversations/<id:pk>/content-warning/", content_warnings.change_warning, name="content_warning"),
 ]

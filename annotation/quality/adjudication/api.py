@@ -14,6 +14,7 @@ from rest_framework.views import APIView
 
 from accounts.access import STAFF, signed_in
 from accounts.api.pagination import Cursor
+from accounts.api.strict import validated
 from annotation.batches.access import batches_for
 from annotation.batches.models import Batch
 from annotation.quality.adjudication import leasing
@@ -33,14 +34,8 @@ def _batch(request: Request, pk: int) -> Batch:
     return get_object_or_404(batches_for(signed_in(request), STAFF), pk=pk)
 
 
-def _valid(shape: type[Serializer], request: Request) -> dict[str, Any]:
-    asked = shape(data=request.data)
-    asked.is_valid(raise_exception=True)
-    return dict(asked.validated_data)
-
-
 def _named(shape: type[Serializer], request: Request, pk: int) -> tuple[Dispute, dict[str, Any]]:
-    batch, asked = _batch(request, pk), _valid(shape, request)
+    batch, asked = _batch(request, pk), validated(shape(data=request.data))
     return get_object_or_404(leasing.disputes_in(batch), pk=asked.pop("dispute")), asked
 
 
@@ -77,7 +72,10 @@ class ClaimDispute(APIView):
     )
     def post(self, request: Request, pk: int) -> Response:
         """The dispute that you hold, or else the most disputed one that is free."""
-        batch, question = _batch(request, pk), _valid(shapes.DisputeFilterSerializer, request)["question"]
+        batch, question = (
+            _batch(request, pk),
+            validated(shapes.DisputeFilterSerializer(data=request.data))["question"],
+        )
         if question and question not in scheme_of(batch.scheme).leaves:
             raise ValidationError({"question": ["The batch's scheme has no such question."]})
         dispute = leasing.claim_dispute(batch, reviewer=signed_in(request), question=question)
