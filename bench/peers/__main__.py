@@ -6,6 +6,7 @@ import signal
 import sys
 import time
 from contextlib import ExitStack
+from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -64,7 +65,7 @@ def measure(product: Product) -> Figures:
         for run, has_autosave in (("submit", False), ("autosave", True)):
             imports.append(new_study(product))
             say(product, "labelling with autosaves" if has_autosave else "labelling")
-            runs[run] = label(product, has_autosave=has_autosave)
+            runs[run] = label(product, product.work.seconds, has_autosave=has_autosave)
         say(product, "writing a finished study")
         product.finish_study()
         product.settle()
@@ -85,14 +86,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.peers", description=__doc__)
     parser.add_argument("--conversations", type=int, default=10_000)
     parser.add_argument("--workers", type=int, default=20)
-    parser.add_argument("--seconds", type=float, default=30, help="How long each run of labelling lasts.")
+    parser.add_argument("--seconds", type=float, default=20, help="How long each run of labelling lasts.")
     parser.add_argument("--only", action="append", choices=PRODUCTS, help="May be given twice.")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="Keep the peers installed here.")
     asked = parser.parse_args()
     if min(asked.conversations, asked.workers, asked.seconds) <= 0:
         parser.error("conversations, workers and seconds must be above 0")
     work = Work(asked.conversations, asked.workers, asked.seconds)
-    sizes = {**vars(work), "turns": TURNS, "raters": RATERS}
+    sizes = {**asdict(work), "turns": TURNS, "raters": RATERS}
     hardware, products = machine(), {}
     with TemporaryDirectory(prefix="turnmark-peers-") as scratch:
         for name, kind in PRODUCTS.items():

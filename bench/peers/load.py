@@ -65,15 +65,15 @@ class Shift:
         self.labeller.tab.close()
 
 
-def label(product: Product, *, has_autosave: bool) -> dict[str, Any]:
+def label(product: Product, seconds: float, *, has_autosave: bool) -> dict[str, Any]:
     """Cycles under way at the deadline are finished, and count with the time that they take."""
     work = product.work
     shifts = [Shift(product.labeller(n), random.Random(n), has_autosave) for n in range(work.workers)]
     with ThreadPoolExecutor(work.workers) as pool:
         list(pool.map(Shift.warm_up, shifts))
         cpu, own_cpu, began = server_cpu_seconds(), time.process_time(), time.perf_counter()
-        list(pool.map(lambda shift: shift.work_until(began + work.seconds), shifts))
-        seconds = time.perf_counter() - began
+        list(pool.map(lambda shift: shift.work_until(began + seconds), shifts))
+        elapsed = time.perf_counter() - began
         own_cpu, cpu = time.process_time() - own_cpu, server_cpu_seconds() - cpu
     waits = [wait * 1000 for shift in shifts for wait in shift.waits]
     errors = [error for shift in shifts for error in shift.errors]
@@ -85,8 +85,8 @@ def label(product: Product, *, has_autosave: bool) -> dict[str, Any]:
     return {
         "cycles": len(waits),
         "autosaves": len(shifts[0].labeller.autosaves_at) if has_autosave else 0,
-        "seconds": round(seconds, 1),
-        "cycles_per_second": round(len(waits) / seconds, 2),
+        "seconds": round(elapsed, 1),
+        "cycles_per_second": round(len(waits) / elapsed, 2),
         "median_ms": round(statistics.median(waits)),
         "p95_ms": round(statistics.quantiles(waits, n=20, method="inclusive")[-1]),
         "server_cpu_ms": round(cpu * 1000 / len(waits), 1),

@@ -1,6 +1,7 @@
 """Potato, on gunicorn as its own container runs it: one process, since its state is in memory."""
 
 import json
+import math
 import re
 import secrets
 from collections import defaultdict
@@ -8,11 +9,12 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pyarrow import parquet
 
 from bench.peers.environments import PeerServer, bare_env, install, version_of
+from bench.peers.load import label
 from bench.peers.product import Export, Labeller, Product, Rating
 from bench.peers.tab import RequestFailed, Tab
 from bench.peers.work import QUESTIONS, RATERS, question_at
@@ -20,17 +22,21 @@ from bench.peers.work import QUESTIONS, RATERS, question_at
 PACKAGE = "potato-annotation"
 # Its Parquet export needs pyarrow, and is the one that holds the text.
 REQUIREMENTS = [f"{PACKAGE}==2.12.*", "gunicorn", "pyarrow"]
-THREADS = 8
-SETTINGS = {
-    "assignment_strategy": "fixed_order",
-    # Left unset, it hands every worker the whole study, and writes that list out again at each save.
-    "max_annotations_per_user": -1,
-    "search": {"enabled": False},
-}
+TRIAL_SECONDS = 5
 ITEM_ON_PAGE = re.compile(rb'<input id="instance_id"[^>]* value="(chat-\d+)"')
 
 
-def config(admin_key: str) -> dict[str, Any]:
+class Setup(NamedTuple):
+    threads: int
+    # -1 hands out one item at a time. Left unset, every worker would be handed the whole study.
+    items_each: int
+
+    def __str__(self) -> str:
+        handing = "items one at a time" if self.items_each < 0 else f"{self.items_each} items each at sign-in"
+        return f"threads: {self.threads}, {handing}"
+
+
+def config(setup: Setup, admin_key: str) -> dict[str, Any]:
     schemes = [
         {
             "annotation_type": "radio",
@@ -42,7 +48,7 @@ def config(admin_key: str) -> dict[str, Any]:
         }
         for question in QUESTIONS
     ]
-    return SETTINGS | {
+    return {
         "annotation_task_name": "Study",
         "task_dir": ".",
         "output_annotation_dir": "output",
@@ -51,6 +57,9 @@ def config(admin_key: str) -> dict[str, Any]:
         "instance_display": {"fields": [{"key": "turns", "type": "dialogue"}]},
         "annotation_schemes": schemes,
         "num_annotators_per_item": RATERS,
+        "assignment_strategy": "fixed_order",
+        "max_annotations_per_user": setup.items_each,
+        "search": {"enabled": False},
         "require_password": False,
         "secret_key": secrets.token_hex(),
         "admin_api_key": admin_key,
@@ -90,6 +99,7 @@ class PotatoLabeller(Labeller):
 
     def _load_page(self) -> None:
         found = ITEM_ON_PAGE.search(self.tab.get("/annotate").body)
+        self.has_moved_on = False
         if found and found[1].decode() == self.item:
             raise RequestFailed("Next led to the same item.")
         self.item, self.has_item = found[1].decode() if found else "", bool(found)
@@ -111,7 +121,10 @@ class PotatoLabeller(Labeller):
         self.autosave(choices)
 
     def fetch_next(self) -> None:
-        self.tab.post("/annotate", {"action": "next_instance", "instance_id": self.item})
+        # If it was the page that failed, the worker only reloads it.
+        if not self.has_moved_on:
+            self.tab.post("/annotate", {"action": "next_instance", "instance_id": self.item})
+            self.has_moved_on = True
         self._load_page()
 
 
@@ -121,9 +134,23 @@ class Potato(Product):
     def start(self, stack: ExitStack) -> None:
         self.python = install(self.environments, PACKAGE, REQUIREMENTS)
         self.version = version_of(self.python, PACKAGE)
-        self.setup = f"gunicorn (1 process of {THREADS} threads) on its own files; {json.dumps(SETTINGS)}"
         self.admin_key = secrets.token_hex()
         self.running = stack.enter_context(ExitStack())
+        # The fastest depends on the disk and the cores, so each gets a trial. Its own default is 8 threads.
+        share = math.ceil(self.work.conversations * RATERS / self.work.workers)
+        rates = {
+            each: self._try(each) for each in (Setup(8, -1), Setup(1, -1), Setup(8, share), Setup(1, share))
+        }
+        self.chosen = max(rates, key=rates.__getitem__)
+        trials = "; ".join(f"{rate} with {each}" for each, rate in rates.items())
+        self.setup = (
+            f"gunicorn (1 process, {self.chosen}), no search index. Cycles a second in trials: {trials}"
+        )
+
+    def _try(self, setup: Setup) -> float:
+        self.chosen = setup
+        self.prepare_import()()
+        return label(self, min(TRIAL_SECONDS, self.work.seconds), has_autosave=False)["cycles_per_second"]
 
     def prepare_import(self) -> Callable[[], object]:
         """It has no import: a server is one study, and reads the file at every start."""
@@ -133,11 +160,11 @@ class Potato(Product):
             for chat in self.work.chats:
                 turns = [{"speaker": turn["role"], "text": turn["text"]} for turn in chat["turns"]]
                 print(json.dumps({"id": chat["id"], "turns": turns}), file=file)
-        (server.folder / "config.yaml").write_text(json.dumps(config(self.admin_key)))
+        (server.folder / "config.yaml").write_text(json.dumps(config(self.chosen, self.admin_key)))
         server.env = bare_env(server.folder)
         server.command = [
             *(self.python, "-m", "gunicorn", "--bind", f"127.0.0.1:{server.port}"),
-            *("--workers", 1, "--threads", THREADS, "--timeout", 600, "--keep-alive", 600),
+            *("--workers", 1, "--threads", self.chosen.threads, "--timeout", 600, "--keep-alive", 600),
             "potato.flask_server:create_app('config.yaml')",
         ]
         return server.start
