@@ -33,7 +33,7 @@ def delete_batch(batch: Batch, *, actor: User | None) -> None:
     if holds_work(batch):
         raise Refusal(_("Workers have answers in this batch, so it cannot be deleted. Close it instead."))
     if batch.model_runs.exists():
-        raise Refusal(_("A model has labelled this batch. Delete its runs on the Model tab first."))
+        raise Refusal(_("A model has labelled this batch. Delete its runs under Model labels first."))
     refuse_while_pay_is_owed(batch)
     if batch.enrolments.filter(participations__isnull=False).exists():
         raise Refusal(

@@ -69,7 +69,7 @@ def later_step(project: Project, batches: list[tuple[Batch, Ratings]]) -> Step:
             title, text = _("Next: open “%(name)s”"), _("Nobody can join it while it is a draft.")
         elif batch.state == BatchState.PAUSED:
             title, text = _("Next: resume or close “%(name)s”"), _("It is paused.")
-        elif ratings.is_complete:
+        elif ratings.wanted and ratings.is_complete:
             title, text = _("Next: export and close “%(name)s”"), _("Every rating is in.")
         else:
             title, text = _("Next: follow “%(name)s”"), _("It is open, and its page shows what has come in.")

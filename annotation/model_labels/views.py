@@ -1,4 +1,4 @@
-"""A batch's Model tab."""
+"""A batch's page of model labels."""
 
 from math import ceil
 

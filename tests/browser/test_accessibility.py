@@ -46,7 +46,7 @@ CHECK_VIEW = """async ([runOnly, part, bars, known]) => {
   return boxes.some((box) => box.scrollWidth > box.clientWidth) ? [...faults, "scrolls sideways"] : faults;
 }"""
 # Navigation that many pages share. It is checked once for each markup and set of style sheets.
-BARS = ".site-header > *, main nav.tabs"
+BARS = ".site-header > *, nav.menu"
 OPEN_AND_LIST_BARS = """(bars) => {
   document.querySelectorAll("details").forEach((part) => (part.open = true));
   const sheets = [...document.styleSheets].map((sheet) => sheet.href);
@@ -190,6 +190,11 @@ def test_the_leads_pages_with_rich_text_warnings_and_every_kind_of_label(audit, 
     for shown in (batch, chats, chat, *rich):
         audit.visit(shown.get_absolute_url())
     audit.visit(reverse("schemes:codebook", args=[chats.project_id, "self-report"]))
+    audit.page.set_viewport_size({"width": 320, "height": 800})
+    audit.page.goto(audit.site + batch.get_absolute_url())
+    audit.page.get_by_role("button", name="Menu").click()
+    audit.page.get_by_role("link", name="Consensus").click()
+    expect(audit.page.locator("h1")).to_have_text("Consensus")
     audit.finish()
 
 

@@ -73,6 +73,7 @@ def test_the_page_never_shows_the_key_or_sends_it_elsewhere(server, project, lea
     address = Endpoint.objects.get().get_absolute_url()
     seen += page.post(home, form | {"key": KEY}).text
     seen += page.post(address, form | {"base_url": f"{server.url}/other"}).text
+    assert list(page.post(home, form | {"base_url": "nowhere"}).context["form"].errors) == ["base_url"]
     assert "already has a model" in seen
     assert "never sent to a new address" in seen
     page.post(address, form | {"name": "Tiny"})

@@ -9,6 +9,9 @@ from annotation.exports.creation import start_export
 from annotation.probing.models import Probe
 from annotation.probing.planning import Plan, resume_probe, start_probe
 from annotation.probing.variation import variation
+from annotation.quality.adjudication.case import Case
+from annotation.quality.adjudication.models import Dispute
+from annotation.quality.gold.places import Places
 from annotation.workbench import leases
 from annotation.workbench.sheet import Sheet
 from datasets.importing import add_file, create_dataset
@@ -90,6 +93,10 @@ def test_a_choice_among_replies_keeps_its_candidates(plan, lead, run_jobs):
     run_jobs()
     assert len(before[1]) == 2
     assert Sheet.of(assignment).reply_orders == before
+    batch, conversation = assignment.item.batch, assignment.item.conversation
+    dispute = Dispute(batch=batch, conversation=conversation, turn=1, question="preference")
+    for place in (Case(dispute).place, Places(batch, conversation).place(1)):
+        assert [other["text"] for other in place.turn["alternatives"]] == ["Perth."]
 
 
 def test_no_reply_is_paid_for_twice(plan, server, lead, run_jobs):

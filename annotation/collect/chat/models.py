@@ -43,7 +43,7 @@ class ChatSetup(models.Model):
         decimal_places=4,
         default=Decimal(20),
         validators=[AtLeast(Decimal(0))],
-        help_text=_("In the currency of your endpoints' prices."),
+        help_text=_("In the currency of your models' prices."),
     )
     rating_question = models.CharField(
         _("rating at the end"),
@@ -83,7 +83,7 @@ class ChatCondition(models.Model):
     setup = models.ForeignKey(ChatSetup, models.CASCADE, related_name="conditions")
     name = models.CharField(_("name"), max_length=100, help_text=_("Participants never see it."))
     endpoint = models.ForeignKey(
-        Endpoint, models.SET_NULL, null=True, blank=True, related_name="+", verbose_name=_("endpoint")
+        Endpoint, models.SET_NULL, null=True, blank=True, related_name="+", verbose_name=_("model")
     )
     prompt = models.TextField(
         _("prompt"),

@@ -1,4 +1,4 @@
-"""The Study tab's overview, and what a lead does from it."""
+"""A study's launch page, and what a lead does from it."""
 
 from typing import Any
 
