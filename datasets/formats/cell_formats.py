@@ -1,8 +1,10 @@
 """The number formats of an xlsx sheet, which make 7 show as 007, 1.5 as 1.50 and 0.2 as 20%."""
 
 import datetime as dt
+import math
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 from decimal import ROUND_HALF_UP, Context, Decimal
 from pathlib import Path
@@ -13,6 +15,19 @@ from datasets.formats.records import UnreadableFile
 
 # A sheet is held as one block from its first cell to its last, at 32 bytes a cell.
 MAX_CELLS = 30_000_000
+# Excel's own limit.
+MAX_CODE_LENGTH = 255
+# What a damaged zip, or damaged XML inside it, can raise.
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    expat.ExpatError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    ValueError,
+)
 
 # The built-in date formats 14 and 22 depend on the reader's locale, which the file does not give.
 _BUILT_IN = {
@@ -38,13 +53,17 @@ class SheetFormats:
                 self._part = _sheet_part(archive, sheet)
                 _check_size(archive.open(self._part))
                 self._codes = _codes(archive.open("xl/styles.xml"))
-        except (zipfile.BadZipFile, KeyError, StopIteration, expat.ExpatError):
+        except (*DAMAGE, StopIteration):
             pass
 
     def rows(self) -> Iterator[tuple[int, dict[int, str]]]:
         """The format of each cell that has one, by row number and column index."""
-        if not self._codes:
-            return
+        try:
+            yield from self._rows() if self._codes else ()
+        except DAMAGE:
+            raise UnreadableFile("A sheet of the workbook is damaged. Save it again.") from None
+
+    def _rows(self) -> Iterator[tuple[int, dict[int, str]]]:
         number, column, codes = 0, -1, dict[int, str]()
         with zipfile.ZipFile(self._path) as archive:
             for tag, attributes in _elements(archive.open(self._part)):
@@ -60,6 +79,8 @@ class SheetFormats:
 
 def formatted(value: Any, code: str) -> str | None:
     """None where the format is beyond this."""
+    if len(code) > MAX_CODE_LENGTH or (isinstance(value, float) and not math.isfinite(value)):
+        return None
     code = re.sub(r"\[\$([^\]-]*)[^\]]*]", r'"\1"', code.split(";")[0])
     code = re.sub(r"[_*].|\[[A-Za-z]{3,}]", "", code)
     if isinstance(value, dt.date | dt.time):
@@ -70,7 +91,7 @@ def formatted(value: Any, code: str) -> str | None:
     if exponent:
         return f"{value:.{len(zeros)}E}"
     number = abs(Decimal(f"{value:.15g}")) * (100 if "%" in after else 1)
-    number = number.quantize(Decimal(10) ** -len(zeros + optional), ROUND_HALF_UP, Context(prec=400))
+    number = number.quantize(Decimal(10) ** -len(zeros + optional), ROUND_HALF_UP, Context(prec=600))
     digits, _, fraction = format(number, ",f" if "," in whole else "f").partition(".")
     fraction = fraction.rstrip("0").ljust(len(zeros), "0")
     digits = digits.zfill(whole.count("0")) + (f".{fraction}" if fraction else "")
@@ -126,7 +147,7 @@ def _sheet_part(archive: zipfile.ZipFile, name: str) -> str:
 
 def _check_size(sheet: IO[bytes]) -> None:
     _, attributes = next(element for element in _elements(sheet) if element[0] in ("dimension", "sheetData"))
-    last = re.search(r"([A-Z]+)(\d+)$", attributes.get("ref", ""))
+    last = re.search(r"([A-Z]{1,3})(\d{1,10})$", attributes.get("ref", ""))
     if last and (_column(last[1]) + 1) * int(last[2]) > MAX_CELLS:
         raise UnreadableFile(
             f"A sheet reaches to cell {last[0]}, which is more than {MAX_CELLS:,} cells. Delete the rows and"

@@ -7,7 +7,7 @@ import struct
 from typing import Any
 
 from datasets.formats.json_values import first_records
-from datasets.formats.records import UnreadableFile
+from datasets.formats.records import MAX_NAME_LENGTH, UnreadableFile
 from datasets.formats.role_play import (
     MAX_SHEET_BYTES,
     Object,
@@ -66,12 +66,15 @@ def load(source: Source) -> Object:
 def persona_of(card: Object, speaker: str) -> Object:
     """The card's author and notes for other users say nothing of the character, and are left out."""
 
+    # A longer name is refused later, and here it would be copied to every placeholder.
+    name = speaker[:MAX_NAME_LENGTH]
+
     def worded(value: Any) -> Any:
         if isinstance(value, list):
             return [worded(item) for item in value if isinstance(item, str)]
         if not isinstance(value, str):
             return ""
-        return _PLACEHOLDER.sub(lambda m: "User" if "user" in m[0].lower() else speaker, value).strip()
+        return _PLACEHOLDER.sub(lambda m: "User" if "user" in m[0].lower() else name, value).strip()
 
     attributes = {title: worded(card.get(key)) for key, title in _ATTRIBUTES.items()}
     book = card.get("character_book")

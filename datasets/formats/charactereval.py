@@ -21,7 +21,7 @@ from datasets.formats.role_play import (
 from datasets.formats.source import Source
 
 # A name has none of a sentence's punctuation, so a wrapped line that holds a colon starts no turn.
-_SPOKEN = re.compile(r"\s*([^：。！？\n]{1,40}?)\s*：\s*(.*)", re.DOTALL)
+_SPOKEN = re.compile(r"\s*+([^：。！？\n]{1,40}?)\s*：\s*(.*)", re.DOTALL)
 
 
 def recognises(source: Source) -> bool:

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
-from lzma import LZMAError
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -86,6 +85,11 @@ class Unpacker(ExitStack):
     def _zip_members(self, member: Member) -> list[Member] | None:
         with _archive_faults("zip"):
             archive = self.enter_context(zipfile.ZipFile(member.path))
+            # Python unpacks these with no bound on memory, and a kilobyte of them can hold a gigabyte.
+            if any(
+                info.compress_type in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA) for info in archive.infolist()
+            ):
+                raise NotImplementedError
         if _DOCUMENT_PARTS.intersection(archive.namelist()):
             return None
         self._count(len(archive.infolist()))
@@ -154,13 +158,13 @@ def _archive_faults(kind: str) -> Iterator[None]:
         yield
     except NotImplementedError:
         raise UnreadableFile(
-            "The zip archive is packed in a way that cannot be read, such as Deflate64. "
+            "The zip archive is packed in a way that cannot be read, such as Deflate64, bzip2 or LZMA. "
             "Unpack it and add the files inside."
         ) from None
-    except (zipfile.BadZipFile, zlib.error, LZMAError, EOFError, ValueError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError):
         raise UnreadableFile(_DAMAGED.format(kind)) from None
     except OSError as error:
-        # Bad gzip and bzip2 data have no error number, and a bad offset in a zip is an invalid argument.
+        # Bad gzip data has no error number, and a bad offset in a zip is an invalid argument.
         if error.errno in (None, 22):
             raise UnreadableFile(_DAMAGED.format(kind)) from None
         raise UnreadableFile(f"The archive could not be unpacked: {error.strerror}.") from None

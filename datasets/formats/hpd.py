@@ -10,7 +10,7 @@ from datasets.formats.role_play import Fields, Object, built, character, filled,
 from datasets.formats.source import Source
 
 _HARRY = {"harry", "harry potter", "哈利", "哈利·波特", "哈利波特"}
-_SPOKEN = re.compile(r"\s*([^:：\n]{1,80}?)\s*[:：]\s*(.*)", re.DOTALL)
+_SPOKEN = re.compile(r"\s*+([^:：\n]{1,80}?)\s*[:：]\s*(.*)", re.DOTALL)
 
 
 def recognises(source: Source) -> bool:

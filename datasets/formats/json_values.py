@@ -148,6 +148,11 @@ class _Document:
 
     def members(self, split_lists: bool) -> Iterator[tuple[str, Candidate]]:
         self._peek_outside()
+        yield from self._object(split_lists)
+        while self._peek_outside():
+            yield from self._object(split_lists)
+
+    def _object(self, split_lists: bool) -> Iterator[tuple[str, Candidate]]:
         self._expect("{", "expecting an object")
         while (character := self._peek()) != "}":
             if character != '"':
@@ -163,8 +168,6 @@ class _Document:
             if self._peek() not in ("}", ""):
                 self._expect(",", "expecting ',' delimiter")
         self._advance(self._offset + 1)
-        if self._peek_outside():
-            yield from self.members(split_lists)
 
     def _peek_outside(self) -> str:
         """Between whole values, where a code fence or a comment may stand."""

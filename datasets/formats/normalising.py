@@ -186,7 +186,7 @@ def _persona(data: Object, at: str) -> Object:
         raise BadRecord(f"{at}lines must be a list of texts")
     if data.get("kind") is not None:
         data["kind"] = _choice(data, "kind", ("persona", "character"), at)
-    return data
+    return _without_null(data, "lines", "attributes")
 
 
 def _contributor(data: Object) -> Object:
@@ -194,7 +194,12 @@ def _contributor(data: Object) -> Object:
         data["id"] = id
     for answer, at in _objects(data, "answers", "contributor."):
         _required(answer, "question", str, at)
-    return data
+    return _without_null(data, "answers")
+
+
+def _without_null(data: Object, *keys: str) -> Object:
+    """Null stands for a missing key, and later steps expect a list or an object wherever the key is."""
+    return {key: value for key, value in data.items() if value is not None or key not in keys}
 
 
 def _optional(data: Object, key: str, kind: type, at: str) -> Any:

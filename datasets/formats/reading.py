@@ -108,7 +108,7 @@ def read_bundle(
         try:
             source, normaliser = bundle.source(member), Normaliser()
             source.on_progress = progress.report
-            for item in readers[key].read(source):
+            for item in _items(readers[key], source):
                 if isinstance(item, Candidate):
                     # Conversations without ids are numbered on from the file before.
                     item = replace(item, position=before + item.position) if before else item
@@ -124,6 +124,18 @@ def read_bundle(
                 raise UnreadableFile(message) from None
             yield Note(WHOLE_FILE, "skipped", message)
         progress.earlier_files += size
+
+
+def _items(reader: Reader, source: Source) -> Iterator[Candidate | Note]:
+    """A value that the parser could just hold may be too deep for a reader to copy, compare or print."""
+    line = WHOLE_FILE
+    try:
+        for item in reader.read(source):
+            line = item.line
+            yield item
+    except RecursionError:
+        place = f"after line {line}" if line else "near the start"
+        raise UnreadableFile(f"A record {place} is nested too deeply.") from None
 
 
 def _other_files(bundle: Bundle, plan: Plan, readers: Mapping[str, Reader]) -> Iterator[Note]:

@@ -56,10 +56,11 @@ def convert_each(items: Iterable[Candidate | Note], convert: Converter) -> Itera
             if not isinstance(item.data, dict):
                 raise BadRecord("The record must be an object")
             results = list(convert(item.data))
-        except BadRecord as error:
+        except (BadRecord, RecursionError) as error:
+            cause = error if isinstance(error, BadRecord) else "The record is nested too deeply"
             # A whole export is often one line.
             place = f" (number {item.position} in the file)" if item.position != item.line else ""
-            yield Note(item.line, "skipped", f"{error}, so the conversation{place} was skipped.")
+            yield Note(item.line, "skipped", f"{cause}, so the conversation{place} was skipped.")
             continue
         for result in results:
             if isinstance(result, dict):

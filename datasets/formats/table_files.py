@@ -22,6 +22,8 @@ from datasets.formats.tables import Header, Row, column_letter
 from datasets.formats.workbooks import Workbook, is_workbook
 
 SAMPLE_ROWS = 300
+# Every row gets a cell for each key, so records that each bring new ones would take quadratic time.
+MAX_KEYS = 1000
 
 _JSON = re.compile(r'\s*(?:(?:#|//|```)[^\r\n]*[\r\n]\s*){0,5}(?:\[\s*)?\{\s*"')
 
@@ -76,9 +78,11 @@ def open_table(source: Source, sheet: str | None = None) -> Table | None:
 
 def _names(titles: list[str]) -> list[str]:
     names: list[str] = []
+    seen: set[str] = set()
     for index, title in enumerate(titles):
         name = " ".join(title.replace("\ufeff", "").split()) or f"Column {column_letter(index)}"
-        names.append(f"{name} ({column_letter(index)})" if name in names else name)
+        names.append(f"{name} ({column_letter(index)})" if name in seen else name)
+        seen.add(names[-1])
     return names
 
 
@@ -223,6 +227,11 @@ def _records(source: Source) -> Table | None:
                 if not item.data.keys() <= places.keys():
                     for key in item.data:
                         places.setdefault(key, len(places))
+                    if len(places) > MAX_KEYS:
+                        raise UnreadableFile(
+                            f"line {item.line}: The records have more than {MAX_KEYS:,} different keys, "
+                            "so they are not the rows of a table."
+                        )
                     columns[:] = _names(list(places))
                 yield Row(item.line, [_text(item.data.get(key)) for key in places])
 

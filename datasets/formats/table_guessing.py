@@ -254,7 +254,7 @@ class _Guess:
         """Whether the column reads like ids: short values, each over one run of rows with two speakers."""
         known = self._keys[place] in LOOSE_IDS.split()
         if not known and not _most(
-            self._values[place], lambda value: re.fullmatch(r"[\w#.-]*\d[\w-]*", value), 1
+            self._values[place], lambda value: re.fullmatch(r"[\w#.-]{0,200}\d[\w-]{0,200}", value), 1
         ):
             return False
         if (

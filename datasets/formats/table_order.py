@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Sequence
 
 _NUMBER = re.compile(r"(?:turn|t|#)?[ _]?([-+]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)\.?", re.IGNORECASE)
-_CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*(?:([ap])\.?m\.?)?"
+_CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*+(?:([ap])\.?m\.?)?"
 _TIME = re.compile(
-    rf"(?:(\d{{1,4}})[./-](\d{{1,2}})[./-](\d{{1,4}}))?[,T\s]*(?:{_CLOCK})?\s*(?:UTC|GMT)?", re.IGNORECASE
+    rf"(?:(\d{{1,4}})[./-](\d{{1,2}})[./-](\d{{1,4}}))?[,T\s]*+(?:{_CLOCK})?\s*(?:UTC|GMT)?", re.IGNORECASE
 )
 _HALF_A_DAY = 12 * 3600
 

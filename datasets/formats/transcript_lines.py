@@ -12,9 +12,9 @@ from datasets.formats.speakers import known_role, label_key
 _CLOCK = r"\d{1,2}[:.]\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[AaPp]\.?[Mm]\.?)?(?:Z|[+-]\d\d:?\d\d| UTC)?"
 _DATE = r"(?:\d{1,4}[./-]\d{1,2}[./-]\d{1,4}|[A-Z][a-z]{2,8} \d{1,2},? \d{4}|\d{1,2} [A-Z][a-z]{2,8} \d{4})"
 _TIME = rf"(?:{_DATE}(?:[,T ]+(?:at )?{_CLOCK})?|{_CLOCK})"
-_BEFORE = rf"\s{{0,8}}(?:[\[(]?(?P<time>{_TIME})[\])]?\s*[-–|]?\s*)?"
+_BEFORE = rf"\s{{0,8}}(?:[\[(]?(?P<time>{_TIME})[\])]?\s*+[-–|]?\s*+)?"
 _NAME = r"(?P<name>[^\W\d_][\w.'’-]{0,29}(?: [\w.'’-]{1,20}){0,3}?)"
-_AFTER = rf"(?:\s*[-–,]?\s*[\[(]?(?P<later>{_TIME})[\])]?)?"
+_AFTER = rf"(?:\s*+[-–,]?\s*+[\[(]?(?P<later>{_TIME})[\])]?)?"
 _ICON = r"(?:[\u2600-\u27bf\U0001f300-\U0001faff][\ufe0f\u200d]? ?){0,3}"
 _STYLES = {
     "heading": rf"\s{{0,3}}#{{1,6}}\s*{_ICON}\**{_NAME}(?: said)?\**{_AFTER}\s*(?:[:：]\**\s*|$)",
@@ -35,7 +35,7 @@ _RULE = re.compile(r"\s*(?:([-=*_~#—])\s?(?:\1\s?){2,}|\f)\s*")
 _TITLE = re.compile(
     r"[-=*_#\[ ]*(?:new (?:conversation|chat|session)"
     r"|(?:conversation|chat|dialogue|dialog|session|transcript)"
-    r"(?: id)?[ :#]+(?P<id>[\w-]*\d[\w-]*)(?:\s*[:–-] .{1,80}?)?)[-=*_#\]:. ]*",
+    r"(?: id)?[ :#]+(?P<id>(?=[\w-]*\d)[\w-]{1,200})(?:\s*[:–-] .{1,80}?)?)[-=*_#\]:. ]*",
     re.IGNORECASE,
 )
 # Labels of headers, notes and lists, which recur in a document as speakers do.

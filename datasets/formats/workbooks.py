@@ -7,10 +7,11 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
-from datasets.formats.cell_formats import SheetFormats, formatted
+from datasets.formats.cell_formats import DAMAGE, SheetFormats, formatted
 from datasets.formats.limits import GB, in_words
 from datasets.formats.records import UnreadableFile
 from datasets.formats.source import Source
+from datasets.formats.workbook_trial import survives_loading
 
 # Unlike other files, a workbook is held in memory.
 MAX_UNPACKED_BYTES = GB
@@ -34,7 +35,7 @@ def is_workbook(source: Source) -> bool:
             if "mimetype" in names:
                 with archive.open("mimetype") as kind:
                     return b"spreadsheet" in kind.read(100)
-    except (zipfile.BadZipFile, OSError, RuntimeError):
+    except DAMAGE:
         return False
     return bool(names & {"xl/workbook.xml", "xl/workbook.bin"})
 
@@ -50,7 +51,11 @@ class Workbook:
         )
 
         self._source = source
-        _check_unpacked_size(source)
+        if not survives_loading(source.path, _unpacked_size(source)):
+            raise UnreadableFile(
+                "The workbook is damaged, or a sheet has too many cells for its size. Delete the rows and "
+                "columns beyond the table, or save the sheet as CSV."
+            )
         try:
             # From a path, calamine would trust the extension, and an upload has none.
             with source.path.open("rb") as file:
@@ -89,15 +94,16 @@ class Workbook:
                 self._source.on_progress(self._source.size * number // height, self._source.size)
 
 
-def _check_unpacked_size(source: Source) -> None:
+def _unpacked_size(source: Source) -> int:
     if not source.first_bytes.startswith(b"PK"):
-        return
+        return source.size
     with zipfile.ZipFile(source.path) as archive:
         size = sum(part.file_size for part in archive.infolist() if part.filename.endswith((".xml", ".bin")))
     if size > MAX_UNPACKED_BYTES:
         raise UnreadableFile(
             f"The workbook unpacks to more than the limit of {in_words(MAX_UNPACKED_BYTES)}. Save it as CSV."
         )
+    return size
 
 
 def _shown(value: Any, code: str | None) -> str:

@@ -7,6 +7,7 @@ import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from lzma import LZMAError
 from pathlib import Path
 from typing import IO
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
@@ -17,7 +18,7 @@ from accounts.refusal import Refusal
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-_DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
+_DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, LZMAError, OSError)
 
 
 class Table(BaseModel):
@@ -90,6 +91,8 @@ def checked_archive(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
     """Reads the whole file once, and refuses it unless every sum is right."""
     try:
         archive = ZipFile(path)
+    except (FileNotFoundError, PermissionError):
+        raise
     except _DAMAGE:
         raise Refusal(f"{path} is not a Turnmark backup, or it was cut short.") from None
     with archive:

@@ -5,7 +5,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from zipfile import ZipFile
 
-from django.db import DataError, IntegrityError, OperationalError, connection, transaction
+from django.core.exceptions import ValidationError
+from django.db import DataError, IntegrityError, OperationalError, ProgrammingError, connection, transaction
 
 from accounts import audit
 from accounts.models import Project
@@ -28,6 +29,16 @@ from turnmark.backups.saving import LEFT_OUT
 from turnmark.startup import first_line, setup_lock
 
 LOCK_TRIES = 60
+# From a table that was edited, and its checksum with it.
+_MISSHAPEN = (
+    ValueError,
+    TypeError,
+    LookupError,
+    OverflowError,
+    RecursionError,
+    ValidationError,
+    ProgrammingError,
+)
 
 
 def restore_backup(path: Path, *, replace: bool = False) -> Manifest:
@@ -136,6 +147,8 @@ def _load(archive: ZipFile, manifest: Manifest, models: schema.Models) -> None:
         connection.check_constraints()
     except (DataError, IntegrityError) as error:
         raise Refusal(f"The database refuses the backup's {place}: {first_line(error)}") from None
+    except _MISSHAPEN:
+        raise Refusal(f"The backup's {place} has a row that does not fit its columns.") from None
 
 
 def _runs(models: schema.Models) -> dict[int, int]:

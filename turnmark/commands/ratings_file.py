@@ -19,7 +19,7 @@ SEPARATORS = ",;\t|"
 MAX_TITLE_LINES = 20
 # How R, pandas, SQL and Excel write a missing value.
 MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "<na>", "\\n"})
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
 
 
 @dataclass

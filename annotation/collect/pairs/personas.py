@@ -24,7 +24,8 @@ def as_text(pool: list[Persona]) -> str:
 
 
 def from_text(text: str) -> list[Persona]:
-    return [block.splitlines() for block in re.split(r"\n\s*\n", text.strip()) if block]
+    text = "\n".join(text.strip().splitlines())
+    return [block.splitlines() for block in re.split(r"\n\s*\n", text) if block]
 
 
 def from_file(content: bytes) -> list[Persona]:

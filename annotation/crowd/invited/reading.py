@@ -4,6 +4,7 @@ import codecs
 import csv
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
@@ -61,11 +62,14 @@ def read_list(text: str) -> Reading:
     reading = Reading()
     name_columns: list[int] | None = None
     lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip(" \t,;")]
-    if lines and "@" not in lines[0][1]:
-        headings = _cells(lines[0][1])
+    # A title, or Excel's "sep=" line, may stand above the header.
+    for index, (_number, line) in enumerate(takewhile(lambda each: "@" not in each[1], lines)):
+        headings = _cells(line)
         if any(ADDRESS_HEADING.fullmatch(heading) for heading in headings):
             name_columns = [at for at, heading in enumerate(headings) if NAME_HEADING.fullmatch(heading)]
-            del lines[0]
+            name_columns.sort(key=lambda at: headings[at].lower().startswith(("last", "family", "sur")))
+            lines = lines[index + 1 :]
+            break
     for number, line in lines:
         people = _people(line, name_columns)
         causes = [why_unusable(person) for person in people] or [_("There is no e-mail address.")]

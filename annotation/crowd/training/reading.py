@@ -173,7 +173,7 @@ def _listed(question: Question, given: Any) -> list[Any]:
 def _overlap(question: Question, given: Any) -> float:
     if given is None:
         return DEFAULT_OVERLAP if question.type == "spans" else 0
-    if question.type != "spans" or not re.fullmatch(r"0?\.\d*[1-9]\d*|1(\.0)?", str(given)):
+    if question.type != "spans" or not re.fullmatch(r"0?\.0*[1-9][0-9]*|1(\.0)?", str(given)):
         raise Unfit(_("can have an “overlap” only if it is a passage, above 0 and at most 1"))
     return float(given)
 

@@ -64,7 +64,8 @@ def decode(file: bytes | str) -> str:
         except UnicodeDecodeError as error:
             line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
             raise Unreadable(_fault(line, "This is not UTF-8 text. Save the file as UTF-8.")) from None
-    return re.sub("\r+\n|\r", "\n", file.lstrip("\ufeff")).removesuffix("\x1a")
+    *ended, last = file.lstrip("\ufeff").split("\n")
+    return "\n".join([*(line.rstrip("\r") for line in ended), last]).replace("\r", "\n").removesuffix("\x1a")
 
 
 def parse(text: str) -> Document:

@@ -1,0 +1,51 @@
+"""Loads a workbook once in a process of its own, under caps, before the real reading.
+
+A few hundred bytes can describe a sheet of many gigabytes, by a far cell, a repeated row or a shared text.
+Calamine would build it all, and when memory runs out it ends the process instead of raising.
+This file is also that process's program, so it imports nothing of Turnmark.
+"""
+
+import resource
+import subprocess
+import sys
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+# Beyond these, the allowance grows with the workbook's unpacked size.
+LEAST_MEMORY = 384 << 20
+LEAST_SECONDS = 20
+
+
+def survives_loading(path: Path, unpacked_size: int) -> bool:
+    status = path.stat()
+    return _survives(path, unpacked_size, (status.st_ino, status.st_size, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=32)
+def _survives(path: Path, unpacked_size: int, _version: tuple[int, ...]) -> bool:
+    memory, seconds = LEAST_MEMORY + 10 * unpacked_size, LEAST_SECONDS + unpacked_size // 2**20
+    command = [sys.executable, "-P", __file__, str(path), str(memory), str(seconds)]
+    return subprocess.run(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL).returncode == 0
+
+
+def _load(path: str, memory: int, seconds: int) -> None:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    caps = {resource.RLIMIT_AS: memory, resource.RLIMIT_CPU: seconds, resource.RLIMIT_CORE: 0}
+    for kind, cap in caps.items():
+        # A lower cap may be in force already, and macOS has none for memory.
+        with suppress(ValueError):
+            resource.setrlimit(kind, (cap, cap))
+    # What calamine can refuse by itself, the real reading explains.
+    with suppress(CalamineError), open(path, "rb") as file:
+        book = CalamineWorkbook.from_filelike(file)
+        for name in book.sheet_names:
+            with suppress(CalamineError):
+                if (sheet := book.get_sheet_by_name(name)).start is not None:
+                    for _row in sheet.iter_rows():
+                        pass
+
+
+if __name__ == "__main__":
+    _load(sys.argv[1], *map(int, sys.argv[2:]))
