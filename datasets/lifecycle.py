@@ -1,7 +1,7 @@
 """Renaming and deleting a dataset."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, count
 
 from django.db import models, transaction
@@ -42,6 +42,12 @@ def lock_dataset(dataset: Dataset) -> Dataset:
     if not Dataset.objects.select_for_update().filter(pk=dataset.pk).values_list("pk"):
         raise Refusal(_("The dataset has been deleted."))
     return dataset
+
+
+def lock_texts_of(dataset_ids: Iterable[int]) -> None:
+    """Taken to change their text and to begin an export, so that it is either withdrawn or up to date."""
+    datasets = Dataset.objects.filter(pk__in=dataset_ids).order_by("pk")
+    list(datasets.select_for_update(no_key=True).values_list("pk"))
 
 
 def conversation_chunks(conversations: QuerySet[Conversation]) -> Iterator[list[int]]:

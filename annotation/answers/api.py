@@ -19,8 +19,8 @@ from accounts.api.queries import checked_query, id_filter
 from accounts.models import User
 from annotation.answers.free_text import without_texts
 from annotation.answers.models import Annotation, Label, Source
+from annotation.answers.serializers import AnswerSerializer
 from annotation.schemes.catalogue import scheme_of
-from annotation.workbench.api import AnswerSerializer
 from datasets.bulk import as_json
 from datasets.models import WITHHELD
 

@@ -1,36 +1,16 @@
-"""Masks a worker's own words as they are stored. This runs in web processes, so never with the name model."""
+"""Masks what people write about a conversation, with the names that its own masks hid."""
 
-import hmac
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotation.answers.free_text import replace_texts, texts_in, without_texts
-from annotation.answers.models import PendingReason
-from annotation.schemes.catalogue import scheme_of
-from annotation.workbench.erased import ItemErased
-from annotation.workbench.models import Assignment
-from annotation.workbench.sheet import Sheet
 from datasets import masking
-from datasets.bulk import as_json
-from datasets.formats.records import AnswerRecord
 from datasets.models import Dataset, MaskingMode, Original
 from datasets.policy import policy_of
 
 # What a longer mask hid is a passage, not a name that an answer might repeat.
 LONGEST_KNOWN = 200
-
-
-@dataclass(frozen=True)
-class MaskedAnswers:
-    answers: list[AnswerRecord]
-    # The masked form of each free text.
-    texts: dict[str, str] = field(default_factory=dict)
-    digest: str = ""
-    awaits_masking: bool = False
 
 
 def mask_words(texts: Iterable[str], dataset: Dataset, conversation_id: int, *, mode: str) -> dict[str, str]:
@@ -44,51 +24,5 @@ def mask_words(texts: Iterable[str], dataset: Dataset, conversation_id: int, *, 
     return dict(zip(distinct, masked, strict=True))
 
 
-def mask_answers(sheet: Sheet, answers: list[AnswerRecord]) -> MaskedAnswers:
-    """Costs no query where there is no free text."""
-    texts = texts_in(sheet.scheme, answers)
-    if not texts:
-        return MaskedAnswers(answers)
-    dataset = Dataset.objects.get(pk=sheet.batch.dataset_id)
-    masked = mask_words(texts, dataset, sheet.item.conversation_id, mode=_without_model(dataset))
-    # Settled answers cannot change, and a repeat has them in their masked form.
-    changeable = as_json([answer for answer in answers if not sheet.is_locked(answer)])
-    return MaskedAnswers(
-        replace_texts(sheet.scheme, answers, masked),
-        masked,
-        hmac.digest(dataset.salt.encode(), changeable.encode(), "sha256").hex(),
-        awaits_masking=dataset.masking == MaskingMode.FULL,
-    )
-
-
-def mask_reason(assignment: Assignment, reason: str, *, flag_kind: str = "") -> str:
-    """What to store as the reason for a skip or a flag. A job replaces it if the name model must look too."""
-    # Read afresh: the conversation may have been erased since the request began.
-    dataset = Dataset.objects.filter(
-        batches__items=assignment.item_id, batches__items__is_erased=False
-    ).first()
-    if dataset is None:
-        raise ItemErased
-    conversation_id = assignment.item.conversation_id
-    masked = mask_words([reason], dataset, conversation_id, mode=_without_model(dataset))[reason]
-    assignment.pending_reasons.filter(flag_kind=flag_kind).delete()
-    if dataset.masking != MaskingMode.FULL or not masked.strip():
-        return masked
-    PendingReason.objects.create(assignment=assignment, flag_kind=flag_kind, text=masked)
-    return waiting_words()
-
-
-def drop_draft_texts(assignment: Assignment) -> None:
-    """For a skipped item, whose draft nothing will ever submit, and so nothing would mask."""
-    scheme, row = scheme_of(assignment.enrolment.batch.scheme), Assignment.objects.filter(pk=assignment.pk)
-    drafts: dict[str, Any] = dict(row.values("draft", "locked_answers")[0])
-    if any(texts_in(scheme, answers) for answers in drafts.values()):
-        row.update(**{name: without_texts(scheme, answers) for name, answers in drafts.items()})
-
-
 def waiting_words() -> str:
     return _("(Waiting to be masked)")
-
-
-def _without_model(dataset: Dataset) -> str:
-    return MaskingMode.OFF if dataset.masking == MaskingMode.OFF else MaskingMode.PATTERNS

@@ -40,7 +40,7 @@ class Contents:
     """Iterate as often as needed, also in step: the records are always the same, and are yours to change.
 
         with transaction.atomic():
-            lock_exports_of([dataset.pk])
+            lock_texts_of([dataset.pk])
             contents = Contents(batch, Options(labels="both", splits=(80, 10, 10)))
             ...  # store `contents.held`, so that a withdrawal finds whatever is built from it
         with contents.take(run.report):  # outside any transaction

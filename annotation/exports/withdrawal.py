@@ -17,16 +17,11 @@ from annotation.exports.models import Export
 from annotation.exports.storage import release_files
 from annotation.feeds.events import announce_conversations
 from annotation.releases.withdrawing import withdraw_releases
-from datasets.models import Conversation, Dataset
+from datasets.lifecycle import lock_texts_of
+from datasets.models import Conversation
 from jobs.models import UNFINISHED, JobState
 
 _IDS_A_QUERY = 5000
-
-
-def lock_exports_of(dataset_ids: Iterable[int]) -> None:
-    """An export takes this lock to begin, so it either is seen by a withdrawal or reads the new text."""
-    datasets = Dataset.objects.filter(pk__in=dataset_ids).order_by("pk")
-    list(datasets.select_for_update(no_key=True).values_list("pk"))
 
 
 @transaction.atomic
@@ -40,7 +35,7 @@ def withdraw_exports(conversation_ids: Iterable[int], *, reason: str, actor: Use
     parts = (ids[start : start + _IDS_A_QUERY] for start in range(0, len(ids), _IDS_A_QUERY))
     owners = (Conversation.objects.filter(pk__in=part).values_list("dataset", flat=True) for part in parts)
     datasets = set(chain.from_iterable(owner.distinct() for owner in owners))
-    lock_exports_of(datasets)
+    lock_texts_of(datasets)
     withdraw_releases(datasets, ids, reason=reason, actor=actor)
     begun = ~Q(file="") | Q(job__state__in=UNFINISHED, held__isnull=False)
     live = Export.objects.filter(begun, dataset__in=datasets, withdrawn_at=None)

@@ -17,10 +17,10 @@ from accounts.refusal import Refusal
 from annotation.exports.contents import Contents
 from annotation.exports.models import Export
 from annotation.exports.storage import delete_attempts, stored_name
-from annotation.exports.withdrawal import lock_exports_of
 from annotation.feeds.events import announce
 from datasets.formats import WRITERS, Writer, jsonl
 from datasets.formats.writing import Unwritable
+from datasets.lifecycle import lock_texts_of
 from datasets.stores import store
 from datasets.stores.deleting import delete_now
 from jobs.kinds import JobKind
@@ -51,7 +51,7 @@ def write_export(run: Run) -> None:
     writer = WRITERS[export.format]
     options = {"labels": export.labels, "names_batch": export.format != "jsonl"} | export.options
     with transaction.atomic():
-        lock_exports_of([export.dataset_id])
+        lock_texts_of([export.dataset_id])
         contents = Contents(export.subject, options)
         Export.objects.filter(pk=export.pk).update(held=contents.held)
     contents.take(lambda done, stage: run.report(done * _READING_SHARE, stage))

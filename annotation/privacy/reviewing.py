@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.models import User
 from accounts.refusal import Refusal
-from annotation.exports.withdrawal import lock_exports_of, withdraw_exports
+from annotation.exports.withdrawal import withdraw_exports
 from annotation.privacy import case_fields
 from annotation.privacy.case import Case
 from annotation.privacy.case_answers import AnswerUpdate
@@ -20,6 +20,7 @@ from annotation.privacy.masked_text import Mask, MaskedText, can_undo, occurrenc
 from annotation.privacy.models import ReviewStep
 from annotation.reports.models import StoredReport
 from annotation.workbench.moves import reversed_moves
+from datasets.lifecycle import lock_texts_of
 from datasets.masking.tokens import WHOLE_CHAT, WHOLE_PROMPT, WHOLE_RESPONSE
 from datasets.models import Conversation, Dataset, Review
 
@@ -36,7 +37,7 @@ class Action:
 
 def open_case(conversation: Conversation) -> Case:
     """Call in a transaction. The dataset is locked first, as a withdrawal of exports locks it."""
-    lock_exports_of([conversation.dataset_id])
+    lock_texts_of([conversation.dataset_id])
     rows = Conversation.objects.select_for_update(no_key=True, of=("self",)).select_related(
         "dataset__project"
     )
@@ -158,7 +159,7 @@ def mask_chat(action: Action) -> None:
 @transaction.atomic
 def take_back(dataset: Dataset, *, actor: User) -> Conversation:
     """Reverses the actor's last action in the dataset, and gives the conversation that it was on."""
-    lock_exports_of([dataset.pk])
+    lock_texts_of([dataset.pk])
     step = ReviewStep.objects.filter(actor=actor, conversation__dataset=dataset).first()
     if step is None:
         raise Refusal(_("There is no action that can be taken back."))

@@ -9,12 +9,12 @@ from django.utils.translation import gettext as _
 from accounts.refusal import Refusal
 from annotation.endpoints.client import ModelFailure, Reply, complete, cost_of
 from annotation.endpoints.models import Endpoint
-from annotation.exports.withdrawal import lock_exports_of
 from annotation.probing.models import Probe, ProbedTurn, Progress
 from annotation.probing.prompts import AS_ASKED, messages_for, turns_of
 from annotation.probing.variation import variation
 from datasets.importing.masking import take_out_secrets
 from datasets.importing.single import mask_one
+from datasets.lifecycle import lock_texts_of
 from datasets.masking import model
 from datasets.models import Conversation, MaskingMode, Turn
 from datasets.records import load_records
@@ -121,7 +121,7 @@ def _publish(run: Run, probe: Probe, row: ProbedTurn) -> None:
         reply["meta"]["probe"] |= {"within": within, "between": between}
     with run.step():
         # A review of the masks takes this lock before it rewrites a turn.
-        lock_exports_of([probe.dataset_id])
+        lock_texts_of([probe.dataset_id])
         waiting = probe.turns.filter(pk=row.pk, state=Progress.WAITING)
         if waiting.update(state=Progress.STORED, replies=[], within=within, between=between):
             turn = Turn.objects.get(conversation=row.conversation_id, index=row.turn)

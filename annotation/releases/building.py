@@ -19,7 +19,6 @@ from django.utils.translation import gettext as _
 from accounts.access import EXPORT_READERS
 from accounts.refusal import Refusal
 from annotation.exports.contents import Contents
-from annotation.exports.withdrawal import lock_exports_of
 from annotation.releases import citing, documents
 from annotation.releases.croissant import croissant
 from annotation.releases.details import Details
@@ -32,6 +31,7 @@ from annotation.schemes.engine.yaml_format import write_yaml
 from datasets.formats import jsonl
 from datasets.formats.folders import Folder, Member
 from datasets.formats.records import ConversationRecord
+from datasets.lifecycle import lock_texts_of
 from datasets.stores import store
 from datasets.stores.deleting import delete_now
 from jobs.kinds import JobKind
@@ -48,7 +48,7 @@ def build_release(run: Run) -> None:
         raise _gone()
     _delete_attempts(run.job, run.job.attempt - 1)
     with transaction.atomic():
-        lock_exports_of([release.dataset_id])
+        lock_texts_of([release.dataset_id])
         contents = Contents(release.subject, release.details)
         Release.objects.filter(pk=release.pk).update(held=contents.held)
     contents.take(lambda done, stage: run.report(done * _READING_SHARE, stage))

@@ -18,6 +18,7 @@ from accounts.api.problems import problem_response
 from accounts.api.strict import validated
 from accounts.models import User
 from accounts.refusal import Refusal
+from annotation.answers.serializers import AnswerSerializer
 from annotation.batches.models import Batch, BatchState, Enrolment, Standing
 from annotation.collect.models import is_collection
 from annotation.workbench import gate, joining, leases, submitting
@@ -56,12 +57,6 @@ class ClaimSerializer(serializers.Serializer):
     asked = AskedSerializer(many=True, help_text="Where each question is asked now, before its condition.")
     has_hidden_turns = serializers.BooleanField(help_text="If so, send the answers to `reveal/` first.")
     conversation = serializers.DictField(help_text="As in Turnmark JSONL, cut to what a worker may see.")
-
-
-class AnswerSerializer(serializers.Serializer):
-    turn = serializers.IntegerField(allow_null=True, required=False, help_text="From 0. Null for the whole.")
-    question = serializers.CharField()
-    value = serializers.JSONField(allow_null=True)
 
 
 class SubmissionSerializer(serializers.Serializer):

@@ -12,7 +12,6 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.refusal import Refusal
 from annotation.answers.free_text import replace_texts
-from annotation.answers.masking import MaskedAnswers, drop_draft_texts, mask_answers, mask_reason
 from annotation.answers.models import Annotation, Label, Source
 from annotation.answers.pasted import pasted_meta
 from annotation.batches.models import BatchState, Standing
@@ -23,6 +22,7 @@ from annotation.quality.workers.hooks import after_submit
 from annotation.workbench import leases
 from annotation.workbench.drafts import Draft, NewerWorkExists
 from annotation.workbench.erased import ItemErased
+from annotation.workbench.masking import MaskedAnswers, drop_draft_texts, mask_answers, mask_reason
 from annotation.workbench.models import Assignment, AssignmentState, Flag, FlagKind
 from annotation.workbench.sheet import Sheet
 from datasets.bulk import as_json, insert_rows

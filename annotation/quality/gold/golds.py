@@ -13,10 +13,10 @@ from accounts.refusal import Refusal
 from annotation.batches.lifecycle import lock_batch
 from annotation.batches.models import Batch, Item
 from annotation.batches.windows import Window
-from annotation.exports.withdrawal import lock_exports_of
 from annotation.quality.gold.models import Gold
 from annotation.quality.gold.places import Places
 from annotation.schemes.engine.values import storable
+from datasets.lifecycle import lock_texts_of
 from datasets.models import Conversation, ConversationQuerySet
 
 MAX_RATE = 0.5
@@ -62,7 +62,7 @@ def make_gold(
 def lock_golds(batch: Batch) -> None:
     """Also holds off an erasure or a new mask, either of which would miss a gold that is not yet stored."""
     lock_batch(batch)
-    lock_exports_of([batch.dataset_id])
+    lock_texts_of([batch.dataset_id])
 
 
 def candidates(batch: Batch) -> ConversationQuerySet:
