@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.refusal import Refusal
 from datasets.metadata import HasMeta, meta_keys
 from datasets.models import Conversation, Dataset, Upload
-from datasets.search import mentions
+from datasets.search import mentioning
 
 __all__ = [
     "FILTER_NAMES",
@@ -64,10 +64,13 @@ class ConversationFilter(forms.Form):
 
     def conversations(self) -> QuerySet[Conversation]:
         """For a valid form."""
+        found, words = self.unsearched(), self.cleaned_data["q"]
+        return mentioning(self.dataset, found, words) if words else found
+
+    def unsearched(self) -> QuerySet[Conversation]:
+        """For a valid form: those that pass every filter but the search."""
         chosen = self.cleaned_data
         found: QuerySet[Conversation] = Conversation.objects.filter(dataset=self.dataset, is_ready=True)
-        if words := chosen["q"]:
-            found = found.filter(mentions(self.dataset, words))
         if chosen["upload"]:
             found = found.filter(upload=chosen["upload"])
         if chosen["meta_key"]:

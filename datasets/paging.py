@@ -11,7 +11,7 @@ from datasets.models import Dataset
 from datasets.stored_counts import large_among
 
 MAX_COUNTED = 200
-_FIRST_STRETCH, _LONGEST_STRETCH = 200, 5000
+_FIRST_STRETCH, _LONGEST_STRETCH = 200, 1000
 _LAST_PAGE = 10**9
 
 
@@ -22,24 +22,31 @@ def counted_page(rows: Any, size: int, number: str | None, count: int) -> Page[A
     return paginator.get_page(number)
 
 
-def page_within(dataset: Dataset, rows: Iterable[Any], size: int, number: str | None) -> Page[Any]:
+def page_end(size: int, number: str | None) -> int:
+    try:
+        return size * min(max(int(number or 1), 1), _LAST_PAGE)
+    except ValueError:
+        return size
+
+
+def page_within(
+    dataset: Dataset, rows: Iterable[Any], size: int, number: str | None, *, is_whole: bool = True
+) -> Page[Any]:
     """In a large dataset, reads only `MAX_COUNTED` rows, or to this page's end.
 
-    The paginator then has `has_more` if it stopped short, and `at_least`.
+    If there may be more, as when `rows` is not whole, the paginator's `more_than` says how many are sure.
     """
-    if not large_among([dataset]):
+    if is_whole and not large_among([dataset]):
         return Paginator(rows if isinstance(rows, QuerySet) else list(rows), size).get_page(number)
-    try:
-        most = max(MAX_COUNTED, size * min(int(number or 1), _LAST_PAGE))
-    except ValueError:
-        most = MAX_COUNTED
+    most = max(MAX_COUNTED, page_end(size, number))
     if isinstance(rows, QuerySet):
         count = len(rows.values_list("pk")[: most + 1])
     else:
         rows = list(islice(rows, most + 1))
         count = len(rows)
     page = counted_page(rows, size, number, count)
-    vars(page.paginator).update(has_more=count > most, at_least=min(count, most))
+    if count > most or not is_whole:
+        vars(page.paginator)["more_than"] = count - 1
     return page
 
 

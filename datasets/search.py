@@ -1,15 +1,18 @@
 """Finding text whatever its case, alike on both databases, and showing where it was found."""
 
 import re
+from typing import Any
 
+from django.core.paginator import Page
 from django.db import connection
-from django.db.models import OuterRef, Q, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import IsNull
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
 from datasets.models import Conversation, Dataset, Turn
-from datasets.search_index import indexed_through
+from datasets.paging import page_end, page_within
+from datasets.search_index import segments
 
 EXCERPT_LENGTH = 200
 _LEAD_IN = 50
@@ -17,32 +20,63 @@ _SAMPLED_CONVERSATIONS = 100
 _FEWEST_HITS_IF_COMMON = 3
 _MAX_LISTED = 20_000
 
+Conversations = QuerySet[Conversation]
 
-def mentions(dataset: Dataset, words: str) -> Q:
-    """A filter on the dataset's conversations: the words are in the id or in a turn."""
+
+def mentioning(dataset: Dataset, among: Conversations, words: str) -> Conversations:
+    """Those of the dataset's conversations that have the words in their id or in a turn."""
+    return _search(dataset, among, words)[0]
+
+
+def searched_page(
+    dataset: Dataset, among: Conversations, words: str, size: int, number: str | None
+) -> Page[Any]:
+    """A page of `mentioning`, or of all if there are no words. `among` must be in the order of ids."""
+    if not words:
+        return page_within(dataset, among, size, number)
+    found, is_whole = _search(dataset, among, words, enough=page_end(size, number) + 1)
+    return page_within(dataset, found, size, number, is_whole=is_whole)
+
+
+def _search(
+    dataset: Dataset, among: Conversations, words: str, enough: int | None = None
+) -> tuple[Conversations, bool]:
+    """Also gives whether that is all of them. It may stop once it has the first `enough`."""
     in_text, in_name = contains("text", words), contains("name", words)
     # Not `Exists`, which Postgres would answer by searching every turn before it gave the first row.
     first = Turn.objects.filter(in_text, conversation=OuterRef("pk")).values("index")[:1]
     directly = in_name | Q(IsNull(Subquery(first), False))
-    through = indexed_through()
     # The index knows runs of three letters or digits.
-    if not through or not re.search(r"[^\W_]{3}", words):
-        return directly
+    indexed = segments() if re.search(r"[^\W_]{3}", words) else []
     own = Conversation.objects.filter(dataset=dataset).order_by("pk").values_list("pk", flat=True)
-    sample = list(own[:_SAMPLED_CONVERSATIONS])
-    # Common words fill a page sooner by reading in order than by listing all their places.
-    if len(sample) < _SAMPLED_CONVERSATIONS or _matching(directly, sample) >= _FEWEST_HITS_IF_COMMON:
-        return directly
-    covered = (sample[0], min(through, own.last() or 0))
-    by_text = Turn.objects.filter(in_text, conversation__id__range=covered).values_list("conversation")
-    by_name = Conversation.objects.filter(in_name, pk__range=covered).values_list("pk")
-    newer = own.filter(directly, pk__gt=through).order_by().values_list("pk")
-    found = [pk for (pk,) in by_text.union(by_name, newer, all=True)[: _MAX_LISTED + 1]]
-    return directly if len(found) > _MAX_LISTED else Q(pk__in=set(found))
+    if not indexed or _is_soon_read(own, directly):
+        return among.filter(directly), True
+    low, high, found = own.first() or 0, own.last() or 0, set[int]()
+    for after, through in indexed:
+        ids = (max(after + 1, low), min(through, high))
+        if ids[0] > ids[1]:
+            continue
+        by_text = Turn.objects.filter(in_text, conversation__id__range=ids).values_list("conversation")
+        by_name = Conversation.objects.filter(in_name, pk__range=ids).values_list("pk")
+        found.update(pk for (pk,) in by_text.union(by_name))
+        if len(found) > _MAX_LISTED:
+            return among.filter(directly), True
+        if (
+            enough
+            and len(found) >= enough
+            and through < high
+            and among.filter(pk__in=found).count() >= enough
+        ):
+            return among.filter(pk__in=found), False
+    found.update(own.filter(directly, pk__gt=indexed[-1].through))
+    return among.filter(directly if len(found) > _MAX_LISTED else Q(pk__in=found)), True
 
 
-def _matching(condition: Q, ids: list[int]) -> int:
-    return len(Conversation.objects.filter(condition, pk__in=ids).values("pk")[:_FEWEST_HITS_IF_COMMON])
+def _is_soon_read(ids: QuerySet[Conversation, int], matches: Q) -> bool:
+    """In a small dataset, or for a common word, reading in order beats listing every place."""
+    sample = list(ids[:_SAMPLED_CONVERSATIONS])
+    hits = Conversation.objects.filter(matches, pk__in=sample).values("pk")[:_FEWEST_HITS_IF_COMMON]
+    return len(sample) < _SAMPLED_CONVERSATIONS or len(hits) == _FEWEST_HITS_IF_COMMON
 
 
 def contains(field: str, words: str) -> Q:

@@ -1,14 +1,20 @@
 """Trigram indexes for search, on Postgres.
 
-Keeping one up row by row would make an import several times slower. So an index covers only the
-conversations up to an id, which its name gives, and a job builds a wider one once enough lie beyond it.
-A search reads the rest directly, so it finds the same with any index or none.
+Keeping one up row by row would make an import several times slower. So each is partial: it covers a segment
+of conversation ids, which its name gives, and a job adds segments once enough turns lie beyond the last.
+A search reads those turns directly, so it finds the same with any indexes or none. It takes the segments in
+order and can stop early. Each is as long as all before it, so there are few.
 """
 
 import logging
+from collections import Counter
+from collections.abc import Callable
+from itertools import product
+from typing import NamedTuple
 
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, connection, transaction
 from django.db.models import Sum
+from django.utils.translation import gettext as _
 
 from datasets.models import Conversation, Turn, Upload
 from jobs.kinds import JobKind
@@ -19,24 +25,37 @@ from jobs.runner import Run
 logger = logging.getLogger(__name__)
 
 MAX_UNINDEXED_TURNS = 20_000
-_PREFIX = "search_"
+SHORTEST_SEGMENT_TURNS = 100_000
 # The table, the column that is searched, and the one that holds the conversation's id.
 _TARGETS = ((Conversation._meta.db_table, "name", "id"), (Turn._meta.db_table, "text", "conversation_id"))
 
 
-def indexed_through() -> int:
-    """The id of the last conversation that the indexes cover, or 0."""
+class Segment(NamedTuple):
+    after: int
+    through: int
+
+    def index_name(self, column: str) -> str:
+        return f"search_{column}_{self.after:d}_{self.through:d}"
+
+
+def segments() -> list[Segment]:
+    """Those that have their indexes, in order and without a gap."""
     if connection.vendor != "postgresql":
-        return 0
-    ends = [name.rpartition("_")[2] for name, is_valid in _indexes() if is_valid]
-    return max((int(end) for end in ends if ends.count(end) == len(_TARGETS)), default=0)
+        return []
+    valid = Counter(Segment(*map(int, name.split("_")[2:])) for name, is_valid in _indexes() if is_valid)
+    # During a build two may start at one id, and the longer counts.
+    by_start = {each.after: each for each in sorted(valid) if valid[each] == len(_TARGETS)}
+    chain: list[Segment] = []
+    while following := by_start.get(chain[-1].through if chain else 0):
+        chain.append(following)
+    return chain
 
 
 def tend_search_index() -> None:
     """A chore. It waits for imports, which a build would slow down and then fall behind."""
     if connection.vendor != "postgresql" or Upload.objects.filter(job__state__in=UNFINISHED).exists():
         return
-    beyond = Conversation.objects.filter(pk__gt=indexed_through())
+    beyond = Conversation.objects.filter(pk__gt=max((each.through for each in segments()), default=0))
     if beyond.aggregate(turns=Sum("turn_count", default=0))["turns"] <= MAX_UNINDEXED_TURNS:
         return
     newest = beyond.select_related("dataset__project").only("dataset").latest("pk")
@@ -54,7 +73,7 @@ def _may_follow(last: Job, through: int) -> bool:
 
 def _has_trigrams() -> bool:
     try:
-        with connection.cursor() as cursor:
+        with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute("CREATE EXTENSION IF NOT EXISTS pg_trgm")
     except DatabaseError:
         logger.debug("Search has no index, since the pg_trgm extension cannot be made.")
@@ -67,35 +86,51 @@ def _indexes() -> list[tuple[str, bool]]:
         cursor.execute(
             "SELECT relname, indisvalid FROM pg_index JOIN pg_class ON oid = indexrelid"
             " WHERE indrelid = ANY(%s::regclass[]) AND relname ~ %s",
-            [[table for table, *_columns in _TARGETS], f"^{_PREFIX}(name|text)_[0-9]+$"],
+            [[table for table, *_columns in _TARGETS], "^search_(name|text)_[0-9]+_[0-9]+$"],
         )
         return list(cursor.fetchall())
 
 
-def build_indexes(through: int) -> None:
+def _wanted(through: int) -> list[Segment]:
+    """All but the last segment stay as they are. That one may be short, and is cut again."""
+    wanted = segments()[:-1]
+    after = wanted[-1].through if wanted else 0
+    before = Conversation.objects.filter(pk__lte=after).aggregate(turns=Sum("turn_count", default=0))["turns"]
+    rows = Conversation.objects.filter(pk__gt=after, pk__lte=through).order_by("pk")
+    turns = 0
+    for pk, more in rows.values_list("pk", "turn_count"):
+        turns += more
+        if turns >= max(SHORTEST_SEGMENT_TURNS, before):
+            wanted.append(Segment(after, pk))
+            after, before, turns = pk, before + turns, 0
+    return [*wanted, Segment(after, through)] if after < through else wanted
+
+
+def build_indexes(through: int, report: Callable[[float], None] = lambda share: None) -> None:
     """Holds up no reader or writer, and the old indexes serve until the new ones stand."""
     how = "" if connection.in_atomic_block else "CONCURRENTLY"
     found = dict(_indexes())
     with connection.cursor() as cursor:
-        for table, column, key in _TARGETS:
-            name = f"{_PREFIX}{column}_{through:d}"
+        for segment, (table, column, key) in product(_wanted(through), _TARGETS):
+            name = segment.index_name(column)
             if found.pop(name, False):
                 continue
+            report(segment.after / through)
             # A build that broke off has left an invalid one.
             cursor.execute(f"DROP INDEX {how} IF EXISTS {name}")
             cursor.execute(
                 f"CREATE INDEX {how} {name} ON {table} USING gin ({column} gin_trgm_ops)"
-                f" WITH (fastupdate = off) WHERE {key} <= {through:d}"
+                f" WITH (fastupdate = off) WHERE {key} > {segment.after:d} AND {key} <= {segment.through:d}"
             )
-            cursor.execute(f"ANALYZE {table}")
         for name in found:
             cursor.execute(f"DROP INDEX {how} IF EXISTS {name}")
+        cursor.execute(f"ANALYZE {', '.join(table for table, *_columns in _TARGETS)}")
 
 
 def _work(run: Run) -> None:
     # A backup with this job in it may have been restored into another database.
     if connection.vendor == "postgresql" and _has_trigrams():
-        build_indexes(run.params["through"])
+        build_indexes(run.params["through"], lambda share: run.report(share, _("Indexing for search")))
 
 
 SEARCH_INDEX = JobKind("search_index", _work, "bulk")

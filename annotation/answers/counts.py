@@ -61,6 +61,14 @@ class QuestionCounts:
         return self.type == "scale" and len(self.values) <= 11
 
 
+def revive_counts(stored: list[dict[str, Any]]) -> list[QuestionCounts]:
+    """From their JSON."""
+    return [
+        QuestionCounts(**each | {"values": [ValueCount(**value) for value in each["values"]]})
+        for each in stored
+    ]
+
+
 def count_labels(annotations: QuerySet[Annotation], scheme: Scheme | None) -> list[QuestionCounts]:
     """At most two queries. With no scheme, counts the questions whose answers look like labels."""
     labels = Label.objects.filter(annotation__in=annotations.values("pk"))

@@ -72,6 +72,7 @@ class Annotation(models.Model):
         indexes = [
             models.Index(fields=["conversation"], condition=Q(awaits_masking=True), name="awaiting_masking"),
             models.Index(fields=["batch", "id"], name="annotations_in_order"),
+            models.Index(fields=["assignment"], condition=Q(meta__has_key="pasted"), name="with_pasted_text"),
             models.Index(
                 fields=["conversation"],
                 condition=Q(source__in=["model", "self_report"]),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from annotation.answers.counts import QuestionCounts, ValueCount
+from annotation.answers.counts import QuestionCounts, revive_counts
 from annotation.batches.freshness import Keeper, Kept, has_many_answers
 from annotation.batches.label_counts import label_counts_of
 from annotation.batches.models import Batch, Item
@@ -86,8 +86,4 @@ def labels_of(batch: Batch) -> tuple[list[QuestionCounts], Kept | None]:
     if not LABELS.has_job(batch) and not has_many_answers(batch):
         return label_counts_of(batch), None
     kept = LABELS.current(batch)
-    counts = [
-        QuestionCounts(**each | {"values": [ValueCount(**value) for value in each["values"]]})
-        for each in kept.figures or []
-    ]
-    return counts, kept
+    return revive_counts(kept.figures or []), kept

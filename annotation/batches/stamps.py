@@ -22,7 +22,7 @@ def batch_count(batch: Batch, name: str, count: Callable[[], Any], *, depends_on
 
 
 def latest_annotation(batch: Batch) -> int | None:
-    return batch.annotations.without_runs().order_by("-pk").values_list("pk", flat=True).first()
+    return batch.annotations.current().without_runs().order_by("-pk").values_list("pk", flat=True).first()
 
 
 def labelling_stamp(batch: Batch) -> str:

@@ -39,7 +39,7 @@ def first_turns_behind(spec: Spec, where: Where) -> Iterator[Place]:
 
 def _stands_alone(spec: Spec, where: Where) -> bool:
     """Groups, people's own answers, and what an imported question means are settled over the whole corpus."""
-    if spec.datasets or where.group is not None or where.contributor:
+    if spec.datasets or (spec.split and where.group is not None) or where.contributor:
         return False
     if not where.conditions:
         return True

@@ -7,10 +7,11 @@ from django import template
 from django.db.models import Count, Min
 
 from annotation.answers.by_turn import QuestionAnswers, answers_by_turn, median_seconds
-from annotation.answers.counts import count_labels
+from annotation.answers.counts import count_labels, revive_counts
 from annotation.answers.models import Annotation, Source
 from annotation.answers.named_schemes import scheme_finder
 from datasets.models import Conversation, Dataset
+from datasets.stored_counts import stored_count
 
 register = template.Library()
 
@@ -44,6 +45,13 @@ def turn_labels(labels: ConversationLabels, turn: int | None = None) -> dict[str
 @register.inclusion_tag("answers/_dataset_counts.html")
 def dataset_label_counts(dataset: Dataset) -> dict[str, Any]:
     """The labels that came with the dataset's files, apart for each scheme and source."""
+    found: dict[str, Any] = stored_count(dataset, "imported labels", lambda: _count_imported(dataset))
+    for group in found["groups"]:
+        group.update(source=Source(group["source"]).label, counts=revive_counts(group["counts"]))
+    return found
+
+
+def _count_imported(dataset: Dataset) -> dict[str, Any]:
     from_files = Annotation.objects.counted().filter(
         conversation__dataset=dataset, conversation__is_ready=True, batch=None
     )
@@ -62,7 +70,7 @@ def dataset_label_counts(dataset: Dataset) -> dict[str, Any]:
                 "title": scheme.title if scheme else key,
                 "is_known": scheme is not None,
                 "version": version,
-                "source": Source(source).label,
+                "source": source,
                 "conversations": group["conversations"],
                 "counts": count_labels(
                     from_files.filter(scheme=key, scheme_version=version, source=source), scheme

@@ -17,6 +17,7 @@ from annotation.workbench import gate
 from annotation.workbench.models import Assignment, AssignmentState
 from datasets.models import WITHHELD
 from datasets.prebuilt import insert, prebuilt, store
+from datasets.stored_counts import forget_counts
 
 _WITHHELD = Q(item__conversation__review__in=WITHHELD)
 # Renewing a lease by less than this is not worth a write to the disk.
@@ -165,6 +166,7 @@ def _fill_from_gold(enrolment: Enrolment) -> None:
         Slot.objects.filter(pk=slot.pk).update(holder=enrolment, expires_at=None, is_filled=True)
         Assignment.objects.filter(pk=assignment.pk).update(item=twin)
         Annotation.objects.filter(assignment=assignment).update(is_gold=False)
+        forget_counts(enrolment.batch.dataset_id)
         announce_annotations("annotation.changed", Annotation.objects.filter(assignment=assignment))
         if enrolment.batch.max_raters:
             add_rater_if_unsure(enrolment.batch, twin.pk)

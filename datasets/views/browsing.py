@@ -19,8 +19,8 @@ from datasets.filters import ConversationFilter, chosen_filters, meta_keys
 from datasets.importing import summarise
 from datasets.importing.uploads import waits_for_model
 from datasets.models import Conversation, Dataset, Turn
-from datasets.paging import counted_page, page_within
-from datasets.search import contains, excerpt
+from datasets.paging import counted_page
+from datasets.search import contains, excerpt, searched_page
 from datasets.views.frame import dataset_context
 
 PAGE_SIZE = 25
@@ -48,10 +48,10 @@ def dataset_detail(request: HttpRequest, pk: int) -> HttpResponse:
     context |= {"form": form, "drafts": drafts_for(signed_in(request)).filter(dataset=dataset)}
     if not form.is_valid():
         return render(request, "datasets/detail.html", context, status=422)
-    conversations = form.conversations().order_by("pk").only("name", "turn_count", "mask_count", "meta")
+    conversations = form.unsearched().order_by("pk").only("name", "turn_count", "mask_count", "meta")
     number, total = request.GET.get("page"), dataset.conversation_count  # type: ignore[attr-defined]
     page = (
-        page_within(dataset, conversations, PAGE_SIZE, number)
+        searched_page(dataset, conversations, form.cleaned_data["q"], PAGE_SIZE, number)
         if filters
         else counted_page(conversations, PAGE_SIZE, number, total)
     )

@@ -8,6 +8,7 @@ from django.shortcuts import render
 from accounts.access import project_context, signed_in
 from accounts.models import Membership
 from annotation.quality.adjudication.case import Case
+from annotation.quality.adjudication.counting import count_disputes
 from annotation.quality.adjudication.forms import DecisionForm, GoldForm, ReturnForm, ValueForm
 from annotation.quality.adjudication.leasing import disputes_in
 from annotation.quality.adjudication.models import Decision, DisputeState
@@ -63,7 +64,11 @@ def render_case(
         "can_be_gold": has_value and level_of(question) is not None,
         "gold": gold,
         "gold_differs": gold is not None and settled_value(case) not in gold.accepted,
-        "open_count": disputes_in(case.batch, only).filter(state=DisputeState.OPEN).count(),
+        "open_count": sum(
+            states[DisputeState.OPEN]
+            for key, states in count_disputes(case.batch).items()
+            if only in ("", key)
+        ),
         "previous": _previous(case, request),
         "version": case.version,
         "decision_form": DecisionForm(),

@@ -143,13 +143,10 @@ def _excerpt(role: str, text: str, *, is_context: bool) -> dict[str, Any]:
 
 def _ratings(annotations: QuerySet[Annotation], question: Question) -> Ratings:
     owners = {pk: owner for pk, *owner in annotations.values_list("pk", "conversation", "annotator")}
-    labels = Label.objects.filter(annotation__in=annotations.values("pk"), question=question.key)
+    labels = Label.objects.filter(annotation__in=list(owners), question=question.key)
     rows = labels.order_by("pk").values_list("annotation", "turn", "value")
     found, parse = Ratings(), cache(orjson.loads)
     for pk, turn, text in rows:
-        # Submitted between the two queries.
-        if pk not in owners:
-            continue
         conversation, annotator = owners[pk]
         found.conversation.append(conversation)
         found.turn.append(turn)

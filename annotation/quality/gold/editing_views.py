@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib import messages
 from django.db.models import Exists, OuterRef, Subquery
 from django.db.models.functions import Left
+from django.db.models.lookups import IsNull
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -23,8 +24,7 @@ from annotation.quality.gold.summary import tallies_of
 from annotation.schemes.engine.values import storable
 from datasets import rendering
 from datasets.models import Turn
-from datasets.paging import page_within
-from datasets.search import mentions
+from datasets.search import searched_page
 
 WHOLE = "all"
 
@@ -32,16 +32,16 @@ WHOLE = "all"
 @require_safe
 def choose(request: HttpRequest, pk: int) -> HttpResponse:
     batch, membership = labelling_batch_or_404(request, pk, LEADS)
-    conversations = candidates(batch).order_by("pk")
-    if search := storable(request.GET.get("q", "")).strip()[:200]:
-        conversations = conversations.filter(mentions(batch.dataset, search))
+    conversations, number = candidates(batch).order_by("pk"), request.GET.get("page")
+    search = storable(request.GET.get("q", "")).strip()[:200]
+    page = searched_page(batch.dataset, conversations, search, 25, number)
     openings = Turn.objects.filter(conversation=OuterRef("pk"), role="user").order_by("index")
-    rows = conversations.annotate(
+    items = batch.items.filter(conversation=OuterRef("pk"), is_gold=False)
+    page.object_list = conversations.filter(pk__in=[each.pk for each in page]).annotate(
         opening=Subquery(openings.values(words=Left("text", 140))[:1]),
-        is_in_batch=Exists(batch.items.filter(conversation=OuterRef("pk"), is_gold=False)),
+        is_in_batch=IsNull(Subquery(items.values("pk")[:1]), False),
         has_gold=Exists(batch.golds.in_use().filter(conversation=OuterRef("pk"))),
     )
-    page = page_within(batch.dataset, rows, 25, request.GET.get("page"))
     context = project_context(membership, "batches") | {"batch": batch, "page": page, "search": search}
     return render(request, "gold/choose.html", context)
 

@@ -7,7 +7,6 @@ from datetime import datetime
 from typing import Any
 
 import orjson
-from django.db.models import Q
 
 from annotation.answers.models import Annotation, Label
 from annotation.batches.models import Batch, Enrolment, Item
@@ -56,11 +55,9 @@ def gold_results(
         on_item[gold.twin_id].append(gold)
     if not on_item:
         return {}
-    annotations = Annotation.objects.filter(
-        Q(assignment__item__in=golds.values("item")) | Q(assignment__item__in=golds.values("twin")),
-        batch=batch,
-        conversation__in=golds.values("conversation"),
-    )
+    # By their items alone: given the batch too, a planner would read all of its annotations.
+    items = golds.values("item").union(golds.exclude(twin=None).values("twin"))
+    annotations = Annotation.objects.filter(assignment__item__in=items)
     if enrolments is not None:
         annotations = annotations.filter(assignment__enrolment__in=enrolments)
     columns = ("pk", "assignment__enrolment", "assignment__item", "created_at")
