@@ -7,7 +7,8 @@ from bench.drill.checks import CHECKS, judge
 from bench.drill.evidence import Download, Evidence, Failure, Ledger, Stored
 
 GIVEN, OTHER = [(0, "motive", "joke")], [(0, "motive", "coach")]
-SENT, MASKED = ("chat-0", [f"Ask wren@{PRIVATE_DOMAIN} now."]), ("chat-0", ["Ask [MASKED: USER CONTENT] now."])
+SENT = ("chat-0", [f"Ask wren@{PRIVATE_DOMAIN} now."])
+MASKED = ("chat-0", ["Ask [MASKED: USER CONTENT] now."])
 
 
 def sound_evidence():
