@@ -9,6 +9,7 @@ import socket
 import sys
 import traceback
 from collections import Counter
+from contextlib import closing
 
 import pytest
 from django.core import signals
@@ -64,6 +65,14 @@ def crashes(world, monkeypatch):
     for signal in (signals.request_started, signals.request_finished):
         signal.connect(close_old_connections)
     signals.got_request_exception.disconnect(note)
+
+
+class Closing(WSGIHandler):
+    """A server closes each response, and with it the request's files. Schemathesis does not."""
+
+    def __call__(self, environ, start_response):
+        with closing(super().__call__(environ, start_response)) as response:
+            return list(response)
 
 
 def real_addresses(world):
@@ -125,7 +134,7 @@ def test_no_call_breaks_the_server_or_strays_from_the_schema(world, lead, crashe
     addresses = real_addresses(world)
     # Schemathesis does not unpack replies that it gets through WSGI.
     headers = {"Authorization": f"Bearer {issue_token(lead, name='Contract')}", "Accept-Encoding": "identity"}
-    schema = schemathesis.openapi.from_wsgi("/api/v1/schema/", WSGIHandler())
+    schema = schemathesis.openapi.from_wsgi("/api/v1/schema/", Closing())
     schema.config.generation.update(with_security_parameters=False)
     faults, statuses = {}, Counter()
     operations = [each.ok() for each in schema.get_all_operations()]
