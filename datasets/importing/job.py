@@ -24,8 +24,7 @@ from jobs.models import Job
 from jobs.runner import Run
 
 # The part of the progress bar that reading fills.
-_READING = 0.3
-_READING_BEFORE_MODEL = 0.02
+_READING: dict[str, float] = {MaskingMode.FULL: 0.02, MaskingMode.PATTERNS: 0.3, MaskingMode.OFF: 1}
 
 
 def _import(run: Run) -> None:
@@ -48,15 +47,15 @@ def _import(run: Run) -> None:
 
 
 def _read_and_mask(upload: Upload, run: Run) -> None:
-    share = _READING_BEFORE_MODEL if upload.masking == MaskingMode.FULL else _READING
+    share = _READING[upload.masking]
     if not upload.is_read:
         _discard_conversations(upload, run.step)
         with run.step():
             upload.notes.all().delete()
         with unpacking_in_data_folder:
             read_upload(upload, run, lambda done: run.report(done * share, _("Reading")))
-    stage = _("Storing") if upload.masking == MaskingMode.OFF else _("Masking")
-    mask_upload(upload, run, lambda done: run.report(share + done * (1 - share), stage))
+    if upload.masking != MaskingMode.OFF:
+        mask_upload(upload, run, lambda done: run.report(share + done * (1 - share), _("Masking")))
 
 
 def _publish(upload: Upload, job: Job) -> None:

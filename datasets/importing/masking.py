@@ -1,28 +1,26 @@
 """The second half of an import: each Original is masked, and only then written where pages will read it."""
 
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, cast
 
 import orjson
 from django.db import connection
 from django.db.models import Q, Sum
 
-from datasets.bulk import as_json, insert_rows
+from datasets.bulk import as_json
 from datasets.chunks import in_chunks
 from datasets.formats.records import ConversationRecord
 from datasets.importing.lookups import indexed_step
-from datasets.importing.naming import name_conversations
-from datasets.importing.report import write_report
-from datasets.label_store import Imported, store_labels
+from datasets.importing.storing import first_review, store_masked
+from datasets.label_store import Imported
 from datasets.lifecycle import conversation_chunks
-from datasets.masking import mask_conversations
+from datasets.masking import mask_conversation, mask_conversations
 from datasets.masking.languages import uncovered
-from datasets.models import Conversation, Dataset, MaskingMode, NoteKind, Original, Review, Turn, Upload
+from datasets.masking.tokens import ANY_TOKEN
+from datasets.models import Conversation, Dataset, MaskingMode, Original, Upload
 from datasets.policy import policy_of
 from datasets.records import json_text
 from jobs.runner import Run
-
-_TURN_COLUMNS = ("conversation_id", "index", "role", "speaker", "text", "masks", "alternatives", "meta")
 
 # A few seconds of the model's work, so that progress moves and a cancel is heard.
 _TURNS_AT_ONCE = 250
@@ -33,7 +31,6 @@ Hidden = dict[str, list[str]]
 
 def mask_upload(upload: Upload, run: Run, on_progress: Callable[[float], None]) -> None:
     dataset, policy = upload.dataset, policy_of(upload.dataset)
-    review = Review.NEEDED if dataset.requires_review else Review.OPTIONAL
     sizes = upload.conversations.aggregate(
         total=Sum("turn_count", default=0),
         done=Sum("turn_count", filter=Q(pk__lte=upload.masked_through), default=0),
@@ -52,7 +49,7 @@ def mask_upload(upload: Upload, run: Run, on_progress: Callable[[float], None]) 
                 originals, mode=upload.masking, secret=dataset.salt, policy=policy, keep_hidden=True
             )
             for (conversation, original), record in zip(part, records, strict=True):
-                conversation.review = review
+                conversation.review = first_review(dataset)
                 conversation.least_confidence, hidden = take_out_secrets(record)
                 masked.append((conversation, record))
                 if is_kept(dataset, original, record):
@@ -64,6 +61,15 @@ def mask_upload(upload: Upload, run: Run, on_progress: Callable[[float], None]) 
             Upload.objects.filter(pk=upload.pk).update(
                 masked_through=chunk[-1], language_warning=upload.language_warning
             )
+
+
+def with_given_masks(conversation: Conversation, record: Any) -> ConversationRecord:
+    """All that masking does when it is off: each token in the text becomes a mask."""
+    versions = (part for turn in record["turns"] for part in (turn, *turn["alternatives"]))
+    if any(part.get("masks") or ANY_TOKEN.search(part["text"]) for part in versions):
+        record = mask_conversation(record, mode=MaskingMode.OFF, keep_hidden=True)
+        conversation.least_confidence, _hidden = take_out_secrets(record)
+    return cast(ConversationRecord, record)
 
 
 def is_kept(dataset: Dataset, original: ConversationRecord, masked: ConversationRecord) -> bool:
@@ -110,43 +116,3 @@ def _without_masks(record: Mapping[str, Any]) -> dict[str, Any]:
         for turn in record["turns"]
     ]
     return {**record, "turns": turns}
-
-
-def store_masked(upload: Upload, masked: Imported) -> None:
-    write_report(upload, name_conversations(upload, masked))
-    _fill_in_conversations(masked)
-    insert_rows(Turn, _TURN_COLUMNS, _turn_rows(masked))
-    remarks = store_labels(upload.dataset, masked)
-    write_report(
-        upload, [(conversation.line or 0, NoteKind.KEPT, remark) for conversation, remark in remarks]
-    )
-
-
-def _fill_in_conversations(masked: Imported) -> None:
-    rows = []
-    for conversation, record in masked:
-        versions = (part for turn in record["turns"] for part in (turn, *turn["alternatives"]))
-        mask_count = sum(len(part.get("masks", ())) for part in versions)
-        contributor = as_json(record["contributor"]) if "contributor" in record else None
-        meta, personas = as_json(record["meta"]), as_json(record["personas"])
-        review = (str(conversation.review), conversation.least_confidence)
-        rows.append((conversation.name, meta, personas, contributor, mask_count, *review, conversation.pk))
-    # `bulk_update` spends longer compiling its CASE expressions than masking takes.
-    with connection.cursor() as cursor:
-        cursor.executemany(
-            f"UPDATE {Conversation._meta.db_table}"
-            " SET name = %s, meta = %s, personas = %s, contributor = %s, mask_count = %s,"
-            " review = %s, least_confidence = %s WHERE id = %s",
-            rows,
-        )
-
-
-def _turn_rows(masked: Imported) -> Iterator[tuple[Any, ...]]:
-    for conversation, record in masked:
-        for index, turn in enumerate(record["turns"]):
-            alternatives = [
-                {key: value for key, value in other.items() if key != "masks" or value}
-                for other in turn["alternatives"]
-            ]
-            around = (turn.get("masks", []), alternatives, turn["meta"])
-            yield conversation.pk, index, turn["role"], turn["speaker"], turn["text"], *map(as_json, around)

@@ -27,7 +27,7 @@ def name_conversations(upload: Upload, masked: Imported) -> list[ReportLine]:
         waiting = unlucky
     # Counting on would cost a query for each file that ever used the id.
     for conversation, record in waiting:
-        conversation.name = f"{record['id']}~{conversation.fingerprint[:8]}{conversation.pk}"
+        conversation.name = f"{record['id']}~{conversation.fingerprint}"
     return _report(upload, masked)
 
 

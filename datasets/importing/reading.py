@@ -1,30 +1,30 @@
-"""The first half of an import: the file becomes hidden conversations that hold nothing but an Original."""
+"""The first half of an import: the file becomes hidden conversations that hold nothing but an Original.
+
+With masking off there is no second half, and they are stored whole.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from typing import Any
 
 from django.utils.translation import gettext as _
 
 from accounts.refusal import Refusal
 from datasets import formats
-from datasets.bulk import as_json, insert_rows
 from datasets.chunks import in_chunks
 from datasets.formats import Found, Note, UnreadableFile
 from datasets.importing.erased import ErasedFilter
 from datasets.importing.fingerprints import Fingerprinter, content
 from datasets.importing.lookups import conversations_with, indexed_step
+from datasets.importing.masking import with_given_masks
 from datasets.importing.report import ReportLine, first_reasons, write_report
-from datasets.models import Conversation, NoteKind, Original, Upload
+from datasets.importing.storing import first_review, stage_originals, store_new
+from datasets.models import Conversation, MaskingMode, NoteKind, Upload
 from datasets.records import load_records
 from datasets.storage import StoredFile, at_hand
 from jobs.runner import Run
-
-_COLUMNS = (
-    *("dataset_id", "upload_id", "name", "has_own_id", "line", "fingerprint", "labels_fingerprint"),
-    *("turn_count", "mask_count", "is_ready", "meta", "personas"),
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,19 +151,20 @@ def _exported_copies(upload: Upload, arrivals: list[_Arrival]) -> dict[str, str]
 
 
 def _stage(upload: Upload, arrivals: list[_Arrival]) -> None:
-    """Even the id waits for masking, so the fingerprint stands in for it."""
-    insert_rows(
-        Conversation,
-        _COLUMNS,
-        (
-            (
-                *(upload.dataset_id, upload.pk, item.fingerprint, item.found.has_own_id, item.found.line),
-                *(item.fingerprint, item.labels, len(item.found.record["turns"]), 0, False, "{}", "[]"),
-            )
-            for item in arrivals
-        ),
+    common = {"dataset_id": upload.dataset_id, "upload_id": upload.pk, "review": first_review(upload.dataset)}
+    arrived = [(_conversation(item, **common), item.found.record) for item in arrivals]
+    if upload.masking == MaskingMode.OFF:
+        store_new(upload, [(each, with_given_masks(each, record)) for each, record in arrived])
+    else:
+        stage_originals(upload, arrived)
+
+
+def _conversation(item: _Arrival, **common: Any) -> Conversation:
+    return Conversation(
+        **common,
+        has_own_id=item.found.has_own_id,
+        line=item.found.line,
+        fingerprint=item.fingerprint,
+        labels_fingerprint=item.labels,
+        turn_count=len(item.found.record["turns"]),
     )
-    staged = conversations_with(upload.dataset, "fingerprint", [item.fingerprint for item in arrivals])
-    pks = dict(staged.values_list("fingerprint", "pk"))
-    rows = ((pks[item.fingerprint], as_json(item.found.record)) for item in arrivals)
-    insert_rows(Original, ("conversation_id", "record"), rows)

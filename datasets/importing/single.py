@@ -5,9 +5,10 @@ import secrets
 from datasets.formats.records import ConversationRecord, Found
 from datasets.importing.fingerprints import Fingerprinter
 from datasets.importing.lookups import conversations_with
-from datasets.importing.masking import is_kept, store_masked, take_out_secrets
+from datasets.importing.masking import is_kept, take_out_secrets
+from datasets.importing.storing import first_review, store_masked
 from datasets.masking import mask_conversation
-from datasets.models import Conversation, Dataset, Original, Review, Upload
+from datasets.models import Conversation, Dataset, Original, Upload
 from datasets.policy import policy_of
 
 
@@ -33,7 +34,7 @@ def add_masked(upload: Upload, original: ConversationRecord, masked: Conversatio
         fingerprint=fingerprint,
         labels_fingerprint=fingerprinter.labels(original),
         turn_count=len(original["turns"]),
-        review=Review.NEEDED if dataset.requires_review else Review.OPTIONAL,
+        review=first_review(dataset),
         least_confidence=least_confidence,
         is_ready=True,
     )

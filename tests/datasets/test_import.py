@@ -74,6 +74,19 @@ def test_with_masking_off_a_record_comes_back_whole_and_has_no_original(project)
     assert not Original.objects.exists()
 
 
+def test_with_masking_off_tokens_become_masks_and_ids_stay_apart(project):
+    dataset = create_dataset(project=project, name="Raw", masking="off", actor=None)
+    tokens = chat("Hi", "Ask [MASKED: PROPER NOUN]", id="c")
+    tokens["turns"][0]["alternatives"] = [{"text": "[MASKED: LINK]"}]
+    upload = import_bytes(dataset, jsonl(tokens, *(chat(f"Chat {number}", id="c") for number in range(11))))
+    assert (upload.conversation_count, upload.turn_count, upload.mask_count) == (12, 13, 2)
+    first, reply = records(dataset)[0]["turns"]
+    assert [(mask["start"], mask["end"], mask["kind"]) for mask in reply["masks"]] == [(4, 25, "name")]
+    assert len(first["alternatives"][0]["masks"]) == 1
+    assert names(dataset)[:3] == ["c", "c~2", "c~3"]
+    assert len(set(names(dataset))) == 12
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
 @pytest.mark.scenario("S13")
 def test_s13_other_encodings_import_as_written(dataset, encoding):

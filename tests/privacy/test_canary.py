@@ -133,7 +133,7 @@ def force_errors(batch, plant, monkeypatch):
 
     unreadable = add_chats(batch.dataset, [f"\0\0{plant.address('binary')}"], name=plant.address("bad"))
     with monkeypatch.context() as patch:
-        patch.setattr(import_masking, "insert_rows", fail)
+        patch.setattr(import_masking, "store_masked", fail)
         patch.setattr(contents, "load_records", fail)
         patch.setattr(submitting, "insert_rows", fail)
         refused = add_chats(batch.dataset, [{"turns": [{"role": "user", "text": plant.address("lost")}]}])
