@@ -7,7 +7,7 @@ import random
 import re
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
 from zipfile import ZipFile
 
@@ -80,11 +80,11 @@ def erase_one(site, dataset):
     site.lead.post(re.search(r"conversations/\d+/", page)[0] + "erase/", json={"confirm": True})
 
 
-def label_all(site, join_url, motive):
+def label_all(site, join_url):
     """Each request goes to the other server, so what one saved the other must know."""
     answers = [
-        {"turn": 0, "question": "motive", "value": motive},
-        {"turn": 1, "question": "response", "value": "nat"},
+        {"turn": 0, "question": "motive", "value": "convo"},
+        {"turn": 1, "question": "naturalness", "value": "nat"},
     ]
     with visitor(site) as browser:
         browser.get(join_url)
@@ -105,7 +105,7 @@ def label_all(site, join_url, motive):
 def test_a_crowd_labels_through_nginx_and_each_item_gets_exactly_its_raters(site):
     batch = site.lead.open_batch(chats(ITEMS), raters=RATERS)
     with ThreadPoolExecutor(CROWD) as pool:
-        counts = list(pool.map(lambda _: label_all(site, batch["join_url"], "convo"), range(CROWD)))
+        counts = list(pool.map(lambda _: label_all(site, batch["join_url"]), range(CROWD)))
     assert sum(counts) == ITEMS * RATERS
     first, second = from_each(site, made(site, "exports", batch=batch["id"], format="jsonl") + "file/")
     assert first.content == second.content
@@ -152,7 +152,8 @@ def test_a_release_is_served_by_range_until_an_erasure_deletes_it(site):
     assert site.browser.get(f"/{member}").content == inside
     assert site.lead.api.get(member, headers={"If-None-Match": part.headers["ETag"]}).status_code == 304
     # The sample is read from the zip, by seeking.
-    site.lead.api.put(f"{release}page/", json={"is_public": True, "sample": ["chat-1"]}).raise_for_status()
+    page = {"is_public": True, "terms": "Research only.", "sample": ["chat-1"]}
+    assert site.lead.api.put(f"{release}page/", json=page).json()["sample"] == ["chat-1"]
     assert len(stored(site)) == len(before) + 2
 
     erase_one(site, dataset)
@@ -199,19 +200,18 @@ def test_a_backup_takes_the_files_from_the_bucket_and_a_restore_puts_them_back(s
     assert stored(site) == names
 
 
-def test_a_server_with_other_keys_or_files_is_refused_and_doctor_finds_no_fault(site):
+def test_a_server_with_other_keys_or_files_is_refused_and_doctor_tries_the_bucket(site):
     odd = {
         "set SECRET_KEY, to the same value": {"SECRET_KEY": ""},
         "with a different SECRET_KEY": {"SECRET_KEY": "another"},
         "keeps its files in another place": {"TURNMARK_S3_PREFIX": "another"},
     }
-    for words, variables in odd.items():
-        server = Server("--only", "beat", **site.shared | variables).launch()
-        try:
-            assert (server.process.wait(120), words in server.log) == (1, True), server.log
-        finally:
-            server.close()
-    assert "ok      Bucket" in site.webs[0].attempt("doctor").stdout
+    with ThreadPoolExecutor(1) as pool:
+        doctor = pool.submit(site.webs[0].attempt, "doctor")
+        for words, variables in odd.items():
+            with closing(Server("--only", "beat", **site.shared | variables).launch()) as server:
+                assert (server.process.wait(120), words in server.log) == (1, True), server.log
+    assert "ok      Bucket" in doctor.result().stdout
 
 
 @pytest.fixture
