@@ -9,6 +9,8 @@ from http.client import HTTPException
 from pathlib import Path
 from typing import Self
 
+import psutil
+
 from bench.peers.tab import RequestFailed, Tab
 from tests.stack.services import Service
 
@@ -51,6 +53,18 @@ class PeerServer(Service):
     def start(self) -> Self:
         self._launch(self.command, env=self.env)
         return self.wait_until_ready()
+
+    def stop(self) -> int | None:
+        """Kills it with its workers, which can outlive a polite request and keep the port."""
+        if self.process is None or self.process.poll() is not None:
+            return None
+        workers = psutil.Process(self.process.pid).children(recursive=True)
+        self.process.kill()
+        for worker in workers:
+            with suppress(psutil.NoSuchProcess):
+                worker.kill()
+        psutil.wait_procs(workers, timeout=10)
+        return self.process.wait()
 
     def answers(self) -> bool:
         with closing(Tab(self.port)) as tab, suppress(OSError, HTTPException, RequestFailed):

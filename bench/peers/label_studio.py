@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -142,7 +143,13 @@ class LabelStudio(Product):
             *("--disable-logging", "--socket-timeout", 600),
         ]
         server.start()
+        self._warm_up()
         self.lead = sign_up(stack.enter_context(closing(Tab(server.port, timeout=1800))))
+
+    def _warm_up(self) -> None:
+        """Each process loads most of the program at its first request."""
+        with ThreadPoolExecutor(2 * PROCESSES) as pool:
+            list(pool.map(lambda _: self.server.answers(), range(20 * PROCESSES)))
 
     def _create_project(self) -> None:
         fields = {"label_config": labelling_config(), "maximum_annotations": RATERS, "sampling": SAMPLING}
@@ -184,6 +191,7 @@ class LabelStudio(Product):
         for start in range(0, len(tasks), SEEDED_AT_ONCE):
             self.lead.post(f"/api/projects/{self.project}/import", tasks[start : start + SEEDED_AT_ONCE])
         self.server.restart()
+        self._warm_up()
 
     def exports(self) -> list[Export]:
         def download() -> Path:
