@@ -1,6 +1,6 @@
 """Installs the wheel, and the committed tree by `git+file://`, with plain pip, and runs a study on each.
 
-    .venv/bin/python -m bench.installing
+    .venv/bin/python -m bench.installing [wheel | git]
 
 Each gets a fresh environment with the newest versions that fit, Hugging Face's `datasets` among them.
 """
@@ -44,7 +44,7 @@ def check_main_job(environment: Path, folder: Path, masking: str) -> dict[str, A
 
 
 def main() -> None:
-    for way in ("wheel", "git"):
+    for way in sys.argv[1:] or ("wheel", "git"):
         with TemporaryDirectory(prefix="turnmark-installed-") as name:
             folder = Path(name).resolve()
             environment, pip = folder / "environment", folder / "environment" / "bin" / "pip"

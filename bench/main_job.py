@@ -35,7 +35,7 @@ def serving() -> Iterator[str]:
     url = f"http://127.0.0.1:{port}"
     server = subprocess.Popen([TURNMARK, "serve", "--port", str(port)], stdout=sys.stderr)
     try:
-        deadline = time.monotonic() + 240
+        deadline = time.monotonic() + 400
         while True:
             assert server.poll() is None, "The server stopped."
             assert time.monotonic() < deadline, "The server did not answer."

@@ -17,6 +17,7 @@ def columns(rows):
     return list(zip(*answers, strict=True))
 
 
+@pytest.mark.scenario("S21")
 def test_s21_one_label_throughout_is_full_raw_agreement_and_no_alpha():
     answers = columns([["safe"] * 3] * 10)
     found = measure_agreement(*answers, level="nominal")
