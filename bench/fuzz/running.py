@@ -72,7 +72,7 @@ def _work(check: Callable[[bytes], bool], case: Callable[[int], bytes], numbers:
         for number in numbers:
             data, started = case(number), time.process_time()
             # The timer cannot interrupt compiled code, so the kernel ends that a little later.
-            resource.setrlimit(resource.RLIMIT_CPU, (int(started) + CPU_SECONDS + 2, resource.RLIM_INFINITY))
+            resource.setrlimit(resource.RLIMIT_CPU, (int(started + CPU_SECONDS) + 2, resource.RLIM_INFINITY))
             is_taken, fault, detail = False, "", ""
             try:
                 signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
