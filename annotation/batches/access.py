@@ -11,8 +11,12 @@ def batches_for(user: User, roles: Roles) -> QuerySet[Batch]:
     return visible(Batch.objects.select_related("project", "dataset", "scheme"), user, roles)
 
 
+def visible_batch(request: HttpRequest, pk: int, roles: Roles) -> Batch:
+    return get_object_or_404(batches_for(signed_in(request), roles), pk=pk)
+
+
 def batch_or_404(request: HttpRequest, pk: int, roles: Roles) -> tuple[Batch, Membership]:
-    batch = get_object_or_404(batches_for(signed_in(request), roles), pk=pk)
+    batch = visible_batch(request, pk, roles)
     return batch, membership_or_404(request, batch.project_id, roles)
 
 

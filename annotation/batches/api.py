@@ -13,13 +13,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.access import LEADS, STAFF, Roles, signed_in, visible
+from accounts.access import LEADS, STAFF, signed_in, visible
 from accounts.api.pagination import Cursor
 from accounts.api.strict import validated
 from accounts.links import absolute_url
 from annotation.batches import credentials, deletion, join_links, lifecycle
 from annotation.batches import serializers as shapes
-from annotation.batches.access import batches_for, enrolments_led_by, links_led_by
+from annotation.batches.access import batches_for, enrolments_led_by, links_led_by, visible_batch
 from annotation.batches.creation import BadSetting, create_batch
 from annotation.batches.label_counts import label_counts_of
 from annotation.batches.models import Batch, Enrolment, JoinLink
@@ -30,10 +30,6 @@ from annotation.crowd.launch.briefing import open_points
 from annotation.workbench.models import Assignment, Flag
 from datasets.bulk import as_json
 from datasets.models import Dataset
-
-
-def _batch(request: Request, pk: int, roles: Roles) -> Batch:
-    return get_object_or_404(batches_for(signed_in(request), roles), pk=pk)
 
 
 def _context(request: Request, batches: Sequence[Batch], progress: dict[int, Any]) -> dict[str, Any]:
@@ -77,12 +73,12 @@ class BatchDetail(APIView):
     @extend_schema(responses=shapes.BatchSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """One batch, with its progress."""
-        return _batch_response(request, _batch(request, pk, STAFF))
+        return _batch_response(request, visible_batch(request, pk, STAFF))
 
     @extend_schema(request=shapes.BatchSettingsSerializer, responses=shapes.BatchSerializer)
     def patch(self, request: Request, pk: int) -> Response:
         """Change settings. `raters` cannot go down once the batch has been opened."""
-        batch = _batch(request, pk, LEADS)
+        batch = visible_batch(request, pk, LEADS)
         changes = validated(shapes.BatchSettingsSerializer(data=request.data, partial=True))
         lifecycle.update_batch(batch, actor=signed_in(request), **changes)
         return _batch_response(request, batch)
@@ -90,7 +86,7 @@ class BatchDetail(APIView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
         """Delete a batch and its exports. 409 once it has a submission or a draft."""
-        deletion.delete_batch(_batch(request, pk, LEADS), actor=signed_in(request))
+        deletion.delete_batch(visible_batch(request, pk, LEADS), actor=signed_in(request))
         return Response(status=204)
 
 
@@ -99,7 +95,7 @@ class StateChange(APIView):
 
     @extend_schema(request=None, responses=shapes.BatchSerializer)
     def post(self, request: Request, pk: int) -> Response:
-        batch = _batch(request, pk, LEADS)
+        batch = visible_batch(request, pk, LEADS)
         self.verb(batch, actor=signed_in(request))
         return _batch_response(request, batch)
 
@@ -109,7 +105,7 @@ class BatchOpen(StateChange):
 
     @extend_schema(request=None, responses=shapes.OpenedBatchSerializer)
     def post(self, request: Request, pk: int) -> Response:
-        batch = _batch(request, pk, LEADS)
+        batch = visible_batch(request, pk, LEADS)
         lifecycle.open_batch(batch, actor=signed_in(request))
         context = _context(request, [batch], {pk: progress_of(batch)}) | {
             "checklist": open_points(request, pk)
@@ -133,7 +129,7 @@ class BatchLabels(APIView):
     @extend_schema(responses=shapes.BatchLabelsSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """How often each choice and score was given, without earlier revisions and surplus."""
-        questions = label_counts_of(_batch(request, pk, STAFF))
+        questions = label_counts_of(visible_batch(request, pk, STAFF))
         labels = {
             question.key: {
                 row.value if isinstance(row.value, str) else as_json(row.value): row.count
@@ -151,7 +147,7 @@ class BatchWorkers(generics.ListAPIView):
     serializer_class = shapes.WorkerSerializer
 
     def list(self, request: Request, pk: int) -> Response:
-        batch = _batch(request, pk, STAFF)
+        batch = visible_batch(request, pk, STAFF)
         workers = describe_workers(batch, self.paginate_queryset(enrolments_of(batch)) or [])
         return self.get_paginated_response(self.get_serializer(workers, many=True).data)
 
@@ -163,7 +159,7 @@ class BatchFlags(generics.ListAPIView):
     serializer_class = shapes.BatchFlagSerializer
 
     def get_queryset(self) -> QuerySet[Flag]:
-        return flags_of(_batch(self.request, self.kwargs["pk"], STAFF))
+        return flags_of(visible_batch(self.request, self.kwargs["pk"], STAFF))
 
 
 class ByTimeFinished(Cursor):
@@ -178,7 +174,7 @@ class BatchSkips(generics.ListAPIView):
     pagination_class = ByTimeFinished
 
     def get_queryset(self) -> QuerySet[Assignment]:
-        return skips_of(_batch(self.request, self.kwargs["pk"], STAFF))
+        return skips_of(visible_batch(self.request, self.kwargs["pk"], STAFF))
 
 
 class BatchTimings(generics.ListAPIView):
@@ -189,14 +185,14 @@ class BatchTimings(generics.ListAPIView):
     pagination_class = ByTimeFinished
 
     def get_queryset(self) -> QuerySet[Assignment]:
-        return submissions_of(_batch(self.request, self.kwargs["pk"], STAFF))
+        return submissions_of(visible_batch(self.request, self.kwargs["pk"], STAFF))
 
 
 class BatchAnnotators(APIView):
     @extend_schema(request=shapes.NewScriptSerializer, responses={201: shapes.ScriptSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Add a script that labels. It claims and submits with the `token`."""
-        batch = _batch(request, pk, LEADS)
+        batch = visible_batch(request, pk, LEADS)
         name = validated(shapes.NewScriptSerializer(data=request.data))["name"]
         enrolment, token = credentials.add_script(batch, name=name, actor=signed_in(request))
         script = {
@@ -233,12 +229,12 @@ class BatchJoinLinks(generics.ListAPIView):
     serializer_class = shapes.JoinLinkSerializer
 
     def get_queryset(self) -> QuerySet[JoinLink]:
-        return _batch(self.request, self.kwargs["pk"], LEADS).join_links.all()
+        return visible_batch(self.request, self.kwargs["pk"], LEADS).join_links.all()
 
     @extend_schema(request=shapes.NewJoinLinksSerializer, responses={201: shapes.MadeJoinLinksSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Make links that each admit one worker."""
-        batch = _batch(request, pk, LEADS)
+        batch = visible_batch(request, pk, LEADS)
         count = validated(shapes.NewJoinLinksSerializer(data=request.data))["count"]
         links = join_links.make_single_use_links(batch, count, actor=signed_in(request))
         return Response({"results": self.get_serializer(links, many=True).data}, status=201)
@@ -248,7 +244,7 @@ class ReplaceJoinLink(APIView):
     @extend_schema(request=None, responses={201: shapes.JoinLinkSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Revoke the shared link, if there is one, and make another."""
-        link = join_links.replace_shared_link(_batch(request, pk, LEADS), actor=signed_in(request))
+        link = join_links.replace_shared_link(visible_batch(request, pk, LEADS), actor=signed_in(request))
         return Response(shapes.JoinLinkSerializer(link, context={"request": request}).data, status=201)
 
 

@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts import audit
+from accounts import audit, outbound
 from accounts.refusal import Refusal
 from accounts.vault import CannotUnseal, unseal
 from annotation.feeds.messages import sign
@@ -111,8 +111,6 @@ def _attempt(delivery: Delivery) -> None:
 
 
 def _post(delivery: Delivery) -> tuple[int, float]:
-    from accounts import outbound
-
     webhook, body, now = delivery.webhook, delivery.body.encode(), timezone.now()
     keys = [unseal(webhook.sealed_secret)]
     if webhook.old_secret_until and webhook.old_secret_until > now:

@@ -3,10 +3,11 @@ from typing import Any
 from rest_framework import serializers as s
 
 from accounts.api.strict import StrictSerializer
+from accounts.outbound import checked_url
 from accounts.refusal import Refusal
 from annotation.feeds.events import TYPES
 from annotation.feeds.models import Change, Delivery, DeliveryState, Webhook
-from annotation.feeds.webhooks import USUAL_TYPES, checked_url
+from annotation.feeds.webhooks import USUAL_TYPES
 
 
 class FeedQuerySerializer(s.Serializer):

@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
+from accounts.outbound import checked_url
 from accounts.refusal import Refusal
 from accounts.views.forms import posted, refusal_shown_on, render_form
 from annotation.feeds import webhooks
@@ -42,7 +43,7 @@ class WebhookForm(forms.Form):
 
     def clean_url(self) -> str:
         try:
-            return webhooks.checked_url(self.cleaned_data["url"])
+            return checked_url(self.cleaned_data["url"])
         except Refusal as refusal:
             raise forms.ValidationError(str(refusal)) from None
 

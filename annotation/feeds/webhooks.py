@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.access import LEADS, visible
 from accounts.models import Project, User
+from accounts.outbound import checked_url
 from accounts.refusal import Refusal
 from accounts.vault import seal
 from annotation.feeds.events import TYPES
@@ -30,12 +31,6 @@ def webhooks_for(user: User) -> QuerySet[Webhook]:
 
 def deliveries_for(user: User) -> QuerySet[Delivery]:
     return visible(Delivery.objects.select_related("webhook__project"), user, LEADS, via="webhook__project")
-
-
-def checked_url(url: str) -> str:
-    from accounts import outbound
-
-    return outbound.checked_url(url)
 
 
 def add_webhook(

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.shortcuts import get_object_or_404
 from django.urls import path, reverse
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import generics
@@ -11,9 +10,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.access import LEADS, STAFF, Roles, signed_in
+from accounts.access import LEADS, STAFF, signed_in
 from accounts.api.strict import StrictSerializer, validated
-from annotation.batches.access import batches_for
+from annotation.batches.access import visible_batch
 from annotation.batches.models import Batch
 from annotation.endpoints.models import Endpoint
 from annotation.model_labels import runs
@@ -91,10 +90,6 @@ class ModelProblemSerializer(s.ModelSerializer):
         fields = read_only_fields = ("conversation", "start", "problem")
 
 
-def _batch(request: Request, pk: int, roles: Roles) -> Batch:
-    return get_object_or_404(batches_for(signed_in(request), roles), pk=pk)
-
-
 def _with_endpoint(batch: Batch, serializer: s.Serializer) -> dict[str, Any]:
     asked = validated(serializer)
     endpoint = Endpoint.objects.filter(project=batch.project_id, pk=asked["endpoint"]).first()
@@ -107,7 +102,7 @@ class ModelRunEstimate(APIView):
     @extend_schema(request=ModelRunPlanSerializer, responses=ModelRunEstimateSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """The tokens and cost of a run. Nothing is sent or stored."""
-        batch = _batch(request, pk, LEADS)
+        batch = visible_batch(request, pk, LEADS)
         estimate = estimate_run(batch, **_with_endpoint(batch, ModelRunPlanSerializer(data=request.data)))
         return Response(ModelRunEstimateSerializer(estimate).data)
 
@@ -119,13 +114,13 @@ class ModelRunList(generics.ListAPIView):
     serializer_class = ModelRunSerializer
 
     def list(self, request: Request, pk: int) -> Response:
-        page = self.paginate_queryset(_batch(request, pk, STAFF).model_runs.select_related("job"))
+        page = self.paginate_queryset(visible_batch(request, pk, STAFF).model_runs.select_related("job"))
         return self.get_paginated_response(ModelRunSerializer(page, many=True).data)
 
     @extend_schema(request=NewModelRunSerializer, responses={202: ModelRunSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Have a model label the batch. 409 while another run is busy, or if unmasked text is unconfirmed."""
-        batch = _batch(request, pk, LEADS)
+        batch = visible_batch(request, pk, LEADS)
         asked = _with_endpoint(batch, NewModelRunSerializer(data=request.data))
         run = runs.start_run(batch, actor=signed_in(request), **asked)
         location = reverse("api:model_run", args=[run.pk])

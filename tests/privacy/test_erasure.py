@@ -15,6 +15,7 @@ from annotation.privacy.contributors import erase_contributor
 from annotation.workbench import leases, submitting
 from datasets.importing import add_file
 from datasets.models import Conversation
+from tests.datasets.files import stored_files
 from tests.privacy.traces import (
     add_chats,
     chat,
@@ -23,7 +24,6 @@ from tests.privacy.traces import (
     notes,
     notes_batch,
     places_holding,
-    stored_files,
     text_of,
 )
 from tests.routes import World

@@ -3,9 +3,7 @@
 import io
 import json
 import zipfile
-from pathlib import Path
 
-from django.conf import settings
 from django.core.files.base import ContentFile
 from django.db import connection
 from pyarrow import parquet
@@ -18,6 +16,7 @@ from annotation.schemes.engine import Scheme
 from annotation.schemes.saving import create_scheme
 from datasets.importing import add_file, create_dataset
 from jobs.runner import run_job
+from tests.datasets.files import stored_files
 
 NOTES = Scheme.model_validate(
     {
@@ -98,10 +97,6 @@ def unpacked(data):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             return "\n".join(unpacked(archive.read(name)) for name in archive.namelist())
     return data.decode(errors="replace")
-
-
-def stored_files():
-    return [path for path in Path(settings.MEDIA_ROOT).rglob("*") if path.is_file()]
 
 
 def places_holding(*words):

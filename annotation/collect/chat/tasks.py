@@ -2,14 +2,14 @@ import logging
 
 from celery import shared_task
 
+from annotation.collect.chat.replying import write_reply
+
 logger = logging.getLogger(__name__)
 
 
 # Never delivered twice: after a crash, it is the participant who asks again.
 @shared_task(name="chat.reply", acks_late=False)
 def reply(exchange_id: int, attempt: int) -> None:
-    from annotation.collect.chat.replying import write_reply
-
     try:
         write_reply(exchange_id, attempt)
     except Exception:

@@ -1,7 +1,6 @@
 """REST for setting a study up and watching it. All of it is for leads."""
 
 from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics
@@ -12,7 +11,7 @@ from rest_framework.views import APIView
 
 from accounts.access import LEADS, signed_in
 from accounts.api.strict import validated
-from annotation.batches.access import batches_for
+from annotation.batches.access import visible_batch
 from annotation.batches.models import Batch
 from annotation.batches.pilot import pilot_size, start_pilot
 from annotation.batches.serializers import StudyCheckSerializer
@@ -27,10 +26,6 @@ from annotation.crowd.launch.notices import situation_of
 from annotation.crowd.launch.rules import BadStudy
 from annotation.crowd.launch.setup import copy_study, remove_study, set_up_study
 from annotation.crowd.models import Consent, Study
-
-
-def _batch(request: Request, pk: int) -> Batch:
-    return get_object_or_404(batches_for(signed_in(request), LEADS), pk=pk)
 
 
 def _shown(request: Request, study: Study, status: int = 200) -> Response:
@@ -70,7 +65,7 @@ class StudyDetail(APIView):
     )
     def put(self, request: Request, pk: int) -> Response:
         """Make the study, or change it. Settings that are left out keep their value or take the default."""
-        return _save(request, _batch(request, pk))
+        return _save(request, visible_batch(request, pk, LEADS))
 
     @extend_schema(request=shapes.StudySettingsSerializer, responses=shapes.StudySerializer)
     def patch(self, request: Request, pk: int) -> Response:
@@ -88,7 +83,7 @@ class StudyCopy(APIView):
     @extend_schema(request=shapes.StudyCopySerializer, responses=shapes.StudySerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Take another batch's settings, but not its codes, return addresses, places or platform id."""
-        batch = _batch(request, pk)
+        batch = visible_batch(request, pk, LEADS)
         source = led_study(request, validated(shapes.StudyCopySerializer(data=request.data))["batch"])
         return _shown(request, copy_study(batch, source, actor=signed_in(request)))
 

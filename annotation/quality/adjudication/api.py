@@ -15,7 +15,7 @@ from rest_framework.views import APIView
 from accounts.access import STAFF, signed_in
 from accounts.api.pagination import Cursor
 from accounts.api.strict import validated
-from annotation.batches.access import batches_for
+from annotation.batches.access import visible_batch
 from annotation.batches.models import Batch
 from annotation.quality.adjudication import leasing
 from annotation.quality.adjudication import serializers as shapes
@@ -30,12 +30,8 @@ from annotation.quality.adjudication.settling import settle
 from annotation.schemes.catalogue import scheme_of
 
 
-def _batch(request: Request, pk: int) -> Batch:
-    return get_object_or_404(batches_for(signed_in(request), STAFF), pk=pk)
-
-
 def _named(shape: type[Serializer], request: Request, pk: int) -> tuple[Dispute, dict[str, Any]]:
-    batch, asked = _batch(request, pk), validated(shape(data=request.data))
+    batch, asked = visible_batch(request, pk, STAFF), validated(shape(data=request.data))
     return get_object_or_404(leasing.disputes_in(batch), pk=asked.pop("dispute")), asked
 
 
@@ -62,7 +58,7 @@ class DisputeCounts(APIView):
     @extend_schema(responses=shapes.DisputeCountsSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """How many disputes are open and settled."""
-        batch = _batch(request, pk)
+        batch = visible_batch(request, pk, STAFF)
         return Response({"unread": refresh_queue(batch), "questions": count_disputes(batch)})
 
 
@@ -73,7 +69,7 @@ class ClaimDispute(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """The dispute that you hold, or else the most disputed one that is free."""
         batch, question = (
-            _batch(request, pk),
+            visible_batch(request, pk, STAFF),
             validated(shapes.DisputeFilterSerializer(data=request.data))["question"],
         )
         if question and question not in scheme_of(batch.scheme).leaves:
@@ -130,7 +126,7 @@ class Decisions(APIView):
     )
     def get(self, request: Request, pk: int) -> Response:
         """Every decision, oldest first, with those that were changed later."""
-        batch, cursor = _batch(request, pk), Cursor()
+        batch, cursor = visible_batch(request, pk, STAFF), Cursor()
         refresh_queue(batch)
         decisions = Decision.objects.filter(dispute__in=leasing.disputes_in(batch))
         page = cursor.paginate_queryset(

@@ -1,5 +1,4 @@
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
 from django.urls import path
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
@@ -10,11 +9,10 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
-from accounts.access import STAFF, signed_in
+from accounts.access import STAFF
 from accounts.api.files import SendsFile
 from accounts.api.strict import validated
-from annotation.batches.access import batches_for
-from annotation.batches.models import Batch
+from annotation.batches.access import visible_batch
 from annotation.quality.agreement import cells
 from annotation.quality.agreement.downloads import download_figures
 from annotation.quality.agreement.freshness import current_figures
@@ -29,10 +27,6 @@ from annotation.quality.agreement.serializers import (
 TURNS_A_PAGE = 1000
 
 
-def _batch(request: Request, pk: int) -> Batch:
-    return get_object_or_404(batches_for(signed_in(request), STAFF), pk=pk)
-
-
 class BatchAgreement(APIView):
     @extend_schema(responses=BatchAgreementSerializer)
     def get(self, request: Request, pk: int) -> Response:
@@ -41,7 +35,7 @@ class BatchAgreement(APIView):
         A batch of up to 60,000 answers is computed on the spot. A larger one gives its stored figures,
         and starts a job if they are stale.
         """
-        batch = _batch(request, pk)
+        batch = visible_batch(request, pk, STAFF)
         return Response(build_report(batch, current_figures(batch)))
 
 
@@ -49,21 +43,21 @@ class AgreementCsv(SendsFile):
     @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
     def get(self, request: Request, pk: int) -> HttpResponse:
         """A row for each question, as a file. 409 until a large batch's first job is done."""
-        return download_figures(_batch(request, pk), "csv")
+        return download_figures(visible_batch(request, pk, STAFF), "csv")
 
 
 class AgreementJson(APIView):
     @extend_schema(responses=BatchAgreementSerializer)
     def get(self, request: Request, pk: int) -> HttpResponse:
         """All the figures, as a file. 409 until a large batch's first job is done."""
-        return download_figures(_batch(request, pk), "json")
+        return download_figures(visible_batch(request, pk, STAFF), "json")
 
 
 class CellTurns(APIView):
     @extend_schema(parameters=[CellQuerySerializer], responses=CellSerializer)
     def get(self, request: Request, pk: int, key: str) -> Response:
         """The turns behind one cell of a question's confusion matrix, without their text."""
-        batch = _batch(request, pk)
+        batch = visible_batch(request, pk, STAFF)
         question = cells.question_or_404(batch, key)
         asked = validated(CellQuerySerializer(data=request.query_params))
         labels = {side: cells.read_label(question, asked[side]) for side in ("row", "column")}

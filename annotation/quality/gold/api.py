@@ -10,10 +10,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.access import LEADS, STAFF, Roles, signed_in
+from accounts.access import LEADS, STAFF, signed_in
 from accounts.api.strict import StrictSerializer, validated
-from annotation.batches.access import batches_for
-from annotation.batches.models import Batch
+from annotation.batches.access import visible_batch
 from annotation.quality.gold import golds
 from annotation.quality.gold.access import gold_or_404
 from annotation.quality.gold.forms import MAX_SEED
@@ -81,10 +80,6 @@ class GoldsMadeSerializer(serializers.Serializer):
     golds = serializers.IntegerField()
 
 
-def _batch(request: Request, pk: int, roles: Roles) -> Batch:
-    return get_object_or_404(batches_for(signed_in(request), roles), pk=pk)
-
-
 def _gold_response(gold: Gold, **options: Any) -> Response:
     return Response(GoldSerializer(gold, context={"tallies": tallies_of(gold.batch)}).data, **options)
 
@@ -93,12 +88,12 @@ class GoldSupply(APIView):
     @extend_schema(responses=GoldSupplySerializer)
     def get(self, request: Request, pk: int) -> Response:
         """The batch's gold rate, and whether it has enough golds for it."""
-        return Response(GoldSupplySerializer(supply_of(_batch(request, pk, STAFF))).data)
+        return Response(GoldSupplySerializer(supply_of(visible_batch(request, pk, STAFF))).data)
 
     @extend_schema(request=GoldRateSerializer, responses=GoldSupplySerializer)
     def patch(self, request: Request, pk: int) -> Response:
         """Set the rate."""
-        batch = _batch(request, pk, LEADS)
+        batch = visible_batch(request, pk, LEADS)
         golds.set_gold_rate(
             batch, actor=signed_in(request), **validated(GoldRateSerializer(data=request.data))
         )
@@ -112,7 +107,7 @@ class GoldList(generics.ListAPIView):
     serializer_class = GoldSerializer
 
     def list(self, request: Request, pk: int) -> Response:
-        batch = _batch(request, pk, STAFF)
+        batch = visible_batch(request, pk, STAFF)
         page = self.paginate_queryset(batch.golds.select_related("conversation"))
         shown = GoldSerializer(page, many=True, context={"tallies": tallies_of(batch)})
         return self.get_paginated_response(shown.data)
@@ -120,7 +115,7 @@ class GoldList(generics.ListAPIView):
     @extend_schema(request=NewGoldSerializer, responses={201: GoldSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Make a gold, or replace the one on that turn and question. 409 if it does not fit the scheme."""
-        batch = _batch(request, pk, LEADS)
+        batch = visible_batch(request, pk, LEADS)
         asked = validated(NewGoldSerializer(data=request.data))
         asked["conversation"] = get_object_or_404(golds.candidates(batch), pk=asked["conversation"])
         gold = golds.make_gold(batch, actor=signed_in(request), **asked)
@@ -131,7 +126,7 @@ class GoldsFromLabels(APIView):
     @extend_schema(request=GoldsFromLabelsSerializer, responses={201: GoldsMadeSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Make golds from the imported labels of some conversations, drawn with a seed."""
-        batch = _batch(request, pk, LEADS)
+        batch = visible_batch(request, pk, LEADS)
         asked = validated(GoldsFromLabelsSerializer(data=request.data))
         made = make_golds_from_labels(batch, actor=signed_in(request), **asked)
         return Response(GoldsMadeSerializer(made).data, status=201)
