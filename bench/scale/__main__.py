@@ -21,7 +21,7 @@ def time_page(sizes: list[Size], address: str, requests: int, *, is_busy: bool =
     rounds = []
     for _ in range(WARM_UP + requests):
         for size in sizes if is_busy else ():
-            size("label_by_rest")
+            size("revise")
         rounds.append([size("get", address) for size in sizes])
     return [statistics.median(times) for times in zip(*rounds[WARM_UP:], strict=True)]
 

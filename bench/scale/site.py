@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from datetime import timedelta
 from functools import cache
+from itertools import cycle
 from typing import Any
 
 from django.core.management import call_command
@@ -26,6 +27,7 @@ from jobs.runner import run_job
 from tests.workbench.cast import Tab, crd_answers
 
 HOST = {"host": "localhost"}
+_MOTIVES = cycle(["convo", "assist"])
 
 
 def prepare(conversations: int) -> None:
@@ -92,11 +94,24 @@ def _script() -> Client:
     return Client(headers=HOST | {"authorization": f"Bearer {token}"})
 
 
+def _submit(assignment: str, motive: str = "convo") -> float:
+    address, body = f"/api/v1/assignments/{assignment}/submit/", {"answers": crd_answers(TURNS, motive)}
+    return _timed(lambda: _script().post(address, json.dumps(body), content_type="application/json"))[0]
+
+
 def label_by_rest() -> dict[str, float]:
     claim, response = _timed(lambda: _script().post("/api/v1/batches/1/claim/"))
-    address, body = f"/api/v1/assignments/{response.json()['id']}/submit/", {"answers": crd_answers(TURNS)}
-    submit = _timed(lambda: _script().post(address, json.dumps(body), content_type="application/json"))[0]
-    return {"claim, REST": claim, "submit, REST": submit}
+    return {"claim, REST": claim, "submit, REST": _submit(response.json()["id"])}
+
+
+@cache
+def _one_assignment() -> str:
+    return str(_script().post("/api/v1/batches/1/claim/").json()["id"])
+
+
+def revise() -> None:
+    """Outdates the figures as any submit does, and uses up none of the work that is left."""
+    _submit(_one_assignment(), next(_MOTIVES))
 
 
 @cache

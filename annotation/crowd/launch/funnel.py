@@ -12,6 +12,7 @@ from annotation.batches.models import BatchState
 from annotation.batches.overview import work_left
 from annotation.collect.models import collection_of
 from annotation.crowd.models import Outcome, Step, Study
+from annotation.quality.gold.golds import FIRST_POSITION
 from annotation.workbench.models import Assignment, AssignmentState
 
 ORDER = list(Step.values)
@@ -77,9 +78,11 @@ def funnel_of(study: Study) -> Funnel:
 
 def _ratings_per_hour(study: Study) -> float | None:
     now = timezone.now()
+    # By position, since a join would read every item of the batch.
+    golds = study.batch.items.filter(is_gold=True, position__gte=FIRST_POSITION)
     ratings = Assignment.objects.filter(
-        enrolment__batch=study.pk, state=AssignmentState.SUBMITTED, is_surplus=False, item__is_gold=False
-    )
+        enrolment__batch=study.pk, state=AssignmentState.SUBMITTED, is_surplus=False
+    ).exclude(item__in=golds)
     for window in RATE_WINDOWS:
         recent = ratings.filter(finished_at__gte=now - window).aggregate(
             n=Count("*"), since=Min("claimed_at")
