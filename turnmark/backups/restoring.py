@@ -143,6 +143,10 @@ def _load(archive: ZipFile, manifest: Manifest, models: schema.Models) -> None:
             place = f"table {name}"
             with archive.open(table_entry(name)) as lines:
                 load_rows(models[name], table.columns, lines)
+        if connection.vendor == "postgresql":
+            # Or, until autovacuum comes round, queries are planned for the tables as they were.
+            with connection.cursor() as cursor:
+                cursor.execute(f"ANALYZE {', '.join(map(connection.ops.quote_name, models))}")
         place = "references between tables"
         connection.check_constraints()
     except (DataError, IntegrityError) as error:
