@@ -1,7 +1,7 @@
 """How often each answer was given."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import orjson
@@ -64,7 +64,7 @@ class QuestionCounts:
 def revive_counts(stored: list[dict[str, Any]]) -> list[QuestionCounts]:
     """From their JSON."""
     return [
-        QuestionCounts(**each | {"values": [ValueCount(**value) for value in each["values"]]})
+        replace(QuestionCounts(**each), values=[ValueCount(**value) for value in each["values"]])
         for each in stored
     ]
 

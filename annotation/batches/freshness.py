@@ -57,7 +57,7 @@ def start_once(row: Model, kind: str, project: Project, **params: int) -> Job:
     """Gives the job under way for a row that has a `job` column, after starting one if need be."""
     # Under a lock, or two pages opened together would start a job each.
     same = type(row)._default_manager.filter(pk=row.pk)
-    last = same.select_for_update().values_list("job", flat=True).first()
+    last = same.select_for_update().values_list("job", flat=True).first() or 0
     job = Job.objects.filter(pk=last, state__in=UNFINISHED).first()
     if job is None:
         job = start_job(kind, project=project, actor=None, lane="", ring=True, **params)

@@ -142,7 +142,7 @@ def _excerpt(role: str, text: str, *, is_context: bool) -> dict[str, Any]:
 
 
 def _ratings(annotations: QuerySet[Annotation], question: Question) -> Ratings:
-    owners = {pk: owner for pk, *owner in annotations.values_list("pk", "conversation", "annotator")}
+    owners = {row[0]: row[1:] for row in annotations.values_list("pk", "conversation", "annotator")}
     labels = Label.objects.filter(annotation__in=list(owners), question=question.key)
     rows = labels.order_by("pk").values_list("annotation", "turn", "value")
     found, parse = Ratings(), cache(orjson.loads)
