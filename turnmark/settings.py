@@ -290,7 +290,13 @@ CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{BROKER_FILE}"
 if REDIS_URL:
     if not re.match(r"rediss?://|redis\+socket://", REDIS_URL):
         raise ImproperlyConfigured("REDIS_URL must be like redis://HOST:6379/0.")
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 2, "socket_connect_timeout": 1, "max_retries": 0}
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "socket_timeout": 2,
+        "socket_connect_timeout": 1,
+        "max_retries": 0,
+        # A worker that failed to acknowledge a job in Redis would never take another. The sweeper redelivers.
+        "ack_emulation": False,
+    }
 CELERY_BROKER_CONNECTION_TIMEOUT = 1
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None

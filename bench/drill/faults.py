@@ -111,6 +111,8 @@ class Faults:
             self.crowd.wait_until_all_are_heard()
             before = len(self.ledger.submitted)
             asked = site.start_export(dataset=dataset)
+            # It ends with no Redis to tell, and its worker must still take the next.
+            site.wait_for(running["job"])
             time.sleep(self.outage)
             wait_until(lambda: len(self.ledger.submitted) > before, "a submit needs no Redis")
             self.ledger.submits_without_redis = len(self.ledger.submitted) - before
@@ -118,9 +120,10 @@ class Faults:
             if any(row["state"] != "queued" for row in waiting):
                 raise Missed("A job did not have to wait for Redis.")
             site.redis.start()
-            outcome.proof = f"one message lost, one never sent; {self.ledger.submits_without_redis} submits"
+            outcome.proof = (
+                f"a job running, one queued, one asked for; {self.ledger.submits_without_redis} submits"
+            )
             self._recover(outcome, *waiting)
-            site.wait_for(running["job"])
         return [running, queued, asked]
 
     def crash_postgres(self) -> None:

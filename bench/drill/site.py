@@ -40,7 +40,9 @@ class Site:
             # Under a limit on file size, Python 3.11 would leave cut-off bytecode in the checkout.
             self.server.env["PYTHONDONTWRITEBYTECODE"] = "1"
         stack.callback(self.server.stop)
-        self.lead = stack.enter_context(Lead(self.server.start(), "drill@example.org"))
+        server = self.server.launch()
+        wait_until(lambda: server.process.poll() is not None or server.answers(), "it serves", PATIENCE)
+        self.lead = stack.enter_context(Lead(server.wait_until_ready(), "drill@example.org"))
         self.lead.api.event_hooks["response"] = [self._look_for_private_text]
         self.project = self.lead.post("projects/", json={"name": "Drill"})["id"]
         # By job: what must not be served until it is done.
