@@ -79,6 +79,7 @@ class LabelStudioLabeller(Labeller):
 
     def __init__(self, port: int, project: int, view: int) -> None:
         self.tab, self.project, self.view = sign_up(Tab(port)), project, view
+        self.task = self.draft = 0
         self.fetch_next()
 
     def _body(self, choices: list[str]) -> dict[str, Any]:
@@ -104,8 +105,8 @@ class LabelStudioLabeller(Labeller):
     def fetch_next(self) -> None:
         path = f"/api/dm/actions?id=next_task&tabID={self.view}&project={self.project}"
         try:
-            self.task: int = self.tab.post(path, {"project": str(self.project)}).json()["id"]
-            self.draft: int = 0
+            self.task = self.tab.post(path, {"project": str(self.project)}).json()["id"]
+            self.draft = 0
             self.has_item = True
         except RequestFailed as failure:
             if failure.status != 404:
