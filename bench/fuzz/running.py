@@ -71,8 +71,10 @@ def _work(check: Callable[[bytes], bool], case: Callable[[int], bytes], numbers:
     with open(pipe, "w", buffering=1) as lines:
         for number in numbers:
             data, started = case(number), time.process_time()
-            # The timer cannot interrupt compiled code, so the kernel ends that a little later.
-            resource.setrlimit(resource.RLIMIT_CPU, (int(started + CPU_SECONDS) + 2, resource.RLIM_INFINITY))
+            # The timer cannot interrupt compiled code, so the kernel ends that later, by a coarser clock.
+            resource.setrlimit(
+                resource.RLIMIT_CPU, (int(1.2 * started + CPU_SECONDS) + 5, resource.RLIM_INFINITY)
+            )
             is_taken, fault, detail = False, "", ""
             try:
                 signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)

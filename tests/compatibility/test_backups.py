@@ -85,7 +85,12 @@ def test_a_restore_is_all_or_nothing_and_brings_back_every_row_and_file(world, t
     def postdate(entries, manifest):
         manifest["migrations"].append(["jobs", "0999_later"])
 
+    def misshape(entries, manifest):
+        entries["tables/datasets_dataset.jsonl"] = b"[1]"
+        manifest["tables"]["datasets_dataset"]["sha256"] = hashlib.sha256(b"[1]").hexdigest()
+
     refusals = {flip: "does not match its checksum", climb: "outside the data", postdate: "0999_later"}
+    refusals[misshape] = "backup's table datasets_dataset"
     for change, words in refusals.items():
         assert words in turnmark("restore", rewritten(path, change), "--replace", status=1).stderr
     assert "--replace" in turnmark("restore", path, status=1).stderr
