@@ -24,6 +24,7 @@ from tests.stack.bucket import NAME, Bucket
 from tests.stack.machines import PREFIX, machines
 from tests.stack.nginx import Nginx
 from turnmark.bucket_settings import bucket_options
+from turnmark.doctor import files as doctor
 
 pytestmark = pytest.mark.stack
 
@@ -200,28 +201,27 @@ def test_a_backup_takes_the_files_from_the_bucket_and_a_restore_puts_them_back(s
     assert stored(site) == names
 
 
-def test_a_server_with_other_keys_or_files_is_refused_and_doctor_tries_the_bucket(site):
+def test_a_server_with_other_keys_or_files_is_refused(site):
     odd = {
         "set SECRET_KEY, to the same value": {"SECRET_KEY": ""},
         "with a different SECRET_KEY": {"SECRET_KEY": "another"},
         "keeps its files in another place": {"TURNMARK_S3_PREFIX": "another"},
     }
-    with ThreadPoolExecutor(1) as pool:
-        doctor = pool.submit(site.webs[0].attempt, "doctor")
-        for words, variables in odd.items():
-            with closing(Server("--only", "beat", **site.shared | variables).launch()) as server:
-                assert (server.process.wait(120), words in server.log) == (1, True), server.log
-    assert "ok      Bucket" in doctor.result().stdout
+    for words, variables in odd.items():
+        with closing(Server("--only", "beat", **site.shared | variables).launch()) as server:
+            assert (server.process.wait(120), words in server.log) == (1, True), server.log
 
 
 @pytest.fixture
-def open_store(site, monkeypatch):
+def open_store(site, monkeypatch, settings):
     from datasets.stores.bucket import BucketStore
 
     def opened(**variables):
         for name, value in (site.bucket.variables | variables).items():
             monkeypatch.setenv(name, value)
-        return BucketStore(**bucket_options())
+        settings.BUCKET = bucket_options()
+        monkeypatch.setattr(doctor, "store", BucketStore(**settings.BUCKET))
+        return doctor.store
 
     return opened
 
@@ -271,4 +271,9 @@ def test_a_wrong_setting_is_not_taken_for_a_lost_file(open_store, variable, word
     store = open_store(**{f"TURNMARK_S3_{variable}": "wrong"})
     with pytest.raises(StorageUnavailable, match=words):
         store.open("exports/1-1")
-    assert words in store.fault()
+    assert [(finding.level, words in finding.words) for finding in doctor.bucket()] == [("fault", True)]
+
+
+def test_doctor_tries_the_bucket_and_leaves_nothing_there(site, open_store):
+    open_store()
+    assert ([finding.level for finding in doctor.bucket()], site.bucket.keys("checks/")) == (["ok"], [])
