@@ -58,6 +58,16 @@ def test_s1_a_server_restart_loses_nothing(study, batch, worker):
     assert study.answers(batch) == [JOKE_TOO_LONG]
 
 
+def test_answers_wait_on_the_page_while_the_database_is_away(study, batch, worker):
+    worker.page.route("**/work/*/*/", lambda route: route.fulfill(status=503, body="<h1>Away</h1>"))
+    worker.press("8", "3", "Enter")
+    expect(worker.page.get_by_text("The server cannot be reached. Your answers")).to_be_visible()
+    worker.expect_chosen("Joking", "Too long")
+    worker.page.unroute("**/work/*/*/")
+    worker.expect_finished()
+    assert study.answers(batch) == [JOKE_TOO_LONG]
+
+
 def test_a_lost_reply_to_a_submit_stores_it_once(study, batch, worker):
     worker.page.route("**/submit/", lambda route: (route.fetch(), route.abort()), times=1)
     worker.press("8", "3", "Enter")
