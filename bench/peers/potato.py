@@ -20,7 +20,7 @@ from bench.peers.tab import RequestFailed, Tab
 from bench.peers.work import QUESTIONS, RATERS, question_at
 
 PACKAGE = "potato-annotation"
-# Its Parquet export needs pyarrow, and is the one that holds the text.
+# pyarrow is for its Parquet export.
 REQUIREMENTS = [f"{PACKAGE}==2.12.*", "gunicorn", "pyarrow"]
 TRIAL_SECONDS = 5
 ITEM_ON_PAGE = re.compile(rb'<input id="instance_id"[^>]* value="(chat-\d+)"')
@@ -206,6 +206,8 @@ class Potato(Product):
         start()
 
     def exports(self) -> list[Export]:
+        """None holds both text and answers. Parquet reads both and writes the text, so it comes closest."""
+
         def from_server(kind: str) -> Path:
             with closing(Tab(self.server.port, timeout=1800)) as tab:
                 tab.headers["X-API-Key"] = self.admin_key
@@ -227,7 +229,9 @@ class Potato(Product):
             return (folder / "annotations.jsonl").read_bytes().count(b"\n")
 
         return [
-            Export("Parquet, by the server", lambda: from_server("parquet"), count_rows),
-            Export("Parquet, by command", from_command, count_rows),
+            Export(
+                "Parquet without turns' answers, by the server", lambda: from_server("parquet"), count_rows
+            ),
+            Export("Parquet without turns' answers, by command", from_command, count_rows),
             Export("JSONL without the text, by the server", lambda: from_server("jsonl"), count_lines, False),
         ]
