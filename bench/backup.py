@@ -83,6 +83,8 @@ def move(lead: Lead, source: Server, target: Server, dataset: int, export: int) 
             before = len(times)
             backup = measured(source, "backup", file)
             during = times[before:]
+        # Every worker gives the same answers.
+        stored = lead.answers(batch)[0]
         source.stop()
         print(json.dumps(backup | {"submits": len(during), "slowest_s": round(max(during), 2)}), flush=True)
         print(json.dumps(measured(target, "restore", file)), flush=True)
@@ -90,7 +92,7 @@ def move(lead: Lead, source: Server, target: Server, dataset: int, export: int) 
     lead.api.base_url = f"{target.url}/api/v1/"
     kept = lead.answers(batch)
     assert before <= len(kept) == lead.get(f"batches/{batch['id']}/")["progress"]["filled"] <= len(times)
-    assert all(len(given) == len(answers(TURNS)) for given in kept)
+    assert all(given == stored for given in kept)
     assert digest(lead, export) == expected
     print(json.dumps({"submits_before_backup": before, "restored": len(kept), "in_all": len(times)}))
 
