@@ -20,7 +20,7 @@ from typing import Any
 
 import django
 
-from bench.batch_page import TURNS, seed_answers
+from bench.finished_batch import TURNS, seed_answers
 from bench.study import PageWorker, answers, chats, machine
 from tests.browser.people import Lead
 from tests.stack import Postgres, Redis, Server, wait_until
