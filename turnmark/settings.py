@@ -1,4 +1,4 @@
-"""Settings, all taken from the environment. docs/operations.md lists the variables."""
+"""Settings, all taken from the environment. docs/reference/settings.md lists the variables."""
 
 import os
 import re

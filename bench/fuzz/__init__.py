@@ -1,1 +1,1 @@
-"""Feeds damaged files to every reader, under caps on time and memory. docs/security.md has the method."""
+"""Feeds damaged files to every reader, under caps on time and memory. See docs/reference/security.md."""

@@ -1,4 +1,4 @@
-"""How much one import may hold. Each limit is far above real exports, and docs/formats.md lists them."""
+"""How much one import may hold. Each limit is far above real exports. See docs/reference/formats.md."""
 
 from datasets.formats.records import BadRecord, ConversationRecord, UnreadableFile
 

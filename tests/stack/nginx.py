@@ -36,7 +36,8 @@ class Nginx(Service):
         return ssl.create_default_context(cafile=self.certificate)
 
     def site(self):
-        (text,) = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/guides/operators.md").read_text(), re.DOTALL)
+        guide = (ROOT / "docs/guides/operators.md").read_text()
+        (text,) = re.findall(r"```nginx\n(.*?)```", guide, re.DOTALL)
         for documented, here in {
             "server 127.0.0.1:8000;": " ".join(f"server {urlsplit(url).netloc};" for url in self.upstreams),
             "listen 80;": f"listen 127.0.0.1:{self.plain_port};",

@@ -1,4 +1,4 @@
-"""A training file, read against a scheme. Every fault carries its line. docs/training.md has the format."""
+"""A training file, read against a scheme. Faults carry their line. See docs/reference/studies.md."""
 
 import hashlib
 import json

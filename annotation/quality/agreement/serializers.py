@@ -1,4 +1,4 @@
-"""The shape of the figures, for the OpenAPI schema. docs/agreement.md explains them."""
+"""The shape of the figures, for the OpenAPI schema. docs/reference/agreement.md explains them."""
 
 from typing import Any
 

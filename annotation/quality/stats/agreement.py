@@ -1,4 +1,4 @@
-"""How well raters agree on one question, overall and over time. See docs/statistics.md.
+"""How well raters agree on one question, overall and over time. See docs/reference/agreement.md.
 
 The sequences are parallel, with one entry for each answer. Values are numbers at the ordinal, interval
 and ratio levels, lists for "masi", and lists of {"start", "end"} for "spans". None is a missing answer.

@@ -4,7 +4,7 @@ Plain Dawid-Skene fits a whole confusion matrix to each rater, and with few answ
 rater's matrix is shrunk towards the crowd's, tilted by that rater's overall skill, which is shrunk in turn.
 A unit is judged by the rater's record on other units, so no answer can vouch for itself.
 
-Arrays have one row for each true label. docs/consensus.md says how the constants were chosen.
+Arrays have one row for each true label. docs/reference/accuracy.md says how the constants were chosen.
 """
 
 import numpy as np

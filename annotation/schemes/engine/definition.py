@@ -1,4 +1,4 @@
-"""What a scheme file may say. docs/schemes.md is the reference."""
+"""What a scheme file may say. docs/reference/schemes.md is the reference."""
 
 from collections.abc import Iterator
 from functools import cached_property
