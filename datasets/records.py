@@ -7,6 +7,7 @@ import orjson
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
+from datasets.bulk import among, plain_rows
 from datasets.chunks import CHUNK_CONVERSATIONS, in_chunks
 from datasets.formats.records import ConversationRecord, TurnRecord
 from datasets.models import Conversation, Turn
@@ -46,19 +47,19 @@ def _with_turns(rows: list[Any]) -> dict[int, ConversationRecord]:
         if contributor not in (None, "null"):
             records[pk]["contributor"] = orjson.loads(contributor)
     turns = (
-        Turn.objects.filter(conversation__in=list(records))
+        Turn.objects.filter(among("conversation", records))
         .order_by("conversation", "index")
         .values_list(
             "conversation", "role", "text", "speaker", *map(json_text, ("alternatives", "meta", "masks"))
         )
     )
-    for pk, role, text, speaker, alternatives, meta, masks in turns:
+    for pk, role, text, speaker, alternatives, meta, masks in plain_rows(turns):
         turn: TurnRecord = {
             "role": role,
             "text": text,
             "speaker": speaker,
-            "alternatives": orjson.loads(alternatives),
-            "meta": orjson.loads(meta),
+            "alternatives": [] if alternatives == "[]" else orjson.loads(alternatives),
+            "meta": {} if meta == "{}" else orjson.loads(meta),
         }
         if masks != "[]":
             turn["masks"] = orjson.loads(masks)

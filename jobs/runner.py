@@ -1,5 +1,6 @@
 """Runs one job, in a Celery worker or in a command's own process."""
 
+import gc
 import logging
 import threading
 import time
@@ -92,7 +93,7 @@ def run_job(job_id: int, *, watcher: Watcher | None = None) -> None:
     if job is None:
         return
     run = Run(job, watcher)
-    with _heartbeat(run):
+    with _heartbeat(run), _seldom_collecting():
         try:
             if job.cancel_requested:
                 raise Cancelled
@@ -191,6 +192,17 @@ def _explain(job: Job, error: Exception) -> str:
     return _("The job met a fault (%(name)s). The server's log has the details.") % {
         "name": type(error).__name__
     }
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Rows form no cycles, and searching them for some would take a sixth of an import or an export."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 @contextmanager

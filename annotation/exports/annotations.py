@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 from django.db.models import F, QuerySet
@@ -13,14 +12,14 @@ from django.db.models.lookups import Exact
 from annotation.answers.models import Annotation
 from annotation.exports.encoding import as_list, encode_answer
 from annotation.exports.options import UNCOUNTED, Options
+from datasets.bulk import among, plain_rows
 from datasets.records import json_text
 
 # A handed-back rating still counts, so it is marked but never left out.
 MARKS = (*UNCOUNTED, "handed_back")
 
 
-@dataclass(frozen=True, slots=True)
-class Rating:
+class Rating(NamedTuple):
     pk: int
     conversation: int
     awaits_masking: bool
@@ -37,7 +36,7 @@ def in_batch(batch_id: int) -> Exact:
 
 def ratings_of(ids: list[int], batch_id: int | None, options: Options) -> Iterator[Rating]:
     """In the order of submission."""
-    every = Annotation.objects.filter(conversation__in=ids)
+    every = Annotation.objects.filter(among("conversation", ids))
     if batch_id:
         every = every.filter(in_batch(batch_id))
     answers = answers_of(every.current().filter(**{f"is_{kind}": False for kind in options.unwanted}))
@@ -50,10 +49,12 @@ def ratings_of(ids: list[int], batch_id: int | None, options: Options) -> Iterat
     for pk, conversation, waits, scheme, version, annotator, source, name, text, *marks in headings:
         if pk not in answers:
             continue
-        record = {"scheme": scheme, "annotator": annotator, "source": source, "answers": as_list(answers[pk])}
+        # In the order of the file, which `encode_annotations` relies on.
+        record: dict[str, Any] = {"scheme": scheme}
         if version is not None:
             record["scheme_version"] = version
-        meta = orjson.loads(text)
+        record["annotator"], record["source"] = annotator, source
+        meta = {} if text == "{}" else orjson.loads(text)
         if any(marks):
             meta |= {kind: True for kind, is_marked in zip(MARKS, marks, strict=True) if is_marked}
         # One worker can rate a conversation in two batches.
@@ -61,6 +62,7 @@ def ratings_of(ids: list[int], batch_id: int | None, options: Options) -> Iterat
             meta["batch"] = name
         if meta:
             record["meta"] = meta
+        record["answers"] = as_list(answers[pk])
         yield Rating(pk, conversation, waits, len(answers[pk]), record)
 
 
@@ -71,7 +73,7 @@ def answers_of(annotations: QuerySet[Annotation]) -> dict[int, list[bytes]]:
     )
     encode = cache(encode_answer)
     answers: dict[int, list[bytes]] = defaultdict(list)
-    for pk, turn, question, value in rows:
+    for pk, turn, question, value in plain_rows(rows):
         given = answers[pk]
         if value is not None:
             given.append(encode(turn, question, value))

@@ -16,7 +16,7 @@ from annotation.answers.models import Annotation
 from annotation.answers.pending import mask_annotations
 from annotation.batches.models import Batch, BatchState, Item
 from annotation.exports.annotations import answers_of, ratings_of
-from annotation.exports.encoding import as_list, encode_turns
+from annotation.exports.encoding import as_list, encode_annotations, encode_turns
 from annotation.exports.holdings import as_runs
 from annotation.exports.options import Options
 from annotation.exports.resolutions import Resolver, imported_resolutions
@@ -25,6 +25,7 @@ from annotation.exports.splits import Splitter
 from annotation.quality.consensus.resolving import resolve_batch
 from annotation.schemes.catalogue import find_scheme, source_of
 from annotation.schemes.engine import Scheme
+from datasets.bulk import among
 from datasets.chunks import CHUNK_CONVERSATIONS, in_chunks
 from datasets.formats import jsonl
 from datasets.formats.records import ConversationRecord
@@ -141,6 +142,10 @@ class Contents:
                 yield self._with_late_answers(line, self._late[number]) if number in self._late else line
                 number += 1
 
+    def as_file(self) -> BinaryIO | None:
+        """All the lines, where none is still to be changed. It is closed with the contents."""
+        return None if self.take()._late else self._spool
+
     def _with_late_answers(self, line: bytes, places: dict[int, int]) -> bytes:
         record, whole = orjson.loads(line), BytesIO()
         for place, pk in places.items():
@@ -182,6 +187,7 @@ class Contents:
                     record["split"] = splitter.split_of(pk)
                     self.split_counts[record["split"]] += 1
                 record["turns"] = encode_turns(record["turns"])
+                record["annotations"] = encode_annotations(record["annotations"])
             jsonl.write(records.values(), spool)
             self.conversation_count += len(records)
             yield
@@ -189,7 +195,7 @@ class Contents:
     def _unlabelled(self) -> Iterator[tuple[int, ConversationRecord]]:
         for start in range(0, len(self._ids), CHUNK_CONVERSATIONS):
             ids = self._ids[start : start + CHUNK_CONVERSATIONS].tolist()
-            yield from load_records(Conversation.objects.released().filter(pk__in=ids))
+            yield from load_records(Conversation.objects.released().filter(among("pk", ids)))
 
     def _add_annotations(self, records: dict[int, Any]) -> None:
         ratings = list(ratings_of(list(records), self._batch_id, self.options))

@@ -46,6 +46,11 @@ def encode_turns(turns: list[TurnRecord]) -> Fragment | list[TurnRecord]:
     return Fragment(orjson.dumps(turns))
 
 
+def encode_annotations(annotations: list[Any]) -> Fragment | list[Any]:
+    """Only those without metadata, whose keys are in order as they are loaded."""
+    return annotations if any("meta" in each for each in annotations) else Fragment(orjson.dumps(annotations))
+
+
 def _sorted(value: Any) -> Any:
     if isinstance(value, (list, dict)):
         return Fragment(orjson.dumps(value, option=orjson.OPT_SORT_KEYS))

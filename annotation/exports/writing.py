@@ -1,11 +1,9 @@
 """The job that writes an export."""
 
-import gc
 import hashlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from tempfile import TemporaryFile
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from django.conf import settings
 from django.core.files import File
@@ -31,18 +29,6 @@ T = TypeVar("T")
 _READING_SHARE = 0.7
 
 
-@contextmanager
-def _seldom_collecting() -> Iterator[None]:
-    """Rows form no cycles, and searching them for some would take a sixth of the time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(100_000, *usual[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
-
-
-@_seldom_collecting()
 def write_export(run: Run) -> None:
     export = Export.objects.filter(job=run.job).first()
     if export is None:
@@ -56,8 +42,10 @@ def write_export(run: Run) -> None:
         Export.objects.filter(pk=export.pk).update(held=contents.held)
     contents.take(lambda done, stage: run.report(done * _READING_SHARE, stage))
     # It has no name, so a killed worker leaves nothing. It is not in /tmp, which may be memory.
-    with contents, TemporaryFile("w+b", dir=settings.DATA_DIR) as draft:
-        notes = _write(writer, contents, draft, run)
+    with contents, TemporaryFile("w+b", dir=settings.DATA_DIR) as blank:
+        ready = contents.as_file() if writer.write is jsonl.write else None
+        draft: Any = ready or blank
+        notes = [] if ready else _write(writer, contents, draft, run)
         draft.seek(0)
         sha256 = hashlib.file_digest(draft, "sha256").hexdigest()
         size = draft.tell()

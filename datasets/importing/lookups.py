@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from django.db import connection
 from django.db.models import F, QuerySet
 
+from datasets.bulk import among
 from datasets.models import Conversation, Dataset
 from jobs.runner import Run
 
@@ -23,4 +24,4 @@ def indexed_step(run: Run) -> Iterator[None]:
 def conversations_with(dataset: Dataset, field: str, values: Collection[str]) -> QuerySet[Conversation]:
     """By `name` or `fingerprint`, ready or not. Adding 0 keeps the planner off the dataset's own index."""
     found = Conversation.objects.alias(owner=F("dataset_id") + 0)
-    return found.filter(**{f"{field}__in": values, "owner": dataset.pk})
+    return found.filter(among(field, values), owner=dataset.pk)

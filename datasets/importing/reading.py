@@ -15,6 +15,7 @@ from accounts.refusal import Refusal
 from datasets import formats
 from datasets.chunks import in_chunks
 from datasets.formats import Found, Note, UnreadableFile
+from datasets.importing.ahead import Ahead
 from datasets.importing.erased import ErasedFilter
 from datasets.importing.fingerprints import Fingerprinter, content
 from datasets.importing.lookups import conversations_with, indexed_step
@@ -52,17 +53,18 @@ def _read(
         key = chosen or formats.detect(path, name=upload.name, options=upload.options, companions=companions)
     except UnreadableFile as error:
         raise Refusal(str(error)) from None
+    ahead: Ahead[_Arrival | Note] = Ahead(on_progress)
     items = formats.read(
         path,
         name=upload.name,
         format=chosen,
         options=upload.options,
         companions=companions,
-        on_progress=lambda done, size: on_progress(done / (size or 1)),
+        on_progress=lambda done, size: ahead.note(done / (size or 1)),
     )
     faults: list[UnreadableFile] = []
-    with closing(items):
-        readable, new = _stage_all(upload, run, _until_fault(items, faults), key)
+    with closing(items), ahead:
+        readable, new = _stage_all(upload, run, _until_fault(items, faults), key, ahead)
     if faults:
         raise Refusal(str(faults[0]))
     if not readable:
@@ -75,22 +77,28 @@ def _read(
         upload.save(update_fields=["is_read", "duplicate_count", "format"])
 
 
-def _stage_all(upload: Upload, run: Run, items: Iterable[Found | Note], format: str) -> tuple[int, int]:
+def _stage_all(
+    upload: Upload, run: Run, items: Iterable[Found | Note], format: str, ahead: Ahead[_Arrival | Note]
+) -> tuple[int, int]:
     """How many conversations were read, and how many of them were not in the dataset."""
-    fingerprinter = Fingerprinter(upload.dataset.salt, format)
+    prints = Fingerprinter(upload.dataset.salt, format)
     erased = ErasedFilter(upload.dataset.project_id, format)
+    read = (
+        item
+        if isinstance(item, Note)
+        else _Arrival(item, prints.conversation(item), prints.labels(item.record))
+        for item in erased.apply(items)
+    )
     readable = new = 0
-    for chunk in in_chunks(erased.apply(items), turns=_turn_count):
-        arrivals = [
-            _Arrival(item, fingerprinter.conversation(item), fingerprinter.labels(item.record))
-            for item in chunk
-            if isinstance(item, Found)
-        ]
+    for chunk in ahead.through(in_chunks(read, turns=_turn_count)):
+        arrivals = [item for item in chunk if isinstance(item, _Arrival)]
         with indexed_step(run):
             fresh, duplicates = _set_duplicates_apart(upload, arrivals)
             _stage(upload, fresh)
             notes = [(item.line, item.kind, item.message) for item in chunk if isinstance(item, Note)]
             write_report(upload, [*notes, *duplicates])
+            # The commit checks every turn's conversation, which takes as long as reading a chunk.
+            ahead.start_next()
         readable, new = readable + len(arrivals), new + len(fresh)
     # The erased were readable, and are no duplicates.
     return readable + erased.count, new + erased.count
@@ -104,8 +112,8 @@ def _until_fault(items: Iterable[Found | Note], faults: list[UnreadableFile]) ->
         faults.append(error)
 
 
-def _turn_count(item: Found | Note) -> int:
-    return len(item.record["turns"]) if isinstance(item, Found) else 0
+def _turn_count(item: _Arrival | Note) -> int:
+    return len(item.found.record["turns"]) if isinstance(item, _Arrival) else 0
 
 
 def _set_duplicates_apart(
