@@ -26,8 +26,11 @@ def signed_in(request: HttpRequest | Any) -> User:
 
 def visible(queryset: QuerySet[M], user: User, roles: Roles, *, via: str = "project") -> QuerySet[M]:
     """The rows whose project, reached by the lookup `via`, has the user in one of the roles."""
-    projects = Membership.objects.filter(user=user.pk, role__in=roles).values("project")
-    return queryset.filter(**{f"{via}__in": projects})
+    return queryset.filter(**{f"{via}__in": project_ids(user, roles)})
+
+
+def project_ids(user: User, roles: Roles) -> QuerySet[Membership, Any]:
+    return Membership.objects.filter(user=user.pk, role__in=roles).values("project")
 
 
 def projects_for(user: User, roles: Roles = MEMBERS) -> QuerySet[Project]:

@@ -1,7 +1,7 @@
 class Refusal(Exception):
     """A verb will not do what was asked. The message says why, and is safe to show.
 
-    REST answers it with `http_status`, and the command line with a plain error. A page shows it beside its form.
+    REST answers it with `http_status`, a command with a plain error, and a page beside its form.
     """
 
     http_status = 409

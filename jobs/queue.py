@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from accounts.access import visible
+from accounts.access import project_ids
 from accounts.models import Project, User
 from jobs.kinds import KINDS
 from jobs.models import UNFINISHED, Job, JobState
@@ -64,6 +64,7 @@ def sweep() -> int:
 
 def jobs_for(user: User) -> QuerySet[Job]:
     watched = Q(pk__in=[])
-    for kind in KINDS.values():
-        watched |= Q(pk__in=visible(Job.objects.filter(kind=kind.name), user, kind.watchers).values("pk"))
+    for roles in {tuple(kind.watchers) for kind in KINDS.values()}:
+        kinds = [kind.name for kind in KINDS.values() if tuple(kind.watchers) == roles]
+        watched |= Q(kind__in=kinds, project__in=project_ids(user, roles))
     return Job.objects.filter(watched)

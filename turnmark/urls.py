@@ -19,12 +19,12 @@ FEATURES = (
 api: list[URLPattern | URLResolver] = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", swagger_policy(SpectacularSwaggerSplitView.as_view(url_name="api:schema")), name="docs"),
+    path("", include("annotation.workbench.api")),
     path("", include("accounts.api.urls")),
     path("", include("jobs.api")),
     path("", include("datasets.api")),
     path("", include("annotation.schemes.api")),
     path("", include("annotation.batches.api")),
-    path("", include("annotation.workbench.api")),
     path("", include("annotation.exports.api")),
     *(path("", include(f"annotation.quality.{part}.api")) for part in QUALITY),
     *(path("", include(f"annotation.crowd.{part}.api")) for part in CROWD),

@@ -10,15 +10,15 @@ from rest_framework.request import Request
 from accounts.access import LABELLERS, projects_for
 from accounts.annotators import key_hashes_in_browser
 from accounts.models import Annotator, ApiToken, User
+from accounts.prebuilt import prebuilt
 from annotation.batches import keys
 from annotation.batches.models import Enrolment
 from annotation.workbench.models import Assignment
-from datasets.prebuilt import prebuilt
 
 
 def _identities(request: HttpRequest | Request, prefix: str) -> Q:
     if isinstance(request, Request):
-        script = request.auth.annotator_id if isinstance(request.auth, ApiToken) else None
+        script = _script_of(request)
         mine = Q(**{f"{prefix}annotator": script}) if script else Q(pk__in=[])
     else:
         mine = keys.whole_annotator(key_hashes_in_browser(request), f"{prefix}annotator__")
@@ -26,6 +26,11 @@ def _identities(request: HttpRequest | Request, prefix: str) -> Q:
         projects = projects_for(request.user, LABELLERS)
         mine |= Q(**{f"{prefix}annotator__user": request.user, f"{prefix}annotator__project__in": projects})
     return mine
+
+
+def _script_of(request: Request) -> int | None:
+    """The annotator whose token it is."""
+    return request.auth.annotator_id if isinstance(request.auth, ApiToken) else None
 
 
 def has_identity(request: HttpRequest) -> bool:
@@ -38,9 +43,21 @@ def signed_out(request: HttpRequest) -> HttpResponse:
 
 
 def enrolments_of(request: HttpRequest | Request) -> QuerySet[Enrolment]:
-    return Enrolment.objects.filter(_identities(request, "")).select_related(
-        "batch__scheme", "batch__study", "annotator"
-    )
+    return _enrolments().filter(_identities(request, ""))
+
+
+def scripts_enrolment(request: Request, batch_id: int) -> Enrolment | None:
+    script = _script_of(request)
+    return _enrolment_of(script, batch_id).first() if script else None
+
+
+@prebuilt
+def _enrolment_of(annotator: int, batch: int) -> QuerySet[Enrolment]:
+    return _enrolments().filter(annotator=annotator, batch=batch)
+
+
+def _enrolments() -> QuerySet[Enrolment]:
+    return Enrolment.objects.select_related("batch__scheme", "batch__study", "annotator")
 
 
 def assignments_of(request: HttpRequest | Request) -> QuerySet[Assignment]:
@@ -50,15 +67,18 @@ def assignments_of(request: HttpRequest | Request) -> QuerySet[Assignment]:
     return _assignments().filter(mine)
 
 
-def find_assignment(request: HttpRequest, pk: UUID) -> Assignment | None:
-    """As `assignments_of`, but the usual worker is known by their first key, which spares its subqueries."""
+def find_assignment(request: HttpRequest | Request, pk: UUID) -> Assignment | None:
+    """As `assignments_of`, but the usual worker is known by their first key or their token."""
     if request.user.is_authenticated:
         return assignments_of(request).filter(pk=pk).first()
     found = _by_id(pk).first()
     if found is None:
         return None
-    has_first_key = found.enrolment.annotator.key_hash in key_hashes_in_browser(request)
-    if has_first_key and (found.participation is None or found.participation.is_proven):
+    if isinstance(request, Request):
+        is_theirs = found.enrolment.annotator_id == _script_of(request)
+    else:
+        is_theirs = found.enrolment.annotator.key_hash in key_hashes_in_browser(request)
+    if is_theirs and (found.participation is None or found.participation.is_proven):
         return found
     return found if assignments_of(request).filter(pk=pk).exists() else None
 

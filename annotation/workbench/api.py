@@ -3,6 +3,7 @@
 from typing import Any
 from uuid import UUID
 
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from django.utils.translation import gettext as _
@@ -17,12 +18,13 @@ from accounts.access import LABELLERS, visible
 from accounts.api.problems import problem_response
 from accounts.api.strict import validated
 from accounts.models import User
+from accounts.prebuilt import refresh
 from accounts.refusal import Refusal
 from annotation.answers.serializers import AnswerSerializer
 from annotation.batches.models import Batch, BatchState, Enrolment, Standing
 from annotation.collect.models import is_collection
 from annotation.workbench import gate, joining, leases, submitting
-from annotation.workbench.access import assignments_of, enrolments_of
+from annotation.workbench.access import find_assignment, scripts_enrolment
 from annotation.workbench.erased import unless_erased
 from annotation.workbench.forms import MAX_REASON
 from annotation.workbench.models import Assignment, FlagKind
@@ -81,7 +83,15 @@ def _enrolment(request: Request, batch_id: int) -> Enrolment:
     if isinstance(request.user, User):
         batch = get_object_or_404(visible(Batch.objects.all(), request.user, LABELLERS), pk=batch_id)
         return joining.enrol_member(batch, request.user)
-    return get_object_or_404(enrolments_of(request), batch=batch_id)
+    if (enrolment := scripts_enrolment(request, batch_id)) is None:
+        raise Http404
+    return enrolment
+
+
+def _assignment(request: Request, pk: UUID) -> Assignment:
+    if (assignment := find_assignment(request, pk)) is None:
+        raise Http404
+    return unless_erased(assignment)
 
 
 def _answers(request: Request, assignment: Assignment) -> Any:
@@ -151,7 +161,7 @@ class Reveal(WorkView):
     @extend_schema(request=SubmissionSerializer, responses=ClaimSerializer)
     def post(self, request: Request, pk: UUID) -> Response:
         """In a batch that reveals turn by turn: settle the answers so far, and get the next turn."""
-        assignment = unless_erased(get_object_or_404(assignments_of(request), pk=pk))
+        assignment = _assignment(request, pk)
         reveal_next(Sheet.of(assignment), _answers(request, assignment))
         return item_response(assignment)
 
@@ -160,9 +170,9 @@ class Submit(WorkView):
     @extend_schema(request=SubmissionSerializer, responses=OutcomeSerializer)
     def post(self, request: Request, pk: UUID) -> Response:
         """Store the answers. Safe to repeat; changed answers are a revision. It claims nothing."""
-        assignment = unless_erased(get_object_or_404(assignments_of(request), pk=pk))
+        assignment = _assignment(request, pk)
         submitting.submit(assignment, _answers(request, assignment))
-        assignment.refresh_from_db(fields=["state"])
+        refresh(assignment, "state")
         return Response(OutcomeSerializer(assignment).data)
 
 
@@ -170,7 +180,7 @@ class Skip(WorkView):
     @extend_schema(request=SkipSerializer, responses=OutcomeSerializer)
     def post(self, request: Request, pk: UUID) -> Response:
         """Give the item back. It is not offered to this annotator again."""
-        assignment = unless_erased(get_object_or_404(assignments_of(request), pk=pk))
+        assignment = _assignment(request, pk)
         submitting.skip(assignment, **validated(SkipSerializer(data=request.data)))
         return Response(OutcomeSerializer(assignment).data)
 
@@ -179,7 +189,7 @@ class RaiseFlag(WorkView):
     @extend_schema(request=RaiseFlagSerializer, responses={204: None})
     def post(self, request: Request, pk: UUID) -> Response:
         """Tell the lead that something is wrong. `personal_data` withdraws the item until it is reviewed."""
-        assignment = unless_erased(get_object_or_404(assignments_of(request), pk=pk))
+        assignment = _assignment(request, pk)
         submitting.flag(assignment, **validated(RaiseFlagSerializer(data=request.data)))
         return Response(status=204)
 

@@ -10,12 +10,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field, field_validator
 
+from accounts.prebuilt import prebuilt
 from accounts.refusal import Refusal
 from annotation.schemes.engine.values import storable
 from annotation.workbench.leases import renew_lease
 from annotation.workbench.models import Assignment, AssignmentState
 from annotation.workbench.moves import move_answers
-from datasets.prebuilt import prebuilt
 
 Revision = Annotated[int, Field(ge=0, lt=2**31 - 2)]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]

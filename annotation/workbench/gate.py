@@ -2,9 +2,9 @@
 
 from django.db.models import QuerySet
 
+from accounts.prebuilt import prebuilt
 from annotation.batches.models import Enrolment
 from annotation.crowd.models import Consent, Participation, Step, study_of
-from datasets.prebuilt import prebuilt
 
 
 def must_take_part(enrolment: Enrolment) -> bool:

@@ -8,6 +8,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from accounts.prebuilt import insert, prebuilt, store
 from annotation.answers.models import Annotation
 from annotation.batches.models import Batch, BatchState, Enrolment, Item, Slot, Standing
 from annotation.feeds.events import announce_annotations
@@ -16,7 +17,6 @@ from annotation.quality.workers.adaptive import add_rater_if_unsure
 from annotation.workbench import gate
 from annotation.workbench.models import Assignment, AssignmentState
 from datasets.models import WITHHELD
-from datasets.prebuilt import insert, prebuilt, store
 from datasets.stored_counts import forget_counts
 
 _WITHHELD = Q(item__conversation__review__in=WITHHELD)

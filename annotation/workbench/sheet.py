@@ -7,6 +7,7 @@ from typing import Any, Self, cast
 
 from django.db.models import QuerySet
 
+from accounts.prebuilt import prebuilt
 from annotation.answers.free_text import takes_text
 from annotation.batches.models import Batch, Item
 from annotation.schemes.catalogue import scheme_of
@@ -17,7 +18,6 @@ from annotation.workbench.models import Assignment
 from datasets.content_warnings import warning_of
 from datasets.formats.records import AnswerRecord, ConversationRecord, MaskRecord, TurnRecord
 from datasets.models import Turn
-from datasets.prebuilt import prebuilt
 from datasets.probed import count_unprobed, probe_of
 
 # Past a window's end, for questions about what happened next: the next prompt and its reply.

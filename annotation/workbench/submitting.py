@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts import audit
+from accounts.prebuilt import insert, prebuilt, refresh, store
 from accounts.refusal import Refusal
 from annotation.answers.free_text import replace_texts
 from annotation.answers.models import Annotation, Label, Source
@@ -28,7 +29,6 @@ from annotation.workbench.sheet import Sheet
 from datasets.bulk import as_json, insert_rows
 from datasets.formats.records import AnswerRecord
 from datasets.models import Conversation, Review
-from datasets.prebuilt import insert, prebuilt, refresh, store
 
 LabelRow = tuple[int | None, str, str]
 

@@ -18,6 +18,8 @@ def indexed_step(run: Run) -> Iterator[None]:
             # Its statistics lag behind an import, and by them it would scan whole tables for every chunk.
             with connection.cursor() as cursor:
                 cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+                # A step that a crash undoes is done again. The job's next plain commit waits for them all.
+                cursor.execute("SET LOCAL synchronous_commit = off")
         yield
 
 

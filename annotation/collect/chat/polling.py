@@ -4,10 +4,10 @@ from typing import Any
 
 from django.db.models import FilteredRelation, Q, QuerySet
 
+from accounts.prebuilt import prebuilt
 from annotation.batches.keys import participations_opened_by
 from annotation.collect.chat.models import Exchange, LiveChat
 from annotation.crowd.models import Participation
-from datasets.prebuilt import prebuilt
 
 _OF_CHAT = ("state", "ending", "least_turns", "most_turns")
 _OF_EXCHANGE = ("number", "message", "reply", "state", "attempt", "touched_at", "retry_at")

@@ -2,10 +2,10 @@
 
 from django.utils import timezone
 
+from accounts.prebuilt import refresh, store
 from annotation.crowd.journey import labelling, moving
 from annotation.crowd.models import Outcome, Participation
 from annotation.workbench.gate import has_met_quota
-from datasets.prebuilt import refresh, store
 
 
 def count_work(participation: Participation, *, items: int = 0, turns: int = 0) -> None:

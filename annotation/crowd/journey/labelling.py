@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
+from accounts.prebuilt import prebuilt
 from annotation.answers.models import Annotation
 from annotation.batches.models import BatchState, Enrolment, Slot
 from annotation.crowd.models import Participation, Study
@@ -16,7 +17,6 @@ from annotation.quality.workers.standing import exclude_worker
 from annotation.workbench import joining, leases
 from annotation.workbench.models import Assignment, AssignmentState
 from datasets.models import WITHHELD
-from datasets.prebuilt import prebuilt
 
 
 class Supply(StrEnum):

@@ -1,7 +1,7 @@
 """Queries whose SQL is built once, and which Postgres plans once.
 
 For what runs at every submit, autosave or poll: there the ORM takes ten times as long as the database.
-This leans on the ORM's compiler, so tests/datasets/test_prebuilt.py holds each result against the ORM's own.
+This leans on the ORM's compiler, so tests/accounts/test_prebuilt.py holds each result against the ORM's own.
 """
 
 from collections.abc import Callable, Hashable, Sequence

@@ -7,10 +7,10 @@ from django.db import connection
 from django.db.models import F
 from django.forms import model_to_dict
 
+from accounts.prebuilt import insert, prebuilt, refresh, store
 from annotation.models import Assignment, Slot
 from annotation.workbench import leases
 from datasets.models import Conversation, Turn
-from datasets.prebuilt import insert, prebuilt, refresh, store
 from tests.factories import make_dataset
 from tests.workbench.cast import enrol, fresh, make_batch
 
