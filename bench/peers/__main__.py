@@ -70,12 +70,14 @@ def measure(product: Product) -> Figures:
         product.finish_study()
         product.settle()
         exports = [measure_export(product, export) for export in product.exports()]
+        readings = list(filter(None, [product.time_reading(), product.time_reading()]))
     return {
         "title": product.title,
         "version": product.version,
         "setup": product.setup,
         **runs,
         "import": min(imports, key=lambda each: each["seconds"]),
+        "reading": min(readings or imports, key=lambda each: each["seconds"]),
         "export": min((each for each in exports if each["has_text"]), key=lambda each: each["seconds"]),
         "imports": imports,
         "exports": exports,

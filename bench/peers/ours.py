@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,10 +11,12 @@ from urllib.parse import urlsplit
 
 import django
 
+from bench.peers.meter import timed
 from bench.peers.product import Export, Labeller, Product, Rating, analyze
 from bench.peers.tab import RequestFailed, Tab
 from bench.peers.work import RATERS, SCHEME, question_at
 from bench.study import production
+from tests.stack import wait_until
 from turnmark import __version__
 
 
@@ -82,13 +85,27 @@ class Turnmark(Product):
         )
 
     def prepare_import(self) -> Callable[[], object]:
+        upload = self._prepare_upload("off")
+        return lambda: self.lead.wait_for(upload())
+
+    def time_reading(self) -> dict[str, float]:
+        upload = self._prepare_upload("patterns")
+        with timed() as times:
+            address = f"jobs/{upload()}/"
+            while (job := self.lead.get(address))["stage"] != "Masking" and not job["finished_at"]:
+                time.sleep(0.1)
+        self.lead.api.post(f"{address}cancel/")
+        wait_until(lambda: self.lead.get(address)["finished_at"], "the import is cancelled")
+        return times
+
+    def _prepare_upload(self, masking: str) -> Callable[[], int]:
         self.studies += 1
         lines = "".join(json.dumps(chat) + "\n" for chat in self.work.chats).encode()
-        fields = {"project": self.project, "name": f"Chats {self.studies}", "masking": "off"}
+        fields = {"project": self.project, "name": f"Chats {self.studies}", "masking": masking}
 
-        def upload() -> None:
+        def upload() -> int:
             self.dataset = self.lead.post("datasets/", data=fields, files={"file": ("chats.jsonl", lines)})
-            self.lead.wait_for(self.dataset["job"])
+            return int(self.dataset["job"])
 
         return upload
 

@@ -60,6 +60,10 @@ class Product(ABC):
     def prepare_import(self) -> Callable[[], object]:
         """Gives the step to time, which reads the conversations into a new study."""
 
+    def time_reading(self) -> dict[str, float] | None:
+        """For a product that masks: how long an import takes to reach that stage."""
+        return None
+
     @abstractmethod
     def open_study(self) -> None:
         """Whatever is left to do between the import and the first worker."""

@@ -20,7 +20,11 @@ TIME_ROWS = {"seconds": "seconds", "cpu_seconds": "CPU seconds"}
 SECTIONS = {
     "submit": ("Submit and next", RUN_ROWS),
     "autosave": ("With autosaves", {"autosaves": "autosaves a cycle"} | RUN_ROWS),
-    "import": ("Import", TIME_ROWS | {"opening_seconds": "seconds more to open it to workers"}),
+    "reading": ("Import, before masking", TIME_ROWS),
+    "import": (
+        "Import, ready to label with masking off",
+        TIME_ROWS | {"opening_seconds": "seconds more to open it to workers"},
+    ),
     "export": (
         "Export of text and labels",
         TIME_ROWS | {"peak_mb": "peak memory (MB)", "file_mb": "size (MB)", "annotations": "annotations"},
@@ -43,6 +47,7 @@ def ratios(products: dict[str, Figures]) -> Figures:
         "throughput_ratio": ratio("submit", "cycles_per_second"),
         "p95_ratio": ratio("submit", "p95_ms"),
         "autosave_throughput_ratio": ratio("autosave", "cycles_per_second"),
+        "import_before_masking_ratio": ratio("reading", "seconds"),
         "import_ratio": ratio("import", "seconds"),
         "export_ratio": ratio("export", "seconds"),
     }
