@@ -98,7 +98,7 @@ class World:
         # By the path segment that comes before the parameter.
         self.ids = {
             "projects": project.pk,
-            "members": lead.memberships.get().pk,
+            "members": lead.memberships.get(project=project).pk,
             "invitations": invited.invitation.pk,
             "invited": invited.path.split("/")[-2],
             "link": issue_sign_in_link(lead).split("/")[-2],
