@@ -29,7 +29,7 @@ def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Seque
             )
 
 
-class _IsAny(Lookup):  # type: ignore[type-arg]
+class _IsAny(Lookup):
     prepare_rhs = False
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:

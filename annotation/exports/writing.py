@@ -46,6 +46,7 @@ def write_export(run: Run) -> None:
         ready = contents.as_file() if writer.write is jsonl.write else None
         draft: Any = ready or blank
         notes = [] if ready else _write(writer, contents, draft, run)
+        run.report(1, _("Storing the file"))
         draft.seek(0)
         sha256 = hashlib.file_digest(draft, "sha256").hexdigest()
         size = draft.tell()

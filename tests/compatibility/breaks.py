@@ -1,7 +1,9 @@
 """What a later version has taken away from an earlier one. Each function yields a line for each break."""
 
-# A limit this wide is the database's, and differs between SQLite and Postgres.
-WIDE = 2**31 - 1
+from math import inf
+
+# These limits are the column's, and differ between SQLite and Postgres.
+OF_COLUMNS = {limit for bits in (15, 31, 63) for limit in (2**bits - 1, -(2**bits))}
 UPPER, LOWER = ("maximum", "maxLength", "maxItems"), ("minimum", "minLength", "minItems")
 
 
@@ -115,7 +117,11 @@ def _narrowed(was, now, place):
         yield f"{place}: now takes only {now['enum']}"
     for keys, sign in ((UPPER, 1), (LOWER, -1)):
         for key in keys:
-            if key in now and sign * now[key] < min(WIDE, sign * was.get(key, sign * WIDE)):
+            if (
+                key in now
+                and now[key] not in OF_COLUMNS
+                and sign * now[key] < sign * was.get(key, sign * inf)
+            ):
                 yield f"{place}: {key} is now {now[key]}"
 
 

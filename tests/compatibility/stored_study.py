@@ -5,6 +5,7 @@ python -m tests.compatibility.stored_study read FOLDER [DAYS_FROM_NOW]
 """
 
 import hashlib
+import html
 import json
 import re
 import sys
@@ -74,12 +75,13 @@ def read(folder):
     lead.post("/sign-in/", {"username": ways_in["email"], "password": PASSWORD})
     worker.get(ways_in["private_link"])
     page = worker.get(ways_in["draft_page"]).text
+    work = json.loads(html.unescape(re.search('data-work="([^"]*)"', page)[1]))
     return {
         "rest": {address: _content(reply) for address, reply in replies.items() if reply.status_code == 200},
         "exports": [_export(script, dataset) for dataset in ways_in["datasets"]],
         "the password works": lead.get("/").status_code == 200,
         "the join link works": Client().post(ways_in["join_link"]).status_code == 302,
-        "the draft is on the page": json.dumps(DRAFT).replace('"', "&quot;") in page,
+        "the draft is on the page": work["answers"] == DRAFT,
         "sealed keys open": not sealed_keys.unopened_keys(),
     }
 

@@ -84,6 +84,8 @@ def test_search_finds_the_same_with_its_indexes(dataset, run_jobs):
         assert found(dataset) == before
         # So few rows would otherwise be read faster without.
         cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL enable_indexscan = off")
+        # After rows were updated in place, Postgres keeps a new index from the transaction that made it.
+        cursor.execute("UPDATE pg_index SET indcheckxmin = false WHERE indrelid = 'datasets_turn'::regclass")
         cursor.execute("ALTER TABLE datasets_turn DROP CONSTRAINT one_turn_an_index")
         cursor.execute("EXPLAIN " + next(query["sql"] for query in queries if "UNION" in query["sql"]))
         assert "search_text_" in str(cursor.fetchall())

@@ -41,7 +41,7 @@ def test_the_job_reports_progress(queued, monkeypatch):
     seen = []
     run_job(queued.job_id, watcher=lambda progress, stage: seen.append(progress))
     assert seen == sorted(seen)
-    assert seen[0] == 0 < seen[-2] < seen[-1] <= 1
+    assert seen[0] == 0 < seen[-2] < seen[-1] == 1
 
 
 def test_a_full_disk_fails_the_job_and_leaves_no_file(queued, stored_files, monkeypatch, api_as, reader):

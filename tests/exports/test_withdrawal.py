@@ -1,4 +1,4 @@
-from annotation.exports import writing
+from annotation.exports.contents import Contents
 from annotation.exports.creation import start_export
 from annotation.exports.withdrawal import withdraw_exports
 from annotation.models import Export
@@ -39,13 +39,14 @@ def test_a_withdrawn_export_answers_410_and_one_click_builds_its_successor(
 
 
 def test_an_export_that_is_running_does_not_publish_the_old_text(batch, exported, stored_files, monkeypatch):
-    reporting = writing._reporting
+    take = Contents.take
 
-    def interrupted(*arguments):
-        yield from reporting(*arguments)
+    def interrupted(contents, *arguments):
+        monkeypatch.setattr(Contents, "take", take)
+        take(contents, *arguments)
         withdraw(batch.dataset.conversations.get(name="c0"))
 
-    monkeypatch.setattr(writing, "_reporting", interrupted)
+    monkeypatch.setattr(Contents, "take", interrupted)
     export = exported(batch=batch)
     assert (bool(export.withdrawn_at), export.file.name, stored_files()) == (True, "", [])
 

@@ -140,3 +140,5 @@ byId("send-pasted").addEventListener("click", async ({ target }) => {
 });
 byId("paste").value ||= keep();
 showPasted();
+// On a slow line, the file may have been chosen before this script arrived.
+byId("export").dispatchEvent(new Event("change"));
