@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from urllib.parse import urlsplit
 
-from bench.peers.load import TROUBLES
-from bench.peers.meter import timed
-from bench.peers.ours import TurnmarkLabeller
-from bench.peers.work import RATERS, SCHEME, choose
+from bench.side_by_side.load import TROUBLES
+from bench.side_by_side.meter import timed
+from bench.side_by_side.ours import TurnmarkLabeller
+from bench.side_by_side.work import RATERS, SCHEME, choose
 from bench.study import chats, machine, production, spread
 
 PACE_SECONDS = 4

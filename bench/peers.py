@@ -10,14 +10,14 @@ from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench.peers.label_studio import LabelStudio
-from bench.peers.load import label
-from bench.peers.meter import peak_memory, timed
-from bench.peers.ours import Turnmark
-from bench.peers.potato import Potato
-from bench.peers.product import Export, Product
-from bench.peers.report import Figures, ratios, table
-from bench.peers.work import RATERS, TURNS, Work
+from bench.side_by_side.label_studio import LabelStudio
+from bench.side_by_side.load import label
+from bench.side_by_side.meter import peak_memory, timed
+from bench.side_by_side.ours import Turnmark
+from bench.side_by_side.potato import Potato
+from bench.side_by_side.product import Export, Product
+from bench.side_by_side.report import Figures, ratios, table
+from bench.side_by_side.work import RATERS, TURNS, Work
 from bench.study import machine
 
 PRODUCTS: dict[str, type[Product]] = {"label-studio": LabelStudio, "potato": Potato, "turnmark": Turnmark}
@@ -85,7 +85,7 @@ def measure(product: Product) -> Figures:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m bench.peers", description=__doc__)
+    parser = argparse.ArgumentParser(prog="bench/peers", description=__doc__)
     parser.add_argument("--conversations", type=int, default=10_000)
     parser.add_argument("--workers", type=int, default=20)
     parser.add_argument("--seconds", type=float, default=20, help="How long each run of labelling lasts.")

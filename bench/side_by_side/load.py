@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from http.client import HTTPException
 from typing import Any
 
-from bench.peers.meter import server_cpu_seconds
-from bench.peers.product import Labeller, Product
-from bench.peers.tab import RequestFailed
-from bench.peers.work import choose
+from bench.side_by_side.meter import server_cpu_seconds
+from bench.side_by_side.product import Labeller, Product
+from bench.side_by_side.tab import RequestFailed
+from bench.side_by_side.work import choose
 
 WARM_UP_CYCLES = 2
 TROUBLES = (RequestFailed, HTTPException, OSError)

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 
 from pyarrow import parquet
 
-from bench.peers.environments import PeerServer, bare_env, install, version_of
-from bench.peers.load import label
-from bench.peers.product import Export, Labeller, Product, Rating
-from bench.peers.tab import RequestFailed, Tab
-from bench.peers.work import QUESTIONS, RATERS, question_at
+from bench.side_by_side.environments import PeerServer, bare_env, install, version_of
+from bench.side_by_side.load import label
+from bench.side_by_side.product import Export, Labeller, Product, Rating
+from bench.side_by_side.tab import RequestFailed, Tab
+from bench.side_by_side.work import QUESTIONS, RATERS, question_at
 
 PACKAGE = "potato-annotation"
 # pyarrow is for its Parquet export.

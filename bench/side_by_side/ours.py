@@ -11,10 +11,10 @@ from urllib.parse import urlsplit
 
 import django
 
-from bench.peers.meter import timed
-from bench.peers.product import Export, Labeller, Product, Rating, analyze
-from bench.peers.tab import RequestFailed, Tab
-from bench.peers.work import RATERS, SCHEME, question_at
+from bench.side_by_side.meter import timed
+from bench.side_by_side.product import Export, Labeller, Product, Rating, analyze
+from bench.side_by_side.tab import RequestFailed, Tab
+from bench.side_by_side.work import RATERS, SCHEME, question_at
 from bench.study import production
 from tests.stack import wait_until
 from turnmark import __version__
@@ -126,7 +126,7 @@ class Turnmark(Product):
     def finish_study(self) -> None:
         from django.db import connection
 
-        from bench.peers.our_ratings import write_ratings
+        from bench.side_by_side.our_ratings import write_ratings
 
         self.prepare_import()()
         self.open_study()

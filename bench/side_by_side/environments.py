@@ -11,7 +11,7 @@ from typing import Self
 
 import psutil
 
-from bench.peers.tab import RequestFailed, Tab
+from bench.side_by_side.tab import RequestFailed, Tab
 from tests.stack.services import Service
 
 

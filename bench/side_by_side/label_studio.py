@@ -12,10 +12,10 @@ from xml.etree import ElementTree
 
 import psycopg
 
-from bench.peers.environments import PeerServer, bare_env, install, version_of
-from bench.peers.product import Export, Labeller, Product, Rating, analyze
-from bench.peers.tab import RequestFailed, Tab
-from bench.peers.work import FINISHED_WORKERS, RATERS, TURNS, question_at
+from bench.side_by_side.environments import PeerServer, bare_env, install, version_of
+from bench.side_by_side.product import Export, Labeller, Product, Rating, analyze
+from bench.side_by_side.tab import RequestFailed, Tab
+from bench.side_by_side.work import FINISHED_WORKERS, RATERS, TURNS, question_at
 from tests.stack import Postgres
 
 PACKAGE = "label-studio"

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import psycopg
 
-from bench.peers.tab import Tab
-from bench.peers.work import TURNS, Work
+from bench.side_by_side.tab import Tab
+from bench.side_by_side.work import TURNS, Work
 
 # A conversation's name, and one rater's choice for each of its turns.
 Rating = tuple[str, tuple[str, ...]]

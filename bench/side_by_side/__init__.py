@@ -1,0 +1,1 @@
+"""What `bench/peers` runs on each product, and how it measures."""
