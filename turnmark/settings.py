@@ -4,6 +4,7 @@ import os
 import re
 from typing import Any
 from urllib.parse import urlsplit
+from zoneinfo import available_timezones
 
 import environ
 from csp.constants import NONE, SELF
@@ -15,6 +16,7 @@ from turnmark.bucket_settings import bucket_options
 from turnmark.languages import translated_languages
 from turnmark.proxy import private_allowances, proxy_networks, public_origin
 from turnmark.secret import stored_secret
+from turnmark.service_settings import checked_redis_url, database_options
 
 env = environ.Env()
 
@@ -126,6 +128,8 @@ if len(LANGUAGES) > 1:
     _after_sessions = MIDDLEWARE.index("django.contrib.sessions.middleware.SessionMiddleware") + 1
     MIDDLEWARE.insert(_after_sessions, "django.middleware.locale.LocaleMiddleware")
 TIME_ZONE = env.str("TURNMARK_TIME_ZONE", "") or "UTC"
+if TIME_ZONE != "UTC" and TIME_ZONE not in available_timezones():
+    raise ImproperlyConfigured("TURNMARK_TIME_ZONE must be like Europe/London.")
 USE_TZ = True
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -144,9 +148,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "turnmark.sqlite3"}
 if database_url := env.str("DATABASE_URL", ""):
-    if not re.match(r"postgres(ql)?://|sqlite://", database_url):
-        raise ImproperlyConfigured("DATABASE_URL must be like postgres://USER:PASSWORD@HOST/NAME.")
-    database = env.db_url_config(database_url)
+    database = database_options(database_url)
 if "sqlite" in database["ENGINE"]:
     database["CONN_MAX_AGE"] = None
     database["OPTIONS"] = {
@@ -283,13 +285,11 @@ CHAT_THREADS = whole_number("TURNMARK_CHAT_THREADS", 64)
 
 # Jobs
 
-REDIS_URL: str = env.str("REDIS_URL", "")
+REDIS_URL = checked_redis_url(env.str("REDIS_URL", ""))
 # The embedded broker has a file of its own, so that its polling never waits behind an import.
 BROKER_FILE = DATA_DIR / "broker.sqlite3"
 CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{BROKER_FILE}"
 if REDIS_URL:
-    if not re.match(r"rediss?://|redis\+socket://", REDIS_URL):
-        raise ImproperlyConfigured("REDIS_URL must be like redis://HOST:6379/0.")
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "socket_timeout": 2,
         "socket_connect_timeout": 1,

@@ -58,6 +58,15 @@ def database_failure(error: Exception) -> str:
     return f"The database {place} cannot be used: {first_line(error)}"
 
 
+def database_title() -> str:
+    """Which database this is, so that a command run without the server's variables gives itself away."""
+    from django.db import connection
+
+    options = connection.settings_dict
+    host = f" on {options['HOST']}" if options["HOST"] else ""
+    return f"the {connection.display_name} database {options['NAME']}{host}"
+
+
 def first_line(error: Exception) -> str:
     """Later lines of a database error may quote a row."""
     return str(error).strip().partition("\n")[0]

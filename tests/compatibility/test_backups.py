@@ -67,7 +67,9 @@ def world(project, lead, run_jobs, settings, tmp_path):
 def test_a_restore_is_all_or_nothing_and_brings_back_every_row_and_file(world, tmp_path, monkeypatch):
     path, rows, name = tmp_path / "study.zip", every_row(), Export.objects.earliest("pk").file.name
     content = default_storage.open(name).read()
-    assert "not encrypted" in turnmark("backup", path).stderr
+    made = turnmark("backup", path)
+    assert "not encrypted" in made.stderr
+    assert f"{connection.display_name} database {connection.settings_dict['NAME']}" in made.stdout
     assert path.stat().st_mode & 0o777 == 0o600
 
     later = Project.objects.create(name="Made since")

@@ -75,6 +75,7 @@ def test_a_database_that_is_away_is_one_line_without_the_password(tmp_path):
         ("TURNMARK_URL", "example.org"),
         ("DATABASE_URL", "db"),
         ("REDIS_URL", "x"),
+        ("TURNMARK_TIME_ZONE", "Europe/Londn"),
         ("TURNMARK_JOB_WORKERS", "0"),
     ],
 )

@@ -26,7 +26,7 @@ from turnmark.backups.files import (
 )
 from turnmark.backups.rows import columns_of, load_rows
 from turnmark.backups.saving import LEFT_OUT
-from turnmark.startup import first_line, setup_lock
+from turnmark.startup import database_title, first_line, setup_lock
 
 LOCK_TRIES = 60
 # From a table that was edited, and its checksum with it.
@@ -100,7 +100,7 @@ def _refuse_a_study(models: schema.Models) -> None:
     tables = models.keys() & {"accounts_project", "accounts_user"}
     if any(models[table]._base_manager.exists() for table in tables):
         raise Refusal(
-            "This database already holds projects or accounts. To replace all of them, "
+            f"There are already projects or accounts in {database_title()}. To replace all of them, "
             "back it up first and then add --replace."
         )
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from turnmark.startup import load_django
+from turnmark.startup import database_title, load_django
 
 
 @click.command()
@@ -30,9 +30,11 @@ def backup(file: Path) -> None:
         raise click.ClickException(f"Could not back up to {file}: {error.strerror or error}.") from None
     finally:
         signal.signal(signal.SIGTERM, usual)
-    click.echo(f"Backed up to {file}: {manifest.summary()}, bytes {file.stat().st_size:,}")
+    click.echo(f"Backed up {database_title()} to {file}: {manifest.summary()}, bytes {file.stat().st_size:,}")
     for name in manifest.missing_files:
         click.echo(f"Left out, because it is no longer in the storage: {name}", err=True)
+    if manifest.missing_files and not manifest.files:
+        click.echo("No stored file was found. Check TURNMARK_DATA and the TURNMARK_S3_ variables.", err=True)
     keys = "SECRET_KEY" if os.environ.get("SECRET_KEY") else str(settings.DATA_DIR / "secret-key")
     keys += " and TURNMARK_VAULT_KEY" if settings.VAULT_KEY else ""
     click.echo(f"It holds unmasked text and is not encrypted. Keep {keys} too, in another place.", err=True)

@@ -9,8 +9,8 @@ COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 # What to do when a check cannot even be made.
 FIXES = {
     "Database": "Check that it is running, and that DATABASE_URL and TURNMARK_DATA are the server's.",
-    "Bucket": "Give the keys each permission that the operations guide lists for a bucket.",
-    "Broker": "Check that Redis runs at REDIS_URL. With no Redis, delete broker.sqlite3 and restart.",
+    "Bucket": "Give the keys each permission that the operators' guide lists for a bucket.",
+    "Broker": "Check that Redis runs at REDIS_URL. If that is unset, delete broker.sqlite3 and restart.",
 }
 
 
@@ -30,9 +30,11 @@ def doctor() -> None:
         ("Data folder", machine.data_folder, []),
         ("Bucket", files.bucket, []),
         ("Database", services.database, []),
+        ("Servers", services.servers, ["Database"]),
         ("Broker", services.broker, []),
         ("Workers", services.workers, ["Database", "Broker"]),
         ("Jobs", services.jobs, ["Database"]),
+        ("Stored files", files.stored_files, ["Database", "Bucket"]),
         ("Deletions", files.deletions, ["Database"]),
         ("Stored keys", services.stored_keys, ["Database"]),
         ("Name model", machine.name_model, []),

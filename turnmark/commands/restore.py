@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from turnmark.startup import load_django
+from turnmark.startup import database_title, load_django
 
 
 @click.command()
@@ -26,7 +26,8 @@ def restore(file: Path, replace: bool) -> None:
         raise click.ClickException(f"{refusal} Nothing was changed.") from None
     finally:
         signal.signal(signal.SIGTERM, usual)
-    click.echo(f"Restored the backup of {manifest.created_at:%Y-%m-%d %H:%M} UTC: {manifest.summary()}")
+    made_at = f"{manifest.created_at:%Y-%m-%d %H:%M} UTC"
+    click.echo(f"Restored the backup of {made_at} into {database_title()}: {manifest.summary()}")
     warnings = ["It may hold text that was erased or purged since. Repeat those erasures and purges."]
     if Participation.objects.exists():
         warnings.append(

@@ -10,10 +10,14 @@ from django.utils import timezone
 
 from datasets.models import OwedDeletion
 from datasets.stores import store
+from turnmark.backups import schema
+from turnmark.backups.files import stored_names
 from turnmark.doctor.findings import Finding
 
 # Many tries of the chore.
 OVERDUE_AFTER = timedelta(minutes=5)
+# Each costs a request to the bucket.
+FILES_TRIED = 50
 
 
 def bucket() -> Iterator[Finding]:
@@ -39,6 +43,17 @@ def bucket() -> Iterator[Finding]:
         yield Finding("fault", f"{title} keeps what is deleted.", "Use one with no object lock or retention.")
     else:
         yield Finding("ok", f"{title} stores, serves and deletes a file. Its privacy was not tried.")
+
+
+def stored_files() -> Iterator[Finding]:
+    names = sorted(stored_names(schema.models_after(schema.applied_migrations())))
+    tried = names[:: len(names) // FILES_TRIED + 1]
+    if missing := [name for name in tried if not store.exists(name)]:
+        fix = "Check TURNMARK_DATA and the TURNMARK_S3_ variables. Only a backup and a restore move files."
+        words = f"{len(missing)} of {len(tried)} tried are missing, starting with {missing[0]}."
+        yield Finding("warning", words, fix)
+    else:
+        yield Finding("ok", f"None is missing, of {len(tried)} tried.")
 
 
 def deletions() -> Iterator[Finding]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
+import click
 from django.conf import settings
 from django.db import connection
 from django.utils import timezone
@@ -18,7 +19,9 @@ from turnmark import sealed_keys
 from turnmark.backups import schema
 from turnmark.celery import app
 from turnmark.doctor.findings import Finding
+from turnmark.server import fellows
 from turnmark.server.broker import QUEUES
+from turnmark.startup import database_title
 
 PATIENCE_SECONDS = 5
 # Several sweeps after the one that should have rung for it.
@@ -36,12 +39,24 @@ def database() -> Iterator[Finding]:
     elif connection.vendor == "sqlite" and not _is_sound():
         yield Finding("fault", "The SQLite file is damaged.", "Restore a backup into a new data folder.")
     else:
-        yield Finding("ok", f"{connection.display_name} answers, and is up to date.")
+        yield Finding("ok", f"It is {database_title()}, and is up to date.")
 
 
 def _is_sound() -> bool:
     with connection.cursor() as cursor:
         return cursor.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
+
+
+def servers() -> Iterator[Finding]:
+    if connection.vendor != "postgresql":
+        return
+    try:
+        fellows.require_a_shared_key()
+        fellows.refuse_to_differ()
+    except click.ClickException as refusal:
+        yield Finding("fault", "`serve` would refuse these settings.", refusal.message)
+    else:
+        yield Finding("ok", "None that is connected has other keys or files.")
 
 
 def stored_keys() -> Iterator[Finding]:

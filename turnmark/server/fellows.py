@@ -31,9 +31,13 @@ def name_connections() -> None:
     """Call it before anything connects."""
     if connection.vendor != "postgresql":
         return
-    if settings.BUCKET and not os.environ.get("SECRET_KEY"):
-        raise click.ClickException(_NO_KEY.format(path=settings.DATA_DIR / "secret-key"))
+    require_a_shared_key()
     connection.settings_dict["OPTIONS"]["application_name"] = " ".join(["turnmark", *_digests()])
+
+
+def require_a_shared_key() -> None:
+    if connection.vendor == "postgresql" and settings.BUCKET and not os.environ.get("SECRET_KEY"):
+        raise click.ClickException(_NO_KEY.format(path=settings.DATA_DIR / "secret-key"))
 
 
 def refuse_to_differ() -> None:
