@@ -130,9 +130,10 @@ class _Look:
         found = self.found
         found["note_count"] += 1
         found["skipped_count"] += note.kind == "skipped"
-        # What is skipped matters most, so it has room of its own.
+        # What is skipped matters most, so it comes first and has room of its own.
         if (found["skipped_count"] if note.kind == "skipped" else found["note_count"]) <= SHOWN_NOTES:
-            found["notes"].append(asdict(note))
+            place = found["skipped_count"] - 1 if note.kind == "skipped" else len(found["notes"])
+            found["notes"].insert(place, asdict(note))
 
     def _progress(self, done: int, size: int) -> None:
         self._share = done / (size or 1)

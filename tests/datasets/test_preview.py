@@ -184,3 +184,10 @@ def test_rest_previews_without_text_and_imports_with_columns(api_as, lead, datas
     assert [file["job"] == started["job"] for file in started["files"]] == [False, True]
     run_jobs()
     assert ([len(record["turns"]) for record in records(dataset)], stored_files()) == ([2, 1], [])
+
+
+def test_what_is_skipped_is_listed_before_what_is_only_altered(send):
+    header = "User ID,Conversation,User Motive,Bot Naturalness\n"
+    rows = "A1,H: Hello,convo,\n,Bot: Good morning,,Quan (more)\nA2,,,\nA3,H: Bye,convo,\n"
+    page = send(as_file((header + rows).encode(), "crd.csv")).text
+    assert page.index("Line 4:") < page.index("Line 3:")
