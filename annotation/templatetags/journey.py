@@ -32,7 +32,6 @@ def journey_standing(context: template.RequestContext, participation: Participat
         "participation": participation,
         # These take in the annotator's other submissions.
         "earnings": earnings(participation.enrolment) if participation.is_proven else None,
-        "minutes": round(participation.active_seconds / 60),
         "private_link": private_link(context.request, participation.enrolment),
     }
 

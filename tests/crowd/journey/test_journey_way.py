@@ -40,6 +40,7 @@ def test_the_code_comes_with_the_quota_and_not_before(project):
     assert not any(CODES[Outcome.COMPLETED] in each.text + str(each.headers) for each in seen)
     done = worker.label().participation
     assert (done.items_done, done.turns_done, done.assignments.count()) == (2, 4, 2)
+    assert "4 (3 needed)" in worker.page().text
     assert worker.codes() == [Outcome.COMPLETED]
 
 
