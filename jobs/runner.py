@@ -43,12 +43,12 @@ class Run:
         self.job = job
         self.params: dict[str, Any] = job.params
         self._watcher = watcher
-        self._reported_at = 0.0
+        self._reported_at, self._stage = 0.0, ""
 
     def report(self, progress: float, stage: str) -> None:
         """Records progress from 0 to 1, and stops the work if the job was cancelled. Cheap to call often."""
-        if time.monotonic() - self._reported_at >= REPORT_SECONDS:
-            self._reported_at = time.monotonic()
+        if stage != self._stage or time.monotonic() - self._reported_at >= REPORT_SECONDS:
+            self._reported_at, self._stage = time.monotonic(), stage
             self._touch(progress=min(progress, 0.99), stage=stage)
             if self._watcher:
                 self._watcher(progress, stage)

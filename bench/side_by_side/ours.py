@@ -4,7 +4,7 @@ import json
 import os
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -93,7 +93,7 @@ class Turnmark(Product):
         with timed() as times:
             address = f"jobs/{upload()}/"
             while (job := self.lead.get(address))["stage"] != "Masking" and not job["finished_at"]:
-                time.sleep(0.1)
+                time.sleep(0.05)
         self.lead.api.post(f"{address}cancel/")
         wait_until(lambda: self.lead.get(address)["finished_at"], "the import is cancelled")
         return times
@@ -115,6 +115,11 @@ class Turnmark(Product):
         self.lead.post(f"batches/{self.batch['id']}/open/")
 
     def settle(self) -> None:
+        from datasets.search_index import tend_search_index
+        from jobs.models import UNFINISHED, Job
+
+        tend_search_index()
+        wait_until(lambda: not Job.objects.filter(state__in=UNFINISHED).exists(), "search is indexed", 600)
         analyze(self.lead.server.env["DATABASE_URL"])
 
     def labeller(self, number: int) -> Labeller:
@@ -144,7 +149,10 @@ class Turnmark(Product):
         export = self.lead.post("exports/", json=asked)
         self.lead.wait_for(export["job"])
         path = self.scratch / "export.jsonl"
-        path.write_bytes(self.lead.api.get(f"exports/{export['id']}/file/").raise_for_status().content)
+        # With the light client that fetches Label Studio's.
+        with closing(Tab(self.lead.server.port)) as tab:
+            tab.headers["Authorization"] = self.lead.api.headers["Authorization"]
+            path.write_bytes(tab.get(f"/api/v1/exports/{export['id']}/file/").raw)
         return path
 
 

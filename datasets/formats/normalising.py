@@ -57,7 +57,7 @@ class Normaliser:
         return [*notes, Found(candidate.line, record, has_own_id=own_id is not None)]
 
     def _conversation(self, data: Object, id: str) -> ConversationRecord:
-        turns = [self._turn(turn, at) for turn, at in _objects(data, "turns", "")]
+        turns = _plain_turns(data) or [self._turn(turn, at) for turn, at in _objects(data, "turns", "")]
         if not turns:
             raise BadRecord("turns is empty" if data.get("turns") == [] else "turns is missing")
         record: ConversationRecord = {
@@ -78,18 +78,13 @@ class Normaliser:
         return record
 
     def _turn(self, data: Object, at: str) -> TurnRecord:
-        role = data.get("role")
         turn: TurnRecord = {
-            "role": role if role in ROLES else _choice(data, "role", ROLES, at),
+            "role": _choice(data, "role", ROLES, at),
             "text": _required(data, "text", str, at),
-            "speaker": None,
+            "speaker": _name(data, "speaker", at),
             "alternatives": [],
-            "meta": {},
+            "meta": self._meta(data, _TURN_KEYS, at),
         }
-        if len(data) == 2:
-            return turn
-        turn["speaker"] = _name(data, "speaker", at)
-        turn["meta"] = self._meta(data, _TURN_KEYS, at)
         if data.get("alternatives") != []:
             turn["alternatives"] = [self._alternative(*item) for item in _objects(data, "alternatives", at)]
         if data.get("masks") is not None:
@@ -161,6 +156,20 @@ class Normaliser:
             subject = f"The unknown key {at}{key}" if _PLAIN_KEY.fullmatch(key) else "An unknown key"
             message = f"{subject} was kept in {meta_at}meta, here and wherever else it occurs."
             self._moved.append(re.sub(r"\[\d+]", "[]", message))
+
+
+def _plain_turns(data: Object) -> list[TurnRecord]:
+    """A short cut, where every turn has a known role, a text and nothing else. Otherwise empty."""
+    given = data.get("turns")
+    turns: list[TurnRecord] = []
+    for turn in given if type(given) is list else ():
+        if type(turn) is not dict or len(turn) != 2:
+            return []
+        role, text = turn.get("role"), turn.get("text")
+        if role not in ROLES or type(text) is not str:
+            return []
+        turns.append({"role": role, "text": text, "speaker": None, "alternatives": [], "meta": {}})
+    return turns
 
 
 def _answer(data: Object, at: str, turns: int) -> AnswerRecord:

@@ -3,6 +3,7 @@
 import hmac
 from collections import Counter
 from collections.abc import Mapping
+from operator import itemgetter
 from typing import Any
 
 import orjson
@@ -11,6 +12,7 @@ from datasets.formats.records import ConversationRecord, Found
 
 # Metadata that a reader takes from the file's name, which a copy of the file need not share.
 _FROM_FILE_NAME = {"crd": ("setting",)}
+_PLACE_AND_TOKEN = itemgetter("start", "end", "token")
 
 
 class Fingerprinter:
@@ -48,14 +50,14 @@ class Fingerprinter:
 def content(record: Mapping[str, Any]) -> list[Any]:
     """All of a record but its id and labels."""
     turns = [
-        [turn["role"], turn["speaker"], _version(turn), [_version(other) for other in turn["alternatives"]]]
+        [turn["role"], turn["speaker"], _version(turn), list(map(_version, turn["alternatives"]))]
         for turn in record["turns"]
     ]
     return [record["meta"], record["personas"], record.get("contributor"), turns]
 
 
 def _version(part: Mapping[str, Any]) -> list[Any]:
-    masks = [(mask["start"], mask["end"], mask["token"]) for mask in part.get("masks", ())]
+    masks = list(map(_PLACE_AND_TOKEN, part["masks"])) if "masks" in part else []
     return [part["text"], part["meta"], masks]
 
 

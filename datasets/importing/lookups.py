@@ -10,6 +10,12 @@ from datasets.bulk import among
 from datasets.models import Conversation, Dataset
 from jobs.runner import Run
 
+# Where Postgres has it. Its usual method takes a sixth of the time that a file is read in.
+_QUICK_COMPRESSION = (
+    "SELECT set_config(name, 'lz4', true) FROM pg_settings"
+    " WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
+)
+
 
 @contextmanager
 def indexed_step(run: Run) -> Iterator[None]:
@@ -20,6 +26,7 @@ def indexed_step(run: Run) -> Iterator[None]:
                 cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
                 # A step that a crash undoes is done again. The job's next plain commit waits for them all.
                 cursor.execute("SET LOCAL synchronous_commit = off")
+                cursor.execute(_QUICK_COMPRESSION)
         yield
 
 

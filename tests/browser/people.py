@@ -50,7 +50,7 @@ class Lead:
             "queued",
             "running",
         ) and time.monotonic() < deadline:
-            time.sleep(0.1)
+            time.sleep(0.05)
         assert job["state"] == "done", job
 
     def import_chats(self, conversations, masking="patterns"):
