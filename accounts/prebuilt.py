@@ -210,15 +210,20 @@ def _insertion(model: type[Model]) -> tuple[_Statement, list[Any]]:
     return _Statement(sql, [_Blank(place) for place in range(len(fields))]), fields
 
 
+def row_of(row: Model, *names: str) -> Query[Any]:
+    """The object's own row, or with `names` a tuple of those columns."""
+    return _columns_of(type(row), names)(row.pk)
+
+
 def refresh(row: Model, *names: str) -> None:
     """As `row.refresh_from_db(fields=names)`, for columns that are not relations."""
-    for name, value in zip(names, _columns_of(type(row), names)(row.pk).get(), strict=True):
+    for name, value in zip(names, row_of(row, *names).get(), strict=True):
         setattr(row, name, value)
 
 
 def store(row: Model, *names: str) -> None:
     """As `row.save(update_fields=names)`, but it sends no signal."""
-    _columns_of(type(row), ())(row.pk).update(**{name: getattr(row, name) for name in names})
+    row_of(row).update(**{name: getattr(row, name) for name in names})
 
 
 @cache

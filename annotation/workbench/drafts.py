@@ -101,11 +101,11 @@ def _replaceable(pk: UUID, revision: int, writer: str, base: int, text_version: 
 
 def _storable(value: Any) -> Any:
     if isinstance(value, str):
-        return value if value.isascii() and "\0" not in value else storable(value)
+        return storable(value)
     if isinstance(value, list):
         return [_storable(inner) for inner in value]
     if isinstance(value, dict):
-        return {_storable(key): _storable(inner) for key, inner in value.items()}
+        return {storable(key): _storable(inner) for key, inner in value.items()}
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 

@@ -1,16 +1,15 @@
 """Ending work on an item: submit, skip and flag. Each can be repeated safely."""
 
 from typing import Any
-from uuid import UUID
 
 import orjson
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.prebuilt import insert, prebuilt, refresh, store
+from accounts.prebuilt import insert, refresh, row_of, store
 from accounts.refusal import Refusal
 from annotation.answers.free_text import replace_texts
 from annotation.answers.models import Annotation, Label, Source
@@ -39,7 +38,7 @@ def submit(assignment: Assignment, answers: Any) -> None:
     checked = _checked(sheet, answers)
     with transaction.atomic():
         _store(sheet, checked, None)
-        if _text_version(assignment.pk).first() != (assignment.text_version,):
+        if row_of(assignment, "text_version").first() != (assignment.text_version,):
             raise Refusal(_("The text was masked while these answers were stored. Send them again."))
 
 
@@ -101,7 +100,8 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
     answers = masked.answers
     leases.lock_worker(enrolment)
     # Read again under the lock, or both halves of a double click would see unsubmitted work.
-    before, assignment.is_surplus, is_erased, is_gold = _standing(assignment.pk).get()
+    standing = row_of(assignment, "state", "is_surplus", "item__is_erased", "item__is_gold")
+    before, assignment.is_surplus, is_erased, is_gold = standing.get()
     if is_erased:
         raise ItemErased
     if participation := assignment.participation:
@@ -123,7 +123,7 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
         if current == labels or (masked.digest and same_words.exists()):
             if masked.texts:
                 # An autosave may have put the unmasked words back.
-                _row(assignment.pk).update(
+                row_of(assignment).update(
                     draft=[{"turn": t, "question": q, "value": orjson.loads(v)} for t, q, v in current]
                 )
             return before
@@ -140,7 +140,7 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
         store(enrolment, "submitted")
 
     if draft is None:
-        _row(assignment.pk).update(**columns, revision=F("revision") + 1, writer="")
+        row_of(assignment).update(**columns, revision=F("revision") + 1, writer="")
     elif not draft.write(assignment, **columns):
         raise NewerWorkExists
     assignment.state = AssignmentState.SUBMITTED
@@ -154,22 +154,6 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
     if participation:
         counting.end_at_quota(participation)
     return before
-
-
-@prebuilt
-def _row(pk: UUID) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(pk=pk)
-
-
-@prebuilt
-def _standing(pk: UUID) -> QuerySet[Assignment, tuple[str, bool, bool, bool]]:
-    columns = ("state", "is_surplus", "item__is_erased", "item__is_gold")
-    return Assignment.objects.filter(pk=pk).values_list(*columns)
-
-
-@prebuilt
-def _text_version(pk: UUID) -> QuerySet[Assignment, tuple[int]]:
-    return Assignment.objects.filter(pk=pk).values_list("text_version")
 
 
 def _turns_in(assignment: Assignment) -> int:
