@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from annotation.answers.models import Annotation, Label
 from annotation.answers.wording import in_words
 from annotation.batches.models import Batch
-from annotation.quality.agreement.references import Unit, find_references, fit, imported_for, reference_labels
+from annotation.quality.agreement.references import Unit, find_references, fit, reference_labels
 from annotation.quality.ratings import Ratings, counted_in, first_ratings, level_of
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question
@@ -87,8 +87,8 @@ def cases_in_cell(
         if reference:
             labels = {}
             if reference in references:
-                imported = _ratings(imported_for(batch).filter(here), question)
-                labels = reference_labels(question, imported, references[reference])
+                imported = _ratings(references[reference].filter(here), question)
+                labels = reference_labels(question, imported)
         compared = first_ratings(batch, counted_in(batch).filter(here))
         yield from _cases(_ratings(compared, question), row, column, labels)
 

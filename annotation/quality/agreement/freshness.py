@@ -27,7 +27,7 @@ from jobs.runner import Run
 
 MAX_ANSWERS_ON_THE_SPOT = 60_000
 # Raise it when a figure changes, so that stored ones are made again.
-EDITION = 3
+EDITION = 4
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 from annotation.batches.models import Batch
 from annotation.quality.agreement.conditions import on_all_units
-from annotation.quality.agreement.references import find_references, imported_for, reference_labels
+from annotation.quality.agreement.references import find_references, reference_labels
 from annotation.quality.ratings import Ratings, counted_in, first_ratings, level_of, load_ratings
 from annotation.quality.stats.agreement import measure_agreement, measure_drift
 from annotation.quality.stats.pairs import compare_pairs
@@ -29,15 +29,14 @@ def measure_batch(
     ratings = load_ratings(first_ratings(batch, counted_in(batch)))
     # Not only the counted ones: a revision may have replaced some since they were loaded.
     times = dict(batch.annotations.values_list("pk", "created_at"))
-    references = find_references(batch)
-    imported = load_ratings(imported_for(batch)) if references else {}
+    references = {id: load_ratings(annotations) for id, annotations in find_references(batch).items()}
     headlines, details = {}, {}
     for done, (question, level) in enumerate(questions):
         report((done + 1) / (len(questions) + 1))
         key, given = question.key, ratings.get(question.key, Ratings())
         headlines[key], details[key] = _among_workers(question, level, given, times)
         headlines[key]["all_units"] = on_all_units(scheme, question, level, ratings)
-        against = _against(question, level, given, imported.get(key, Ratings()), references)
+        against = _against(question, level, given, references)
         details[key]["references"] = against
         headlines[key]["references"] = [
             {name: value for name, value in each.items() if name not in ("workers", "confusion")}
@@ -74,11 +73,11 @@ def _among_workers(
 
 
 def _against(
-    question: Question, level: str, given: Ratings, imported: Ratings, references: dict[str, str | None]
+    question: Question, level: str, given: Ratings, references: dict[str, dict[str, Ratings]]
 ) -> list[Figures]:
     found, units = [], given.units
-    for reference, annotator in references.items():
-        labels = reference_labels(question, imported, annotator)
+    for reference, imported in references.items():
+        labels = reference_labels(question, imported.get(question.key, Ratings()))
         if labels.keys().isdisjoint(units):
             continue
         compared = compare_with_reference(

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Count, Min, QuerySet
+from django.db.models import Count, Min, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from annotation.answers.models import Annotation
+from annotation.answers.models import Annotation, Source
 from annotation.batches.models import Batch
 from annotation.quality.ratings import Ratings
 from annotation.schemes.engine import Question
@@ -28,15 +28,21 @@ def imported_for(batch: Batch) -> QuerySet[Annotation]:
     )
 
 
-def find_references(batch: Batch) -> dict[str, str | None]:
-    """By id, the annotator, or None for all of them together.
+def find_references(batch: Batch) -> dict[str, QuerySet[Annotation]]:
+    """By id, the annotations of one annotator, or of all the people together. A model only stands alone.
 
     The id is that of their first annotation: a name from a file may be personal, so figures never hold one.
     """
-    annotators = imported_for(batch).values_list("annotator").annotate(first=Min("pk"), count=Count("pk"))
-    busiest = annotators.order_by("-count", "first")[:MAX_NAMED]
-    found: dict[str, str | None] = {str(first): name for name, first, _count in busiest}
-    return found | {POOLED: None} if len(found) > 1 else found
+    imported = imported_for(batch).annotate(is_model=Q(source=Source.MODEL))
+    annotators = imported.values_list("annotator", "is_model").annotate(first=Min("pk"), count=Count("pk"))
+    found = {
+        str(first): imported.filter(annotator=name, is_model=is_model)
+        for name, is_model, first, _count in annotators.order_by("-count", "first")[:MAX_NAMED]
+    }
+    people = imported_for(batch).exclude(source=Source.MODEL)
+    if len(found) > 1 and people.values("annotator").distinct().order_by()[:2].count() > 1:
+        return found | {POOLED: people}
+    return found
 
 
 def name_references(ids: Iterable[str]) -> dict[str, str]:
@@ -44,15 +50,15 @@ def name_references(ids: Iterable[str]) -> dict[str, str]:
     wanted = list(dict.fromkeys(ids))
     rows = Annotation.objects.filter(pk__in=[each for each in wanted if each != POOLED])
     names = {str(pk): name for pk, name in rows.values_list("pk", "annotator")}
-    names[POOLED] = _("All imported labels, by majority")
+    names[POOLED] = _("All people's imported labels, by majority")
     return {each: names[each] for each in wanted if each in names}
 
 
-def reference_labels(question: Question, imported: Ratings, annotator: str | None) -> dict[Unit, Any]:
+def reference_labels(question: Question, imported: Ratings) -> dict[Unit, Any]:
     """One label for each unit. A tie gives none, and neither does a label that the question does not have."""
     votes: dict[Unit, dict[str, Any]] = defaultdict(dict)
     for unit, name, value in zip(imported.units, imported.annotator, imported.value, strict=True):
-        if annotator in (None, name) and (fitted := fit(question, value)) is not None:
+        if (fitted := fit(question, value)) is not None:
             votes[unit][name] = fitted
     winners = {unit: _majority(list(given.values())) for unit, given in votes.items()}
     return {unit: value for unit, value in winners.items() if value is not None}

@@ -49,10 +49,10 @@ def says(*labels):
     return lambda number, turn: {"safety": labels[number]}
 
 
-def import_labels(batch, annotator, labels):
+def import_labels(batch, annotator, labels, source="imported"):
     for conversation, label in zip(batch.dataset.conversations.order_by("pk"), labels, strict=True):
         annotation = Annotation.objects.create(
-            conversation=conversation, scheme="theirs", annotator=annotator, source="imported"
+            conversation=conversation, scheme="theirs", annotator=annotator, source=source
         )
         Label.objects.create(annotation=annotation, turn=1, question="safety", value=as_json(label))
 

@@ -110,6 +110,18 @@ def test_several_imported_annotators_can_be_pooled_and_a_tie_gives_no_label(api,
     assert [(each["units"], each["raw"]) for each in references] == [(4, 0.875), (4, 0.875), (3, 1)]
 
 
+def test_a_files_model_judge_stands_alone_and_never_votes_with_people(api, batch):
+    def figures():
+        references = figures_of(api, batch)["questions"]["safety"]["references"]
+        return {each["name"]: (each["units"], each["raw"]) for each in references}
+
+    import_labels(batch, "one", [S, S, U, U])
+    import_labels(batch, "gpt-4", [U, U, S, S], source="model")
+    assert figures() == {"one": (4, 0.875), "gpt-4": (4, 0.125)}
+    import_labels(batch, "two", [S, S, U, S])
+    assert figures()["All people's imported labels, by majority"] == (3, 1)
+
+
 def test_another_batch_and_an_excluded_worker_are_left_out(api, project, batch, lead, page_as):
     other = safety_batch(project, 2, raters=3)
     Batch.objects.filter(pk=other.pk).update(max_raters=5)
