@@ -13,6 +13,7 @@ from datasets.formats.records import BadRecord, Candidate, Note
 MAX_DEPTH = 250
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_UNPRINTABLE = re.compile("[\0-\x1f\ud800-\udfff]")
 _CHARACTER = "held a zero byte or half of a surrogate pair, which was replaced with U+FFFD"
 _NOT_FINITE = "held NaN or an infinite number, which was replaced with null"
 _TOO_LARGE = "held a whole number of more than 64 bits, which was kept as text"
@@ -36,6 +37,11 @@ def clean(candidate: Candidate) -> tuple[Candidate, list[Note]]:
 def storable(text: str, instead: str = "\ufffd") -> str:
     """No database takes half of a surrogate pair, and Postgres takes no zero byte."""
     return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub(instead, text)
+
+
+def printable(text: str, instead: str = "\ufffd") -> str:
+    """For what must also stay on one line, such as a file's name."""
+    return _UNPRINTABLE.sub(instead, text)
 
 
 def is_storable(text: str) -> bool:

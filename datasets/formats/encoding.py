@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import dropwhile, islice
+from itertools import chain, dropwhile, islice
 from typing import BinaryIO
 
+from datasets.formats.cleaning import printable
 from datasets.formats.records import UnreadableFile
 
 CHUNK_BYTES = 1 << 20
-SAMPLE_CHARACTERS = 120
 
 # By Python's names. With more to guess from, chardet takes short Western files for rarer code pages.
 _GUESSED = {
@@ -42,9 +42,7 @@ _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", 
 _CODE_PAGE = re.compile(r"cp\d|iso8859|mac-|koi8|euc_|gb|big5|shift_jis")
 # Files joined with `cat` have marks in the middle.
 _MARKS = re.compile(r"(?<![^\r\n])\ufeff+")
-# A decoder's error gives a byte offset only; a marker in the text gives the line in any encoding.
-_BAD_BYTES = "\udfff\ud800\udfff"
-codecs.register_error("turnmark-mark", lambda error: (_BAD_BYTES, error.end))
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f].{0,79}")
 
 
 class Undecodable(UnreadableFile):
@@ -92,7 +90,7 @@ def guess_encoding(file: BinaryIO) -> Encoding:
 
     # ASCII tells code pages nothing. A short sample also lets damage further on be refused, not guessed at.
     pieces = dropwhile(bytes.isascii, _chunks(file, 128))
-    sample = b"".join(islice(pieces, 8)) or next(_chunks(file), b"")
+    sample = b"".join(islice(pieces, 3)) or next(_chunks(file), b"")
     found = chardet.detect(sample, include_encodings=[*_UNICODE, *_GUESSED], compat_names=False)
     # It has no answer for text with many control characters, such as a terminal's output.
     return Encoding(found["encoding"] or "utf-8")
@@ -100,20 +98,30 @@ def guess_encoding(file: BinaryIO) -> Encoding:
 
 def find_encoding(file: BinaryIO, chosen: str = "") -> Encoding:
     """A chosen code page is not forced on Unicode, since it serves every file of an archive."""
-    encoding = guess_encoding(file)
-    if chosen in _UNICODE or (chosen and encoding.codec not in _UNICODE):
-        encoding = Encoding(chosen)
+    found, line = guess_encoding(file), 1
+    if chosen in _UNICODE or (chosen and found.codec not in _UNICODE):
+        found = Encoding(chosen)
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(found.codec)(found.errors), True)
     try:
-        for _ in codecs.iterdecode(_chunks(file), encoding.codec, encoding.errors):
-            pass
-    except UnicodeError:
+        for chunk in chain(_chunks(file), [b""]):
+            text = decoder.decode(chunk, final=not chunk)
+            if found.codec not in _UNICODE and not found.line and (letter := _BEYOND_ASCII.search(text)):
+                before = text[: letter.start()]
+                sample = before.rpartition("\n")[2][-40:] + letter[0]
+                found = Encoding(found.codec, line + before.count("\n"), printable(sample, " ").strip(" "))
+            line += text.count("\n")
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            line += len(
+                re.findall(r"\r\n?|\n", error.object[: error.start].decode(error.encoding, "replace"))
+            )
         raise Undecodable(
-            _first_line(file, encoding, _BAD_BYTES).line,
-            f"The file's encoding is taken to be {encoding.title}, but this line has bytes that are not. "
+            line,
+            f"The file's encoding is taken to be {found.title}, but this line has bytes that are not. "
             "It may be cut short or have text pasted in from another encoding. "
             "Mend the line, or save the file as UTF-8.",
         ) from None
-    return encoding if encoding.codec in _UNICODE else _first_line(file, encoding, r"[^\0-\x7f]")
+    return found
 
 
 def without_marks(text: str) -> str:
@@ -124,19 +132,3 @@ def without_marks(text: str) -> str:
 def _chunks(file: BinaryIO, size: int = CHUNK_BYTES) -> Iterator[bytes]:
     file.seek(0)
     return iter(partial(file.read, size), b"")
-
-
-def _first_line(file: BinaryIO, encoding: Encoding, pattern: str) -> Encoding:
-    file.seek(0)
-    text = io.TextIOWrapper(file, encoding.codec, "turnmark-mark")
-    number, search = 1, re.compile(pattern).search
-    try:
-        # Bounded, since a JSON file may be one line.
-        for line in iter(partial(text.readline, CHUNK_BYTES), ""):
-            if found := search(line):
-                sample = line[max(found.start() - SAMPLE_CHARACTERS // 3, 0) :][:SAMPLE_CHARACTERS]
-                return Encoding(encoding.codec, number, re.sub(r"[\0-\x1f]", " ", sample).strip(" "))
-            number += line.endswith("\n")
-        return encoding
-    finally:
-        text.detach()

@@ -86,6 +86,26 @@ def test_a_bad_byte_among_the_first_letters_makes_a_named_guess_that_can_be_over
         load(content, options={"encoding": "utf-8"})
 
 
+@pytest.mark.parametrize("text", ["Où est la gare ?", "Első találkozás", "Привет, как дела?", "안녕하세요"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_bad_byte_in_a_short_utf8_file_is_refused_by_its_line(load, text, end):
+    content = f"role,text{end}" + f'user,"{text}"{end}' * 16
+    with pytest.raises(UnreadableFile, match=r"line 18: The file's encoding is taken to be UTF-8, but"):
+        load(content.encode() + b"user,caf\xe9 noir")
+
+
+@pytest.mark.parametrize("text", ["(╯°□°)╯︵ ┻━┻", "¯\\_(ツ)_/¯", "°±²³µ¶·", "£££ €€€", "Ã©â€™", "👍🎉"])
+@pytest.mark.parametrize("times", [1, 100])
+def test_utf8_that_looks_like_noise_is_still_utf8(load, text, times):
+    result = load(chat(text * times))
+    assert (result.texts, result.notes) == ([text * times], [])
+
+
+def test_choosing_utf16_for_another_encoding_is_refused(load):
+    with pytest.raises(UnreadableFile, match=r"line 1: The file's encoding is taken to be UTF-16, but"):
+        load(chat("café"), options={"encoding": "utf-16"})
+
+
 def test_a_bad_byte_far_into_utf8_stops_the_file_before_any_record(save):
     path = save(chat("café " * 100).encode() * 5000 + chat("café").encode("latin-1"))
     with pytest.raises(UnreadableFile, match=r"line 5001: The file's encoding is taken to be UTF-8, but"):
