@@ -10,7 +10,7 @@ LONGEST_NAME = 200
 
 def _checked_name(name: str) -> str:
     name = name.strip()
-    if not 0 < len(name) <= LONGEST_NAME or "\0" in name:
+    if not 0 < len(name) <= LONGEST_NAME:
         raise Refusal(_("Give the project a name of 1 to %(most)d characters.") % {"most": LONGEST_NAME})
     return name
 

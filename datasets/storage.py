@@ -1,6 +1,5 @@
 """Uploaded files, which are unmasked. Those sent together share a folder, which goes as a whole."""
 
-import re
 import secrets
 import tempfile
 import threading
@@ -16,6 +15,7 @@ from django.utils.translation import gettext as _
 
 from accounts.refusal import Refusal
 from datasets.formats import UnreadableFile, limits
+from datasets.formats.cleaning import printable
 from datasets.stores import StorageUnavailable, arrivals_folder, store
 from datasets.stores.deleting import delete_now
 
@@ -131,5 +131,4 @@ def _store(file: File, stored_name: str) -> StoredFile:
 
 
 def _shown_name(file: File) -> str:
-    name = re.sub("[\0-\x1f\ud800-\udfff]", "\ufffd", PurePath(file.name or "").name)
-    return name[-255:] or "file"
+    return printable(PurePath(file.name or "").name)[-255:] or "file"

@@ -79,7 +79,7 @@ class Reader:
             self.has_declined |= bool(message.get("refusal"))
             self.written += most_tokens(f"{thought}{text}{message.get('refusal') or ''}")
             self.is_past_thought |= self.has_thought and not self.text and not self.starts_in_thought
-            return self._visible(text.replace("\0", ""))
+            return self._visible(text)
         except (AttributeError, KeyError, TypeError):
             raise unreadable() from None
 
@@ -96,7 +96,7 @@ class Reader:
         may_open = self._awaited_tag() or any(tag.startswith(self.text) for tag in _THINKING_TAGS)
         if is_plain and not may_open and (piece := self.text[self.shown :]):
             self.shown = len(self.text)
-            changes.append(piece if piece.isascii() else _storable(piece))
+            changes.append(_storable(piece))
         return changes
 
     def _awaited_tag(self) -> str | None:
@@ -142,7 +142,7 @@ class Reader:
             raise filtered()
         if self.has_declined or self.reason == "refusal":
             raise ModelFailure(_("The model declined to answer."), kind="declined")
-        if not text.strip():
+        if not _storable(text).strip():
             if is_cut_off:
                 raise cut_off()
             raise ModelFailure(_("The model gave no reply."), kind="empty")

@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from datasets.formats import limits
+from datasets.formats.cleaning import printable
 from datasets.formats.records import UnreadableFile
 
 _CHUNK_BYTES = 1 << 20
@@ -80,7 +81,7 @@ class Unpacker(ExitStack):
             for path in (Path(folder, name) for name in files if not _LITTER.fullmatch(name)):
                 if path.is_file():
                     name = f"{member.name.rstrip('/')}/{path.relative_to(member.path).as_posix()}"
-                    yield Member(_printable(name), partial(Path, path))
+                    yield Member(printable(name), partial(Path, path))
 
     def _zip_members(self, member: Member) -> list[Member] | None:
         with _archive_faults("zip"):
@@ -102,7 +103,7 @@ class Unpacker(ExitStack):
                 raise UnreadableFile(
                     "The zip archive is encrypted. Unpack it with its password and add the files inside."
                 )
-            name = _printable("/".join([member.name, *parts]))
+            name = printable("/".join([member.name, *parts]))
             members.append(Member(name, partial(self._unzip, archive, info), member.depth + 1))
         return _in_order(members)
 
@@ -170,10 +171,6 @@ def _first_bytes(path: Path) -> bytes:
     except OSError:
         pass
     return b""
-
-
-def _printable(name: str) -> str:
-    return re.sub("[\0-\x1f\ud800-\udfff]", "\ufffd", name)
 
 
 def _in_order(members: Iterable[Member]) -> list[Member]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
+from datasets.formats.cleaning import printable
 from datasets.formats.records import MAX_NAME_LENGTH, ConversationRecord
 from datasets.formats.speakers import known_role
 from datasets.formats.table_headers import title_key
@@ -48,7 +49,7 @@ def person_id(value: Any) -> str | None:
 def named_person(name: str) -> str:
     """The id that someone typed for a file's person. Raises ValueError with words to show."""
     name = name.strip()
-    if len(name) > MAX_NAME_LENGTH or re.search("[\0-\x1f\ud800-\udfff]", name):
+    if len(name) > MAX_NAME_LENGTH or printable(name) != name:
         raise ValueError(f"The person's id must be one line of at most {MAX_NAME_LENGTH} characters.")
     return name
 

@@ -12,6 +12,7 @@ from itertools import islice
 from typing import Any
 
 from datasets.formats import tables
+from datasets.formats.encoding import without_marks
 from datasets.formats.json_values import json_values
 from datasets.formats.limits import cells_length, first_few
 from datasets.formats.parquet_files import column_names, parquet_rows
@@ -110,7 +111,7 @@ def _names(titles: list[str]) -> list[str]:
     names: list[str] = []
     seen: set[str] = set()
     for index, title in enumerate(titles):
-        name = " ".join(title.replace("\ufeff", "").split()) or f"Column {column_letter(index)}"
+        name = " ".join(without_marks(title).split()) or f"Column {column_letter(index)}"
         names.append(f"{name} ({column_letter(index)})" if name in seen else name)
         seen.add(names[-1])
     return names

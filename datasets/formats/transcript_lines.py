@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import groupby, islice, pairwise
 from typing import Any
 
+from datasets.formats.encoding import without_marks
 from datasets.formats.speakers import known_role, label_key
 
 _CLOCK = r"\d{1,2}[:.]\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[AaPp](?:\.\s?)?[Mm]\.?)?(?:Z|[+-]\d\d:?\d\d| UTC)?"
@@ -304,7 +305,7 @@ def _with_fences(lines: Iterable[str]) -> Iterator[tuple[str, bool]]:
     fence = ""
     held: list[str] = []
     for line in lines:
-        line = line.removesuffix("\n").lstrip("\ufeff")
+        line = without_marks(line.removesuffix("\n"))
         if "\x1b" in line:
             line = _COLOUR.sub("", line)
         has_fence = "```" in line or "~~~" in line
