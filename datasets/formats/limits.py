@@ -17,6 +17,11 @@ RATIO_FLOOR_BYTES = 64 << 20
 MAX_MEMBERS = 200_000
 MAX_ARCHIVE_DEPTH = 4
 MAX_RECORD_LENGTH = 200_000_000
+# A Parquet row is copied several times on its way, and a few kilobytes of file can hold one.
+MAX_PARQUET_ROW_BYTES = 16_000_000
+# For the pages that are unpacked side by side. DuckDB writes pages of 100 MB, and some tools one a column.
+PAGES_FLOOR_BYTES = 128_000_000
+MAX_PAGES_RATIO = 20
 MAX_TURN_LENGTH = 5_000_000
 MAX_SAMPLE_LENGTH = 32_000_000
 

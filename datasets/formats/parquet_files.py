@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from datasets.formats import limits
+from datasets.formats.parquet_pages import pages
 from datasets.formats.records import UnreadableFile
 from datasets.formats.source import Source
 
 _BATCH_ROWS = 200
 _MEASURED_ROWS = 2000
 _BATCH_BYTES = 8 << 20
-_LARGE_COLUMN_BYTES = 256 << 20
 # What a number or an offset takes in Arrow, and what an item of a list may take in Python.
 _VALUE_BYTES = 8
 _ITEM_BYTES = 200
@@ -40,11 +40,12 @@ def parquet_rows(source: Source, *, report: bool = True) -> Iterator[tuple[Any, 
         texts = [at for at in range(metadata.num_columns) if _is_text(file.schema.column(at))]
         with _opened(source, metadata=metadata, read_dictionary=texts) as packed:
             for group in range(metadata.num_row_groups):
-                size, read = _measure(packed, group, unpacked, source.size), 0
+                size, read = _measure(packed, group, unpacked, source), 0
                 rows = _rows_within(size.longest_row, _BATCH_ROWS)
                 for batch in file.iter_batches(rows, row_groups=[group], use_threads=False):
                     read += batch.nbytes
                     limits.check_unpacked(unpacked + read, source.size, _ADVICE)
+                    _check_batch(batch, group)
                     yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
                     number += batch.num_rows
                     if report and source.on_progress:
@@ -76,19 +77,17 @@ def _rows_within(row_bytes: int, most: int) -> int:
     return max(1, min(most, _BATCH_BYTES // (row_bytes or 1)))
 
 
-def _measure(file: Any, group: int, before: int, file_size: int) -> _Size:
+def _measure(file: Any, group: int, before: int, source: Source) -> _Size:
     """Refuses the file as soon as this row group takes it past a limit."""
     about = file.metadata.row_group(group)
     total = longest = repeated = 0
+    values = _measure_pages(about, group, source)
     for at in range(about.num_columns):
         column, chunk = file.schema.column(at), about.column(at)
         size = chunk.total_uncompressed_size + chunk.num_values * max(_VALUE_BYTES, column.length)
-        row = size // (about.num_rows or 1)
-        limits.check_unpacked(before + total + size, file_size, _ADVICE)
+        row = max(size // (about.num_rows or 1), values[at])
+        limits.check_unpacked(before + total + size, source.size, _ADVICE)
         _check_row(longest + row, group)
-        # Arrow unpacks a page whole, and one page may be the whole column.
-        if chunk.total_uncompressed_size > _LARGE_COLUMN_BYTES:
-            limits.check_unpacked(chunk.total_uncompressed_size, chunk.total_compressed_size, _ADVICE)
         if "DELTA_BYTE_ARRAY" in chunk.encodings:
             # Any value may repeat the one before it, and Arrow cannot read these as a dictionary.
             repeated += (value := chunk.total_uncompressed_size)
@@ -99,17 +98,55 @@ def _measure(file: Any, group: int, before: int, file_size: int) -> _Size:
             measured = _measure_column(file, group, at, _rows_within(row, _MEASURED_ROWS))
             size, row = max(size, measured.total), max(row, measured.longest_row)
         total, longest = total + size, longest + row
-    limits.check_unpacked(before + total, file_size, _ADVICE)
+    limits.check_unpacked(before + total, source.size, _ADVICE)
     _check_row(longest, group)
     return _Size(total, longest + repeated)
 
 
+def _measure_pages(about: Any, group: int, source: Source) -> list[int]:
+    """For each column, the size of a value in the page where they are longest."""
+    most = max(limits.PAGES_FLOOR_BYTES, limits.MAX_PAGES_RATIO * source.size)
+    held, values = 0, []
+    with source.path.open("rb") as file:
+        for at in range(about.num_columns):
+            largest = value = 0
+            for page in pages(file, about.column(at)):
+                if page.is_dictionary:
+                    held += page.size
+                else:
+                    largest, value = max(largest, page.size), max(value, page.size // (page.value_count or 1))
+            held += largest
+            values.append(value)
+    if held > most:
+        limits.check_unpacked(held, source.size, _ADVICE)
+        raise UnreadableFile(
+            f"row group {group + 1}: Its pages unpack to more than the limit of {limits.in_words(most)} "
+            "at once. Shorten its longest cells, or save it with smaller row groups."
+        )
+    return values
+
+
+def _check_batch(batch: Any, group: int) -> None:
+    """One long cell among short ones shows only once Arrow has read it."""
+    from pyarrow import types
+
+    if batch.nbytes > limits.MAX_PARQUET_ROW_BYTES:
+        for at in range(batch.num_rows):
+            cells = batch.slice(at, 1).columns
+            plain = (cell.dictionary_decode() if types.is_dictionary(cell.type) else cell for cell in cells)
+            if sum(cell.nbytes for cell in plain) > limits.MAX_PARQUET_ROW_BYTES:
+                raise _long_row(group, limits.MAX_PARQUET_ROW_BYTES)
+
+
 def _check_row(size: int, group: int) -> None:
     if size > limits.MAX_RECORD_LENGTH:
-        raise UnreadableFile(
-            f"row group {group + 1}: One row unpacks to more than the limit of "
-            f"{limits.in_words(limits.MAX_RECORD_LENGTH)}."
-        )
+        raise _long_row(group, limits.MAX_RECORD_LENGTH)
+
+
+def _long_row(group: int, limit: int) -> UnreadableFile:
+    return UnreadableFile(
+        f"row group {group + 1}: One row unpacks to more than the limit of {limits.in_words(limit)}."
+    )
 
 
 def _measure_column(file: Any, group: int, at: int, rows: int) -> _Size:
@@ -134,6 +171,8 @@ def _measure_column(file: Any, group: int, at: int, rows: int) -> _Size:
         has_grown = False
         if pyarrow.types.is_dictionary(values.type) and _is_text(file.schema.column(at)):
             lengths = compute.binary_length(values.dictionary).take(values.indices).fill_null(0).to_numpy()
+            if lengths.max(initial=0) > limits.MAX_PARQUET_ROW_BYTES:
+                raise _long_row(group, limits.MAX_PARQUET_ROW_BYTES)
             sizes += numpy.bincount(owners, lengths, batch.num_rows)
             total += int(lengths.sum())
             has_grown, entries = entries not in (None, len(values.dictionary)), len(values.dictionary)

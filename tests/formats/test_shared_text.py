@@ -51,12 +51,26 @@ def test_the_unpacking_limit_holds_for_parquet(tmp_path, monkeypatch, columns, o
         list(formats.read(path, name="chats.parquet"))
 
 
-def test_a_large_column_is_held_to_the_limit_by_itself(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "RATIO_FLOOR_BYTES", 1 << 20)
-    monkeypatch.setattr(parquet_files, "_LARGE_COLUMN_BYTES", 1 << 20)
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_large_pages_are_refused_and_the_same_rows_in_small_ones_are_read(tmp_path, monkeypatch, version):
+    monkeypatch.setattr(limits, "PAGES_FLOOR_BYTES", 1 << 20)
     noise = [random.Random(n).randbytes(1000).hex() for n in range(100)]
-    path = saved(tmp_path, {"prompt": noise, "response": [REPLY] * 100}, **PLAIN)
-    with pytest.raises(UnreadableFile, match="500 times its size"):
+    columns, options = {"prompt": noise, "response": [REPLY] * 100}, PLAIN | {"data_page_version": version}
+    with pytest.raises(UnreadableFile, match="row group 1: Its pages unpack to more than the limit"):
+        list(formats.read(saved(tmp_path, columns, **options), name="chats.parquet"))
+    path = saved(tmp_path, columns, write_batch_size=1, write_page_checksum=True, **options)
+    assert len(list(parquet_files.parquet_rows(Source(path, "chats")))) == 100
+
+
+@pytest.mark.parametrize("kind", ["plain", "dictionary", "categories"])
+def test_one_long_cell_among_short_ones_is_refused(tmp_path, monkeypatch, kind):
+    replies = pa.array([*(f"{n} {REPLY[:2000]}" for n in range(100)), REPLY])
+    replies = replies.dictionary_encode() if kind == "categories" else replies
+    path = saved(tmp_path, pairs(replies), use_dictionary=kind != "plain")
+    monkeypatch.setattr(limits, "MAX_PARQUET_ROW_BYTES", len(REPLY) + 100)
+    assert len(list(parquet_files.parquet_rows(Source(path, "chats")))) == 101
+    monkeypatch.setattr(limits, "MAX_PARQUET_ROW_BYTES", len(REPLY) - 100)
+    with pytest.raises(UnreadableFile, match="One row unpacks to more than the limit of 99,900 bytes"):
         list(formats.read(path, name="chats.parquet"))
 
 
