@@ -269,6 +269,7 @@ def test_workers_who_come_at_once_each_get_one_partner_and_a_persona_of_their_ow
         "I ski.\r\nI hum.\r\n \r\nI row.\n\nI hum.\nI ski.",
         '[["I ski.", "I hum."], {"personality": ["I row."]}]',
         "1 your persona: I ski.\n2 your persona: I hum.\n3 partner's persona: I row.\n4 hi\thello",
+        "1 your persona: I ski.\n2\xa0your\xa0persona:\xa0I hum.\n3 partner's persona: I row.",
     ],
 )
 def test_personas_are_read_from_each_kind_of_file(content):

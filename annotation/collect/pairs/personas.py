@@ -15,7 +15,7 @@ from datasets.formats.source import decode
 Persona = list[str]
 MOST_PERSONAS, MOST_LINES, MOST_CHARACTERS = 2000, 12, 300
 MOST_BYTES = 2_000_000
-_PERSONA_CHAT = re.compile(r"\s*(\d+) (your|partner['’]s) persona:(.*)")
+_PERSONA_CHAT = re.compile(r"\s*(\d+)\s+(your|partner['’]s)\s+persona:(.*)")
 
 
 def shipped_pool() -> list[Persona]:
