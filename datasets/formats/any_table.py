@@ -13,7 +13,7 @@ from datasets.formats.system_replies import with_system_replies
 from datasets.formats.table_conversations import ConversationBuilder
 from datasets.formats.table_files import Table, is_parquet, open_table, without_progress
 from datasets.formats.table_headers import header_score
-from datasets.formats.table_notes import column_notes, unused_text
+from datasets.formats.table_notes import column_notes, other_models, unused_text
 from datasets.formats.table_plan import plan_table
 from datasets.formats.table_rows import Group, group_rows
 from datasets.formats.table_sheets import read_sheets
@@ -86,8 +86,10 @@ def _conversations(source: Source, table: Table) -> Iterator[Candidate | Note]:
     items = group_rows(table, plan, survey)
     first = first_few(items, _LOOK_AHEAD, _length)
     builder = ConversationBuilder(table, plan, survey, [item for item in first if isinstance(item, Group)])
-    if not survey.raters:
-        yield from unused_text(table, builder.unused())
+    rated = {*survey.raters.answers, *survey.raters.about} if survey.raters else set()
+    unused = [place for place in builder.unused() if place not in rated]
+    yield from other_models(table, plan, unused, source.options)
+    yield from unused_text(table, unused)
     for item in chain(first, items):
         if isinstance(item, Note):
             yield item

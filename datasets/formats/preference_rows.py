@@ -1,4 +1,4 @@
-"""The rows of preference data, from JSON, Parquet or CSV, and the part that each column plays."""
+"""The rows of preference data, from JSON, Parquet, CSV or a workbook, and the part that each column plays."""
 
 import ast
 import hashlib
@@ -6,17 +6,20 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
+from datasets.formats.doubts import SENTENCE
 from datasets.formats.preference_sides import MODEL_NAME
-from datasets.formats.records import BadRecord, Candidate, Note
+from datasets.formats.records import BadRecord, Candidate, Note, UnreadableFile
 from datasets.formats.source import Source
 from datasets.formats.structured import Object, records, sample
 from datasets.formats.table_files import Table, open_table
 from datasets.formats.table_headers import NAMES
+from datasets.formats.table_sheets import only_sheet, unread_sheet
 from datasets.formats.tables import column_key
+from datasets.formats.workbooks import is_workbook
 
 _REPLY = "response|reply|answer|completion|output|generation|candidate|conversation"
 _NAMES = {
@@ -54,6 +57,9 @@ _OWN_MODEL = re.compile(
 )
 _ABOUT_A_MODEL = re.compile(
     r"(?i)^model[\W_]*[a-h\d]?$|best|better|winn|prefer|chosen|reward|type|family|size|provider|setting|param"
+)
+_ABOUT_A_PROMPT = re.compile(
+    r"(?i)categ|topic|domain|source|lang|date|title|context|reference|gold|expected|truth|feedback"
 )
 
 
@@ -112,8 +118,20 @@ def may_be_reply(title: str, value: Any) -> bool:
     """Under a title that names no model. Short notes on a reply, and a prompt's category, are none."""
     if not is_reply(value) or not isinstance(value, str):
         return False
-    is_about = _ABOUT_A_REPLY.search(title) or re.search(r"(?i)categ|topic|domain|source|lang|date", title)
+    is_about = _ABOUT_A_REPLY.search(title) or _ABOUT_A_PROMPT.search(title)
     return not is_about or len(value.split()) > 3
+
+
+def may_name_model(title: str) -> bool:
+    return not any(about.search(title) for about in (_ABOUT_A_REPLY, _ABOUT_A_MODEL, _ABOUT_A_PROMPT))
+
+
+def holds_replies(title: str, values: list[Any]) -> bool:
+    """Whether a column's title could be a model's, and most of its cells that model's replies."""
+    texts = [value for value in values if isinstance(value, str) and value.strip()]
+    is_model = MODEL_NAME.search(title)
+    replies = [t for t in texts if is_reply(t) and (is_model or t.count(" ") > 2 or SENTENCE.search(t[:300]))]
+    return may_name_model(title) and len(replies) * 2 > len(texts)
 
 
 def is_reply(value: Any) -> bool:
@@ -139,16 +157,43 @@ def _sides(titles: dict[str, str], named: dict[str, str]) -> dict[str, str]:
 
 
 def first_rows(source: Source) -> list[Object]:
-    if table := _csv(source):
+    if table := _table(source):
         return [_cells(table, cells) for cells in table.sample[:50]]
     return sample(source)
 
 
 def rows(source: Source) -> Iterator[Candidate | Note]:
-    if not (table := _csv(source)):
+    if not (table := _table(source)):
         yield from records(source)
         return
-    yield from source.encoding_notes()
+    if table.kind == "csv":
+        yield from source.encoding_notes()
+    if len(table.sheets) < 2:
+        yield from _table_rows(table)
+    elif source.options.get("sheet"):
+        yield only_sheet(table)
+        yield from _table_rows(table)
+    else:
+        yield from _sheets_rows(table)
+
+
+def _sheets_rows(first: Table) -> Iterator[Candidate | Note]:
+    assert first.open_sheet
+    for name in first.sheets:
+        table = first if name == first.sheet else _headed(first.open_sheet(name))
+        is_hidden = table is not first and name in first.hidden_sheets
+        if is_hidden or {*map(column_key, table.columns)} != {*map(column_key, first.columns)}:
+            cause = "it is hidden" if is_hidden else "its columns differ from those of the chats"
+            yield unread_sheet(table, cause)
+            continue
+        for item in _table_rows(table):
+            if isinstance(item, Note):
+                yield replace(item, message=f"Sheet {table.sheet_number}: {item.message}")
+            else:
+                yield replace(item, data={"sheet": name} | item.data)
+
+
+def _table_rows(table: Table) -> Iterator[Candidate | Note]:
     titles = [title.strip() for title in table.titles or ()]
     for row in table.rows():
         if isinstance(row, Note):
@@ -161,13 +206,23 @@ def rows(source: Source) -> Iterator[Candidate | Note]:
             yield Candidate(row.number, row.number, _cells(table, row.cells))
 
 
-def _csv(source: Source) -> Table | None:
+def _table(source: Source) -> Table | None:
+    if is_workbook(source):
+        # The table reader explains a damaged file.
+        with suppress(UnreadableFile):
+            if sheet := open_table(source, source.options.get("sheet")):
+                return _headed(sheet)
+        return None
     if source.binary_kind or source.head.lstrip().startswith(("{", "[")):
         return None
     table = open_table(source)
     if not table or table.kind != "csv" or not table.sample:
         return None
-    if table.titles is None:
+    return _headed(table)
+
+
+def _headed(table: Table) -> Table:
+    if table.titles is None and table.sample:
         # A header passes for data where its words recur below, as model_a does in the votes.
         table.titles = table.columns = table.sample.pop(0)
     return table

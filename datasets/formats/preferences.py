@@ -15,6 +15,7 @@ from datasets.formats.preference_rows import (
     columns_of,
     digest,
     first_rows,
+    holds_replies,
     is_message,
     is_one_reply,
     is_reply,
@@ -24,10 +25,12 @@ from datasets.formats.preference_rows import (
     rows,
 )
 from datasets.formats.preference_sides import MODEL_NAME
-from datasets.formats.records import Candidate, Note
+from datasets.formats.records import Candidate, Doubt, Note
 from datasets.formats.source import Source
 from datasets.formats.structured import Object, as_key, as_object, convert_each
 from datasets.formats.table_files import without_progress
+from datasets.formats.table_headers import NAME_MODELS
+from datasets.formats.tables import column_letter
 
 # How far to look for a prompt's second model, as a file may give all of one model's replies first.
 _LOOK_AHEAD = 20_000
@@ -47,7 +50,9 @@ def read(source: Source) -> Iterator[Candidate | Note]:
     if files[0] is not source:
         yield Note(0, "kept", "The file's replies were joined, by their prompts, with the other models'.")
         return
-    convert = partial(_conversations, numbers_name_sides=_numbers_name_sides(first_rows(source)))
+    first = first_rows(source)
+    yield from _other_models(first)
+    convert = partial(_conversations, numbers_name_sides=_numbers_name_sides(first))
     keyed = convert_each(rows_of_all(files), _with_key)
     groups = gather(keyed, lambda data: (data["key"], None, data["key"]))
     # A group is known by its first line alone.
@@ -56,6 +61,23 @@ def read(source: Source) -> Iterator[Candidate | Note]:
     for item in convert_each(placed, convert):
         position += isinstance(item, Candidate)
         yield replace(item, position=position) if isinstance(item, Candidate) else item
+
+
+def _other_models(first: list[Object]) -> Iterator[Doubt]:
+    """Beside columns with well-known models' names, asks about those that may have less known ones."""
+    if not first or _layout(first[0]) != "sides":
+        return
+    columns = columns_of(first[0])
+    if all(len(name) == 1 for name in columns.sides):
+        return
+    for number, title in enumerate(first[0]):
+        is_used = title in columns.named.values() or any(name in title for name in columns.sides)
+        if not is_used and holds_replies(title, [row.get(title) for row in first]):
+            message = (
+                f"Another model's replies may be in column {column_letter(number)}, which is kept only"
+                f" as metadata. {NAME_MODELS}"
+            )
+            yield Doubt(1, "kept", message, stops=True)
 
 
 def _layout(row: Object) -> str | None:

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from datasets.formats.people import PLATFORM, person_id
-from datasets.formats.records import BadRecord, Candidate, Note
+from datasets.formats.records import MAX_NAME_LENGTH, BadRecord, Candidate, Note
 from datasets.formats.speakers import Cast, known_role, label_key
 from datasets.formats.system_replies import is_instruction
 from datasets.formats.table_cells import (
@@ -28,6 +28,11 @@ from datasets.formats.tables import column_letter
 from datasets.formats.transcript_lines import Said
 
 Turn = dict[str, Any]
+
+_EXCERPTS = (
+    "Rows with one id are excerpts that do not follow on from each other, here or elsewhere. Each is a"
+    " conversation of its own, with # and a number after the id."
+)
 
 
 class ConversationBuilder:
@@ -96,9 +101,6 @@ class ConversationBuilder:
         return [place for place in range(len(self._columns)) if place not in used or place in self._id_places]
 
     def build(self, group: Group) -> Iterator[Candidate | Note]:
-        self._position += 1
-        self._notes = []
-        line = group.rows[0][0]
         # JSON records can bring new keys at any point.
         if self._width != len(self._columns):
             self._width = len(self._columns)
@@ -106,6 +108,46 @@ class ConversationBuilder:
         for _, cells in group.rows:
             if len(cells) < self._width:
                 cells += [""] * (self._width - len(cells))
+        if not (excerpts := self._excerpts(group)):
+            yield from self._conversation(group, {})
+            return
+        self._notes = []
+        self._tell(group.rows[0][0], _EXCERPTS)
+        yield from self._notes
+        id_at = self._places.get("conversation")
+        source = {self._columns[id_at]: group.id} if group.id and id_at is not None else {}
+        for number, rows in enumerate(excerpts, 1):
+            id = group.id and f"{group.id[: MAX_NAME_LENGTH - 10]}#{number}"
+            yield from self._conversation(Group(id, rows), source)
+
+    def _excerpts(self, group: Group) -> list[list[NumberedCells]]:
+        """The rows of each excerpt, or none where every row's earlier turns go on from the rows above."""
+        has_earlier = self._earlier_roles or "history" in self._places or self._splits_prompts
+        if len(group.rows) == 1 or not has_earlier:
+            return []
+        raters = self._survey.raters
+        copies: dict[str | int, list[NumberedCells]] = {}
+        for row in group.rows:
+            copies.setdefault(raters.text_key(row[1]) if raters else row[0], []).append(row)
+        told, said = set(self._told), list[tuple[int, str, Turn]]()
+        try:
+            for number, cells in self._in_order([(n, list(cells)) for (n, cells), *_ in copies.values()]):
+                earlier = self._earlier(number, cells, {})
+                overlap = _overlap(said, earlier)
+                if said and not overlap and (earlier or self._earlier_roles):
+                    return list(copies.values())
+                said += earlier[overlap:]
+                said += self._exchange(number, cells, {}, said)
+        except BadRecord:
+            pass  # Reading the rows will report it.
+        finally:
+            self._told = told
+        return []
+
+    def _conversation(self, group: Group, source: dict[str, str]) -> Iterator[Candidate | Note]:
+        self._position += 1
+        self._notes = []
+        line = group.rows[0][0]
         rated = self._survey.raters and RatedRows(self._survey.raters, self._columns, group.rows)
         if rated:
             group = Group(group.id, rated.rows)
@@ -126,7 +168,7 @@ class ConversationBuilder:
         person = self._person(group.rows, turns, lines)
         yield from self._notes
         if turns:
-            meta = {self._columns[place]: cell for place, cell in shared.items()} | overall
+            meta = source | {self._columns[place]: cell for place, cell in shared.items()} | overall
             data: dict[str, Any] = {"id": group.id, "meta": meta, "turns": turns}
             as_written = None
             if rated:

@@ -18,6 +18,8 @@ LOOSE_IDS = "id uuid participantid participant userid subjectid subject pid titl
 
 RATERS = ("rater", "annotator", "coder", "judge", "reviewer", "evaluator", "labeler", "labeller")
 
+NAME_MODELS = "To compare several models' replies, put the word “model” after each one's name in the header."
+
 _NAMES = {
     "conversation": f"{_IDS} cid {_CHATS} gespräch conversación 会话id 对话id {LOOSE_IDS}",
     "role": "role authorrole senderrole speakerrole messagerole sendertype authortype speakertype usertype"
@@ -57,6 +59,20 @@ _TEXTS = set(NAMES["text"])
 def title_key(title: str) -> str:
     """`Message (English)` is a message."""
     return column_key(re.sub(r"(?<=\w)\s*[(\[].*[)\]]\s*$", "", title)) if len(title) < 80 else ""
+
+
+def first_exchange(keys: list[str]) -> dict[str, int]:
+    """The places of prompt_1 and response_1, where prompt_2 and response_2 or the like follow."""
+    steps = sorted((*_step(key), place) for place, key in enumerate(keys))
+    first: dict[str, int] = {}
+    for part in ("prompt", "reply"):
+        found = [(step, NAMES[part].index(name), place) for step, name, place in steps if name in NAMES[part]]
+        # A bare "user" or "context" beside prompt_1 is something else.
+        numbered = {rank for (count, _), rank, _ in found if count}
+        if found := [each for each in found if each[1] in numbered]:
+            first[part] = min(found)[2]
+    later = later_exchanges(keys, first)
+    return first if later and first["reply"] != later[0][1] else {}
 
 
 def later_exchanges(keys: list[str], places: dict[str, int]) -> tuple[tuple[int, int], ...]:
@@ -108,9 +124,10 @@ def is_import_ids(cells: list[str]) -> bool:
 
 def header_score(cells: list[str]) -> int:
     """How many cells are well-known column names. Two make a header."""
-    keys = {
-        title_key(cell) for cell in cells if not cell.rstrip().endswith(("?", "!", ".", ":"))
-    } & _EVERY_NAME
+    titles = [title_key(cell) for cell in cells if not cell.rstrip().endswith(("?", "!", ".", ":"))]
+    keys = set(titles) & _EVERY_NAME
+    if len(titles) > 3 and any(key.endswith("2") for key in titles) and first_exchange(titles):
+        return len(keys) + 2
     # "user,a" may be a turn of a table with no header.
     if not keys & _SAYS_SOMETHING or (not keys & _TEXTS and len(keys & {"a", "q"}) == 1):
         return min(len(keys), 1) if len(keys) < 3 else len(keys)

@@ -5,9 +5,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from datasets.formats.doubts import SENTENCE
+from datasets.formats.preference_rows import holds_replies, is_reply, may_name_model
+from datasets.formats.preference_sides import MODEL_NAME
 from datasets.formats.records import Doubt, Note
 from datasets.formats.system_replies import SYSTEM_REPLIES
 from datasets.formats.table_files import Table
+from datasets.formats.table_guessing import most
+from datasets.formats.table_headers import NAME_MODELS, NAMES, title_key
 from datasets.formats.table_plan import Plan
 from datasets.formats.table_survey import Survey
 from datasets.formats.tables import column_letter
@@ -38,6 +42,27 @@ def column_notes(table: Table, plan: Plan, survey: Survey, options: Mapping[str,
     if plan.later:
         names = ", ".join(_name(table, place) for pair in plan.later for place in pair)
         yield Note(1, "kept", f"Further prompts and replies were read as turns: {names}.")
+
+
+def other_models(table: Table, plan: Plan, unused: list[int], options: Mapping[str, Any]) -> Iterator[Note]:
+    """Where one column has a model's name, those beside it may have the names of less known ones."""
+    reply_at = plan.places.get("reply")
+    if reply_at is None or "reply" in (options.get("columns") or ()):
+        return
+    reply = table.columns[reply_at]
+    is_model = MODEL_NAME.search(reply)
+    if not is_model and title_key(reply) in NAMES["reply"]:
+        return
+    for place in unused:
+        title = table.columns[place]
+        values = [cells[place] for cells in table.sample if place < len(cells) and cells[place]]
+        if place == plan.person_at or not (is_model or MODEL_NAME.search(title)):
+            continue
+        message = f"Another model's replies may be in {_name(table, place)}, which is kept only as metadata."
+        if holds_replies(title, values):
+            yield Doubt(1, "kept", f"{message} {NAME_MODELS} Otherwise choose the reply column.", stops=True)
+        elif may_name_model(title) and most(values, is_reply) and len(set(values)) * 2 > len(values):
+            yield Note(1, "kept", f"{message} {NAME_MODELS}")
 
 
 def unused_text(table: Table, unused: list[int]) -> Iterator[Note]:

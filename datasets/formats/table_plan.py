@@ -10,7 +10,7 @@ from datasets.formats.records import UnreadableFile
 from datasets.formats.speakers import known_role
 from datasets.formats.table_files import SAMPLE_ROWS, Table
 from datasets.formats.table_guessing import Guess, most
-from datasets.formats.table_headers import later_exchanges, title_key
+from datasets.formats.table_headers import NAME_MODELS, NAMES, first_exchange, later_exchanges, title_key
 from datasets.formats.tables import column_letter
 
 PARTS = (
@@ -87,14 +87,27 @@ def plan_table(table: Table, options: Mapping[str, Any]) -> Plan:
     if not table.sample and table.kind != "json":
         return Plan(None, {}, "The table has a header but no rows.")
     chosen, id_places = _chosen(table, options)
-    guess = Guess(table, keys, {part: place for part, place in chosen.items() if part != "person"})
+    given = {part: place for part, place in chosen.items() if part != "person"}
+    guess = Guess(table, keys, dict(given))
     layout = guess.run()
+    first = first_exchange(keys)
+    is_open = all(given.get(part) is None for part in ("role", "text", "prompt", "reply"))
+    if (
+        first
+        and is_open
+        and not {*first.values()} & {*given.values()}
+        and not _is_plain(table, guess, layout)
+    ):
+        guess = Guess(table, keys, given | first)
+        layout = guess.run()
     places = {part: place for part, place in guess.places.items() if place is not None}
     if layout is None:
         problem = (
             "Turnmark cannot tell which columns hold the chat. Choose the text and role columns, or the"
             " prompt and reply columns, or give them those names in the header."
         )
+        if any(key in NAMES["prompt"] for key in keys):
+            problem += f" {NAME_MODELS}"
         return Plan(None, places, problem, chosen.get("person"))
     places = {part: places[part] for part in _PARTS_OF[layout] if part in places}
     text_at = places.get("text")
@@ -120,6 +133,19 @@ def plan_table(table: Table, options: Mapping[str, Any]) -> Plan:
     }
     earlier = earlier if len(earlier) > 1 else {}
     return Plan(layout, places, guess.problem, person_at, id_places, earlier, later_exchanges(keys, places))
+
+
+def _is_plain(table: Table, guess: Guess, layout: str | None) -> bool:
+    """Whether the chat is clearly in other columns, so that question_1 and answer_1 are a survey's."""
+    if layout == "exchange":
+        places = {part: guess.places.get(part) for part in ("prompt", "reply")}
+        return all(
+            at is not None and title_key(table.columns[at]) in NAMES[part] for part, at in places.items()
+        )
+    if layout == "turn" and (role_at := guess.places.get("role")) is not None:
+        roles = [cells[role_at] for cells in table.sample]
+        return len(set(roles)) * 2 <= len(roles) or most(roles, known_role, 0.4)
+    return layout is not None and not guess.problem
 
 
 def _earlier_role(key: str) -> str | None:

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from statistics import median_high
 from typing import Any
 
@@ -40,6 +41,8 @@ class Raters:
     ids_are_of_rows: bool = False
     answers: list[int] = field(default_factory=list)
     about: list[int] = field(default_factory=list)
+    # Columns that differ between one rater's rows for the same text, as a person's id does beside a greeting.
+    unsteady: set[int] = field(default_factory=set)
 
     def text_key(self, cells: list[str]) -> str:
         text = "\0".join(" ".join(cells[place].split()) for place in self.said)
@@ -54,7 +57,7 @@ def find_raters(table: Table, plan: Plan) -> Raters | None:
     said = [
         places[part] for part in ("role", "text", "history", "prompt", "reply", "system") if part in places
     ]
-    said += plan.earlier
+    said += [*plan.earlier, *chain(*plan.later)]
     raters = Raters(places["rater"], said, places.get("order"))
     width, id_of, id, rater = len(table.columns), plan.id_reader(), "", ""
     first: dict[str, tuple[str, str, list[int]]] = {}
@@ -78,6 +81,8 @@ def find_raters(table: Table, plan: Plan) -> Raters | None:
             if rater != its_rater and (id == its_id or not same_id):
                 same_text = True
                 varying |= {place for place in range(width) if hashes[place] != its_hashes[place]}
+            elif (id, rater) == (its_id, its_rater):
+                raters.unsteady |= {place for place in range(width) if hashes[place] != its_hashes[place]}
     # Without a shared id, equal texts are one chat only where a row is a whole chat with an id of its own.
     is_row_id = id_at is not None and title_key(table.columns[id_at]) in ("id", "uuid")
     if not same_id and not (same_text and is_row_id and plan.layout != "turn"):

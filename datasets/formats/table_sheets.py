@@ -16,8 +16,7 @@ _CHOOSE = "To import it, choose that sheet."
 
 def read_sheets(source: Source, first: Table, read: TableReader) -> Iterator[Candidate | Note]:
     if source.options.get("sheet"):
-        others = len(first.sheets) - 1
-        yield Note(1, "kept", f"Only sheet {first.sheet_number} was read, as chosen. Other sheets: {others}.")
+        yield only_sheet(first)
         yield from read(source, first)
         return
     tables, unread = _sort_sheets(source, first)
@@ -56,6 +55,15 @@ def read_sheets(source: Source, first: Table, read: TableReader) -> Iterator[Can
         source.on_progress = report
 
 
+def only_sheet(table: Table) -> Note:
+    others = len(table.sheets) - 1
+    return Note(1, "kept", f"Only sheet {table.sheet_number} was read, as chosen. Other sheets: {others}.")
+
+
+def unread_sheet(table: Table, cause: str) -> Note:
+    return Note(1, "skipped", f"Sheet {table.sheet_number} was not read: {cause}. {_CHOOSE}")
+
+
 def _sort_sheets(source: Source, first: Table) -> tuple[list[Table], list[Note]]:
     assert first.open_sheet
     plan = plan_table(first, source.options)
@@ -66,7 +74,7 @@ def _sort_sheets(source: Source, first: Table) -> tuple[list[Table], list[Note]]
         with without_progress(source):
             table = first if name == first.sheet else first.open_sheet(name)
         if cause := "" if table is first else _why_not(source, table, plan.layout):
-            notes.append(Note(1, "skipped", f"Sheet {table.sheet_number} was not read: {cause}. {_CHOOSE}"))
+            notes.append(unread_sheet(table, cause))
         else:
             tables.append(table)
     return tables, notes

@@ -126,7 +126,7 @@ def survey_table(table: Table, plan: Plan, chosen: Mapping[str, str]) -> Survey:
     person_at = None if plan.person_at in (id_at, role_at) else plan.person_at
     text_at, width = plan.places.get("text", 0), len(table.columns)
     id_of = plan.id_reader()
-    sessions, repeated = _Sessions(), RepeatedIds(plan, width)
+    sessions, repeated = _Sessions(), RepeatedIds(plan, table.columns, survey.raters)
     seen: set[int] = set()
     labels, last_id, in_gap, turns = survey.labels, "", False, _Turns()
     for row in table.rows():
@@ -153,7 +153,7 @@ def survey_table(table: Table, plan: Plan, chosen: Mapping[str, str]) -> Survey:
         elif len(labels) < MAX_LABELS:
             labels[label], survey.first_rows[label] = 1, row.number
         in_gap = False
-    survey.divider = None if survey.raters else repeated.divider()
+    survey.divider = repeated.divider()
     if plan.person_at not in plan.id_places and sessions.are_by_person(role_at is not None):
         survey.people_divide, survey.interleaved = True, id_at is not None and sessions.interleaved
     if role_at is not None:
