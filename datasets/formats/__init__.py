@@ -21,6 +21,7 @@ from datasets.formats import (
     open_webui,
     openai_messages,
     own_corpora,
+    own_workbooks,
     pchatbot,
     personachat,
     preferences,
@@ -61,6 +62,7 @@ READERS = {
     "huggingface": Reader(
         "Turnmark's Hugging Face export", own_corpora.recognises, own_corpora.read, own_corpora.is_companion
     ),
+    "excel": Reader("Turnmark's Excel export", own_workbooks.recognises, own_workbooks.read),
     "jsonl": Reader("Turnmark JSONL", jsonl.recognises, jsonl.read),
     "chatgpt": Reader("ChatGPT export", chatgpt.recognises, chatgpt.read),
     "claude": Reader("Claude export", claude.recognises, claude.read),

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from datasets.formats.content_blocks import as_text
-from datasets.formats.label_studio_results import ANNOTATOR, answers_of
+from datasets.formats.label_studio_results import ANNOTATOR, RESOLVED, answers_of
 from datasets.formats.records import BadRecord, Candidate, Note
 from datasets.formats.source import Source
 from datasets.formats.structured import (
@@ -90,6 +90,10 @@ def _conversations(people: dict[str, int], task: Object) -> Iterator[Object | st
         annotator = (
             str(item.get("model_version") or "model") if is_model else _annotator(item, number, people)
         )
+        if annotator == RESOLVED and not is_model:
+            # Made from the other annotations, so as one more rater it would raise their agreement.
+            chat.setdefault("resolutions", []).extend({"scheme": SCHEME, **answer} for answer in answers)
+            continue
         about = {
             "time": iso_time(item.get("created_at")),
             "seconds": item.get("lead_time"),

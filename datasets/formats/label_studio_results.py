@@ -7,6 +7,8 @@ from datasets.formats.structured import Object, as_object
 
 # The result that names who gave an annotation that Turnmark exported.
 ANNOTATOR = "turnmark_annotator"
+# The annotator that an export names for resolved labels.
+RESOLVED = "resolved"
 _SPAN_TYPES = ("paragraphlabels", "labels")
 _OFF_TEXT = "A label that points outside the dialogue was left out, here and wherever else it occurs."
 _NO_VALUE = "Relations and other results without a label were left out, here and wherever else they occur."

@@ -5,6 +5,7 @@ from typing import Any
 
 from datasets.formats.content_blocks import first_of, is_thinking, is_tool_block
 from datasets.formats.messages import MESSAGE_KEYS, is_messages, message_turns
+from datasets.formats.preference_sides import chosen_labels
 from datasets.formats.records import BadRecord, Candidate, Note
 from datasets.formats.source import Source
 from datasets.formats.structured import Object, as_object, convert_each, records, rest, sample
@@ -75,4 +76,5 @@ def _conversation(data: Object) -> Iterator[Object | str]:
     meta = rest(data, (*_RECORD_KEYS, "contents", *_GEMINI_SYSTEM) if _is_gemini(data) else _RECORD_KEYS)
     if "messages" in data and data.get("input"):
         meta["input"] = data["input"]
-    yield {"id": data.get("id"), "meta": meta, "turns": turns + preferred}
+    turns += preferred
+    yield {"id": data.get("id"), "meta": meta, "turns": turns, "annotations": chosen_labels(turns)}

@@ -9,6 +9,7 @@ import orjson
 from datasets.formats.records import BadRecord, Candidate, Note
 from datasets.formats.source import Source
 from datasets.formats.structured import Object, as_object, convert_each, objects, records, rest, sample
+from datasets.formats.writing import SPLITS
 
 _CONVERSATION = {"id", "turns", "meta", "personas", "contributor"}
 _LABEL = {"conversation", "turn", "text", "scheme", "question", "value", "value_type"}
@@ -33,25 +34,34 @@ def is_companion(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Candidate | Note]:
     tables = [_Labels(other) for other in _of_same_split(source) if _is_labels(other)]
+    split = _split_of(source)
 
     def conversation(data: Object) -> Iterator[Object]:
-        turns = [
-            turn | {key: _parsed(turn.get(key), key) for key in ("alternatives", "masks", "meta")}
-            for turn in objects(data.get("turns"), "turns")
-        ]
-        labels = [_label(row) for table in tables for row in table.take(data.get("id"), turns)]
-        parts = {key: _parsed(data.get(key), key) for key in ("meta", "personas", "contributor")}
-        answers = [label for label in labels if "annotator" in label]
-        resolutions = [
-            {key: label[key] for key in _RESOLUTION if label.get(key) is not None or key in ("turn", "value")}
-            for label in labels
-            if "annotator" not in label
-        ]
-        yield data | parts | {"turns": turns} | _with_labels(answers, resolutions)
+        turns = objects(data.get("turns"), "turns")
+        yield from_tables(
+            data | split, [row for table in tables for row in table.take(data.get("id"), turns)]
+        )
 
     yield from convert_each(records(source), conversation)
     if any(table.row for table in tables):
         yield Note(0, "skipped", "The labels do not follow the conversations' order, so some were left out.")
+
+
+def from_tables(data: Object, rows: list[Object]) -> Object:
+    """A conversation whose parts are JSON text, and its rows of answers and of resolved labels."""
+    turns = [
+        turn | {key: _parsed(turn.get(key), key) for key in ("alternatives", "masks", "meta")}
+        for turn in objects(data.get("turns"), "turns")
+    ]
+    labels = list(map(_label, rows))
+    parts = {key: _parsed(data.get(key), key) for key in ("meta", "personas", "contributor")}
+    answers = [label for label in labels if "annotator" in label]
+    resolutions = [
+        {key: label[key] for key in _RESOLUTION if label.get(key) is not None or key in ("turn", "value")}
+        for label in labels
+        if "annotator" not in label
+    ]
+    return data | parts | {"turns": turns} | _with_labels(answers, resolutions)
 
 
 def is_own_convokit(meta: Object) -> bool:
@@ -120,6 +130,14 @@ def _parsed(text: Any, at: str) -> Any:
 
 def _is_labels(source: Source) -> bool:
     return source.first_bytes.startswith(b"PAR1") and any(row.keys() >= _LABEL for row in sample(source))
+
+
+def _split_of(source: Source) -> Object:
+    """An export with no splits is all in the file for training."""
+    name = PurePosixPath(source.name)
+    beside = (PurePosixPath(each.name) for each in (source, *source.companions()))
+    splits = {path.stem for path in beside if path.parent == name.parent}.intersection(SPLITS)
+    return {"split": name.stem} if name.stem in splits and splits != {"train"} else {}
 
 
 def _of_same_split(source: Source) -> list[Source]:

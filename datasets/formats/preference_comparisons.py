@@ -67,6 +67,10 @@ def read_row(row: Object, *, numbers_name_sides: bool = False) -> Comparison:
     if vote:
         judge = reader.take("judge")
         vote.judge = " ".join(map(str, judge)) if isinstance(judge, list) else as_key(judge)
+        titles = reader.columns.titles
+        vote.is_model = "g1winner" in titles or reader.columns.named.get("judge", "") == titles.get(
+            "judgemodel"
+        )
         if isinstance(reader.get("reason"), str):
             vote.reason = reader.take("reason")
         numbers = [str(n) for n in range(1, 1 + sum(turn["role"] == "assistant" for turn in sides[0]))]
@@ -190,6 +194,10 @@ def _lead_of_second(reader: RowReader) -> float | None:
 def given_vote(row: Object) -> tuple[str, list[str]]:
     """The vote, and the columns that hold it. Arena's CSV has one of ones and zeros for each outcome."""
     columns = columns_of(row)
+    if {"g1winner", "g2winner"} <= columns.titles.keys():
+        # MT-Bench's judge sees the replies in both orders, and FastChat counts a change of mind as a tie.
+        games = {as_key(row[columns.titles[key]]) or "error" for key in ("g1winner", "g2winner")}
+        return "?" if "error" in games else games.pop() if len(games) == 1 else "tie (inconsistent)", []
     flags = {key[6:]: title for key, title in columns.titles.items() if key.startswith("winner")}
     if len(flags) > 1 and "" not in flags:
         ticked = [name for name, title in flags.items() if is_true(row[title])]
@@ -241,7 +249,12 @@ def joined(rows: list[Comparison]) -> Object:
         turn = _judged_turn(turns, first.sides[other], numbers[other - 1], vote.reply)
         value = numbers[other - 1][turn] if winner == other else winner
         add_answer(
-            annotations, heading_for(vote.judge, vote.meta | own), turn, value, PREFERENCE, vote.reason
+            annotations,
+            heading_for(vote.judge, vote.meta | own, is_model=vote.is_model),
+            turn,
+            value,
+            PREFERENCE,
+            vote.reason,
         )
     if first.rejects and winners == {0}:
         for places in numbers:

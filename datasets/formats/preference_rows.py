@@ -39,7 +39,7 @@ _NAMES = {
     "winner": "winner preference preferred vote choice chosen betterresponseid better best verdict label"
     " overallpreference bestmodel preferredmodel winningmodel",
     "judge": "judge judgeid judgehash annotator annotatorid rater raterid worker workerid labeler voter"
-    " evaluator",
+    " evaluator judgemodel",
     "reason": "reason rationale justification explanation",
     "id": "id pairid conversationid",
     "session": "conversationid sessionid chatid threadid dialogueid participant participantid userid",

@@ -27,6 +27,8 @@ class Vote:
     reply: int | None = None
     reason: str = ""
     meta: Object = field(default_factory=dict)
+    # Whether the file says that the judge is a model, whatever its name.
+    is_model: bool = False
 
 
 def spoken(side: Side) -> list[tuple[str, str]]:
@@ -90,11 +92,20 @@ def add_answer(
     annotations.append({**heading, "answers": answers})
 
 
-def heading_for(judge: str | None, meta: Object | None = None) -> Object:
+def heading_for(judge: str | None, meta: Object | None = None, *, is_model: bool = False) -> Object:
     # MT-Bench has GPT-4's votes in the same shape as people's. Claude with no version may be a person.
-    is_model = judge and MODEL_NAME.match(judge) and re.search(r"(?i)gpt|\d", judge)
-    source = "model" if is_model else "imported"
+    has_models_name = judge and MODEL_NAME.match(judge) and re.search(r"(?i)gpt|\d", judge)
+    source = "model" if is_model or has_models_name else "imported"
     return {"scheme": PREFERENCE, "annotator": judge, "source": source, **filled({"meta": meta})}
+
+
+def chosen_labels(turns: Side) -> list[Object]:
+    """The vote of a file that gives a chosen reply as the turn, and rejected ones as its alternatives."""
+    annotations: list[Object] = []
+    for at, turn in enumerate(turns):
+        if any(other["meta"].get("rejected") for other in turn.get("alternatives", ())):
+            add_answer(annotations, heading_for(None), at, 0, PREFERENCE)
+    return annotations
 
 
 def shared_meta(metas: list[Object]) -> Object:

@@ -41,6 +41,12 @@ class RowReader:
     def side(self, value: Any, at: str) -> Side:
         """The whole conversation that ends in this reply."""
         prompts, replies = (unpacked(cell, of_texts=True) for cell in (self.get("prompt"), value))
+        if self._has_lists_of_exchanges() and (is_texts(prompts) or is_texts(replies)):
+            # A list cut short is an error below, and any other text is the one exchange.
+            prompts, replies = (
+                [cell] if isinstance(cell, str) and not _is_broken_list(cell, beside=other) else cell
+                for cell, other in ((prompts, replies), (replies, prompts))
+            )
         if is_texts(prompts) and is_texts(replies):
             if len(prompts) != len(replies):
                 raise BadRecord(f"{at} must have one reply for each prompt")
@@ -53,6 +59,20 @@ class RowReader:
         if isinstance(system := self.get("system"), str) and system.strip() and turns[0]["role"] != "system":
             turns.insert(0, make_turn("system", self.take("system")))
         return turns
+
+    def _has_lists_of_exchanges(self) -> bool:
+        """Copies of Arena's table unwrap some of its lists. Elsewhere, a list is what a model wrote."""
+        if list(self.columns.sides) != ["a", "b"] or not self.columns.has("prompt"):
+            return False
+        if not (
+            self.columns.model_title("a") or any(key.startswith("winner") for key in self.columns.titles)
+        ):
+            return False
+        prompt, *sides = (
+            unpacked(self.row[title], of_texts=True)
+            for title in (self.columns.named["prompt"], *self.columns.sides.values())
+        )
+        return all(is_texts(cell) and len(cell) == 1 for cell in ([prompt] if is_texts(prompt) else sides))
 
     def _continued(self, value: Any, at: str) -> Side:
         opening, parts = self._opening()

@@ -5,6 +5,7 @@ from typing import Any
 
 from datasets.formats.content_blocks import as_text
 from datasets.formats.openai_messages import is_messages, message_turns
+from datasets.formats.preference_sides import chosen_labels
 from datasets.formats.records import BadRecord, Candidate, Note
 from datasets.formats.source import Source
 from datasets.formats.structured import (
@@ -66,7 +67,12 @@ def _conversation(data: Object) -> Iterator[Object | str]:
     system = text_of(data.get("system"), "system")
     if system.strip() and (turns[0]["role"], turns[0]["text"]) != ("system", system):
         turns.insert(0, make_turn("system", system))
-    yield {"id": data.get("id"), "meta": rest(data, used), "turns": turns}
+    yield {
+        "id": data.get("id"),
+        "meta": rest(data, used),
+        "turns": turns,
+        "annotations": chosen_labels(turns),
+    }
 
 
 def _answer(value: Any, at: str) -> Object:

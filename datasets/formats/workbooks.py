@@ -74,6 +74,16 @@ class Workbook:
         self.hidden = frozenset(sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible)
         self._loaded: tuple[str, SheetFormats, Any] | None = None
 
+    def values(self, name: str) -> Iterator[list[Any]]:
+        """Each cell with its own type, whatever it showed."""
+        from python_calamine import CalamineError
+
+        try:
+            sheet = self._book.get_sheet_by_name(name)
+        except CalamineError:
+            raise UnreadableFile("A sheet of the workbook is damaged. Save it again.") from None
+        return iter(() if sheet.start is None else sheet.iter_rows())
+
     def rows(self, name: str) -> Iterator[tuple[int, list[str]]]:
         from python_calamine import CalamineError
 

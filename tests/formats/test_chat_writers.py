@@ -183,9 +183,9 @@ def test_label_studio_counts_utf16_units_and_comes_back_through_the_reader(load)
     assert [(t["role"], t["text"]) for t in again["turns"]] == [
         (t["role"], t["text"]) for t in record["turns"]
     ]
-    worker, resolved, model = again["annotations"]
+    worker, model = again["annotations"]
     assert (worker["annotator"], values(worker)) == ("a-17", values(rating("", *given)))
-    assert (resolved["meta"], values(resolved)) == ({"gold": True}, {(1, "overall"): 6})
+    assert values({"answers": again["resolutions"]}) == {(1, "overall"): 6}
     assert (model["source"], values(model)[1, "naturalness"]) == ("model", "nat")
 
 

@@ -65,7 +65,7 @@ def test_each_string_is_kept_or_named_in_the_report(shared, tmp_path, reader):
         markers, folder = Markers(), tmp_path / str(number)
         folder.mkdir()
         for name, content in planted_files(sample, markers.word):
-            (folder / name).write_text(content, encoding="utf-8")
+            (folder / name).write_bytes(content)
         items = list(read(folder))
         report = " ".join(item.message for item in items if isinstance(item, Note))
         kept = words_in([item.record for item in items if isinstance(item, Found)])

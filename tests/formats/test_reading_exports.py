@@ -3,13 +3,14 @@
 import io
 import json
 
+import openpyxl
 import pytest
 
 from datasets.formats import WRITERS, UnreadableFile, WriteOptions
 
-WHOLE = ("jsonl", "huggingface", "convokit")
+WHOLE = ("jsonl", "huggingface", "convokit", "excel")
 TURNS_AND_IDS = ("label_studio", "crd", "openai")
-ONLY_LABELS = ("csv", "resolved-csv", "parquet", "excel")
+ONLY_LABELS = ("csv", "resolved-csv", "parquet")
 # These hold only their own kind of label, and have tests of their own.
 SPECIAL = ("dissatisfaction", "preferences")
 
@@ -45,9 +46,9 @@ def given(load):
     return load("\n".join(map(json.dumps, lines))).records
 
 
-def export(key, records):
+def export(key, records, **options):
     file, writer = io.BytesIO(), WRITERS[key]
-    writer.export(iter(records), file, WriteOptions(labels=writer.labels[0]))
+    writer.export(iter(records), file, WriteOptions(labels=writer.labels[0], **options))
     return file.getvalue()
 
 
@@ -57,7 +58,57 @@ def test_each_writer_is_listed():
 
 @pytest.mark.parametrize("key", WHOLE)
 def test_everything_comes_back(load, given, key):
-    assert load(export(key, given)).records == given
+    result = load(export(key, given))
+    if key == "excel":
+        assert not result.notes
+        for record in given:
+            record["turns"][-1].pop("masks", None)
+    assert result.records == given
+
+
+@pytest.mark.parametrize("key", WHOLE)
+def test_splits_come_back(load, given, key):
+    splits = {"one": "train", "bare": "validation", "two": "test"}
+    data = export(key, [each | {"split": splits[each["id"]]} for each in given], splits=True)
+    records = load(data).records
+    assert {each["id"]: each["meta"]["split"] for each in records} == splits
+    assert sorted(len(each["annotations"]) for each in records) == [0, 2, 2]
+
+
+def test_excel_gives_back_long_and_odd_texts_from_full_sheets(load, monkeypatch):
+    monkeypatch.setattr("datasets.formats.writers.xlsx.MAX_ROWS", 3)
+    texts = ["😀 far " * 9000, "a\x07b _x0041_ <&>\r\n", " 007 ", "", "TRUE"]
+    values = [*texts, True, 0, 1.5, "[1, 2]", {"a": [1]}]
+    answers = [{"turn": 0, "question": f"q{at}", "value": value} for at, value in enumerate(values)]
+    line = {"id": "007", "turns": [{"role": "user", "text": text} for text in texts]}
+    given = load(json.dumps(line | {"annotations": [{"answers": answers}]})).records
+    assert repr(load(export("excel", given)).records) == repr(given)
+
+
+def test_excel_tells_apart_conversations_with_one_id(load, given):
+    records = load(export("excel", [each | {"id": "same"} for each in given])).records
+    assert [each["annotations"] for each in records] == [each["annotations"] for each in given]
+
+
+def test_an_excel_export_may_be_sorted_but_not_lose_a_turn(load, given):
+    book, file = openpyxl.load_workbook(io.BytesIO(export("excel", given))), io.BytesIO()
+    rows = list(book["Turns"].values)
+    book["Turns"].delete_rows(2, len(rows))
+    for row in reversed(rows[2:]):
+        book["Turns"].append([cell if cell != "=1+1" else "Two" for cell in row])
+    book.save(file)
+    result = load(file.getvalue())
+    assert result.texts == ["Hi", "Is it near?", "Two", "[X] 😀"]
+    assert result.records[1]["annotations"] == given[2]["annotations"]
+    assert result.places == [(2, "skipped")]
+
+
+def test_label_studios_resolved_labels_are_no_annotator(load, given):
+    record = load(export("label_studio", given)).records[0]
+    assert [each["annotator"] for each in record["annotations"]] == ["a", "b"]
+    assert {"scheme": "label-studio", "turn": 0, "question": "motive", "value": "convo"} in record[
+        "resolutions"
+    ]
 
 
 @pytest.mark.parametrize("key", TURNS_AND_IDS)

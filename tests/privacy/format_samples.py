@@ -6,6 +6,7 @@ import json
 import re
 from dataclasses import dataclass
 
+from datasets.formats.writers import excel
 from tests.privacy import trace_samples
 
 # A file with other values under these keys is refused, or is not the same kind of file.
@@ -90,6 +91,12 @@ def samples(shared):
             "huggingface",
             {"train.jsonl": [dict.fromkeys(("meta", "personas", "contributor")) | _HUGGING_FACE]},
             r"turns\.\d+\.text",
+        ),
+        Sample(
+            "excel",
+            {"export.xlsx": [_EXCEL]},
+            r"turns\.\d+\.text",
+            r"answers\.0\.(question|value)|\.scheme",
         ),
         Sample("oasst", {"trees.jsonl": [tree]}, r"\.text"),
         Sample(
@@ -194,6 +201,13 @@ def planted_files(sample, plant):
 
 
 def _written(name, data):
+    if name.endswith(".xlsx"):
+        excel.write(data, file := io.BytesIO())
+        return file.getvalue()
+    return _as_text(name, data).encode()
+
+
+def _as_text(name, data):
     if name.endswith(".json"):
         return json.dumps(data, ensure_ascii=False)
     if name.endswith(".jsonl"):
@@ -303,6 +317,17 @@ _TURNMARK = {
 _HUGGING_FACE = {
     "id": "hub",
     "turns": [{"role": "user", "text": "Low tide?"}, {"role": "assistant", "text": "At six."}],
+}
+_EXCEL = _HUGGING_FACE | {
+    "meta": {"title": "Ebb"},
+    "annotations": [
+        {
+            "scheme": "tides",
+            "annotator": "Ida",
+            "source": "expert",
+            "answers": [{"turn": 1, "question": "right", "value": "yes"}],
+        }
+    ],
 }
 _PCHATBOT = {
     "post": "番茄 红 了",

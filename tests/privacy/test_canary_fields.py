@@ -111,7 +111,7 @@ def plant_formats(shared, markers, folder):
                 own = folder / plant.__name__ / sample.reader
                 own.mkdir(parents=True)
                 for name, content in planted_files(sample, plant):
-                    (own / name).write_text(content, encoding="utf-8")
+                    (own / name).write_bytes(content)
                     archive.write(own / name, (own / name).relative_to(folder))
                 assert detect(own) == sample.reader
                 found = [each.record for each in read(own) if isinstance(each, Found)]

@@ -10,8 +10,8 @@ from datasets.formats.writers.rows import ANSWERS, RESOLVED, Row, answer_rows, a
 from datasets.formats.writers.xlsx import MAX_CELL, MAX_ROWS, Sheet, Workbook
 from datasets.formats.writing import DEFAULTS, WriteOptions
 
-_TURNS = ("conversation", "turn", "role", "text", "speaker", "alternatives", "meta")
-_CONVERSATIONS = ("conversation", "turns", "meta", "personas", "contributor")
+TURNS = ("conversation", "turn", "role", "text", "speaker", "alternatives", "meta")
+CONVERSATIONS = ("conversation", "turns", "meta", "personas", "contributor")
 
 
 def write(
@@ -24,8 +24,8 @@ def write(
             for name, columns, rows_of, is_wanted in (
                 ("Answers", ANSWERS, answer_rows, options.raw),
                 ("Resolved", RESOLVED, resolved_rows, options.resolved),
-                ("Turns", _TURNS, _turn_rows, True),
-                ("Conversations", _CONVERSATIONS, _conversation_rows, True),
+                ("Turns", TURNS, _turn_rows, True),
+                ("Conversations", CONVERSATIONS, _conversation_rows, True),
             )
             if is_wanted
         }

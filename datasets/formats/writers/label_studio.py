@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any, BinaryIO
 
 from datasets.formats.folders import Folder
-from datasets.formats.label_studio_results import ANNOTATOR
+from datasets.formats.label_studio_results import ANNOTATOR, RESOLVED
 from datasets.formats.records import ConversationRecord
 from datasets.formats.writers.chat_labels import (
     Object,
@@ -62,7 +62,7 @@ class _Tasks:
                 annotations.append(self._annotation(item["annotator"], result, is_resolved=False))
         for group in resolutions_by_batch(record):
             result = self._results(values_of(group), str(group[0].get("scheme")), texts)
-            annotations.append(self._annotation("resolved", result, is_resolved=True))
+            annotations.append(self._annotation(RESOLVED, result, is_resolved=True))
         # Label Studio gives tasks ids of its own.
         data = {
             "dialogue": [{"author": turn["role"], "text": turn["text"]} for turn in turns],

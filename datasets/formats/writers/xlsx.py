@@ -15,6 +15,9 @@ MAX_ROWS = 1_048_576
 # In UTF-16 code units.
 MAX_CELL = 32_767
 _PIECE = 16_000
+LONG_TEXT = ("number", "part", "text")
+# What stays in the cell of a long text.
+CUT_SHORT = re.compile(rf"(?s)(.{{{_PIECE}}})… \[whole in the sheet Long text, number (\d+)\]")
 # Excel keeps 15 digits, so a longer whole number is text.
 _DIGITS = 10**15
 # They stand in for false and true.
@@ -93,7 +96,7 @@ class Workbook:
     def __init__(self, new_draft: Callable[[], IO[bytes]]) -> None:
         self.new_draft = new_draft
         self.cells = _RecentCells(self._cell)
-        self.long_texts = Sheet(self, "Long text", ("number", "part", "text"))
+        self.long_texts = Sheet(self, "Long text", LONG_TEXT)
         self.long_count = 0
         self.has_escapes = False
         self._strings = new_draft()
