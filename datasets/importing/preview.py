@@ -10,7 +10,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from datasets import formats
-from datasets.formats import Found, Note, UnreadableFile
+from datasets.formats import Found, Note, UnreadableFile, first_part
 from datasets.formats.cleaning import storable_json
 from datasets.formats.records import Doubt
 from datasets.formats.source import EncodingNote
@@ -78,6 +78,7 @@ class _Look:
         self._started = time.monotonic()
         self._share = 0.0
         self._share_at_first = 0.0
+        self._share_at_cut: float | None = None
         self._people: set[str] = set()
         self.found: dict[str, Any] = {
             **{
@@ -100,7 +101,7 @@ class _Look:
             name=file.name,
             format=reading.format or None,
             # Forced, so that the lead sees what is in doubt.
-            options={**reading.options, "force": True},
+            options={**reading.options, "force": True, first_part.OPTION: True},
             companions=others,
             on_progress=self._progress,
         )
@@ -115,7 +116,10 @@ class _Look:
                     self._note(item)
                 self._check_time()
         if not found["conversation_count"]:
-            found["error"] = _("No conversation could be read.")
+            if found["is_whole"]:
+                found["error"] = _("No conversation could be read.")
+        elif self._share_at_cut and self._share_at_cut < 1:
+            self._extend(found["conversation_count"], self._share_at_cut)
 
     def estimate(self) -> None:
         self.found["is_whole"] = False
@@ -151,6 +155,9 @@ class _Look:
         if isinstance(note, EncodingNote):
             shown = asdict(note.encoding) | {"title": note.encoding.title}
             found["encoding"], note = found["encoding"] or shown, Note(note.line, note.kind, note.message)
+        elif isinstance(note, first_part.CutShort):
+            # Of several files that were cut, the share says nothing.
+            found["is_whole"], self._share_at_cut = False, self._share if found["is_whole"] else None
         found["note_count"] += 1
         found["skipped_count"] += note.kind == "skipped"
         # What is skipped matters most, so it comes first and has room of its own.
@@ -165,7 +172,8 @@ class _Look:
         self._check_time()
 
     def _check_time(self) -> None:
-        has_enough = len(self.found["conversations"]) == SHOWN_CONVERSATIONS
+        # What is left after a cut is little, and the estimate needs all of it.
+        has_enough = len(self.found["conversations"]) == SHOWN_CONVERSATIONS and not self._share_at_cut
         if time.monotonic() - self._started > (ENOUGH_SECONDS if has_enough else MOST_SECONDS):
             raise _OutOfTime
 

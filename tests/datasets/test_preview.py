@@ -123,6 +123,16 @@ def test_a_large_table_is_cut_between_rows_and_its_size_estimated(send, monkeypa
     assert shown["conversation_count"] < 50 < 900 < shown["estimate"] < 1100
 
 
+def test_preference_data_is_previewed_from_its_start_and_imported_whole(send, confirm, monkeypatch):
+    monkeypatch.setattr("datasets.formats.first_part.MOST_CHARACTERS", 2000)
+    send(as_file(jsonl(*({"prompt": f"Why {n}?", "chosen": "So.", "rejected": "No."} for n in range(200)))))
+    shown = DraftFile.objects.get().preview
+    assert (shown["format"], shown["error"], shown["is_whole"]) == ("preferences", "", False)
+    assert 3 < shown["conversation_count"] < 30
+    assert "Only the first rows" in shown["notes"][0]["message"]
+    assert len(confirm()) == 200
+
+
 def test_discarding_deletes_the_files(send, client, django_capture_on_commit_callbacks):
     send(as_file(jsonl(chat("Hi"))))
     with django_capture_on_commit_callbacks(execute=True):
