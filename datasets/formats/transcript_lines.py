@@ -12,7 +12,7 @@ from datasets.formats.speakers import known_role, label_key
 
 _CLOCK = r"\d{1,2}[:.]\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[AaPp](?:\.\s?)?[Mm]\.?)?(?:Z|[+-]\d\d:?\d\d| UTC)?"
 _DATE = r"(?:\d{1,4}[./-]\d{1,2}[./-]\d{1,4}|[A-Z][a-z]{2,8} \d{1,2},? \d{4}|\d{1,2} [A-Z][a-z]{2,8} \d{4})"
-_TIME = rf"(?:{_DATE}(?:[,T ]+(?:at )?{_CLOCK})?|{_CLOCK})"
+_TIME = rf"(?:{_DATE}(?:[,T\s]+(?:at\s)?{_CLOCK})?|{_CLOCK})"
 _BEFORE = rf"\s{{0,8}}(?:[\[(]?(?P<time>{_TIME})[\])]?\s*+[-–|]?\s*+)?"
 _NAME = r"(?P<name>[^\W\d_][\w.'’-]{0,29}(?: [\w.'’-]{1,20}){0,3}?)"
 _AFTER = rf"(?:\s*+[-–,]?\s*+[\[(]?(?P<later>{_TIME})[\])]?)?"
@@ -20,7 +20,7 @@ _ICON = r"(?:[\u2600-\u27bf\U0001f300-\U0001faff][\ufe0f\u200d]? ?){0,3}"
 # After a time, a messenger's sender may be a phone number or have an emoji in their name.
 _SENDER = _NAME[:-1] + r"|(?(time)(?:[+~][\w\s()‑-]{1,30}?|[^:]{0,30}[\U0001f300-\U0001faff])(?=: )|(?!)))"
 # Not with hyphens, which the logs that people quote in a chat have.
-_DATED = re.compile(rf"\[?\d{{1,4}}[./]\d\d?[./]\d{{1,4}},? {_CLOCK}(?:] | - )")
+_DATED = re.compile(rf"\[?\d{{1,4}}[./]\d\d?[./]\d{{1,4}},?\s{_CLOCK}(?:]\s|\s-\s)")
 _STYLES = {
     "heading": rf"\s{{0,3}}#{{1,6}}\s*{_ICON}\**{_NAME}(?: said)?\**{_AFTER}\s*(?:[:：]\**\s*|$)",
     "bold": rf"{_BEFORE}{_ICON}(?:\*\*|__){_ICON}{_NAME}(?: said)?{_AFTER}\s*"
