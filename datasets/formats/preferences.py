@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 
 from datasets.formats import preference_export
+from datasets.formats.first_part import first_part
 from datasets.formats.grouping import gather
 from datasets.formats.preference_candidates import from_history, from_utterances, history_title
 from datasets.formats.preference_comparisons import given_vote, joined, of_models, read_row, side_key
@@ -53,7 +54,7 @@ def read(source: Source) -> Iterator[Candidate | Note]:
     first = first_rows(source)
     yield from _other_models(first)
     convert = partial(_conversations, numbers_name_sides=_numbers_name_sides(first))
-    keyed = convert_each(rows_of_all(files), _with_key)
+    keyed = convert_each(first_part(rows_of_all(files), source), _with_key)
     groups = gather(keyed, lambda data: (data["key"], None, data["key"]))
     # A group is known by its first line alone.
     placed = (replace(item, position=item.line) if isinstance(item, Candidate) else item for item in groups)

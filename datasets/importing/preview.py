@@ -157,7 +157,8 @@ class _Look:
             found["encoding"], note = found["encoding"] or shown, Note(note.line, note.kind, note.message)
         elif isinstance(note, first_part.CutShort):
             # Of several files that were cut, the share says nothing.
-            found["is_whole"], self._share_at_cut = False, self._share if found["is_whole"] else None
+            self._share_at_cut = self._share if found["is_whole"] else None
+            found["is_whole"] = False
         found["note_count"] += 1
         found["skipped_count"] += note.kind == "skipped"
         # What is skipped matters most, so it comes first and has room of its own.
