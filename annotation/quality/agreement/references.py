@@ -35,7 +35,7 @@ def find_references(batch: Batch) -> dict[str, QuerySet[Annotation]]:
     """
     imported = imported_for(batch).annotate(is_model=Q(source=Source.MODEL))
     annotators = imported.values_list("annotator", "is_model").annotate(first=Min("pk"), count=Count("pk"))
-    found = {
+    found: dict[str, QuerySet[Annotation]] = {
         str(first): imported.filter(annotator=name, is_model=is_model)
         for name, is_model, first, _count in annotators.order_by("-count", "first")[:MAX_NAMED]
     }
