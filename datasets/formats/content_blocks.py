@@ -11,6 +11,15 @@ _MEDIA = ("image", "audio", "video", "file", "document")
 _FILES = ("inline_data", "file_data", "blob", "uri", "binary", "media")
 # These mark a place in a message and say nothing.
 _MARKS = ("step_start", "cache_point")
+# By kind, where a block has its words: Bedrock's cited and guarded text, and the transcript of speech.
+_WRAPPERS = {
+    "citations_content": ("content",),
+    "guard_content": ("text",),
+    "output_audio": ("transcript",),
+    "text_delta": ("text", "textDelta", "delta"),
+    "output_text": ("content",),
+    "input_text": ("content",),
+}
 _CALL = re.compile(r"(.+_)?(tool_use|call)|function|executable_code|tool_invocation|dynamic_tool")
 _RESULT = re.compile(
     r"(.+_)?(tool_result|call_output|call_response|call_result)|function_res(ponse|ult)|code_execution_result"
@@ -33,6 +42,7 @@ def block_turns(
     turns = []
     texts: list[str] = []
     more: list[Object] = []
+    follows_cited = False
 
     def end_text() -> None:
         if (text := "\n\n".join(texts)).strip():
@@ -45,7 +55,13 @@ def block_turns(
             end_text()
             turns += _tool_turns(block, meta)
         elif (text := _block_text(block, at)) is not None:
-            texts += [text] if text else []
+            # A cited passage is cut out of its sentence.
+            is_cited = _opened(block)[0] == "citations_content"
+            if texts and (is_cited or follows_cited) and _runs_on(texts[-1], text):
+                texts[-1] += text
+            elif text:
+                texts.append(text)
+            follows_cited = is_cited
             more += _details(block)
         elif unknown is not None:
             unknown.append(block)
@@ -54,6 +70,16 @@ def block_turns(
         keep(turns[-1], more)
     elif unknown is not None:
         unknown += more
+    return turns
+
+
+def item_turns(items: list[Object], meta: Object, at: str) -> list[Object]:
+    """A reply as the items of OpenAI's Responses API, where only a call has its tool's name."""
+    names = {str(call_id(item)): item["name"] for item in items if item.get("name")}
+    turns = []
+    for item in items:
+        named = {"name": names.get(str(call_id(item)))} | item if is_result(item) else item
+        turns += block_turns("assistant", item.get("content") if item.get("type") == "message" else named, meta, at)
     return turns
 
 
@@ -158,11 +184,28 @@ def _details(block: Any) -> list[Object]:
     if is_thinking(block) or kind in _MARKS:
         return []
     wrapped = as_object(fields.get("text"))
+    if key := _inner_key(kind, fields):
+        return details(kind, rest(fields, (key,)))
     said = ("text", "refusal", *(("content", "value") if kind == "text" else ()))
     # Where the kind is the key, a text inside is the document's own.
     is_keyed = bool(kind) and "type" not in block
     own = fields if is_keyed and kind != "text" else rest(fields, said) | rest(wrapped, ("value",))
     return details(kind or "text", own)
+
+
+def _runs_on(before: str, after: str) -> bool:
+    return before[-1].isspace() or not after[:1].isalnum()
+
+
+def _inner_key(kind: str, fields: Object) -> str | None:
+    """The field that holds what was said, in a block that wraps it."""
+    return next((key for key in _WRAPPERS.get(kind, ()) if fields.get(key)), None)
+
+
+def _inner_text(value: Any, at: str) -> str:
+    if isinstance(value, list):
+        return "".join(_inner_text(part, at) for part in value)
+    return _block_text(value, at) or ""
 
 
 def _is_result_part(part: Any) -> bool:
@@ -184,6 +227,8 @@ def _block_text(block: Any, at: str) -> str | None:
     kind, fields = _opened(block)
     if is_thinking(block) or kind in _MARKS:
         return ""
+    if key := _inner_key(kind, fields):
+        return _inner_text(fields[key], at)
     text = block.get("text") or block.get("refusal") or (block.get("content") if kind == "text" else None)
     # OpenAI's Assistants API wraps the text once more.
     text = as_object(text).get("value", text) or (fields.get("value") if kind == "text" else None)

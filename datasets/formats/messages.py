@@ -54,6 +54,9 @@ def _turns(message: Object, at: str, notes: list[str]) -> list[Object]:
     content = message.get("content")
     if role == "tool" and not (isinstance(content, list) and any(map(is_result, content))):
         return _noted([tool_result(message.get("name"), content, meta)], meta, notes)
+    # A spoken reply of OpenAI's has its words beside the sound.
+    if not content and (spoken := as_object(meta.get("audio")).get("transcript")):
+        content, meta = spoken, rest(meta, ("audio",))
     content = content or meta.pop("refusal", content)
     blocks = content if isinstance(content, list) else [content]
     calls = list(_calls(message, blocks, meta, at, notes))

@@ -17,7 +17,7 @@ from datasets.formats.account_exports import (
     seconds,
 )
 from datasets.formats.branches import Node, Tree
-from datasets.formats.content_blocks import block_turns, tool_call, tool_result
+from datasets.formats.content_blocks import block_turns, item_turns, tool_call, tool_result
 from datasets.formats.records import BadRecord, Candidate, Note
 from datasets.formats.source import Source
 from datasets.formats.structured import (
@@ -126,7 +126,7 @@ def _turns(message: Object) -> list[Object]:
     elif content:
         turns = block_turns(role, content, meta, "A message's content")
     else:
-        turns = list(_output(objects(message.get("output"), "A message's output"), meta))
+        turns = item_turns(objects(message.get("output"), "A message's output"), meta, "A message's output")
     if not turns and (files := objects(message.get("files"), "A message's files")):
         turns = [make_turn(role, "[image]" if files[0].get("type") == "image" else "[file]", meta)]
     given = as_object(message.get("annotation"))
@@ -163,15 +163,3 @@ def _decoded(attribute: str) -> Any:
     with suppress(ValueError):
         return json.loads(text)
     return text
-
-
-def _output(items: list[Object], meta: Object) -> Iterator[Object]:
-    """Newer versions may keep a reply only as a list of items."""
-    names = {str(item.get("call_id")): item.get("name") for item in items if item.get("name")}
-    for item in items:
-        if item.get("type") == "message":
-            yield from block_turns("assistant", item.get("content"), meta, "A message's output")
-        elif item.get("type") == "function_call":
-            yield tool_call(item.get("name"), item.get("arguments"), meta)
-        elif item.get("type") == "function_call_output":
-            yield tool_result(names.get(str(item.get("call_id"))), item.get("output"), meta)

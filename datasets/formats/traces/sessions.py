@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 from math import inf
@@ -12,22 +11,16 @@ from datasets.formats.grouping import Links, gather
 from datasets.formats.people import person_id
 from datasets.formats.records import BadRecord, Candidate, Note
 from datasets.formats.structured import Converted, Object, convert_each, filled, iso_time
+from datasets.formats.traces import side_calls
 from datasets.formats.traces.history import History, exchanges, wording
 from datasets.formats.traces.payloads import decoded, input_turns, output_turns, tool_output
-from datasets.formats.traces.spans import Score, Span
+from datasets.formats.traces.spans import Call, Score, Span
 
-_LEFT_OUT = (
-    "Only the chat, its scores and its own metadata were read. Inner steps, and other fields such as "
-    "retrieved text, tool definitions, settings, timings and costs, were left out."
+_SIDE_CALLS = (
+    "A call beside the chat, such as for a title, a guardrail or a search query, was kept in its reply's "
+    "meta.side_calls and not as turns, here and wherever else one occurs."
 )
 _NO_SESSION = "A trace that names no session is a conversation of its own, here and wherever else one occurs."
-
-
-@dataclass
-class Call:
-    span: Span
-    sent: list[Object]
-    received: list[Object]
 
 
 def read_sessions(
@@ -80,7 +73,7 @@ def _conversation(data: Object, scheme: str) -> Iterator[Converted | str]:
     traces: dict[str, dict[str, Span]] = defaultdict(dict)
     for span in sorted(given, key=lambda span: span.time or 0):
         _merge(traces[span.trace].setdefault(span.id, span), span)
-    notes = [_LEFT_OUT]
+    notes: list[str] = []
     calls = {trace: _calls(spans, notes) for trace, spans in traces.items()}
     every = sorted((call for each in calls.values() for call in each), key=lambda call: call.span.time or 0)
     if not every:
@@ -89,13 +82,22 @@ def _conversation(data: Object, scheme: str) -> Iterator[Converted | str]:
         notes.append("A trace with no prompt or reply was left out of its session, here and wherever else.")
     if len(traces) > 1 and not all(call.span.time for call in every):
         notes.append("Calls with no time in ISO 8601 or Unix form keep the file's order, here and elsewhere.")
+    every, beside = side_calls.split(every)
     history = History(is_resent=any(len(exchanges(call.sent)) > 1 for call in every))
     replies: dict[str | None, Object] = {}
+    answers: dict[int, Object] = {}
     for call in every:
         _describe(call)
         exchange = history.add(call.sent, call.received)
         if turn := exchange.after[-1] if exchange.after else exchange.prompt:
-            replies[call.span.trace] = turn
+            replies[call.span.trace] = answers[id(call)] = turn
+    for call, served in beside:
+        kept = _side_call(call)
+        # Scores of a trace that holds only this call are not about the chat.
+        replies.setdefault(call.span.trace, {"meta": kept})
+        if turn := answers.get(id(served)):
+            turn["meta"].setdefault("side_calls", []).append(kept)
+            notes.append(_SIDE_CALLS)
     turns = history.turns()
     session = next((span.session for span in given if span.session), None)
     if not session and len(traces) == 1:
@@ -103,12 +105,12 @@ def _conversation(data: Object, scheme: str) -> Iterator[Converted | str]:
     trace_of = {span.id: span.trace for span in given}
     targets = [replies.get(score.trace or trace_of.get(score.span or "")) for score in scores]
     first = every[0].span
-    id = session or first.trace
-    model = next((span.model for span in given if span.model), None)
+    name = session or first.trace
+    model = next((span.model for span in (*(call.span for call in every), *given) if span.model), None)
     yield from notes
     yield Converted(
         {
-            "id": None if id.startswith("#") else id,
+            "id": None if name.startswith("#") else name,
             "meta": filled({**first.meta, "time": iso_time(first.time), "model": model}),
             "turns": turns,
             "annotations": _annotations(scores, targets, turns, scheme),
@@ -224,6 +226,11 @@ def _with_steps(call: Call, spans: list[Span], notes: list[str]) -> Call:
         has_results = any(turn["meta"].get("kind") == "result" for turn in tools)
         call.received[:0] = tools if has_results else ran or tools
     return call
+
+
+def _side_call(call: Call) -> Object:
+    turns = [{"role": turn["role"], "text": turn["text"]} for turn in (*call.sent, *call.received)]
+    return filled({"name": call.span.name, "model": call.span.model, "messages": turns})
 
 
 def _describe(call: Call) -> None:

@@ -33,6 +33,13 @@ class Span:
 
 
 @dataclass
+class Call:
+    span: Span
+    sent: list[Object]
+    received: list[Object]
+
+
+@dataclass
 class Score:
     question: str
     value: Any
