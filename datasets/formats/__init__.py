@@ -71,10 +71,22 @@ READERS = {
     "label_studio": Reader(
         "Label Studio", label_studio.recognises, label_studio.read, has_person_in_meta=True
     ),
-    "opentelemetry": Reader("OpenTelemetry traces", opentelemetry.recognises, opentelemetry.read),
-    "langfuse": Reader("Langfuse", langfuse.recognises, langfuse.read, langfuse.is_scores),
-    "langsmith": Reader("LangSmith", langsmith.recognises, langsmith.read, langsmith.is_feedback),
-    "calls": Reader("Log of requests and responses", calls.recognises, calls.read, has_person_in_meta=True),
+    "opentelemetry": Reader(
+        "OpenTelemetry traces", opentelemetry.recognises, opentelemetry.read, join=opentelemetry.join
+    ),
+    "langfuse": Reader(
+        "Langfuse", langfuse.recognises, langfuse.read, langfuse.is_scores, join=langfuse.join
+    ),
+    "langsmith": Reader(
+        "LangSmith", langsmith.recognises, langsmith.read, langsmith.is_feedback, join=langsmith.join
+    ),
+    "calls": Reader(
+        "Log of requests and responses",
+        calls.recognises,
+        calls.read,
+        has_person_in_meta=True,
+        join=calls.join,
+    ),
     "oasst": Reader("OpenAssistant", oasst.recognises, oasst.read),
     "convokit": Reader("ConvoKit", convokit.recognises, convokit.read, convokit.is_companion),
     "preferences": Reader(

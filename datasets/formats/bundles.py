@@ -40,7 +40,7 @@ class Bundle:
         companions: Companions,
     ) -> None:
         self._unpacker = unpacker
-        self._options = options
+        self.options = options or {}
         self._top = top
         self._others = [Member(name, partial(Path, path)) for path, name in companions]
         self._accompanying: dict[int, Source | None] = {}
@@ -57,7 +57,7 @@ class Bundle:
         return Source(
             member.path,
             member.name,
-            options=self._options,
+            options=self.options,
             companions=companions,
             export_files=partial(self._export_files, member),
             neighbours=partial(self._neighbours, member),
@@ -125,7 +125,7 @@ class Bundle:
             path, readable = member.path, None
             # A stranger in a bad encoding must not fail the chat beside it.
             with suppress(UnreadableFile):
-                source = Source(path, member.name, options=self._options)
+                source = Source(path, member.name, options=self.options)
                 readable = source if source.binary_kind or source.encoding else None
             self._accompanying[id(member)] = readable
         return self._accompanying[id(member)]

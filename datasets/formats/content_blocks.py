@@ -79,7 +79,9 @@ def item_turns(items: list[Object], meta: Object, at: str) -> list[Object]:
     turns = []
     for item in items:
         named = {"name": names.get(str(call_id(item)))} | item if is_result(item) else item
-        turns += block_turns("assistant", item.get("content") if item.get("type") == "message" else named, meta, at)
+        turns += block_turns(
+            "assistant", item.get("content") if item.get("type") == "message" else named, meta, at
+        )
     return turns
 
 

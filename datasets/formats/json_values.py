@@ -27,9 +27,9 @@ _SAMPLE_LENGTH = 1 << 21
 def json_values(source: Source) -> Iterator[Candidate | Note]:
     """Each line of JSONL, each item of an array, or each of several indented objects."""
     if _is_document(source.head):
-        return _Document(source.chunks()).values()
+        return source.watched(_Document(source.chunks()).values())
     newline = "\r" if "\r" in source.head[:-1] and "\n" not in source.head else "\n"
-    return _line_values(source.lines(newline=newline))
+    return source.watched(_line_values(source.lines(newline=newline)))
 
 
 def json_members(source: Source, *, split_lists: bool = False) -> Iterator[tuple[str, Candidate]]:
@@ -37,7 +37,9 @@ def json_members(source: Source, *, split_lists: bool = False) -> Iterator[tuple
 
     With `split_lists`, a value that is a list comes an item at a time, each under the list's key.
     """
-    return _Document(source.chunks()).members(split_lists)
+    for key, item in _Document(source.chunks()).members(split_lists):
+        source.on_record(item.data)
+        yield key, item
 
 
 def first_records(source: Source) -> list[dict[str, Any]]:

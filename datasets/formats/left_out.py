@@ -11,7 +11,7 @@ from typing import Any
 from datasets.formats import character_cards
 from datasets.formats.records import Candidate, UnreadableFile
 from datasets.formats.source import Source
-from datasets.formats.structured import as_object
+from datasets.formats.structured import as_object, rest
 from datasets.formats.traces.exports import rows
 from datasets.formats.traces.payloads import decoded
 from datasets.formats.traces.spans import seconds
@@ -74,7 +74,7 @@ class LeftOut:
         # The reader reports a companion that is broken.
         with suppress(UnreadableFile):
             if self._reader == "sillytavern":
-                self.read(character_cards.card_data(source))
+                self.read(character_cards.load(source))
                 return
             for item in rows(source):
                 if isinstance(item, Candidate) and self._reader in _KEYED_COMPANIONS:
@@ -114,8 +114,8 @@ class LeftOut:
                 self._walk(item, path, is_own, depth + 1)
         elif isinstance(value, dict):
             # OTLP lists attributes as pairs, with each value under its type.
-            if value.keys() == {"key", "value"} and as_object(value["value"]):
-                value = {str(value["key"]): list(value["value"].values())}
+            if self._reader == "opentelemetry" and "key" in value and as_object(value.get("value")):
+                value = rest(value, ("key", "value")) | {str(value["key"]): list(value["value"].values())}
             is_by_id = bool(path) and path[-1] in _BY_ID and all(map(as_object, value.values()))
             for key, item in value.items():
                 if isinstance(item, dict) or not self._is_used(key):
@@ -123,7 +123,9 @@ class LeftOut:
                     # Label Studio's results have the format's own keys.
                     has_own = self._reader != "label_studio" and bool(_OWN_KEYS.fullmatch(name))
                     self._walk(item, path if is_own else (*path, name), is_own or has_own, depth + 1)
-        elif self._waiting[path] < _MAX_VALUES and (path in self._waiting or len(self._waiting) < _MAX_FIELDS):
+        elif self._waiting[path] < _MAX_VALUES and (
+            path in self._waiting or len(self._waiting) < _MAX_FIELDS
+        ):
             if isinstance(inner := decoded(value), dict | list):
                 self._walk(inner, path, True, depth + 1)
             else:

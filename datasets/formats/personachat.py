@@ -84,7 +84,10 @@ def _read_text(source: Source) -> Iterator[Candidate | Note]:
                 persona[2].strip()
             )
             continue
-        prompt, reply = f"{match[2]}\t".split("\t")[:2]
+        prompt, reply, *more = f"{match[2]}\t".split("\t")
+        source.on_record(
+            dict(zip(("reward", "candidates"), (cell.split("|") for cell in more), strict=False))
+        )
         dialogue.say("user", prompt)
         dialogue.say("assistant", reply)
         if not reply.strip():

@@ -1,6 +1,6 @@
 """Gives each file of a bundle to its reader, and checks what comes back."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -8,17 +8,19 @@ from datasets.formats.bundles import Bundle
 from datasets.formats.cleaning import clean, storable
 from datasets.formats.containers import Member
 from datasets.formats.doubts import checked
-from datasets.formats.left_out import LEFT_OUT
+from datasets.formats.left_out import LeftOut
 from datasets.formats.limits import check_turn_lengths
 from datasets.formats.normalising import Normaliser
 from datasets.formats.people import person_in_metadata
 from datasets.formats.records import (
+    LINES_PER_FILE,
     BadRecord,
     Candidate,
     Doubt,
-    FormatNote,
+    FieldsNote,
     Found,
     Note,
+    Part,
     UnreadableFile,
     is_account,
 )
@@ -41,6 +43,8 @@ class Reader:
     has_person_in_meta: bool = False
     # Which of "columns" and "roles" the format leaves the reader to guess.
     guesses: tuple[str, ...] = ()
+    # Where a conversation may span files: makes conversations of the records that `read` gave for each.
+    join: Callable[[Iterable[Part]], Iterator[Candidate | Note]] | None = None
 
 
 @dataclass
@@ -119,52 +123,90 @@ def read_bundle(
     bundle: Bundle, plan: Plan, readers: Mapping[str, Reader], progress: Progress
 ) -> Iterator[Found | Note]:
     yield from _other_files(bundle, plan, readers)
-    sizes = [member.path.stat().st_size for member, _ in plan.chats]
-    progress.total, numbered = sum(sizes), 0
+    progress.total, numbered = sum(member.path.stat().st_size for member, _ in plan.chats), 0
+    left_out = {key: LeftOut(key) for _, key in plan.chats}
+    for member, key in plan.companions:
+        if key in left_out:
+            left_out[key].read_companion(bundle.source(member))
+    is_alone, options, gave = len(plan.chats) == 1, bundle.options, set()
 
-    def results(reader: Reader, source: Source, before: int) -> Iterator[Found | Note]:
-        nonlocal numbered
-        normaliser, people = Normaliser(), _People(reader, source.options.get("person"))
+    def opened(member: Member, key: str) -> Source:
+        source = bundle.source(member)
+        source.on_progress, source.on_record = progress.report, left_out[key].read
         # The reader says whom the file names, also where a lead has named someone.
-        source.options = {name: value for name, value in source.options.items() if name != "person"}
-        for item in _items(reader, source):
+        source.options = {name: value for name, value in options.items() if name != "person"}
+        return source
+
+    def part(members: list[Member], index: int, key: str) -> Iterator[Candidate | Note]:
+        start = index * LINES_PER_FILE
+        try:
+            source = opened(members[index], key)
+            if index:
+                # The first file has brought them.
+                source.companions = list
+            for item in readers[key].read(source):
+                yield replace(item, line=start + item.line) if start else item
+        except UnreadableFile as error:
+            if len(members) == 1:
+                raise
+            yield Note(start, "skipped", f"{error} The file was not read past this fault.")
+        finally:
+            progress.earlier_files += members[index].path.stat().st_size
+
+    def results(members: list[Member], key: str, before: int) -> Iterator[Found | Note]:
+        nonlocal numbered
+        reader = readers[key]
+        normaliser, people = Normaliser(), _People(reader, options.get("person"))
+        parts = [(str(member.folder), part(members, index, key)) for index, member in enumerate(members)]
+        for item in _items(reader.join(parts) if reader.join else parts[0][1]):
             if isinstance(item, Note):
                 yield item
                 continue
             # Conversations without ids are numbered on from the file before.
             item = replace(item, position=before + item.position) if before else item
             numbered = max(numbered, item.position)
+            gave.add(key)
+            left_out[key].gave([item.data, item.person])
             yield from _finish(item, normaliser, people)
 
-    for (member, key), size in zip(plan.chats, sizes, strict=True):
-        before, reader = numbered, readers[key]
+    for members, key in _read_together(plan, readers):
+        before = numbered
         try:
-            source = bundle.source(member)
-            source.on_progress = progress.report
-            items = results(reader, source, before)
-            for result in checked(items, reader.guesses, source.options, is_alone=len(sizes) == 1):
-                if isinstance(result, Doubt) and result.stops and not source.options.get("force"):
+            for result in checked(
+                results(members, key, before), readers[key].guesses, options, is_alone=is_alone
+            ):
+                if isinstance(result, Doubt) and result.stops and not options.get("force"):
                     raise UnreadableFile(f"{result.message} {_HOW_TO_FORCE}")
-                if isinstance(result, Note) and len(sizes) > 1:
-                    result = replace(result, message=_about(bundle, member, result.message))
-                yield result
+                index, line = divmod(result.line, LINES_PER_FILE)
+                if isinstance(result, Note) and not is_alone:
+                    result = replace(result, message=_about(bundle, members[index], result.message))
+                yield replace(result, line=line) if index else result
         except UnreadableFile as error:
-            message = _about(bundle, member, str(error))
+            message = _about(bundle, members[0], str(error)) if len(members) == 1 else str(error)
             # A stray table among the chats is only reported. A file that fails halfway fails them all.
-            if len(sizes) == 1 or numbered > before:
+            if is_alone or numbered > before:
                 raise UnreadableFile(message) from None
             yield Note(WHOLE_FILE, "skipped", message)
-        progress.earlier_files += size
-    for key in dict.fromkeys(key for _, key in plan.chats if numbered and key in LEFT_OUT):
-        yield FormatNote(WHOLE_FILE, "altered", LEFT_OUT[key])
+    for key, fields in left_out.items():
+        if key in gave and (named := fields.message()):
+            yield FieldsNote(
+                WHOLE_FILE, "altered", f"{readers[key].title}: {named}" if len(left_out) > 1 else named
+            )
 
 
-def _items(reader: Reader, source: Source) -> Iterator[Candidate | Note]:
+def _read_together(plan: Plan, readers: Mapping[str, Reader]) -> Iterable[tuple[list[Member], str]]:
+    groups: dict[str | int, tuple[list[Member], str]] = {}
+    for index, (member, key) in enumerate(plan.chats):
+        groups.setdefault(key if readers[key].join else index, ([], key))[0].append(member)
+    return groups.values()
+
+
+def _items(items: Iterable[Candidate | Note]) -> Iterator[Candidate | Note]:
     """A value that the parser could just hold may be too deep for a reader to copy, compare or print."""
     line = WHOLE_FILE
     try:
-        for item in reader.read(source):
-            line = item.line
+        for item in items:
+            line = item.line % LINES_PER_FILE
             yield item
     except RecursionError:
         place = f"after line {line}" if line else "near the start"

@@ -1,7 +1,7 @@
 """What every reader yields and every writer takes: plain dicts in the shape of Turnmark JSONL."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NotRequired, TypedDict
 
@@ -86,6 +86,12 @@ class Candidate:
     as_written: Any = None
 
 
+# Files that are read as one are numbered on from each other, with this many lines to each.
+LINES_PER_FILE = 10**12
+# One of them: its folder, and its records.
+Part = tuple[str, Iterable["Candidate | Note"]]
+
+
 def is_account(name: str) -> bool:
     """Whether it is the id that an account export's reader makes up for the owner."""
     return re.fullmatch("account-[a-f]{20}", name) is not None
@@ -123,8 +129,8 @@ class Doubt(Note):
 
 
 @dataclass(frozen=True, slots=True)
-class FormatNote(Note):
-    """A note that holds for every file of a format."""
+class FieldsNote(Note):
+    """Names the fields that a file had and its reader left out."""
 
 
 class UnreadableFile(Exception):

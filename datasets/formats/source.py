@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 from datasets.formats import limits
 from datasets.formats.encoding import Encoding, Undecodable, find_encoding, guess_encoding, without_marks
-from datasets.formats.records import Note, UnreadableFile
+from datasets.formats.records import Candidate, Note, UnreadableFile
 
 HEAD_LENGTH = 1 << 16
 STEP_LENGTH = 1 << 17
@@ -85,6 +85,8 @@ class Source:
         self.json_sample: list[dict[str, Any]] | None = None
         self.parquet_sample: list[dict[str, Any]] | None = None
         self.on_progress: Callable[[int, int], None] | None = None
+        # Gets each record before the reader does, to tell afterwards which fields were left out.
+        self.on_record: Callable[[Any], None] = lambda _record: None
         # A pipe would be used up by the first of several passes.
         if path.exists() and not path.is_file():
             raise UnreadableFile(f"This is a {'folder' if path.is_dir() else 'pipe or device'}, not a file.")
@@ -151,6 +153,12 @@ class Source:
                 before = text[-1]
                 yield text[1:]
                 self._report(file)
+
+    def watched(self, items: Iterable[Candidate | Note]) -> Iterator[Candidate | Note]:
+        for item in items:
+            if isinstance(item, Candidate):
+                self.on_record(item.data)
+            yield item
 
     def describe(self) -> str:
         """Finishes "The file ..." for a file that no reader knows, without quoting it."""

@@ -53,7 +53,7 @@ def sample(source: Source) -> list[Object]:
 
 def records(source: Source) -> Iterator[Candidate | Note]:
     if _is_parquet(source):
-        yield from _parquet_rows(source, report=True)
+        yield from source.watched(_parquet_rows(source, report=True))
     else:
         yield from source.encoding_notes()
         yield from json_values(source)

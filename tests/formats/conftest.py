@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import pytest
 
 from datasets.formats import read
-from datasets.formats.records import Doubt, FormatNote, Found, Note
+from datasets.formats.records import Doubt, FieldsNote, Found, Note
 
 
 @dataclass
@@ -42,6 +42,6 @@ def load(save):
         found, notes, doubts = (
             [each for each in items if isinstance(each, kind)] for kind in (Found, Note, Doubt)
         )
-        return Result(found, [note for note in notes if not isinstance(note, Doubt | FormatNote)], doubts)
+        return Result(found, [note for note in notes if not isinstance(note, Doubt | FieldsNote)], doubts)
 
     return load

@@ -68,3 +68,39 @@ def test_an_account_export_names_the_details_as_left_out(tmp_path, chat):
     record, notes = read(tmp_path, chat)
     assert "MORE" not in str(record)
     assert "Citations, embedded documents" in notes
+
+
+CITED = {"citationsContent": {"content": [{"text": "two minutes"}], "citations": [{"title": "MORE"}]}}
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"content": [{"text": "Brew for "}, CITED, {"text": "."}]},
+        {"content": [{"citationsContent": {"content": [{"text": "Brew for "}, {"text": "two minutes."}]}}]},
+        {"content": [{"guardContent": {"text": {"text": "Brew for two minutes."}}}]},
+        {"content": [{"type": "output_audio", "data": "BYTES", "transcript": "Brew for two minutes."}]},
+        {"content": None, "audio": {"data": "BYTES", "transcript": "Brew for two minutes."}},
+    ],
+)
+def test_words_that_a_block_wraps_are_the_turns_text(tmp_path, message):
+    record, _ = read(tmp_path, {"messages": [{"role": "assistant"} | message]})
+    [turn] = record["turns"]
+    assert turn["text"] == "Brew for two minutes."
+    assert "minutes" not in str(turn["meta"])
+    assert "BYTES" not in str(turn)
+    assert ("MORE" in str(turn["meta"])) == ("MORE" in str(message))
+
+
+def test_open_webuis_output_has_the_tools_of_any_responses_item(tmp_path):
+    output = [
+        {"type": "reasoning", "content": [{"type": "output_text", "text": "MORE"}]},
+        {"type": "web_search_call", "action": {"query": "tea"}},
+        {"type": "function_call", "call_id": "k", "name": "search_memories", "arguments": "MORE"},
+        {"type": "function_call_output", "id": "x", "call_id": "k", "output": "MORE"},
+        {"type": "message", "content": [{"type": "output_text", "text": "Two."}]},
+    ]
+    message = {"role": "assistant", "output": output, "parentId": None}
+    record, _ = read(tmp_path, {"chat": {"history": {"currentId": "a", "messages": {"a": message}}}})
+    assert [turn["text"] for turn in record["turns"]] == ['web_search({"query": "tea"})', "Two."]
+    assert "MORE" not in str(record)

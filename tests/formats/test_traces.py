@@ -1,5 +1,6 @@
 import csv
 import json
+import zipfile
 
 import pytest
 
@@ -144,7 +145,7 @@ def test_inner_steps_give_tools_but_no_turns_of_their_own(read):
     ]
     [record] = read([trace("t1", 1, "Green?", "Two.", observations=steps)])
     assert texts(record) == ["Green?", "brew({})", "120", "Two."]
-    assert "Inner steps" in read.notes
+    assert in part: observations." in read.notes
 
 
 @pytest.mark.parametrize("is_call_logged", [True, False])
@@ -243,3 +244,93 @@ def test_a_table_of_inputs_and_outputs_is_still_a_table(tmp_path):
 def test_times_that_cannot_be_read_are_reported(read):
     read([trace(id, 1, "Green?", "Two.", timestamp="1/2/25 10:00") for id in "ab"])
     assert "keep the file's order" in read.notes
+
+
+def system(text):
+    return {"role": "system", "content": text}
+
+
+def generations(*calls, id="t1", minute=1):
+    steps = [
+        {"id": f"{id}{n}", "type": "GENERATION", "input": sent, "output": received, "name": "".join(name)}
+        | {"startTime": f"2025-01-01T10:0{minute}:0{n}Z"}
+        for n, (sent, received, *name) in enumerate(calls)
+    ]
+    return trace(id, minute, None, None, observations=steps)
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+@pytest.mark.parametrize(
+    "side",
+    [
+        ([user("Generate a short title for this chat: Green? Two. Be quick.")], "Brewing tea"),
+        ([Q1, A1, user("Write a title for the chat above.")], "Brewing tea"),
+        ([system("Check whether this message is safe."), Q1], "It is harmless"),
+        ([user("Rewrite as a search query: Green?")], "green tea brewing time"),
+        ([user("Titel bitte: Green? Two.")], "Grüner Tee"),
+        ([system("Ist das erlaubt?"), Q1], "ja"),
+        ([user("Worum geht es?")], "Grüner Tee", "generateTitle"),
+    ],
+)
+def test_a_side_call_with_no_outer_span_is_no_turn(read, side, is_first):
+    calls = [([SYSTEM, Q1], "Two."), side]
+    [record] = read([generations(*(calls[::-1] if is_first else calls)) | {"helpful": [1]}])
+    assert texts(record) == ["Be brief.", "Green?", "Two."]
+    assert record["turns"][-1]["meta"]["side_calls"][0]["messages"][-1]["text"] == side[1]
+    assert labels(record) == [("imported", 2, "helpful", 1)]
+    assert "meta.side_calls" in read.notes
+
+
+def test_a_side_call_in_a_record_of_its_own_is_no_turn(read):
+    title = [user("Generate a title for: Green?")]
+    [record] = read(session(([Q1], "Two."), (title, "Tea"), ([Q1, A1, Q2], "Four.")))
+    assert texts(record) == CHAT
+
+
+@pytest.mark.parametrize("past", [[], [Q1, A1]])
+@pytest.mark.parametrize("prompt", ["Write a title for my essay.", "Is it safe to drink?", "Green? Really?"])
+@pytest.mark.parametrize("is_one_trace", [True, False])
+def test_a_person_may_ask_what_a_side_call_asks(read, past, prompt, is_one_trace):
+    one, two = ([SYSTEM, Q1], "Two."), ([SYSTEM, *past, user(prompt)], "Yes.")
+    [record] = read([generations(one, two)] if is_one_trace else session(one, two))
+    assert texts(record) == ["Be brief.", "Green?", "Two.", prompt, "Yes."]
+
+
+def read_zip(tmp_path, files):
+    with zipfile.ZipFile(path := tmp_path / "logs.zip", "w") as archive:
+        for name, records in files.items():
+            archive.writestr(name, "\n".join(r if isinstance(r, str) else json.dumps(r) for r in records))
+    items = list(formats.read(path))
+    notes = [(item.line, item.message) for item in items if isinstance(item, formats.Note)]
+    return [item.record for item in items if isinstance(item, formats.Found)], notes
+
+
+def test_a_session_joins_across_rotated_logs(tmp_path):
+    score = {"name": "good", "traceId": "t1", "dataType": "NUMERIC", "value": 1}
+    files = {
+        "app.log": [trace("t2", 2, "Black?", "Four.")],
+        "old/app.log.1": [trace("t1", 1, "Green?", "Two."), "{broken"],
+        "scores.jsonl": [score],
+    }
+    [record], notes = read_zip(tmp_path, files)
+    assert (texts(record), labels(record)) == (CHAT, [("imported", 1, "good", 1)])
+    assert [(line, text[:14]) for line, text in notes if "JSON" in text] == [(2, "old/app.log.1:")]
+
+
+@pytest.mark.parametrize(
+    ("second", "one", "two", "count"),
+    [
+        ("b.jsonl", {"session_id": 1}, {"session_id": 1}, 1),
+        ("b.jsonl", {}, {}, 2),
+        ("b.jsonl", {"session_id": "x"}, {"session_id": "y"}, 2),
+        ("p2/b.jsonl", {"session_id": 1}, {"session_id": 1}, 2),
+        ("b.jsonl", {"session_id": 1, "user_id": "p1"}, {"session_id": 1, "user_id": "p2"}, 2),
+    ],
+)
+def test_ids_that_start_again_in_each_file_join_no_strangers(tmp_path, second, one, two, count):
+    files = {
+        "a.jsonl": [{"id": 1, "input": [Q1], "output": "Two."} | one],
+        second: [{"id": 1, "input": [Q2], "output": "Four."} | two],
+    }
+    records, _ = read_zip(tmp_path, files)
+    assert (len(records), [text for record in records for text in texts(record)]) == (count, CHAT)

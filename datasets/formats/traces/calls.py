@@ -1,9 +1,9 @@
 """An application's own log, with a request and its response in each record, and OpenAI's stored responses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from datasets.formats.content_blocks import first_of
-from datasets.formats.records import Candidate, Note
+from datasets.formats.records import Candidate, Note, Part
 from datasets.formats.source import Source
 from datasets.formats.structured import Object, as_key, as_object, records, rest, sample
 from datasets.formats.traces.payloads import decoded, holds_messages
@@ -27,7 +27,11 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Candidate | Note]:
-    return read_sessions(records(source), _parse, "scores")
+    return records(source)
+
+
+def join(parts: Iterable[Part]) -> Iterator[Candidate | Note]:
+    return read_sessions(parts, _parse, "scores")
 
 
 def _parse(record: Object, place: str) -> Iterator[Span | Score]:
@@ -51,6 +55,7 @@ def _parse(record: Object, place: str) -> Iterator[Span | Score]:
         model=as_key(fields.get("model")),
         person=as_key(first_of(fields, *PERSON_KEYS, "safety_identifier")),
         meta=rest(record, _USED),
+        is_row="response" not in (record.get("object"), response.get("object")),
     )
     scores = record.get("scores")
     if isinstance(scores, list):

@@ -34,6 +34,7 @@ def rows(source: Source, is_scores: Callable[[Source], bool] | None = None) -> I
                 yield row
             elif not row.above_header and any(row.cells) and row.cells != table.titles:
                 cells = {key: cell or None for key, cell in zip(table.columns, row.cells, strict=False)}
+                source.on_record(cells)
                 yield Candidate(row.number, row.number, cells)
     for other in filter(is_scores, source.companions()) if is_scores else ():
         yield from rows(other)

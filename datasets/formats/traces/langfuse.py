@@ -1,11 +1,11 @@
 """Langfuse's traces, observations and scores, from its pages, its API or its storage export."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from datasets.formats.content_blocks import first_of
-from datasets.formats.records import Candidate, Note
+from datasets.formats.records import Candidate, Note, Part
 from datasets.formats.source import Source
 from datasets.formats.structured import Object, as_key, as_object, filled, rest
 from datasets.formats.traces.exports import first_rows, number, rows
@@ -30,7 +30,11 @@ def is_scores(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Candidate | Note]:
-    return read_sessions(rows(source, is_scores), _parse, "langfuse")
+    return rows(source, is_scores)
+
+
+def join(parts: Iterable[Part]) -> Iterator[Candidate | Note]:
+    return read_sessions(parts, _parse, "langfuse")
 
 
 def _opened(record: Object) -> Object:

@@ -1,9 +1,9 @@
 """LangSmith's runs and feedback, from its pages, its SDK or its bulk export."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from datasets.formats.content_blocks import first_of
-from datasets.formats.records import Candidate, Note
+from datasets.formats.records import Candidate, Note, Part
 from datasets.formats.source import Source
 from datasets.formats.structured import Object, as_key, as_object, filled, objects
 from datasets.formats.traces.exports import first_rows, number, rows
@@ -27,7 +27,11 @@ def is_feedback(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Candidate | Note]:
-    return read_sessions(rows(source, is_feedback), _parse, "langsmith")
+    return rows(source, is_feedback)
+
+
+def join(parts: Iterable[Part]) -> Iterator[Candidate | Note]:
+    return read_sessions(parts, _parse, "langsmith")
 
 
 def _is_feedback(record: Object) -> bool:

@@ -1,10 +1,10 @@
 """OpenTelemetry's spans and logs, as OTLP JSON or as its console exporter prints them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from datasets.formats.content_blocks import first_of
-from datasets.formats.records import Candidate, Note
+from datasets.formats.records import Candidate, Note, Part
 from datasets.formats.source import Source
 from datasets.formats.structured import Object, as_key, as_object, filled, objects, records, sample
 from datasets.formats.traces.exports import number
@@ -69,7 +69,11 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Candidate | Note]:
-    return read_sessions(records(source), _parse, "opentelemetry")
+    return records(source)
+
+
+def join(parts: Iterable[Part]) -> Iterator[Candidate | Note]:
+    return read_sessions(parts, _parse, "opentelemetry")
 
 
 def _is_otlp(record: Object) -> bool:

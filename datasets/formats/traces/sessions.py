@@ -1,5 +1,6 @@
 """Gathers the spans of each session, picks those that the person took part in, and labels the replies."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -9,7 +10,7 @@ from math import inf
 from datasets.formats.content_blocks import tool_call, tool_result
 from datasets.formats.grouping import Links, gather
 from datasets.formats.people import person_id
-from datasets.formats.records import BadRecord, Candidate, Note
+from datasets.formats.records import BadRecord, Candidate, Note, Part
 from datasets.formats.structured import Converted, Object, convert_each, filled, iso_time
 from datasets.formats.traces import side_calls
 from datasets.formats.traces.history import History, exchanges, wording
@@ -20,20 +21,19 @@ _SIDE_CALLS = (
     "A call beside the chat, such as for a title, a guardrail or a search query, was kept in its reply's "
     "meta.side_calls and not as turns, here and wherever else one occurs."
 )
+_COUNTER = re.compile(r"[a-zA-Z_ -]{0,12}\d{1,4}")
+# Takes a record, and an id to use if it has none.
+Parser = Callable[[Object, str], Iterable[Span | Score]]
 _NO_SESSION = "A trace that names no session is a conversation of its own, here and wherever else one occurs."
 
 
-def read_sessions(
-    items: Iterable[Candidate | Note], parse: Callable[[Object, str], Iterable[Span | Score]], scheme: str
-) -> Iterator[Candidate | Note]:
-    """`parse` takes a record, and an id to use if it has none."""
-    return convert_each(gather(_entries(items, parse), _links), partial(_conversation, scheme=scheme))
+def read_sessions(parts: Iterable[Part], parse: Parser, scheme: str) -> Iterator[Candidate | Note]:
+    return convert_each(gather(_entries(parts, parse), _links), partial(_conversations, scheme=scheme))
 
 
-def _entries(
-    items: Iterable[Candidate | Note], parse: Callable[[Object, str], Iterable[Span | Score]]
-) -> Iterator[Candidate | Note]:
-    for number, item in enumerate(items):
+def _entries(parts: Iterable[Part], parse: Parser) -> Iterator[Candidate | Note]:
+    items = ((file, folder, item) for file, (folder, own) in enumerate(parts) for item in own)
+    for number, (file, folder, item) in enumerate(items):
         if isinstance(item, Note):
             yield item
             continue
@@ -45,29 +45,52 @@ def _entries(
         if not found:
             yield Note(item.line, "skipped", "The record holds no span and no score.")
         for index, each in enumerate(found):
-            for entry in _linked(each, f"{number}.{index}"):
-                yield Candidate(item.line, item.position, entry)
+            # An application's log may count its rows from 1 again in each file.
+            if file and isinstance(each, Span) and each.is_row and _COUNTER.fullmatch(each.trace):
+                each.trace += f" in file {file + 1}"
+            for entry in _linked(each, f"{number}.{index}", folder):
+                yield Candidate(item.line, item.position, entry | {"file": file})
 
 
-def _linked(item: Span | Score, place: str) -> Iterator[Object]:
+def _linked(item: Span | Score, place: str, folder: str) -> Iterator[Object]:
     """Scores hang from spans, spans from traces and traces from sessions, which one span may name for all."""
+    # Each folder may have a session 1 of its own.
+    session = f"session {item.session}" + (f" in {folder}" if _COUNTER.fullmatch(item.session or "") else "")
     if isinstance(item, Score):
-        above = f"trace {item.trace}" if item.trace else f"span {item.span}" if item.span else None
-        yield {"id": f"score {place}", "above": above or f"session {item.session}", "score": vars(item)}
+        above = f"trace {item.trace}" if item.trace else f"span {item.span}" if item.span else session
+        yield {"id": f"score {place}", "above": above, "score": vars(item)}
         return
     yield {"id": f"span {item.id}", "above": f"trace {item.trace}", "span": vars(item)}
     if item.session or item.follows:
-        above = f"session {item.session}" if item.session else f"trace {item.follows}"
-        yield {"id": f"trace {item.trace}", "above": above}
+        yield {"id": f"trace {item.trace}", "above": session if item.session else f"trace {item.follows}"}
 
 
 def _links(entry: Object) -> Links:
     return entry["id"], entry["above"], None
 
 
-def _conversation(data: Object, scheme: str) -> Iterator[Converted | str]:
-    given = [Span(**entry["span"]) for entry in data["messages"] if "span" in entry]
-    scores = [Score(**entry["score"]) for entry in data["messages"] if "score" in entry]
+def _conversations(data: Object, scheme: str) -> Iterator[Converted | str]:
+    """Where each person has a file, each may have a session 1."""
+    spans = [entry for entry in data["messages"] if "span" in entry]
+    people = {entry["file"]: entry["span"]["person"] for entry in spans if entry["span"]["person"]}
+    is_counted = any(_COUNTER.fullmatch(entry["span"]["session"] or "") for entry in spans)
+    if not is_counted or len(set(people.values())) < 2:
+        yield from _conversation(data["messages"], scheme)
+        return
+    owner = {entry["span"][key]: people.get(entry["file"]) for entry in spans for key in ("id", "trace")}
+    own = defaultdict(list)
+    for entry in data["messages"]:
+        if score := entry.get("score"):
+            own[owner.get(score["trace"] or score["span"], people.get(entry["file"]))].append(entry)
+        else:
+            own[people.get(entry["file"])].append(entry)
+    for entries in own.values():
+        yield from _conversation(entries, scheme)
+
+
+def _conversation(entries: list[Object], scheme: str) -> Iterator[Converted | str]:
+    given = [Span(**entry["span"]) for entry in entries if "span" in entry]
+    scores = [Score(**entry["score"]) for entry in entries if "score" in entry]
     if not given:
         raise BadRecord("A score is for a trace that the file lacks")
     traces: dict[str, dict[str, Span]] = defaultdict(dict)

@@ -60,7 +60,9 @@ def split(calls: list[Call]) -> tuple[list[Call], list[tuple[Call, Call]]]:
     def served(index: int) -> Call:
         each = side[index]
         near = [n for n in range(index - _NEAR, index + _NEAR + 1) if n in chat] or chat
-        best = min(near, key=lambda n: (not each.shares_trace(chat[n]), not each.is_about(chat[n]), abs(n - index)))
+        best = min(
+            near, key=lambda n: (not each.shares_trace(chat[n]), not each.is_about(chat[n]), abs(n - index))
+        )
         return calls[best]
 
     return [each.call for each in chat.values()], [(calls[index], served(index)) for index in sorted(side)]
@@ -91,8 +93,11 @@ def _says_so(call: _Words, other: _Words, _is_certain: bool) -> bool:
         return True
     if call.quotes(other) and (is_beside or not call.past):
         return bool(_TASK.search(call.prompt.replace(other.prompt, " ")[:400]))
-    return is_beside and call.system != other.system and call.asked != other.asked and bool(
-        _TASK.search(call.prompt[:400]) and not other.quotes(call)
+    return (
+        is_beside
+        and call.system != other.system
+        and call.asked != other.asked
+        and bool(_TASK.search(call.prompt[:400]) and not other.quotes(call))
     )
 
 
@@ -117,5 +122,7 @@ def _is_lesser(call: _Words, other: _Words, is_certain: bool) -> bool:
         return False
     if any(turn["role"] == "tool" for each in (call, other) for turn in each.call.received):
         return False
-    is_same_prompt = call.asked == other.asked or (not call.past and (call.quotes(other) or other.quotes(call)))
+    is_same_prompt = call.asked == other.asked or (
+        not call.past and (call.quotes(other) or other.quotes(call))
+    )
     return is_same_prompt and (is_certain or len(call.reply) < len(other.reply))

@@ -30,6 +30,8 @@ class Span:
     model: str | None = None
     person: str | None = None
     meta: Object = field(default_factory=dict)
+    # Whether `trace` is only a row's own id, which no other record refers to.
+    is_row: bool = False
 
 
 @dataclass
