@@ -20,7 +20,7 @@ Path = tuple[str, ...]
 
 # These give a conversation its shape, so they are used although their words are not kept.
 _SHAPE = (
-    r"role|sender|kind|lc|(\w+_)?type|dataType|recipient|object|spec|parent\w*|children\w*|current_?(node|id)"
+    r"role|sender|kind|lc|(content|run|data)?_?type|recipient|object|spec|parent\w*|children\w*|current_?(node|id)"
     r"|reply.to|root|(\w+_)?call_id|tool_?(use|call)_?id"
 )
 _TRACES = r"|gen_ai\.operation\.name|[\w.]+\.(role|kind)|event_?name|event\.name|source|n|(run|trace)_?id"
@@ -73,7 +73,7 @@ class LeftOut:
             return
         # The reader reports a companion that is broken.
         with suppress(UnreadableFile):
-            if self._reader == "sillytavern":
+            if self._reader == "sillytavern" and source.binary_kind:
                 self.read(character_cards.load(source))
                 return
             for item in rows(source):
@@ -115,7 +115,9 @@ class LeftOut:
         elif isinstance(value, dict):
             # OTLP lists attributes as pairs, with each value under its type.
             if self._reader == "opentelemetry" and "key" in value and as_object(value.get("value")):
-                value = rest(value, ("key", "value")) | {str(value["key"]): list(value["value"].values())}
+                kind, *_ = value["value"]
+                own = {str(value["key"]): value["value"][kind]}
+                value = rest(value, ("key", "value")) | rest(value["value"], (kind,)) | own
             is_by_id = bool(path) and path[-1] in _BY_ID and all(map(as_object, value.values()))
             for key, item in value.items():
                 if isinstance(item, dict) or not self._is_used(key):

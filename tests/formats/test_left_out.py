@@ -28,7 +28,7 @@ def run(**more):
         (claude(files=[], uuid=None), None),
         (claude(uuid="m1", mood="SECRET"), "mood, uuid"),
         (claude(place={"Ann": "SECRET"}), "place"),
-        (claude(**{"ann@example.org": "SECRET"}), "fields that are not named here"),
+        (claude(**{"ann@example.org": "SECRET"}), "chat_messages"),
         (run(start_time="2025-01-01 10:00:00"), None),
         (run(inputs=json.dumps({"input": "Thé\nvert?"})), None),
         (run(total_cost=0.37), "total_cost"),

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from datasets.formats import READERS, Found, Note, read
+from datasets.formats import READERS, Found, Note, left_out, read
 from datasets.formats.records import FieldsNote
 from tests.privacy.format_samples import planted_files, samples
 from tests.privacy.markers import Markers, words_in
@@ -29,7 +29,10 @@ NAMED = {
 }
 # By reader, the places that repeat what the file says elsewhere, where it is kept.
 COPIES = {
-    "claude": r"chat_messages\.\d+\.text =",
+    # Links between messages become the order of the turns.
+    "chatgpt": r"\.(parent|children\.\d+) =",
+    "open_webui": r"\.currentId =",
+    "claude": r"chat_messages\.\d+\.(text|parent_message_uuid) =",
     # The swipe that was shown is the message itself.
     "sillytavern": r"card\.json\.\w+ =|\.(user_name|character_name) ="
     r"|(1\.swipes\.0|3\.swipe\w+\.1|7\.swipe\w+\.0)\b",
@@ -46,7 +49,9 @@ def is_under(place, names):
 
 
 @pytest.mark.parametrize("reader", READERS)
-def test_each_string_is_kept_or_named_in_the_report(shared, tmp_path, reader):
+def test_each_string_is_kept_or_named_in_the_report(shared, tmp_path, monkeypatch, reader):
+    # Each object of a sample gains a field of its own.
+    monkeypatch.setattr(left_out, "_MAX_NAMED", 1000)
     for number, sample in enumerate(each for each in samples(shared) if each.reader == reader):
         markers, folder = Markers(), tmp_path / str(number)
         folder.mkdir()

@@ -145,7 +145,7 @@ def test_inner_steps_give_tools_but_no_turns_of_their_own(read):
     ]
     [record] = read([trace("t1", 1, "Green?", "Two.", observations=steps)])
     assert texts(record) == ["Green?", "brew({})", "120", "Two."]
-    assert in part: observations." in read.notes
+    assert "wholly or in part: id, input, output." in read.notes
 
 
 @pytest.mark.parametrize("is_call_logged", [True, False])
