@@ -38,7 +38,19 @@ _KEYED_COMPANIONS = ("charactereval", "rolebench", "convokit")
 # Below these, keys are a person's or a tool's own and may be personal, so a note names none.
 _OWN_KEYS = re.compile(r"(in|out)puts?|arg(ument)?s|results?|parts|variables|.*\.(jsonl?|messages)", re.I)
 _BY_ID = ("mapping", "messages")
-_NAME = re.compile(r"[a-z_](?!.*\d{3})[\w.]{0,60}", re.I | re.ASCII)
+# A report is not masked and outlives an erasure. It names a key only if that is spelt as code or is a word
+# that formats use, and otherwise the field that holds it.
+_NAME = re.compile(
+    r"(?!.*\d{3})(?=.{,60}$)[a-z]+[_.A-Z][\w.]*|(uu)?id|(in|out)puts?|arg(ument)?s|results?|parts|variables"
+    r"|account|annotations?|api|attachments|attributes|author|avatar|body|candidates|chat|choices|citations"
+    r"|comment|content|context|cost|created|creator|data|deleted|description|details|detoxify|drafts|emojis"
+    r"|error|events|extensions|extra|feedback|files|header|history|labels|lang|latency|level|links|mapping"
+    r"|messages?|meta|metadata|models?|name|observations|options|origin|params|position|predictions|products"
+    r"|project|rank|reasoning|replies|request|resource|response|reward|scope|scores|sources|spans|status"
+    r"|subtitles|summar(y|ies)|swipes|system|tags|talkativeness|temperature|text|thinking|thoughts"
+    r"|time(stamp)?|title|tools|url|usage|user|utterances|value|vectors|version|weight",
+    re.ASCII,
+)
 _WORD = re.compile(r"\w+")
 _ESCAPE = re.compile(r"\\+(?:[nrt]|u([0-9a-fA-F]{4}))")
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,200}>|\{\{\w+}}")

@@ -26,8 +26,10 @@ def run(**more):
     [
         (claude(), None),
         (claude(files=[], uuid=None), None),
-        (claude(uuid="m1", mood="SECRET"), "mood, uuid"),
-        (claude(place={"Ann": "SECRET"}), "place"),
+        (claude(uuid="m1", mood_score="SECRET"), "mood_score, uuid"),
+        (claude(home_town={"ann_lee": "SECRET"}), "home_town"),
+        (claude(ann="SECRET"), "chat_messages"),
+        (run(ann="SECRET"), "fields that are not named here"),
         (claude(**{"ann@example.org": "SECRET"}), "chat_messages"),
         (run(start_time="2025-01-01 10:00:00"), None),
         (run(inputs=json.dumps({"input": "Thé\nvert?"})), None),
@@ -45,5 +47,5 @@ def test_only_what_was_left_out_is_named(save, content, names):
 
 
 def test_a_field_of_the_last_of_many_records_is_named(save):
-    chats = [*(claude(text=f"Tea {n}?")[0] for n in range(300)), *claude(mood="calm")]
-    assert list(read(save(json.dumps(chats))))[-1].message.endswith(": mood.")
+    chats = [*(claude(text=f"Tea {n}?")[0] for n in range(300)), *claude(mood_score="calm")]
+    assert list(read(save(json.dumps(chats))))[-1].message.endswith(": mood_score.")

@@ -52,6 +52,7 @@ def is_under(place, names):
 def test_each_string_is_kept_or_named_in_the_report(shared, tmp_path, monkeypatch, reader):
     # Each object of a sample gains a field of its own.
     monkeypatch.setattr(left_out, "_MAX_NAMED", 1000)
+    monkeypatch.setattr(left_out, "_NAME", re.compile(rf"zq\w+|{left_out._NAME.pattern}"))
     for number, sample in enumerate(each for each in samples(shared) if each.reader == reader):
         markers, folder = Markers(), tmp_path / str(number)
         folder.mkdir()
