@@ -13,7 +13,7 @@ from jobs.runner import run_job
 from tests.consumers.environment import Unbuildable, ensure_environment
 from tests.needs import missing
 
-pytest_plugins = ["tests.stack.fixtures", "tests.stack.sharing", "tests.accounts.mail_server"]
+pytest_plugins = ["tests.stack.fixtures", "tests.stack.selection", "tests.accounts.mail_server"]
 
 
 @pytest.fixture(scope="session")

@@ -32,11 +32,11 @@ ITEMS, RATERS, CROWD = 8, 3, 6
 
 
 @pytest.fixture(scope="module")
-def site(postgres):
+def site(migrated_postgres):
     for name, service in {"Redis": Redis, "nginx": Nginx, "SeaweedFS": Bucket}.items():
         if not service.find():
             missing(name)
-    with machines(postgres.new_database("machines")) as site, ExitStack() as stack:
+    with machines(migrated_postgres("machines")) as site, ExitStack() as stack:
         site.lead = stack.enter_context(Lead(site.webs[0], "lead@example.org"))
         site.browser = stack.enter_context(visitor(site))
         site.browser.get(site.lead.sign_in_link)

@@ -1,11 +1,15 @@
-"""Session fixtures for real servers and a real browser."""
+"""Session fixtures for the test database, real servers and a real browser."""
 
 import gc
+import os
+from contextlib import ExitStack
 
 import pytest
+from django.db import connection
 
 from tests.needs import missing
 from tests.stack import Postgres, Redis, Server, find_chromium
+from tests.stack.migrated import SQLITE_FILE, copy_sqlite, postgres_copy
 
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
@@ -15,16 +19,6 @@ CHROMIUM_FLAGS = [
     "--disable-sync",
     "--no-first-run",
 ]
-STACK_FIXTURES = {"embedded_server", "production_server", "postgres"}
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if "browser" in item.fixturenames:
-            item.add_marker("browser")
-        if STACK_FIXTURES.intersection(item.fixturenames):
-            item.add_marker("stack")
 
 
 def pytest_collection_finish():
@@ -41,16 +35,46 @@ def postgres():
 
 
 @pytest.fixture(scope="session")
+def django_db_setup(request, django_test_environment, django_db_blocker, django_db_use_migrations):
+    """In place of pytest-django's, which would migrate in every process."""
+    if not django_db_use_migrations:
+        yield request.getfixturevalue("django_db_setup")
+        return
+    name = connection.settings_dict["TEST"]["NAME"]
+    with ExitStack() as stack:
+        if connection.vendor == "sqlite":
+            copy_sqlite(name)
+        else:
+            stack.enter_context(postgres_copy(os.environ["TEST_DATABASE_URL"], name))
+        with django_db_blocker.unblock():
+            connection.close()
+        connection.settings_dict["NAME"] = name
+        yield
+        with django_db_blocker.unblock():
+            connection.close()
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres(request):
+    """`migrated_postgres(name)` gives the URL of a new database that has Turnmark's tables."""
+    server = os.environ.get("TEST_POSTGRES_SERVER") or request.getfixturevalue("postgres").url
+    with ExitStack() as stack:
+        yield lambda name: stack.enter_context(postgres_copy(server, f"turnmark_{name}_{os.getpid()}"))
+
+
+@pytest.fixture(scope="session")
 def embedded_server():
-    with Server() as server:
+    server = Server()
+    copy_sqlite(server.data / SQLITE_FILE)
+    with server:
         yield server
 
 
 @pytest.fixture(scope="session")
-def production_server(postgres):
+def production_server(migrated_postgres):
     if not Redis.find():
         missing("Redis")
-    database_url = postgres.new_database("production")
+    database_url = migrated_postgres("production")
     with Redis() as broker, Server(DATABASE_URL=database_url, REDIS_URL=broker.url) as server:
         yield server
 

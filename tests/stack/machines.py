@@ -14,7 +14,7 @@ PREFIX = "one/study"
 
 @contextmanager
 def machines(database_url):
-    """All start at once, on an empty database. `shared` has the variables that they have in common."""
+    """All start at once. `shared` has the variables that they have in common."""
     with ExitStack() as stack:
         bucket, nginx = Bucket(), Nginx()
         stack.callback(nginx.close)
