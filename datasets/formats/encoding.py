@@ -27,11 +27,11 @@ _GUESSED = {
     "cp949": "CP949 (Korean)",
     "gb18030": "GB18030 (Simplified Chinese)",
     "big5hkscs": "Big5 (Traditional Chinese)",
-    "mac-roman": "Mac-Roman (Western)",
 }
 CODE_PAGES = _GUESSED | {
     "cp1257": "Windows-1257 (Baltic)",
     "cp874": "CP874 (Thai)",
+    "mac-roman": "Mac-Roman (Western)",
     "cp850": "CP850 (Western, DOS)",
     "iso8859-2": "ISO-8859-2 (Central European)",
     "koi8-r": "KOI8-R (Russian)",

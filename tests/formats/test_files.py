@@ -42,7 +42,6 @@ def test_western_text_is_read_as_windows_1252_with_a_note(load, text):
         ("Dziękuję, miłego dnia", "cp1250", "Windows-1250"),
         ("Első találkozás, köszönöm", "cp1250", "Windows-1250"),
         ("Nasılsın?", "cp1254", "Windows-1254"),
-        ("Où est la crème brûlée ?", "mac_roman", "Mac-Roman"),
         ("안녕하세요, 반갑습니다", "cp949", "CP949"),
         ("こんにちは", "shift_jis", "Shift-JIS"),
         ("你好，世界", "gbk", "GB18030"),
@@ -64,6 +63,13 @@ def test_the_first_letter_beyond_ascii_may_come_late(load, codec):
 def test_a_chosen_code_page_is_used_but_not_forced_on_unicode(load):
     for codec in ("cp850", "utf-8", "utf-16"):
         assert load(chat("café").encode(codec), options={"encoding": "cp850"}).texts == ["café"]
+
+
+def test_mac_roman_is_chosen_and_never_guessed(load):
+    table = "id,role,text\r\n1,user,{}\r\n1,assistant,OK\r\n"
+    assert load(table.format("It’s 5 €").encode("cp1252")).texts == ["It’s 5 €", "OK"]
+    text = "Où est la crème brûlée ?"
+    assert load(chat(text).encode("mac_roman"), options={"encoding": "mac-roman"}).texts == [text]
 
 
 def test_a_terminals_output_is_utf8(load):

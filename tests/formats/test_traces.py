@@ -334,3 +334,32 @@ def test_ids_that_start_again_in_each_file_join_no_strangers(tmp_path, second, o
     }
     records, _ = read_zip(tmp_path, files)
     assert (len(records), [text for record in records for text in texts(record)]) == (count, CHAT)
+
+
+@pytest.mark.parametrize("name", ["1", "default"])
+@pytest.mark.parametrize("product", [{}, {"projectId": "p", "observations": []}])
+def test_people_who_share_a_session_have_a_conversation_each(read, name, product):
+    found = read(
+        [
+            {"id": f"t{n}", "sessionId": name, "userId": who, "input": [asked], "output": said} | product
+            for n, (who, asked, said) in enumerate([("p1", Q1, A1), ("p2", Q2, A2), ("p1", Q2, A2)])
+        ]
+    )
+    assert [texts(each) for each in found] == [CHAT, CHAT[2:]]
+    assert found[0]["contributor"] != found[1]["contributor"]
+    assert "several people" in read.notes
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        [([Q1], {"choices": [{"message": bot("One.")}, {"index": 1, "message": A1}]})],
+        [([Q1], A1), ([Q1], bot("One."))],
+    ],
+)
+def test_the_reply_that_the_history_goes_on_from_is_the_turn(read, first):
+    [found] = read(session(*first, ([Q1, A1, Q2], A2)))
+    assert texts(found) == CHAT
+    assert [each["text"] for each in found["turns"][1]["alternatives"]] == ["One."]
+    assert "sent_as_history" not in found["turns"][2]["meta"]
+    assert "choices" not in read.notes

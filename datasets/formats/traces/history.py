@@ -20,6 +20,8 @@ class Exchange:
     before: list[Object] = field(default_factory=list)
     prompt: Object | None = None
     after: list[Object] = field(default_factory=list)
+    # What `after` was before each regeneration.
+    replaced: list[list[Object]] = field(default_factory=list)
 
     @cached_property
     def asked(self) -> str:
@@ -30,7 +32,14 @@ class Exchange:
         return self.after[-1] if self.after and self.after[-1]["role"] == "assistant" else None
 
     def has_reply_of(self, other: "Exchange") -> bool:
-        return bool(self.reply and other.reply and wording(self.reply) == wording(other.reply))
+        return self.version_of(other) is not None
+
+    def version_of(self, other: "Exchange") -> Object | None:
+        """The reply, or the alternative to it, that `other` has."""
+        versions = [self.reply, *self.reply["alternatives"]] if self.reply else []
+        return next(
+            (each for each in versions if other.reply and wording(each) == wording(other.reply)), None
+        )
 
     def add_missing(self, turns: Iterable[Object]) -> None:
         known = Counter(map(wording, self.after))
@@ -73,6 +82,8 @@ class History:
         for each in given:
             each.before = [turn for turn in each.before if self._is_new(turn)]
         shared, place = self._find(past)
+        if shared and place == len(self.exchanges) - 1:
+            self._choose(self.exchanges[place], past[shared - 1])
         for each in past[:shared]:
             now.before[:0] = each.before
             self._keep_differences(each, now)
@@ -119,6 +130,20 @@ class History:
             return place < len(self.exchanges) - 1
         return not last.reply or bool(now.after) or (self._is_resent and len(self.exchanges) == 1)
 
+    def _choose(self, known: Exchange, sent: Exchange) -> None:
+        """The version of a reply that the chat goes on from is the turn."""
+        reply, chosen = known.reply, known.version_of(sent)
+        if not reply or not chosen or chosen is reply:
+            return
+        self._seen.add(wording(chosen))
+        if old := next((each for each in known.replaced if each[-1]["meta"] is chosen["meta"]), None):
+            reply["alternatives"].remove(chosen)
+            old[-1]["alternatives"] = []
+            old[-1]["meta"].pop("earlier", None)
+            self._regenerate(known, old)
+        else:
+            reply["text"], chosen["text"] = chosen["text"], reply["text"]
+
     def _complete(self, known: Exchange, sent: Exchange) -> None:
         """A call whose output was not logged has it in the next call's history."""
         if not known.reply:
@@ -139,4 +164,5 @@ class History:
         if steps:
             meta["earlier"] = [{"role": turn["role"], "text": turn["text"]} for turn in steps]
         received[-1]["alternatives"][:0] = [*old["alternatives"], {"text": old["text"], "meta": meta}]
+        exchange.replaced.append(exchange.after)
         exchange.after = list(received)

@@ -21,6 +21,7 @@ _SIDE_CALLS = (
     "A call beside the chat, such as for a title, a guardrail or a search query, was kept in its reply's "
     "meta.side_calls and not as turns, here and wherever else one occurs."
 )
+_SHARED = "A session that names several people became a conversation for each, here and wherever else."
 _COUNTER = re.compile(r"[a-zA-Z_ -]{0,12}\d{1,4}")
 # Takes a record, and an id to use if it has none.
 Parser = Callable[[Object, str], Iterable[Span | Score]]
@@ -70,22 +71,30 @@ def _links(entry: Object) -> Links:
 
 
 def _conversations(data: Object, scheme: str) -> Iterator[Converted | str]:
-    """Where each person has a file, each may have a session 1."""
+    """People may share a session's id, such as 1 or "default"."""
     spans = [entry for entry in data["messages"] if "span" in entry]
-    people = {entry["file"]: entry["span"]["person"] for entry in spans if entry["span"]["person"]}
-    is_counted = any(_COUNTER.fullmatch(entry["span"]["session"] or "") for entry in spans)
-    if not is_counted or len(set(people.values())) < 2:
+    people: dict[int, set[str]] = defaultdict(set)
+    owner: dict[str, str] = {}
+    for entry in spans:
+        if person := entry["span"]["person"]:
+            first = owner.setdefault(entry["span"]["trace"], person)
+            people[entry["file"]].add(person if entry["span"]["is_row"] else first)
+    if len(set().union(*people.values())) < 2:
         yield from _conversation(data["messages"], scheme)
         return
-    owner = {entry["span"][key]: people.get(entry["file"]) for entry in spans for key in ("id", "trace")}
+    yield _SHARED
+    trace_of = {entry["span"]["id"]: entry["span"]["trace"] for entry in spans}
     own = defaultdict(list)
     for entry in data["messages"]:
-        if score := entry.get("score"):
-            own[owner.get(score["trace"] or score["span"], people.get(entry["file"]))].append(entry)
-        else:
-            own[people.get(entry["file"])].append(entry)
+        if item := entry.get("span") or entry.get("score"):
+            trace = item["trace"] or trace_of.get(item["span"])
+            only = min(people[entry["file"]]) if len(people[entry["file"]]) == 1 else None
+            own[(item.get("is_row") and item["person"]) or owner.get(trace or "") or only].append(entry)
     for entries in own.values():
-        yield from _conversation(entries, scheme)
+        if any("span" in entry for entry in entries):
+            yield from _conversation(entries, scheme)
+        else:
+            yield "A score of a session that several people share was left out, here and wherever else."
 
 
 def _conversation(entries: list[Object], scheme: str) -> Iterator[Converted | str]:
