@@ -23,7 +23,7 @@ _SHAPE = (
     r"role|sender|kind|lc|(content|run|data)?_?type|recipient|object|spec|parent\w*|children\w*|current_?(node|id)"
     r"|reply.to|root|(\w+_)?call_id|tool_?(use|call)_?id"
 )
-_TRACES = r"|gen_ai\.operation\.name|[\w.]+\.(role|kind)|event_?name|event\.name|source|n|index|(run|trace)_?id"
+_TRACES = r"|gen_ai\.operation\.name|[\w.]+\.(role|kind)|event[_.]?name|source|n|index|(run|trace)_?id"
 # The readers that pick fields, each with those that it keeps in other words. The rest keep all as metadata.
 _REWORDED = {
     **dict.fromkeys(("opentelemetry", "langfuse", "langsmith", "calls"), _TRACES),
