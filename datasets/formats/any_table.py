@@ -15,7 +15,7 @@ from datasets.formats.table_files import Table, is_parquet, open_table, without_
 from datasets.formats.table_headers import header_score
 from datasets.formats.table_notes import column_notes, other_models, unused_text
 from datasets.formats.table_plan import plan_table
-from datasets.formats.table_rows import Group, group_rows
+from datasets.formats.table_rows import Group, group_rows, with_people_filled
 from datasets.formats.table_sheets import read_sheets
 from datasets.formats.table_survey import survey_table
 from datasets.formats.workbooks import is_workbook
@@ -78,6 +78,7 @@ def _conversations(source: Source, table: Table) -> Iterator[Candidate | Note]:
     plan = plan_table(table, source.options)
     if plan.problem:
         raise UnreadableFile(plan.problem)
+    table = with_people_filled(table, plan)
     with without_progress(source):
         survey = survey_table(table, plan, chosen_roles(source.options))
     if survey.problem:

@@ -58,10 +58,7 @@ class ConversationBuilder:
         self._layout = plan.layout
         self._id_places = plan.id_places
         self._earlier_roles = plan.earlier
-        # The row's own turns go on from the earlier ones.
-        self._reply_first = list(plan.earlier.values())[-2:] == ["assistant", "user"] and (
-            plan.places.get("reply", 0) < plan.places.get("prompt", 0)
-        )
+        self._reply_first = plan.reply_first
         self._person_at = plan.person_at
         # Masking knows a platform's id by its column's name, which a conversation's id does not keep.
         id_at = plan.places.get("conversation")

@@ -12,7 +12,7 @@ from datasets.formats.system_replies import SYSTEM_REPLIES
 from datasets.formats.table_files import Table
 from datasets.formats.table_guessing import most
 from datasets.formats.table_headers import NAME_MODELS, NAMES, title_key
-from datasets.formats.table_plan import Plan
+from datasets.formats.table_plan import Plan, reply_is_left
 from datasets.formats.table_survey import Survey
 from datasets.formats.tables import column_letter
 
@@ -22,11 +22,22 @@ def column_notes(table: Table, plan: Plan, survey: Survey, options: Mapping[str,
         message = (
             f"The same conversation id comes under several values of {_name(table, survey.divider)}, so"
             " different chats may have been joined. If that column says whose chat it is, choose it as the"
-            " person column. Otherwise choose the conversation's column, or both, as in Room+Slot."
+            " person column. Otherwise choose the conversation's column, or both as parts of its id."
         )
         yield Doubt(1, "kept", message, stops=True)
     if survey.system_replies:
         yield Note(1, "kept", SYSTEM_REPLIES)
+    if survey.has_constant_speaker:
+        message = "One speaker is in every chat while the others change, and was taken as the assistant."
+        yield Doubt(1, "kept", f"{message} If that is wrong, choose the speakers' roles.")
+    if reply_is_left(table, plan.places):
+        user, assistant = (_name(table, plan.places[part]) for part in ("prompt", "reply"))
+        if plan.reply_first:
+            message = f"In each row, the assistant ({assistant}) was taken to speak before the user ({user})."
+            yield Note(1, "kept", f"{message} If that is wrong, put the user's column first.")
+        else:
+            message = f"In each row, the user ({user}) was taken to speak before the assistant ({assistant})."
+            yield Note(1, "kept", f"{message} If that is wrong, give each turn a row of its own.")
     if plan.id_places:
         columns = " + ".join(map(column_letter, plan.id_places))
         yield Note(1, "kept", f"A conversation's id is made of columns {columns}.")

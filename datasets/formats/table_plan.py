@@ -1,5 +1,6 @@
 """How a table will be read: the lead's choices of columns, completed by guesses and checked."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -56,6 +57,8 @@ class Plan:
     earlier: dict[int, str] = field(default_factory=dict)
     # The prompt and reply columns of each exchange after the row's first.
     later: tuple[tuple[int, int], ...] = ()
+    # In each row the assistant speaks first, and the user answers.
+    reply_first: bool = False
 
     def id_reader(self) -> Callable[[list[str]], str]:
         """Gives the id of each row in turn, and "" for a row with none."""
@@ -132,7 +135,26 @@ def plan_table(table: Table, options: Mapping[str, Any]) -> Plan:
         if place not in places.values() and (role := _earlier_role(key))
     }
     earlier = earlier if len(earlier) > 1 else {}
-    return Plan(layout, places, guess.problem, person_at, id_places, earlier, later_exchanges(keys, places))
+    later = later_exchanges(keys, places)
+    reply_first = not later and _reply_first(table, places, earlier)
+    return Plan(layout, places, guess.problem, person_at, id_places, earlier, later, reply_first)
+
+
+def reply_is_left(table: Table, places: dict[str, int]) -> bool:
+    """The order of JSON keys and Parquet columns says nothing, as programs often sort them."""
+    return table.kind in ("csv", "workbook") and places.get("prompt", 0) > places.get("reply", math.inf)
+
+
+def _reply_first(table: Table, places: dict[str, int], earlier: dict[int, str]) -> bool:
+    if earlier:
+        # The row's own turns go on from the earlier ones.
+        is_next = list(earlier.values())[-2:] == ["assistant", "user"]
+        return is_next and places.get("reply", 0) < places.get("prompt", 0)
+    if "history" in places or not reply_is_left(table, places):
+        return False
+    prompts, replies = ([cells[places[part]] for cells in table.sample] for part in ("prompt", "reply"))
+    asks = re.compile("[?？؟]").search
+    return most(replies, asks, 0.5) and not most(prompts, asks, 0.25)
 
 
 def _is_plain(table: Table, guess: Guess, layout: str | None) -> bool:

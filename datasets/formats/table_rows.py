@@ -4,7 +4,7 @@ import marshal
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import itemgetter
 
@@ -12,9 +12,10 @@ from datasets.formats.people import person_id
 from datasets.formats.records import Note
 from datasets.formats.speakers import known_role
 from datasets.formats.system_replies import is_instruction
-from datasets.formats.table_files import Table
+from datasets.formats.table_files import SAMPLE_ROWS, Table
+from datasets.formats.table_headers import title_key
 from datasets.formats.table_order import is_count
-from datasets.formats.table_plan import Plan
+from datasets.formats.table_plan import SMALL_ID, Plan
 from datasets.formats.table_raters import NumberedCells, Raters
 from datasets.formats.table_survey import OVERALL, Survey
 from datasets.formats.tables import BROKEN_QUOTES, Row, column_letter, id_of_broken_row, split_line
@@ -26,6 +27,30 @@ IdReader = Callable[[list[str]], str]
 class Group:
     id: str | None
     rows: list[NumberedCells]
+
+
+def with_people_filled(table: Table, plan: Plan) -> Table:
+    """Where a person is written once, above their numbered sessions, as merged cells leave it."""
+    place, id_at = plan.person_at, plan.places.get("conversation")
+    if place is None or id_at is None or table.kind not in ("csv", "workbook"):
+        return table
+    people = [cells[place] for cells in table.sample if cells[place]]
+    ids = [id for id, _ in groupby(cells[id_at] for cells in table.sample if cells[id_at])]
+    # Beside ids that never start again, a blank may be someone unknown.
+    restart = len(set(ids)) < len(ids) or (len(people) == 1 and len(table.sample) >= SAMPLE_ROWS - 2)
+    is_merged = restart and len(set(people)) == len(people) and all(map(SMALL_ID.fullmatch, ids))
+    if not is_merged and place not in plan.id_places:
+        return table
+
+    def rows() -> Iterator[Row | Note]:
+        person = ""
+        for row in table.rows():
+            is_data = isinstance(row, Row) and not row.above_header and row.cells != table.titles
+            if isinstance(row, Row) and is_data and place < len(row.cells) and any(map(str.strip, row.cells)):
+                row.cells[place] = person = row.cells[place].strip() or person
+            yield row
+
+    return replace(table, rows=rows)
 
 
 def group_rows(table: Table, plan: Plan, survey: Survey) -> Iterator[Group | Note]:
@@ -45,10 +70,12 @@ def group_rows(table: Table, plan: Plan, survey: Survey) -> Iterator[Group | Not
 
 def _counts(table: Table, plan: Plan) -> bool:
     """Whether the order column numbers each conversation's rows afresh."""
-    if (place := plan.places.get("order")) is None:
+    if (place := plan.places.get("order")) is None or not table.sample:
         return False
     values = [cells[place] for cells in table.sample]
-    return all(map(is_count, values)) and len(set(values)) > 1 and values.count(values[0]) > 1
+    # An index that never starts again may number unrelated prompts, but turns are those of one chat.
+    of_chats = title_key(table.columns[place]).startswith("turn") or values.count(values[0]) > 1
+    return all(map(is_count, values)) and len(set(values)) > 1 and of_chats
 
 
 def _sound_rows(table: Table, plan: Plan) -> Iterator[NumberedCells | Note | None]:

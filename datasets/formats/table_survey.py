@@ -35,6 +35,8 @@ class Survey:
     cast: Cast = field(default_factory=lambda: Cast((), {}))
     # The speaker called "system" is the assistant.
     system_replies: bool = False
+    # One speaker with no known role is in every chat, and so is the assistant.
+    has_constant_speaker: bool = False
     raters: Raters | None = None
     # A column that is no part of the id, yet seems to tell conversations apart.
     divider: int | None = None
@@ -128,6 +130,7 @@ def survey_table(table: Table, plan: Plan, chosen: Mapping[str, str]) -> Survey:
     id_of = plan.id_reader()
     sessions, repeated = _Sessions(), RepeatedIds(plan, table.columns, survey.raters)
     seen: set[int] = set()
+    speakers: dict[str, set[str]] = {}
     labels, last_id, in_gap, turns = survey.labels, "", False, _Turns()
     for row in table.rows():
         if isinstance(row, Note) or row.above_header or row.cells == table.titles:
@@ -148,6 +151,8 @@ def survey_table(table: Table, plan: Plan, chosen: Mapping[str, str]) -> Survey:
             in_gap = in_gap or (bool(labels) and not "".join(cells).strip())
             continue
         turns.add(last_id, label_key(label), cells[text_at], in_gap and id_at is None)
+        if last_id in speakers or len(speakers) < MAX_LABELS:
+            speakers.setdefault(last_id, set()).add(label_key(label) if len(labels) < MAX_LABELS else "")
         if label in labels:
             labels[label] += 1
         elif len(labels) < MAX_LABELS:
@@ -158,6 +163,11 @@ def survey_table(table: Table, plan: Plan, chosen: Mapping[str, str]) -> Survey:
         survey.people_divide, survey.interleaved = True, id_at is not None and sessions.interleaved
     if role_at is not None:
         _cast(survey, title_key(table.columns[role_at]), role_at)
+        chats = [each for each in speakers.values() if len(each) > 1]
+        if survey.roles_vary and chats and len(always := set.intersection(*chats) - {""}) == 1:
+            survey.has_constant_speaker = True
+            survey.chosen = dict.fromkeys(always, "assistant") | survey.chosen
+            survey.cast = Cast(labels, survey.chosen)
         systems = [key for key, role in survey.cast.roles.items() if role == "system"]
         if not any(key in chosen for key in systems) and turns.system_replies(survey.cast.roles):
             survey.system_replies = True

@@ -1,5 +1,6 @@
 """What an import would make of a file, from a few seconds of reading. It holds unmasked text."""
 
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
@@ -15,6 +16,7 @@ from datasets.formats.cleaning import storable_json
 from datasets.formats.records import Doubt
 from datasets.formats.source import EncodingNote
 from datasets.formats.table_columns import describe
+from datasets.formats.tables import column_letter
 from datasets.importing.companions import is_only_companion
 from datasets.importing.first_rows import first_rows
 from datasets.importing.uploads import Reading
@@ -69,7 +71,18 @@ def preview_of(
         # A table that gave nothing in that time would take as long again to describe.
         if found["format"] in ("", "table") and (found["conversation_count"] or found["error"]):
             found["table"] = _table(path, reading)
+            for key in ("error", "doubt") if found["table"] else ():
+                found[key] = _with_titles(found[key], found["table"]["columns"])
     return found
+
+
+def _with_titles(message: str, columns: list[str]) -> str:
+    """The menus show titles, which a report must not quote."""
+    # A message that starts with a sheet or a file may be about other columns.
+    if not re.fullmatch(r"(?:row \d+: )?[^:]*", message):
+        return message
+    titles = {column_letter(place): f" (“{title}”)" for place, title in enumerate(columns)}
+    return re.sub(r"(?<!“)\b[Cc]olumn ([A-Z]+)\b", lambda m: m[0] + titles.get(m[1], ""), message)
 
 
 class _Look:

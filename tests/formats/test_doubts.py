@@ -125,3 +125,11 @@ def test_rest_stops_unless_it_is_forced(project, lead, api_as, run_jobs, force):
 def test_unknown_json_is_not_refused_for_its_rows(load, count):
     with pytest.raises(UnreadableFile, match="JSON in no format that Turnmark knows"):
         load(json.dumps([{"id": 1, "text": "Some words here.", "more": [{"a": 1}]}] * count))
+
+
+def test_the_preview_gives_the_title_of_a_column_in_doubt(project, lead, api_as):
+    chats = (f"{id},{room}" for room in ("Red", "Blue") for id in "123")
+    rows = "".join(f"{chat},user,Is it far?\n{chat},assistant,No.\n" for chat in chats)
+    fields = {"file": as_file(f"id,room,role,text\n{rows}".encode(), "a.csv")}
+    answer = api_as(lead).post(f"/api/v1/projects/{project.pk}/import-preview/", fields, format="multipart")
+    assert "column B (“room”)" in answer.json()["files"][0]["error"]

@@ -131,3 +131,42 @@ def test_chosen_columns_may_hold_lists_of_messages(load, prompt, reply):
 def test_prose_with_commas_is_not_called_a_table(load):
     with pytest.raises(UnreadableFile, match="plain text, without speakers' labels"):
         load("It rained, and we stayed in.\nLater, 1,000 birds came; we left, slowly.\n")
+
+
+def turns(result, field):
+    return [[turn[field] for turn in record["turns"]] for record in result.records]
+
+
+@pytest.mark.parametrize("columns", [{}, {"conversation": "participant+session"}])
+def test_a_person_written_once_above_their_sessions_fills_down(load, columns):
+    rows = "".join(f"{id},user,Is it far?\n,,assistant,No.\n" for id in ("P1,1", ",2", "P2,1", ",2"))
+    result = load(f"participant,session,role,text\n{rows}", options={"columns": columns})
+    assert sizes(result) == {"P1-1": 2, "P1-2": 2, "P2-1": 2, "P2-2": 2}
+    assert [record["contributor"]["id"] for record in result.records] == ["P1", "P1", "P2", "P2"]
+
+
+def test_a_blank_person_beside_an_id_of_its_own_stays_unknown(load):
+    result = load(exchanges("participant,chat", "P1,1", ",2", "P2,3"))
+    assert [bool(record.get("contributor")) for record in result.records] == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("row", "roles"),
+    [("How did you sleep?,Badly.", ["assistant", "user"]), ("It is not.,Is it far?", ["user", "assistant"])],
+)
+def test_an_assistants_column_on_the_left_speaks_first_if_it_asks(load, row, roles):
+    result = load(f"conversation_id,assistant,user\n1,{row}\n")
+    assert turns(result, "role") == [roles]
+    assert any(note.message.startswith(f"In each row, the {roles[0]}") for note in result.notes)
+
+
+def test_the_one_speaker_in_every_chat_is_the_assistant(load):
+    result = load("chat,speaker,text\n" + "".join(f"{n},Mia,Hello.\n{n},P0{n},Is it far?\n" for n in (1, 2)))
+    assert turns(result, "role") == [["assistant", "user"]] * 2
+    assert turns(result, "speaker") == [["Mia", "P01"], ["Mia", "P02"]]
+
+
+@pytest.mark.parametrize(("title", "expected"), [("Turn", [4]), ("Index", [2, 2])])
+def test_turns_that_never_start_again_are_one_chat(load, title, expected):
+    result = load(f"{title},User,ChatGPT\n1,Is it far?,No.\n2,Is it near?,Yes.\n")
+    assert list(sizes(result).values()) == expected
