@@ -25,6 +25,8 @@ def main(arguments):
     missing = [name for name, path in found.items() if not path]
     if missing and os.environ.get("CI"):
         sys.exit(f"Error: CI must not skip, and this is not installed: {', '.join(missing)}.")
+    for name in missing:
+        print(f"Skipping the tests that need {name}, which is not installed.", file=sys.stderr)
     if ONE_RUN.intersection(arguments) or "Postgres" in missing:
         return run_pytest(arguments)
     with ExitStack() as stack:
