@@ -1,5 +1,9 @@
-"""Importing on Postgres: `python -m bench.importing [TURNS]`. Each import runs in a process of its own."""
+"""Importing on Postgres: `python -m bench.importing [TURNS]`. Each import runs in a process of its own.
 
+`--masking MODE` times one import, of ten-turn conversations. `full` is a dataset's default.
+"""
+
+import argparse
 import json
 import resource
 import subprocess
@@ -13,7 +17,7 @@ TURNS_EACH = 20
 MOST_SECONDS, MOST_RATIO, MOST_MEGABYTES = 5, 12, 400
 
 
-def measure(path: Path) -> dict[str, float]:
+def measure(path: Path, masking: str) -> dict[str, float]:
     """Runs the real job, as a Celery worker would, and notes when its reading ends."""
     from turnmark.startup import start_django
 
@@ -25,7 +29,7 @@ def measure(path: Path) -> dict[str, float]:
     from jobs.runner import run_to_end
 
     project = Project.objects.create(name="Bench")
-    dataset = create_dataset(project=project, name="Chats", masking="patterns", actor=None)
+    dataset = create_dataset(project=project, name="Chats", masking=masking, actor=None)
     marks: dict[str, float] = {}
     mask_upload = job.mask_upload
 
@@ -47,19 +51,28 @@ def measure(path: Path) -> dict[str, float]:
     return {"turns": upload.turn_count, "peak_megabytes": peak, **marks}
 
 
-def run(database_url: str, turns: int) -> dict[str, float]:
+def run(database_url: str, turns: int, masking: str = "patterns", each: int = TURNS_EACH) -> dict[str, float]:
     from bench.study import chats
     from tests.stack.server import clean_env
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "chats.jsonl"
         with path.open("w") as file:
-            file.writelines(json.dumps(chat) + "\n" for chat in chats(turns // TURNS_EACH, TURNS_EACH))
+            file.writelines(json.dumps(chat) + "\n" for chat in chats(turns // each, each))
         output = subprocess.check_output(
-            [sys.executable, "-m", "bench.importing", "--measure", str(path)],
+            [sys.executable, "-m", "bench.importing", "--measure", str(path), "--masking", masking],
             env=clean_env(DATABASE_URL=database_url, TURNMARK_DATA=Path(folder) / "data"),
         )
     return {key: round(value, 2) for key, value in json.loads(output).items()}
+
+
+def time_one(turns: int, masking: str) -> None:
+    from bench.study import machine
+    from tests.stack import Postgres
+
+    with Postgres(durable=True) as postgres:
+        figures = run(postgres.new_database("bench"), turns, masking, each=10)
+    print(json.dumps({"machine": machine(), "masking": masking, **figures}, indent=2))
 
 
 def main(turns: int) -> bool:
@@ -82,7 +95,14 @@ def main(turns: int) -> bool:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--measure"]:
-        print(json.dumps(measure(Path(sys.argv[2]))))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("turns", type=int, nargs="?", default=100_000)
+    parser.add_argument("--masking", choices=("full", "patterns", "off"))
+    parser.add_argument("--measure", type=Path, help=argparse.SUPPRESS)
+    asked = parser.parse_args()
+    if asked.measure:
+        print(json.dumps(measure(asked.measure, asked.masking)))
+    elif asked.masking:
+        time_one(asked.turns, asked.masking)
     else:
-        sys.exit(not main(int(sys.argv[1]) if sys.argv[1:] else 100_000))
+        sys.exit(not main(asked.turns))

@@ -10,6 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from bench.side_by_side.baseline import measure_baseline
 from bench.side_by_side.label_studio import LabelStudio
 from bench.side_by_side.load import label
 from bench.side_by_side.meter import peak_memory, timed
@@ -91,6 +92,7 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=20, help="How long each run of labelling lasts.")
     parser.add_argument("--only", action="append", choices=PRODUCTS, help="May be given twice.")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="Keep the peers installed here.")
+    parser.add_argument("--baseline", type=Path, metavar="FOLDER", help="Also run this checkout of Turnmark.")
     asked = parser.parse_args()
     if min(asked.conversations, asked.workers, asked.seconds) <= 0:
         parser.error("conversations, workers and seconds must be above 0")
@@ -101,6 +103,8 @@ def main() -> int:
         for name, kind in PRODUCTS.items():
             if name in (asked.only or PRODUCTS):
                 products[name] = measure(kind(work, Path(scratch), asked.keep or Path(scratch)))
+    if asked.baseline:
+        products["baseline"] = measure_baseline(asked.baseline, work)
     print(hardware, ", ".join(f"{size:,g} {what}" for what, size in sizes.items()), sep="\n", end="\n\n")
     print(*table(list(products.values())), sep="\n", end="\n\n")
     print(json.dumps({**ratios(products), "machine": hardware, **sizes, "products": products}))

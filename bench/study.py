@@ -3,7 +3,6 @@
 import json
 import os
 import platform
-import random
 import statistics
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from typing import Any
 
 import httpx
 
+from bench.made_up_chats import chats as chats
 from tests.browser.people import Lead
 from tests.stack import Postgres, Redis, Server
 
@@ -28,25 +28,6 @@ def production(**variables: str) -> Iterator[tuple[Lead, Postgres]]:
         server = Server(DATABASE_URL=postgres.new_database("bench"), REDIS_URL=redis.url, **variables)
         with server, Lead(server, "bench@example.org") as lead:
             yield lead, postgres
-
-
-def chats(count: int, turns: int, seed: int = 0) -> Iterator[dict[str, Any]]:
-    """Turns about as long as CRD's: 15 words from the user and 65 from the assistant."""
-    dice = random.Random(seed)
-
-    def text(sentences: int) -> str:
-        return " ".join(
-            " ".join(dice.choices(WORDS, k=dice.randint(8, 20))).capitalize() + "." for _ in range(sentences)
-        )
-
-    for number in range(count):
-        yield {
-            "id": f"chat-{number}",
-            "turns": [
-                {"role": "assistant", "text": text(5)} if index % 2 else {"role": "user", "text": text(1)}
-                for index in range(turns)
-            ],
-        }
 
 
 def answers(turns: int) -> list[dict[str, Any]]:

@@ -34,7 +34,7 @@ SECTIONS = {
 
 def ratios(products: dict[str, Figures]) -> Figures:
     """Ours over the best peer's, or None without both. Above 1 is good for a throughput only."""
-    peers = [figures for name, figures in products.items() if name != "turnmark"]
+    peers = [figures for name, figures in products.items() if name not in ("turnmark", "baseline")]
 
     def ratio(section: str, measure: str) -> float | None:
         if "turnmark" not in products or not peers:
