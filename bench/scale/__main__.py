@@ -4,10 +4,11 @@ import argparse
 import json
 import statistics
 import tempfile
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from bench.scale.pages import PAGES
+from bench.scale.pages import HEAVY_JOBS, PAGES
 from bench.scale.sizes import Size, postgres_in, size_in
 from bench.study import machine
 
@@ -71,20 +72,47 @@ def report(turns: list[int], sizes: list[Size], rows: dict[str, dict[str, Pair]]
     print(json.dumps({"turns": turns, "worst_ratio": max(ratios.values()), "over": over, "ratios": ratios}))
 
 
+def time_jobs(size: Size, turns: int, only: str) -> None:
+    began = time.perf_counter()
+    size("prepare", turns // TURNS_EACH)
+    print(f"Prepared in {time.perf_counter() - began:.0f} s.\n")
+    print(
+        "| Job | Turns | Seconds | Its CPU, without Postgres | Peak MB |\n|---|---|---|---|---|", flush=True
+    )
+    size("outdate_figures")
+    for name, page in HEAVY_JOBS.items():
+        if only not in name:
+            continue
+        if name == "consensus":
+            size("forget_consensus")
+        size("get", PAGES[page])
+        size.jobs.clear()
+        size.run_jobs()
+        for kind, job in size.jobs.items():
+            print(f"| {kind} | {turns:,} | {job['seconds']} | {job['cpu']} | {job['mb']} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.scale")
     parser.add_argument("--data", type=Path, help="keeps the databases here, for the next run")
     parser.add_argument("--turns", type=int, nargs=2, default=[100_000, 1_000_000])
     parser.add_argument("--requests", type=int, default=9, help="for each median")
-    parser.add_argument("--only", default="", help="times the pages whose names hold this")
+    parser.add_argument("--only", default="", help="times the pages or jobs whose names hold this")
+    parser.add_argument("--jobs", type=int, metavar="TURNS", help="times only the heavy jobs, at this size")
     options = parser.parse_args()
     print(machine(), flush=True)
     with ExitStack() as stack:
         folder = (options.data or Path(stack.enter_context(tempfile.TemporaryDirectory()))).resolve()
         postgres = stack.enter_context(postgres_in(folder))
+        if options.jobs:
+            time_jobs(
+                stack.enter_context(size_in(postgres, folder, options.jobs)), options.jobs, options.only
+            )
+            return
         sizes = [stack.enter_context(size_in(postgres, folder, turns)) for turns in options.turns]
         for size, turns in zip(sizes, options.turns, strict=True):
             size("prepare", turns // TURNS_EACH)
+            size("tend_search_index")
             size.run_jobs()
         pages = {name: address for name, address in PAGES.items() if options.only in name}
         report(options.turns, sizes, measure(sizes, pages, options.requests))

@@ -62,3 +62,11 @@ PAGES = {
     "releases": "/projects/1/releases/",
     "new release": "/projects/1/releases/new/",
 }
+
+# The page that starts each. Consensus is first, since a report needs it.
+HEAVY_JOBS = {
+    "consensus": "consensus",
+    "agreement": "agreement",
+    "workers": "workers",
+    "report": "batch report",
+}

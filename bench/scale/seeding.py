@@ -1,6 +1,8 @@
 """Writes a large paid study straight into an empty Postgres database. Django must be set up."""
 
 import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import accumulate
 from typing import Any
 
@@ -31,6 +33,7 @@ RARE_WORD = "zeppelin"
 def seed(conversations: int) -> None:
     # Checking millions of foreign keys one by one would take longer than all the rest.
     _run("SET session_replication_role = replica")
+    _run("SET work_mem = '256MB'; SET maintenance_work_mem = '512MB'")
     with transaction.atomic():
         lead = User.objects.create(email="bench@example.org")
         project = Project.objects.create(name="Study")
@@ -49,12 +52,29 @@ def seed(conversations: int) -> None:
         make_gold(batch, conversation=chat, turn=0, question="motive", accepted=["convo"], actor=lead)
     # Autovacuum would have done this while the answers came in.
     _run("VACUUM ANALYZE")
-    _run("RESET session_replication_role")
+    _run("RESET session_replication_role; RESET work_mem; RESET maintenance_work_mem")
 
 
 def _run(sql: str, params: Any = None) -> None:
     with connection.cursor() as cursor:
         cursor.execute(sql, params)
+
+
+@contextmanager
+def _indexed_afterwards(table: str) -> Iterator[None]:
+    """Building an index in one go is far quicker than adding to it. Those of constraints stay."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT indexname, indexdef FROM pg_indexes WHERE tablename = %s"
+            " AND indexname NOT IN (SELECT conname FROM pg_constraint)",
+            [table],
+        )
+        indexes = cursor.fetchall()
+    for name, _ in indexes:
+        _run(f'DROP INDEX "{name}"')
+    yield
+    for _, definition in indexes:
+        _run(definition)
 
 
 def _insert(model: type[Model], source: str, /, **columns: object) -> None:
@@ -66,7 +86,8 @@ def _insert(model: type[Model], source: str, /, **columns: object) -> None:
     }
     names = ", ".join(f'"{name}"' for name in [*columns, *defaults])
     values = ", ".join([*map(str, columns.values()), *["%s"] * len(defaults)])
-    _run(f"INSERT INTO {model._meta.db_table} ({names}) SELECT {values} FROM {source}", [*defaults.values()])
+    with _indexed_afterwards(table := model._meta.db_table):
+        _run(f"INSERT INTO {table} ({names}) SELECT {values} FROM {source}", [*defaults.values()])
 
 
 def _roll(key: str, sides: int) -> str:

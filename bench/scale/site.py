@@ -21,7 +21,7 @@ from annotation.crowd.models import Consent, Participation, Step
 from annotation.models import Assignment, Batch
 from annotation.workbench.leases import set_aside
 from bench.scale.seeding import TURNS, seed
-from datasets.search_index import tend_search_index
+from datasets import search_index
 from jobs.models import UNFINISHED, Job, JobState
 from jobs.runner import run_job
 from tests.workbench.cast import Tab, crd_answers
@@ -36,7 +36,23 @@ def prepare(conversations: int) -> None:
         seed(conversations)
     # An earlier run may have been stopped in mid-job.
     Job.objects.filter(state=JobState.RUNNING).update(state=JobState.QUEUED)
-    tend_search_index()
+
+
+def tend_search_index() -> None:
+    search_index.tend_search_index()
+
+
+def outdate_figures() -> None:
+    """So that each page starts its job, and no other job waits."""
+    Job.objects.filter(state__in=UNFINISHED).update(state=JobState.DONE, finished_at=timezone.now())
+    label_by_rest()
+    end_rests()
+
+
+def forget_consensus() -> None:
+    """The first count writes every row, and a later one only those that differ."""
+    with connection.cursor() as cursor:
+        cursor.execute("TRUNCATE annotation_resolution, annotation_unresolved CASCADE")
 
 
 def end_rests() -> None:
