@@ -20,6 +20,7 @@ from jobs.models import UNFINISHED, Job, JobState
 from jobs.outages import DISK_IS_FULL, is_database_away, is_disk_full
 from jobs.queue import SILENCE_LIMIT, overdue, ring_for
 from jobs.waiting import blockers, is_holding_up_another
+from jobs.write_lock import forget_other_writers, short_write
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ class Run:
         self.params: dict[str, Any] = job.params
         self._watcher, self._gives_way = watcher, gives_way
         self._reported_at, self._stage = 0.0, ""
-        self._started_at = time.monotonic()
+        self._started_at = self.touched_at = time.monotonic()
         # When the current stage was first reported, and the progress then.
         self._stage_began = self._started_at, 0.0
 
@@ -93,8 +94,8 @@ class Run:
 
     @contextmanager
     def step(self) -> Iterator[None]:
-        """A transaction that commits only while this run still owns the job."""
-        with transaction.atomic():
+        """A transaction that commits only while this run still owns the job. Do no slow work in it."""
+        with short_write():
             self._touch()
             yield
 
@@ -125,6 +126,7 @@ class Run:
     def _touch(self, **fields: Any) -> None:
         if not self.row().filter(cancel_requested=False).update(heartbeat_at=timezone.now(), **fields):
             raise Cancelled if self.row().exists() else Superseded
+        self.touched_at = time.monotonic()
 
 
 def run_job(job_id: int, *, watcher: Watcher | None = None, gives_way: bool = False) -> None:
@@ -133,6 +135,7 @@ def run_job(job_id: int, *, watcher: Watcher | None = None, gives_way: bool = Fa
     if job is None:
         return
     run = Run(job, watcher, gives_way)
+    forget_other_writers()
     with _heartbeat(run), _seldom_collecting():
         try:
             if job.cancel_requested:
@@ -260,6 +263,9 @@ def _heartbeat(run: Run) -> Iterator[None]:
 
     def beat() -> None:
         while not stop.wait(HEARTBEAT_SECONDS):
+            # The job would take a needless beat for someone else's write, and slow down.
+            if time.monotonic() - run.touched_at < HEARTBEAT_SECONDS / 2:
+                continue
             with suppress(Error):
                 run.row().update(heartbeat_at=timezone.now())
             connection.close()
