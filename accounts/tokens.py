@@ -3,13 +3,11 @@
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import Annotator, ApiToken, User
-from accounts.prebuilt import prebuilt
 from accounts.refusal import Refusal
 from accounts.secrets import hash_secret, new_secret
 
@@ -61,14 +59,10 @@ def revoke_token(token: ApiToken, *, actor: User) -> None:
         audit.record("token.revoked", project=project, actor=actor, target=token.name)
 
 
-@prebuilt
-def _live_token(hashed: str) -> QuerySet[ApiToken]:
-    return ApiToken.objects.select_related("user", "annotator").filter(revoked_at=None, secret_hash=hashed)
-
-
 def find_token(secret: str) -> ApiToken | None:
     """Also one that has expired, so that its holder can be told."""
-    token = _live_token(hash_secret(secret)).first()
+    live = ApiToken.objects.select_related("user", "annotator").filter(revoked_at=None)
+    token = live.filter(secret_hash=hash_secret(secret)).first()
     if token is None or (token.user and not token.user.is_active):
         return None
     now = timezone.now()

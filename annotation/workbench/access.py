@@ -10,10 +10,10 @@ from rest_framework.request import Request
 from accounts.access import LABELLERS, projects_for
 from accounts.annotators import key_hashes_in_browser
 from accounts.models import Annotator, ApiToken, User
-from accounts.prebuilt import prebuilt
 from annotation.batches import keys
 from annotation.batches.models import Enrolment
 from annotation.workbench.models import Assignment
+from annotation.workbench.statements import assignment_by_id
 
 
 def _identities(request: HttpRequest | Request, prefix: str) -> Q:
@@ -48,12 +48,7 @@ def enrolments_of(request: HttpRequest | Request) -> QuerySet[Enrolment]:
 
 def scripts_enrolment(request: Request, batch_id: int) -> Enrolment | None:
     script = _script_of(request)
-    return _enrolment_of(script, batch_id).first() if script else None
-
-
-@prebuilt
-def _enrolment_of(annotator: int, batch: int) -> QuerySet[Enrolment]:
-    return _enrolments().filter(annotator=annotator, batch=batch)
+    return _enrolments().filter(annotator=script, batch=batch_id).first() if script else None
 
 
 def _enrolments() -> QuerySet[Enrolment]:
@@ -71,7 +66,7 @@ def find_assignment(request: HttpRequest | Request, pk: UUID) -> Assignment | No
     """As `assignments_of`, but the usual worker is known by their first key or their token."""
     if request.user.is_authenticated:
         return assignments_of(request).filter(pk=pk).first()
-    found = _by_id(pk).first()
+    found = assignment_by_id(pk)
     if found is None:
         return None
     if isinstance(request, Request):
@@ -81,11 +76,6 @@ def find_assignment(request: HttpRequest | Request, pk: UUID) -> Assignment | No
     if is_theirs and (found.participation is None or found.participation.is_proven):
         return found
     return found if assignments_of(request).filter(pk=pk).exists() else None
-
-
-@prebuilt
-def _by_id(pk: UUID) -> QuerySet[Assignment]:
-    return _assignments().filter(pk=pk)
 
 
 def _assignments() -> QuerySet[Assignment]:

@@ -18,7 +18,6 @@ from accounts.access import LABELLERS, visible
 from accounts.api.problems import problem_response
 from accounts.api.strict import validated
 from accounts.models import User
-from accounts.prebuilt import refresh
 from accounts.refusal import Refusal
 from annotation.answers.serializers import AnswerSerializer
 from annotation.batches.models import Batch, BatchState, Enrolment, Standing
@@ -172,7 +171,7 @@ class Submit(WorkView):
         """Store the answers. Safe to repeat; changed answers are a revision. It claims nothing."""
         assignment = _assignment(request, pk)
         submitting.submit(assignment, _answers(request, assignment))
-        refresh(assignment, "state")
+        assignment.refresh_from_db(fields=["state"])
         return Response(OutcomeSerializer(assignment).data)
 
 

@@ -2,14 +2,12 @@
 
 import json
 from typing import Annotated, Any, Self
-from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field, field_validator
 
-from accounts.prebuilt import prebuilt
 from accounts.refusal import Refusal
 from annotation.batches.draft_texts import drop_unmasked_texts
 from annotation.batches.models import BatchState
@@ -17,6 +15,7 @@ from annotation.schemes.catalogue import scheme_of
 from annotation.workbench.leases import renew_lease
 from annotation.workbench.models import Assignment, AssignmentState
 from annotation.workbench.moves import move_answers
+from annotation.workbench.statements import replace_draft
 from datasets.formats.cleaning import storable_json
 
 Revision = Annotated[int, Field(ge=0, lt=2**31 - 2)]
@@ -74,11 +73,19 @@ class Draft(BaseModel):
 
     def write(self, assignment: Assignment, **columns: Any) -> bool:
         """Stores the columns with this draft's own. False if it comes too late to replace what is there."""
-        row = _replaceable(assignment.pk, self.revision, self.writer, self.base, self.text_version)
-        return bool(row.update(**columns, **self.columns(assignment)))
+        return replace_draft(
+            assignment.pk,
+            columns | self.columns(assignment),
+            revision=self.revision,
+            writer=self.writer,
+            base=self.base,
+            text_version=self.text_version,
+        )
 
     def follows(self) -> Q:
-        return _followed_by(self.revision, self.writer, self.base, self.text_version)
+        """Rows that it may replace: not those from a later request, nor another tab's unseen work."""
+        has_seen = Q(writer=self.writer) | Q(revision=self.base)
+        return has_seen & Q(revision__lt=self.revision, text_version=self.text_version)
 
     def columns(self, assignment: Assignment) -> dict[str, Any]:
         elapsed = (timezone.now() - assignment.claimed_at).total_seconds()
@@ -89,16 +96,6 @@ class Draft(BaseModel):
             "turn_seconds": self.seconds,
             "active_seconds": min(sum(self.seconds.values()), elapsed),
         }
-
-
-def _followed_by(revision: int, writer: str, base: int, text_version: int) -> Q:
-    """Rows that a draft may replace: not those from a later request, nor another tab's unseen work."""
-    return Q(revision__lt=revision) & (Q(writer=writer) | Q(revision=base)) & Q(text_version=text_version)
-
-
-@prebuilt
-def _replaceable(pk: UUID, revision: int, writer: str, base: int, text_version: int) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(_followed_by(revision, writer, base, text_version), pk=pk)
 
 
 def stored_draft(assignment: Assignment) -> dict[str, Any]:

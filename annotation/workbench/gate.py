@@ -1,8 +1,5 @@
 """Who may be handed work in a batch that has a study."""
 
-from django.db.models import QuerySet
-
-from accounts.prebuilt import prebuilt
 from annotation.batches.models import Enrolment
 from annotation.crowd.models import Consent, Participation, Step, study_of
 
@@ -16,12 +13,9 @@ def must_take_part(enrolment: Enrolment) -> bool:
 
 def owes_consent(participation: Participation) -> bool:
     text = participation.study.consent_id
-    return text is not None and _consents(participation.pk, text).first() is None
-
-
-@prebuilt
-def _consents(participation: int, text: int) -> QuerySet[Consent, tuple[int]]:
-    return Consent.objects.filter(participation=participation, text=text, is_given=True).values_list("pk")
+    if text is None:
+        return False
+    return not Consent.objects.filter(participation=participation, text=text, is_given=True).exists()
 
 
 def has_met_quota(participation: Participation) -> bool:
@@ -30,12 +24,7 @@ def has_met_quota(participation: Participation) -> bool:
 
 def working_participation(enrolment: Enrolment) -> Participation | None:
     """The one that new work would count for, if there is one that may have more."""
-    if found := _at_work(enrolment.pk).first():
+    at_work = Participation.objects.filter(enrolment=enrolment, ended_at=None, step=Step.WORK, left_out="")
+    if found := at_work.select_related("study").first():
         found.enrolment = enrolment
     return None if found is None or has_met_quota(found) or owes_consent(found) else found
-
-
-@prebuilt
-def _at_work(enrolment: int) -> QuerySet[Participation]:
-    at_work = Participation.objects.filter(enrolment=enrolment, ended_at=None, step=Step.WORK, left_out="")
-    return at_work.select_related("study").order_by("pk")

@@ -1,37 +1,27 @@
 """Handing out slots. docs/architecture.md explains the locks."""
 
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Literal
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts.prebuilt import insert, prebuilt, store
 from annotation.answers.models import Annotation
 from annotation.batches.models import Batch, BatchState, Enrolment, Item, Slot, Standing
 from annotation.feeds.events import announce_annotations
 from annotation.quality.gold import mixing
 from annotation.quality.workers.adaptive import add_rater_if_unsure
-from annotation.workbench import gate
+from annotation.workbench import gate, statements
 from annotation.workbench.models import Assignment, AssignmentState
+from annotation.workbench.statements import lock_worker as lock_worker
 from datasets.models import withheld
 from datasets.stored_counts import forget_counts
 
 _WITHHELD = withheld("item__conversation__")
 # Renewing a lease by less than this is not worth a write to the disk.
 _LEAST_RENEWAL = timedelta(seconds=10)
-
-
-def lock_worker(enrolment: Enrolment) -> None:
-    """Makes one worker's tabs and retries wait for each other, and refreshes their count and standing."""
-    enrolment.submitted, enrolment.standing = _locked_worker(enrolment.pk).get()
-
-
-@prebuilt
-def _locked_worker(pk: int) -> QuerySet[Enrolment, tuple[int, str]]:
-    return Enrolment.objects.select_for_update(no_key=True).filter(pk=pk).values_list("submitted", "standing")
 
 
 def has_reached_cap(enrolment: Enrolment) -> bool:
@@ -47,7 +37,8 @@ def claim(enrolment: Enrolment) -> Assignment | None:
 
 def held_or_next(enrolment: Enrolment) -> Assignment | None:
     """Call with the worker locked."""
-    held = _held_by(enrolment.pk).first()
+    active = Assignment.objects.filter(enrolment=enrolment, state=AssignmentState.ACTIVE)
+    held = active.select_related("item__conversation").first()
     if held is None:
         return take_next(enrolment)
     held.enrolment = enrolment
@@ -62,12 +53,6 @@ def held_or_next(enrolment: Enrolment) -> Assignment | None:
         return held
     set_aside(held)
     return take_next(enrolment)
-
-
-@prebuilt
-def _held_by(enrolment: int) -> QuerySet[Assignment]:
-    held = Assignment.objects.filter(enrolment=enrolment, state=AssignmentState.ACTIVE)
-    return held.select_related("item__conversation")
 
 
 def _keep_hold(held: Assignment) -> bool:
@@ -91,23 +76,18 @@ def take_next(enrolment: Enrolment) -> Assignment | None:
     item = _next_item(enrolment) if enrolment.standing == Standing.ACTIVE else None
     if item is None:
         return None
-    assignment = _assignment_of(enrolment.pk, item.pk).first() or Assignment()
+    asks_person = not enrolment.submitted
+    new = Assignment(enrolment=enrolment, item=item, participation=participation, asks_person=asks_person)
+    if statements.insert_assignment(new):
+        return new
+    assignment = Assignment.objects.get(enrolment=enrolment, item=item)
     if assignment.participation_id and participation and assignment.participation_id != participation.pk:
         _start_afresh(assignment)
     assignment.enrolment, assignment.item, assignment.state = enrolment, item, AssignmentState.ACTIVE
-    assignment.participation = participation
-    assignment.asks_person = not enrolment.submitted
-    if assignment._state.adding:
-        insert(assignment)
-    else:
-        # A lapsed row's other columns are left alone: an old tab may be saving a draft to it.
-        assignment.save(update_fields=["state", "asks_person", "participation"])
+    assignment.participation, assignment.asks_person = participation, asks_person
+    # A lapsed row's other columns are left alone: an old tab may be saving a draft to it.
+    assignment.save(update_fields=["state", "asks_person", "participation"])
     return assignment
-
-
-@prebuilt
-def _assignment_of(enrolment: int, item: int) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(enrolment=enrolment, item=item)
 
 
 def _start_afresh(assignment: Assignment) -> None:
@@ -124,12 +104,12 @@ def _next_item(enrolment: Enrolment) -> Item | None:
         item = mixing.next_gold_item(enrolment, ordinary_work=released.filter(_is_free()))
         # A gold's conversation that still wants raters goes out as the ordinary item, and is marked too.
         twins = released.filter(item__in=mixing.twins_in_use(enrolment))
-        if item := item or _take_slot(enrolment, _in_order(twins, timezone.now()).first()):
+        if item := item or _take_slot(enrolment, _lock_first(twins)):
             return item
     if _member_behind(enrolment):
-        slot = _in_order(_released(enrolment), timezone.now()).first()
+        slot = _lock_first(_released(enrolment))
     else:
-        slot = _next_slot(enrolment.pk, enrolment.batch_id, timezone.now()).first()
+        slot = statements.lock_next_slot(enrolment, timezone.now())
     item = _take_slot(enrolment, slot)
     if item is None:
         _fill_from_gold(enrolment)
@@ -140,21 +120,17 @@ def _released(enrolment: Enrolment) -> QuerySet[Slot]:
     return _open_to(enrolment).exclude(_WITHHELD)
 
 
-def _in_order(slots: QuerySet[Slot], now: datetime) -> QuerySet[Slot]:
-    return _claimable(slots, now).select_related("item__conversation").order_by("position")
+def _lock_first(slots: QuerySet[Slot]) -> tuple[int, Item] | None:
+    slot = _claimable(slots).select_related("item__conversation").order_by("position").first()
+    return (slot.pk, slot.item) if slot else None
 
 
-@prebuilt
-def _next_slot(enrolment: int, batch: int, now: datetime) -> QuerySet[Slot]:
-    return _in_order(_unseen(Enrolment(pk=enrolment, batch_id=batch)).exclude(_WITHHELD), now)
-
-
-def _take_slot(enrolment: Enrolment, slot: Slot | None) -> Item | None:
+def _take_slot(enrolment: Enrolment, slot: tuple[int, Item] | None) -> Item | None:
     if slot is None:
         return None
-    slot.holder, slot.expires_at = enrolment, _lease_end(enrolment)
-    store(slot, "holder_id", "expires_at")
-    return slot.item
+    pk, item = slot
+    statements.hold_slot(pk, enrolment.pk, _lease_end(enrolment))
+    return item
 
 
 def _fill_from_gold(enrolment: Enrolment) -> None:
@@ -225,12 +201,12 @@ def why_stopped(enrolment: Enrolment) -> str:
 
 def renew_lease(assignment: Assignment) -> None:
     end = _lease_end(assignment.enrolment)
-    _own_slot_ending(assignment.item_id, assignment.enrolment_id, end - _LEAST_RENEWAL).update(expires_at=end)
+    statements.extend_own_slot(assignment, end, if_before=end - _LEAST_RENEWAL)
 
 
-def occupy_slot(assignment: Assignment, **changes: Any) -> bool:
+def occupy_slot(assignment: Assignment, *, expires_at: datetime | None, is_filled: bool = False) -> bool:
     """Changes the worker's slot on the item or, if that went to someone else, takes a free one."""
-    if _own_slot(assignment.item_id, assignment.enrolment_id).update(**changes):
+    if statements.change_own_slot(assignment, expires_at=expires_at, is_filled=is_filled):
         return True
     free = (
         _claimable(Slot.objects.filter(item=assignment.item_id, is_filled=False))
@@ -238,22 +214,15 @@ def occupy_slot(assignment: Assignment, **changes: Any) -> bool:
         .first()
     )
     return free is not None and bool(
-        Slot.objects.filter(pk=free).update(holder=assignment.enrolment, **changes)
+        Slot.objects.filter(pk=free).update(
+            holder=assignment.enrolment, expires_at=expires_at, is_filled=is_filled
+        )
     )
 
 
 def release_slot(assignment: Assignment) -> None:
-    _own_slot(assignment.item_id, assignment.enrolment_id).update(holder=None, expires_at=None)
-
-
-@prebuilt
-def _own_slot(item: int, holder: int) -> QuerySet[Slot]:
-    return Slot.objects.filter(item=item, holder=holder, is_filled=False)
-
-
-@prebuilt
-def _own_slot_ending(item: int, holder: int, before: datetime) -> QuerySet[Slot]:
-    return Slot.objects.filter(item=item, holder=holder, is_filled=False, expires_at__lt=before)
+    own = Slot.objects.filter(item=assignment.item_id, holder=assignment.enrolment_id, is_filled=False)
+    own.update(holder=None, expires_at=None)
 
 
 def _open_to(enrolment: Enrolment) -> QuerySet[Slot]:
@@ -280,6 +249,7 @@ def _less_other_identities(enrolment: Enrolment, slots: QuerySet[Slot]) -> Query
 
 
 def _unseen(enrolment: Enrolment) -> QuerySet[Slot]:
+    """`statements.lock_next_slot` says the same in SQL."""
     seen = Assignment.objects.filter(enrolment=enrolment.pk, item=OuterRef("item")).exclude(
         state=AssignmentState.LAPSED
     )
@@ -292,13 +262,13 @@ def free_slots(batch: Batch) -> QuerySet[Slot]:
     return Slot.objects.filter(_is_free(), batch=batch, is_filled=False).exclude(_WITHHELD)
 
 
-def _is_free(now: datetime | None = None) -> Q:
+def _is_free() -> Q:
     # A lease ends by the clock alone, so no slot can stay stuck for want of a sweeper.
-    return Q(holder=None) | Q(expires_at__lte=now or timezone.now())
+    return Q(holder=None) | Q(expires_at__lte=timezone.now())
 
 
-def _claimable(slots: QuerySet[Slot], now: datetime | None = None) -> QuerySet[Slot]:
-    return slots.filter(_is_free(now)).select_for_update(skip_locked=True, of=("self",))
+def _claimable(slots: QuerySet[Slot]) -> QuerySet[Slot]:
+    return slots.filter(_is_free()).select_for_update(skip_locked=True, of=("self",))
 
 
 def _lease_end(enrolment: Enrolment) -> datetime:

@@ -5,9 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, cast
 
-from django.db.models import QuerySet
-
-from accounts.prebuilt import prebuilt
 from annotation.answers.free_text import takes_text, texts_in
 from annotation.batches.models import Batch, Item
 from annotation.schemes.catalogue import scheme_of
@@ -17,6 +14,7 @@ from annotation.schemes.engine.definition import TIE
 from annotation.schemes.engine.values import Place
 from annotation.workbench.models import Assignment, AssignmentState
 from annotation.workbench.reply_positions import as_number, as_position, with_replies
+from annotation.workbench.statements import turns_before
 from datasets.content_warnings import warning_of
 from datasets.formats.records import (
     PERSONA_KEYS,
@@ -28,7 +26,6 @@ from datasets.formats.records import (
 )
 from datasets.formats.replies import reply_numbers
 from datasets.masking.tokens import USER_CONTENT
-from datasets.models import Turn
 from datasets.probed import count_unprobed, probe_of
 
 # Past a window's end, for questions about what happened next: the next prompt and its reply.
@@ -334,7 +331,7 @@ class Sheet:
             forward = (q for q in self.scheme.questions if q.key in self.scheme.forward_looking)
             looks_ahead = any(is_on(question, self.batch.options) for question in forward)
             end = self.item.end + LOOK_AHEAD * looks_ahead
-        rows = _turn_rows(self.item.conversation_id, end).all()
+        rows = turns_before(self.item.conversation_id, end)
         return [
             {
                 "role": role,
@@ -378,12 +375,6 @@ class Sheet:
     def _listed(self, meta: dict[str, Any]) -> dict[str, Any]:
         # A model's name or a study's condition would bias the worker.
         return {key: meta[key] for key in self.batch.visible_meta if key in meta}
-
-
-@prebuilt
-def _turn_rows(conversation: int, end: int) -> QuerySet[Turn, Any]:
-    turns = Turn.objects.filter(conversation=conversation, index__lt=end).order_by("index")
-    return turns.values_list("role", "text", "speaker", "alternatives", "meta", "masks")
 
 
 def _probe_meta(meta: dict[str, Any]) -> dict[str, Any]:

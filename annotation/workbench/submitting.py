@@ -9,7 +9,6 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.prebuilt import insert, refresh, row_of, store
 from accounts.refusal import Refusal
 from annotation.answers.free_text import replace_texts
 from annotation.answers.models import Annotation, Label, Source
@@ -19,13 +18,13 @@ from annotation.crowd.checks import hooks as checks
 from annotation.crowd.journey import counting
 from annotation.quality.adjudication.returned import close_returns
 from annotation.quality.workers.hooks import after_submit
-from annotation.workbench import leases
+from annotation.workbench import leases, statements
 from annotation.workbench.drafts import Draft, NewerWorkExists
 from annotation.workbench.erased import ItemErased
 from annotation.workbench.masking import MaskedAnswers, drop_draft_texts, mask_answers, mask_reason
 from annotation.workbench.models import Assignment, AssignmentState, Flag, FlagKind
 from annotation.workbench.sheet import Sheet
-from datasets.bulk import as_json, insert_rows
+from datasets.bulk import as_json
 from datasets.formats.records import AnswerRecord
 from datasets.models import Conversation, Review
 
@@ -38,7 +37,7 @@ def submit(assignment: Assignment, answers: Any) -> None:
     checked = _checked(sheet, answers)
     with transaction.atomic():
         _store(sheet, checked, None)
-        if row_of(assignment, "text_version").first() != (assignment.text_version,):
+        if not Assignment.objects.filter(pk=assignment.pk, text_version=assignment.text_version).exists():
             raise Refusal(_("The text was masked while these answers were stored. Send them again."))
 
 
@@ -101,14 +100,12 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
     answers = masked.answers
     leases.lock_worker(enrolment)
     # Read again under the lock, or both halves of a double click would see unsubmitted work.
-    standing = row_of(assignment, "state", "is_surplus", "item__is_erased", "item__is_gold")
-    before, assignment.is_surplus, is_erased, is_gold = standing.get()
+    before, is_erased, is_gold = statements.read_again(assignment)
     if is_erased:
         raise ItemErased
-    if participation := assignment.participation:
-        refresh(participation, "withdrawn_at", "handed_back_at")
-        if participation.withdrawn_at:
-            raise Refusal(_("You have withdrawn from this study, so these answers are not stored."))
+    participation = assignment.participation
+    if participation and participation.withdrawn_at:
+        raise Refusal(_("You have withdrawn from this study, so these answers are not stored."))
     if before == AssignmentState.SKIPPED:
         raise Refusal(_("This conversation has been skipped, so it cannot be submitted."))
 
@@ -124,7 +121,7 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
         if current == labels or (masked.digest and same_words.exists()):
             if masked.texts:
                 # An autosave may have put the unmasked words back.
-                row_of(assignment).update(
+                Assignment.objects.filter(pk=assignment.pk).update(
                     draft=[{"turn": t, "question": q, "value": orjson.loads(v)} for t, q, v in current]
                 )
             return before
@@ -137,11 +134,10 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
         elif not is_gold:
             assignment.is_surplus = not _fill_slot(assignment, was_held=before == AssignmentState.ACTIVE)
         columns |= {"is_surplus": assignment.is_surplus, "finished_at": timezone.now()}
-        enrolment.submitted += 1
-        store(enrolment, "submitted")
+        statements.count_submit(enrolment)
 
     if draft is None:
-        row_of(assignment).update(**columns, revision=F("revision") + 1, writer="")
+        Assignment.objects.filter(pk=assignment.pk).update(**columns, revision=F("revision") + 1, writer="")
     elif not draft.write(assignment, **columns):
         raise NewerWorkExists
     assignment.state = AssignmentState.SUBMITTED
@@ -196,7 +192,4 @@ def _write_annotation(
         awaits_masking=masked.awaits_masking,
         text_digest=masked.digest,
     )
-    insert(annotation)
-    insert_rows(
-        Label, ["annotation_id", "turn", "question", "value"], [(annotation.pk, *row) for row in labels]
-    )
+    statements.insert_annotation(annotation, labels)

@@ -24,7 +24,7 @@ def test_nothing_leans_on_a_session_behind_pgbouncer(postgres, tmp_path):
         "sessions": 3,
         "time zones": ["UTC"],
         "iterated": [5] * 6,
-        "prebuilt": ["m0"] * 6,
+        "prepared": ["m0"] * 6,
         "cursors in a snapshot": 1,
         "most holders of the lock": 1,
         "locks left": 0,
@@ -43,7 +43,6 @@ def observe(direct_url):
     from django.contrib.contenttypes.models import ContentType
     from django.db import connection
 
-    from accounts.prebuilt import prebuilt
     from annotation.exports.snapshot import read_at_one_moment
     from turnmark.server import fellows
     from turnmark.service_settings import database_options
@@ -87,12 +86,14 @@ def observe(direct_url):
         editor.create_model(ContentType)
     rows = ContentType.objects.order_by("pk")
     rows.bulk_create(ContentType(app_label="a", model=f"m{number}") for number in range(5))
-    by_name = prebuilt(lambda name: rows.filter(model=name))
+
+    def by_name(name):
+        return connection.run_prepared("SELECT model FROM django_content_type WHERE model = %s", [name])[0][0]
 
     seen["sessions"] = len({ask("SELECT pg_backend_pid()") for _ in range(6)})
     seen["time zones"] = list({ask("SHOW timezone") for _ in range(6)})
     seen["iterated"] = [len(list(rows.iterator(2))) for _ in range(6)]
-    seen["prebuilt"] = [by_name("m0").get().model for _ in range(6)]
+    seen["prepared"] = [by_name("m0") for _ in range(6)]
     read_at_one_moment(snapshot(), meanwhile=lambda: None)
     seen["refused beside a running server"] = is_refused(use_as_another_server)
     use_as_another_server()
@@ -107,7 +108,7 @@ def observe(direct_url):
 
     connection.close()
     options.update(database_options(direct_url))
-    by_name("m0").get()
+    by_name("m0")
     seen["cursors and plans without a pooler"] = [
         open_cursors(),
         ask("SELECT count(*) FROM pg_prepared_statements WHERE statement LIKE '%content_type%'"),

@@ -167,5 +167,5 @@ def test_a_longer_conversation_costs_no_extra_queries(project, django_assert_num
     tab = Tab.join(make_batch(project, turns=turns))
     draft = tab.draft(crd_answers(turns))
     # Two of these are the test's savepoint.
-    with django_assert_num_queries(16):
+    with django_assert_num_queries(15):
         assert tab.post("submit", draft=draft).status_code == 200

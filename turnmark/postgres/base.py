@@ -4,12 +4,13 @@ In transaction mode each transaction may run in another session of Postgres. So 
 session for later: no open cursor, prepared statement, advisory lock or SET.
 """
 
+from collections.abc import Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from django.conf import settings
 from django.db.backends.postgresql import base
-from psycopg import Connection
+from psycopg import Connection, Cursor
 from psycopg.pq import TransactionStatus
 
 # By connection, since a process's own pool hands each to many threads in turn.
@@ -26,13 +27,24 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 link.info.backend_pid,
             )
             prepares = not _behind_pooler[link] if settings.DB_PREPARE is None else settings.DB_PREPARE
-            # Only accounts/prebuilt.py's queries are prepared: Django's own cursor never does it.
+            # Only `run_prepared`'s statements are prepared: Django's own cursor never does it.
             link.prepare_threshold = 0 if prepares else None
 
     @property
     def is_behind_pooler(self) -> bool:
         self.ensure_connection()
         return _behind_pooler[self.connection]
+
+    def run_prepared(self, sql: str, values: Sequence[Any]) -> list[Any]:
+        """The rows of a statement that Postgres plans once, unless it is behind a pooler."""
+        with self.cursor() as cursor:
+            # Django's usual cursor writes the values into the text, and that cannot be prepared.
+            cursor.cursor = own = Cursor(self.connection)
+            cursor.execute(sql, values)
+            if self.queries_logged:
+                # A prepared cursor does not remember its text, which is where Django's log looks.
+                self.queries_log[-1]["sql"] = sql
+            return own.fetchall() if own.rownumber is not None else []
 
     def chunked_cursor(self) -> Any:
         """DISABLE_SERVER_SIDE_CURSORS would also make a backup hold whole tables in memory."""

@@ -2,7 +2,6 @@
 
 from django.utils import timezone
 
-from accounts.prebuilt import refresh, store
 from annotation.crowd.journey import labelling, moving
 from annotation.crowd.journey.recounting import leave_out_late_work
 from annotation.crowd.models import Outcome, Participation
@@ -11,14 +10,14 @@ from annotation.workbench.gate import has_met_quota
 
 def count_work(participation: Participation, *, items: int = 0, turns: int = 0) -> None:
     """A skip or a revision adds only its time."""
-    refresh(participation, "items_done", "turns_done", "work_seconds", "left_out")
+    participation.refresh_from_db(fields=["items_done", "turns_done", "work_seconds", "left_out"])
     if participation.left_out:
         leave_out_late_work(participation)
     participation.items_done += items
     participation.turns_done += turns
     participation.work_seconds = max(participation.work_seconds, labelling.seconds_spent(participation))
     participation.last_seen_at = timezone.now()
-    store(participation, "items_done", "turns_done", "work_seconds", "last_seen_at")
+    participation.save(update_fields=["items_done", "turns_done", "work_seconds", "last_seen_at"])
 
 
 def end_at_quota(participation: Participation) -> None:

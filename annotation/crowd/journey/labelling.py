@@ -3,10 +3,9 @@
 from enum import StrEnum
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models import Exists, OuterRef, Q, Sum
 from django.utils import timezone
 
-from accounts.prebuilt import prebuilt
 from annotation.answers.counting import LeftOut
 from annotation.answers.models import Annotation
 from annotation.batches.models import BatchState, Enrolment, Slot
@@ -63,13 +62,8 @@ def start(participation: Participation) -> str | None:
 
 
 def seconds_spent(participation: Participation) -> float:
-    return (_seconds_of(participation.pk).first() or (0,))[0]
-
-
-@prebuilt
-def _seconds_of(participation: int) -> QuerySet[Assignment, Any]:
-    own = Assignment.objects.filter(participation=participation).values("participation")
-    return own.annotate(seconds=Sum("active_seconds")).values_list("seconds")
+    own = Assignment.objects.filter(participation=participation)
+    return own.aggregate(seconds=Sum("active_seconds"))["seconds"] or 0
 
 
 def overview(participation: Participation) -> dict[str, Any]:

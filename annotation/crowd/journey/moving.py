@@ -4,12 +4,12 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.batches.models import Enrolment
 from annotation.crowd.journey import work
 from annotation.crowd.journey.recounting import recount
 from annotation.crowd.models import Outcome, Participation, Step
 from annotation.crowd.training.steps import needs_step
 from annotation.workbench.gate import has_met_quota, owes_consent
+from annotation.workbench.statements import lock_worker
 
 TRAINING = (Step.INSTRUCTIONS, Step.PRACTICE, Step.QUALIFICATION)
 _ORDER: list[str] = list(Step)
@@ -34,8 +34,7 @@ def address_of(participation: Participation) -> str:
 
 def lock(participation: Participation) -> None:
     """Takes the lock that the worker's claims and submits take, and reads where they now stand."""
-    enrolment = Enrolment.objects.select_for_update(no_key=True).filter(pk=participation.enrolment_id)
-    list(enrolment.values_list("pk"))
+    lock_worker(participation.enrolment)
     participation.refresh_from_db(fields=_CHANGING)
 
 

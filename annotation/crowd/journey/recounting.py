@@ -14,7 +14,7 @@ from accounts.refusal import Refusal
 from annotation.answers.counting import LeftOut, why_left_out
 from annotation.answers.models import Annotation
 from annotation.batches.lifecycle import lock_batch
-from annotation.batches.models import Enrolment, Standing
+from annotation.batches.models import Standing
 from annotation.collect.models import Contribution
 from annotation.crowd.models import Participation, Study
 from annotation.exports.models import Export
@@ -24,6 +24,7 @@ from annotation.quality.workers.standing import reopen_slots, take_back_slots
 from annotation.releases.models import Release
 from annotation.workbench import leases
 from annotation.workbench.models import AssignmentState
+from annotation.workbench.statements import lock_worker
 from datasets.lifecycle import lock_texts_of
 from datasets.models import Conversation
 
@@ -35,8 +36,7 @@ def lock_for_recount(participation: Participation) -> None:
     batch = participation.study.batch
     lock_batch(batch)
     lock_texts_of([batch.dataset_id])
-    worker = Enrolment.objects.select_for_update(no_key=True).filter(pk=participation.enrolment_id)
-    list(worker.values_list("pk"))
+    lock_worker(participation.enrolment)
     participation.refresh_from_db(fields=[f.name for f in Participation._meta.fields if not f.is_relation])
 
 

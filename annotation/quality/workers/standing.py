@@ -15,6 +15,7 @@ from annotation.feeds.events import announce_annotations
 from annotation.quality.workers.adaptive import add_rater_if_unsure, free_slots, withdraw_extra_slots
 from annotation.workbench import leases
 from annotation.workbench.models import Assignment, AssignmentState
+from annotation.workbench.statements import lock_worker
 
 MAX_REASON = 300
 
@@ -128,8 +129,7 @@ def set_standing(
 def _lock(enrolment: Enrolment) -> None:
     # The batch first, as in its deletion. It also keeps two exclusions from taking items in turn.
     lock_batch(enrolment.batch)
-    locked = Enrolment.objects.select_for_update(no_key=True)
-    enrolment.refresh_from_db(fields=["standing", "standing_reason", "resumed_at"], from_queryset=locked)
+    lock_worker(enrolment)
 
 
 def _lock_items(items: QuerySet[Item]) -> None:

@@ -1,0 +1,298 @@
+"""The plain SQL of a claim, a submit, an autosave and a chat's poll, for Postgres and SQLite.
+
+There the ORM would take ten times as long as the database. Constants stand in the text, since only then can
+a plan that Postgres keeps use a partial index. tests/workbench/test_statements.py holds these to the ORM.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
+from decimal import Decimal
+from functools import cache
+from itertools import islice
+from typing import Any, Generic, TypeVar
+from uuid import UUID
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import Model
+from django.db.models.signals import post_save
+
+from accounts.models import Annotator
+from annotation.answers.models import Annotation, Label
+from annotation.batches.models import Batch, Enrolment, Item
+from annotation.crowd.models import Participation, Study
+from annotation.schemes.models import SchemeVersion
+from annotation.workbench.models import Assignment
+from datasets.bulk import as_json, insert_rows
+from datasets.models import WITHHELD, Conversation
+
+M = TypeVar("M", bound=Model)
+
+
+def _run(sql: str, *values: Any, lock: str = "") -> list[Any]:
+    """`lock` is for Postgres. SQLite's transactions run in turn."""
+    database: Any = connections[DEFAULT_DB_ALIAS]
+    if database.vendor == "postgresql":
+        rows: list[Any] = database.run_prepared(f"{sql} {lock}", values)
+        return rows
+    with database.cursor() as cursor:
+        return list(cursor.execute(sql, [_for_sqlite(value) for value in values]).fetchall())
+
+
+def _for_sqlite(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return str(value.astimezone(UTC).replace(tzinfo=None))
+    return value.hex if isinstance(value, UUID) else value
+
+
+def _json(text: str) -> Any:
+    # Most are empty, and a turn has three.
+    return [] if text == "[]" else {} if text == "{}" else json.loads(text)
+
+
+def _time(value: datetime | None) -> datetime | None:
+    return value and (value if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+def _reader(field: Any) -> Callable[[Any], Any] | None:
+    """For the types that one of the drivers does not give as the model holds them."""
+    readers: dict[str, Callable[[Any], Any]] = {
+        "JSONField": _json,
+        "DateTimeField": _time,
+        "UUIDField": field.to_python,
+        "DecimalField": lambda value: round(Decimal(str(value)), field.decimal_places),
+    }
+    return readers.get(field.get_internal_type())
+
+
+class _Columns(Generic[M]):
+    """All of a model's columns in a SELECT, and the object that they make."""
+
+    def __init__(self, model: type[M], alias: str) -> None:
+        fields = model._meta.concrete_fields
+        self.model, self.names = model, [field.attname for field in fields]
+        self.sql = ", ".join(f'{alias}."{field.column}"' for field in fields)
+        self.readers = [(place, read) for place, field in enumerate(fields) if (read := _reader(field))]
+
+    def take(self, row: Iterator[Any]) -> Any:
+        """None where an outer join found no row."""
+        values = list(islice(row, len(self.names)))
+        if values[0] is None:
+            return None
+        for place, read in self.readers:
+            if values[place] is not None:
+                values[place] = read(values[place])
+        return self.model.from_db(DEFAULT_DB_ALIAS, self.names, values)
+
+
+_ASSIGNMENT = _Columns(Assignment, "assignment")
+_PARTICIPATION = _Columns(Participation, "participation")
+_ITEM, _CONVERSATION = _Columns(Item, "item"), _Columns(Conversation, "conversation")
+_ENROLMENT, _ANNOTATOR = _Columns(Enrolment, "enrolment"), _Columns(Annotator, "annotator")
+_BATCH, _SCHEME, _STUDY = (
+    _Columns(Batch, "batch"),
+    _Columns(SchemeVersion, "scheme"),
+    _Columns(Study, "study"),
+)
+
+
+def _take_item(row: Iterator[Any]) -> Item:
+    item: Item = _ITEM.take(row)
+    item.conversation = _CONVERSATION.take(row)
+    return item
+
+
+_FIND_ASSIGNMENT = f"""
+    SELECT {_ASSIGNMENT.sql}, {_ITEM.sql}, {_CONVERSATION.sql}, {_ENROLMENT.sql}, {_ANNOTATOR.sql},
+        {_BATCH.sql}, {_SCHEME.sql}, {_STUDY.sql}, {_PARTICIPATION.sql}
+    FROM annotation_assignment assignment
+    JOIN annotation_item item ON item.id = assignment.item_id
+    JOIN datasets_conversation conversation ON conversation.id = item.conversation_id
+    JOIN annotation_enrolment enrolment ON enrolment.id = assignment.enrolment_id
+    JOIN accounts_annotator annotator ON annotator.id = enrolment.annotator_id
+    JOIN annotation_batch batch ON batch.id = enrolment.batch_id
+    JOIN annotation_schemeversion scheme ON scheme.id = batch.scheme_id
+    LEFT JOIN annotation_study study ON study.batch_id = batch.id
+    LEFT JOIN annotation_participation participation ON participation.id = assignment.participation_id
+    WHERE assignment.id = %s"""
+
+
+def assignment_by_id(pk: UUID) -> Assignment | None:
+    """With all that the page reads of it. Whose it is has yet to be checked."""
+    rows = _run(_FIND_ASSIGNMENT, pk)
+    if not rows:
+        return None
+    row = iter(rows[0])
+    assignment: Assignment = _ASSIGNMENT.take(row)
+    assignment.item = _take_item(row)
+    assignment.enrolment = enrolment = _ENROLMENT.take(row)
+    enrolment.annotator = _ANNOTATOR.take(row)
+    enrolment.batch = batch = _BATCH.take(row)
+    batch.scheme = _SCHEME.take(row)
+    # Assigning None would not record that there is no study.
+    batch._meta.get_field("study").set_cached_value(batch, _STUDY.take(row))
+    assignment.participation = _PARTICIPATION.take(row)
+    return assignment
+
+
+def turns_before(conversation: int, end: int) -> list[tuple[str, str, str, Any, Any, Any]]:
+    sql = """SELECT role, text, speaker, alternatives, meta, masks FROM datasets_turn
+        WHERE conversation_id = %s AND "index" < %s ORDER BY "index\""""
+    return [
+        (role, text, speaker, _json(alternatives), _json(meta), _json(masks))
+        for role, text, speaker, alternatives, meta, masks in _run(sql, conversation, end)
+    ]
+
+
+def lock_worker(enrolment: Enrolment) -> None:
+    """Makes one worker's tabs and retries wait for each other, and refreshes their count and standing."""
+    sql = "SELECT submitted, standing, standing_reason, resumed_at FROM annotation_enrolment WHERE id = %s"
+    rows = _run(sql, enrolment.pk, lock="FOR NO KEY UPDATE")
+    if not rows:
+        raise Enrolment.DoesNotExist
+    enrolment.submitted, enrolment.standing, enrolment.standing_reason, resumed_at = rows[0]
+    enrolment.resumed_at = _time(resumed_at)
+
+
+_NEXT_SLOT = f"""
+    SELECT slot.id, {_ITEM.sql}, {_CONVERSATION.sql}
+    FROM annotation_slot slot
+    JOIN annotation_item item ON item.id = slot.item_id
+    JOIN datasets_conversation conversation ON conversation.id = item.conversation_id
+    WHERE slot.batch_id = %s AND NOT slot.is_filled AND (slot.holder_id IS NULL OR slot.expires_at <= %s)
+    AND conversation.review NOT IN ('{"', '".join(WITHHELD)}') AND NOT conversation.is_left_out
+    AND NOT EXISTS (
+        SELECT 1 FROM annotation_assignment seen
+        WHERE seen.enrolment_id = %s AND seen.item_id = slot.item_id AND seen.state <> 'lapsed'
+    )
+    AND slot.item_id NOT IN (
+        SELECT gold.twin_id FROM annotation_gold gold
+        JOIN annotation_assignment done ON done.item_id = gold.item_id
+        WHERE gold.batch_id = %s AND gold.twin_id IS NOT NULL
+        AND done.enrolment_id = %s AND done.state IN ('submitted', 'skipped')
+    )
+    ORDER BY slot.position LIMIT 1"""
+
+
+def lock_next_slot(enrolment: Enrolment, now: datetime) -> tuple[int, Item] | None:
+    """The first free slot on a released item that the worker has not had, not even as gold."""
+    batch, worker = enrolment.batch_id, enrolment.pk
+    rows = _run(_NEXT_SLOT, batch, now, worker, batch, worker, lock="FOR UPDATE OF slot SKIP LOCKED")
+    return (rows[0][0], _take_item(iter(rows[0][1:]))) if rows else None
+
+
+def hold_slot(slot: int, holder: int, expires_at: datetime) -> None:
+    _run("UPDATE annotation_slot SET holder_id = %s, expires_at = %s WHERE id = %s", holder, expires_at, slot)
+
+
+def change_own_slot(assignment: Assignment, *, expires_at: datetime | None, is_filled: bool) -> bool:
+    sql = """UPDATE annotation_slot SET expires_at = %s, is_filled = %s
+        WHERE item_id = %s AND holder_id = %s AND NOT is_filled RETURNING 1"""
+    return bool(_run(sql, expires_at, is_filled, assignment.item_id, assignment.enrolment_id))
+
+
+def extend_own_slot(assignment: Assignment, expires_at: datetime, *, if_before: datetime) -> None:
+    sql = """UPDATE annotation_slot SET expires_at = %s
+        WHERE item_id = %s AND holder_id = %s AND NOT is_filled AND expires_at < %s"""
+    _run(sql, expires_at, assignment.item_id, assignment.enrolment_id, if_before)
+
+
+def _stored(model: type[Model], columns: dict[str, Any]) -> list[Any]:
+    json_columns = _json_columns(model)
+    return [json.dumps(value) if name in json_columns else value for name, value in columns.items()]
+
+
+@cache
+def _json_columns(model: type[Model]) -> set[str]:
+    return {field.attname for field in model._meta.concrete_fields if _reader(field) is _json}
+
+
+def _insert(row: Model, *, on_conflict: str = "") -> list[Any]:
+    meta = row._meta
+    fields: list[Any] = [field for field in meta.concrete_fields if field is not meta.auto_field]
+    columns = {field.column: field.pre_save(row, True) for field in fields}
+    names, marks = '", "'.join(columns), ", ".join(["%s"] * len(columns))
+    sql = f'INSERT INTO {meta.db_table} ("{names}") VALUES ({marks}) {on_conflict} RETURNING id'
+    if ids := _run(sql, *_stored(type(row), columns)):
+        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    return ids
+
+
+def insert_assignment(assignment: Assignment) -> bool:
+    """False if the worker already has one on the item."""
+    return bool(_insert(assignment, on_conflict="ON CONFLICT (enrolment_id, item_id) DO NOTHING"))
+
+
+def insert_annotation(annotation: Annotation, labels: Sequence[tuple[int | None, str, str]]) -> None:
+    ((annotation.pk,),) = _insert(annotation)
+    if connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
+        # For so few rows, COPY's extra round trips cost more than it saves.
+        sql = """INSERT INTO annotation_label (annotation_id, turn, question, value)
+            SELECT %s, (label ->> 0)::integer, label ->> 1, label ->> 2
+            FROM jsonb_array_elements(%s::jsonb) WITH ORDINALITY AS labels (label, place) ORDER BY place"""
+        _run(sql, annotation.pk, as_json(labels))
+    else:
+        rows = [(annotation.pk, *label) for label in labels]
+        insert_rows(Label, ["annotation_id", "turn", "question", "value"], rows)
+    post_save.send(Annotation, instance=annotation, created=True, raw=False, using=DEFAULT_DB_ALIAS)
+
+
+def replace_draft(
+    pk: UUID, columns: dict[str, Any], *, revision: int, writer: str, base: int, text_version: int
+) -> bool:
+    """With the condition of `Draft.follows`."""
+    sql = f"""UPDATE annotation_assignment SET {", ".join(f"{name} = %s" for name in columns)}
+        WHERE id = %s AND revision < %s AND (writer = %s OR revision = %s) AND text_version = %s
+        RETURNING 1"""
+    return bool(_run(sql, *_stored(Assignment, columns), pk, revision, writer, base, text_version))
+
+
+def read_again(assignment: Assignment) -> tuple[str, bool, bool]:
+    """Its state, and whether its item is erased and is gold. Refreshes what else a submit must know."""
+    sql = """SELECT assignment.state, item.is_erased, item.is_gold, assignment.is_surplus,
+            participation.withdrawn_at, participation.handed_back_at
+        FROM annotation_assignment assignment
+        JOIN annotation_item item ON item.id = assignment.item_id
+        LEFT JOIN annotation_participation participation ON participation.id = %s
+        WHERE assignment.id = %s"""
+    rows = _run(sql, assignment.participation_id, assignment.pk)
+    if not rows:
+        raise Assignment.DoesNotExist
+    state, is_erased, is_gold, assignment.is_surplus, withdrawn_at, handed_back_at = rows[0]
+    if participation := assignment.participation:
+        participation.withdrawn_at, participation.handed_back_at = _time(withdrawn_at), _time(handed_back_at)
+    return state, is_erased, is_gold
+
+
+def count_submit(enrolment: Enrolment) -> None:
+    """Call with the worker locked."""
+    enrolment.submitted += 1
+    _run("UPDATE annotation_enrolment SET submitted = %s WHERE id = %s", enrolment.submitted, enrolment.pk)
+
+
+def poll_chat(participation: int, hashes: list[str], since: int) -> list[tuple[Any, ...]]:
+    """A chat, with each exchange from `since` on, under the condition of `keys.participations_opened_by`."""
+    keys = ", ".join(["%s"] * len(hashes))
+    sql = f"""SELECT chat.script, chat.state, chat.ending, chat.least_turns, chat.most_turns,
+            exchange.number, exchange.message, exchange.reply, exchange.state, exchange.attempt,
+            exchange.touched_at, exchange.retry_at
+        FROM annotation_livechat chat
+        JOIN annotation_participation participation ON participation.id = chat.participation_id
+        JOIN annotation_enrolment enrolment ON enrolment.id = participation.enrolment_id
+        JOIN accounts_annotator annotator ON annotator.id = enrolment.annotator_id
+        LEFT JOIN annotation_exchange exchange ON exchange.chat_id = chat.id AND exchange.number >= %s
+        WHERE participation.id = %s AND (
+            (participation.is_proven AND annotator.key_hash IN ({keys}))
+            OR EXISTS (
+                SELECT 1 FROM annotation_extrakey extra WHERE extra.key_hash IN ({keys}) AND (
+                    extra.participation_id = participation.id
+                    OR (participation.is_proven AND extra.participation_id IS NULL
+                        AND extra.annotator_id = annotator.id)
+                )
+            )
+        )
+        ORDER BY exchange.number"""
+    return [
+        (_json(script), *rest, _time(touched_at), _time(retry_at))
+        for script, *rest, touched_at, retry_at in _run(sql, since, participation, *hashes, *hashes)
+    ]

@@ -1,0 +1,128 @@
+"""The plain SQL gives what the ORM gives, on whichever database the tests run."""
+
+import itertools
+import uuid
+from datetime import timedelta
+from decimal import Decimal
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from annotation.batches.keys import participations_opened_by
+from annotation.collect.chat.models import ChatCondition, ChatSetup, LiveChat
+from annotation.collect.models import Collection
+from annotation.crowd.journey.models import ExtraKey
+from annotation.models import Annotation, Assignment, Gold, Participation, Slot, Study
+from annotation.workbench import access, leases, statements
+from annotation.workbench.drafts import Draft
+from datasets.models import Conversation, Review
+from tests.workbench.cast import enrol, fresh, make_batch
+
+AWKWARD = '100% o\'clock %s \\ $1 "😀"'
+
+
+def columns(row):
+    return row and [(type(value := getattr(row, f.attname)), value) for f in row._meta.concrete_fields]
+
+
+def parts(assignment):
+    item, enrolment = assignment.item, assignment.enrolment
+    batch = enrolment.batch
+    rows = [assignment, item, item.conversation, enrolment, enrolment.annotator, batch, batch.scheme]
+    return [columns(row) for row in [*rows, getattr(batch, "study", None), assignment.participation]]
+
+
+@pytest.mark.parametrize("has_study", [False, True])
+def test_an_assignment_comes_with_its_relations(project, has_study, django_assert_num_queries):
+    batch = make_batch(project, meta=lambda number: {"n": [10**20, None], "text": AWKWARD})
+    held = leases.claim(enrol(batch))
+    if has_study:
+        study = Study.objects.create(batch=batch, reward=Decimal("1.10"))
+        held.participation = Participation.objects.create(study=study, enrolment=held.enrolment, reward=3)
+        held.save()
+    expected = parts(access._assignments().get(pk=held.pk))
+    with django_assert_num_queries(1):
+        assert parts(statements.assignment_by_id(held.pk)) == expected
+    assert statements.assignment_by_id(uuid.uuid4()) is None
+
+
+def test_new_rows_are_stored_as_they_were_made(project):
+    held = leases.claim(enrol(make_batch(project)))
+    assert not held._state.adding
+    assert fresh(held).claimed_at == held.claimed_at
+    assert not statements.insert_assignment(Assignment(enrolment=held.enrolment, item=held.item))
+    annotation = Annotation(conversation=held.item.conversation, annotator=AWKWARD, meta={"a": [AWKWARD]})
+    labels = [(1, "b", AWKWARD), (None, "a", "null"), (0, "c", '"\\u0000"')]
+    statements.insert_annotation(annotation, labels)
+    assert columns(fresh(annotation)) == columns(annotation)
+    assert list(annotation.labels.order_by("pk").values_list("turn", "question", "value")) == labels
+
+
+def test_the_next_slot_is_the_first_that_the_orm_finds_free(project):
+    batch = make_batch(project, conversations=12, raters=1)
+    worker, other, now = enrol(batch), enrol(batch), timezone.now()
+    items = list(batch.items.order_by("position"))
+    Conversation.objects.filter(items=items[0]).update(review=Review.NEEDED)
+    Conversation.objects.filter(items=items[1]).update(review=Review.FLAGGED)
+    Conversation.objects.filter(items=items[2]).update(is_left_out=True)
+    items[3].slots.update(holder=other, expires_at=now + timedelta(minutes=1))
+    items[4].slots.update(holder=other, is_filled=True)
+    Assignment.objects.create(enrolment=worker, item=items[5], state="skipped")
+    Assignment.objects.create(enrolment=worker, item=items[6], state="submitted")
+    Gold.objects.create(
+        batch=batch, conversation=items[7].conversation, item=items[6], twin=items[7], accepted=[]
+    )
+    items[8].slots.update(holder=other, expires_at=now)
+    Assignment.objects.create(enrolment=worker, item=items[9], state="lapsed")
+    Assignment.objects.create(enrolment=other, item=items[10], state="skipped")
+    for item in items[8:]:
+        found = statements.lock_next_slot(worker, now)
+        assert found == leases._lock_first(leases._released(worker)) == (item.slots.get().pk, item)
+        Slot.objects.filter(pk=found[0]).update(is_filled=True)
+    assert statements.lock_next_slot(worker, now) is None
+
+
+def test_a_draft_replaces_the_rows_that_it_follows(project):
+    held = leases.claim(enrol(make_batch(project)))
+    row = Assignment.objects.filter(pk=held.pk)
+    for revision, writer, base, version in itertools.product([1, 2, 3], "ab", [1, 2], [0, 1]):
+        row.update(revision=2, writer="a", draft=[])
+        draft = Draft(answers=[], revision=revision, writer=writer, base=base, text_version=version)
+        follows = row.filter(draft.follows()).exists()
+        assert draft.write(held, draft=[AWKWARD]) == follows
+        assert fresh(held).draft == [AWKWARD] * follows
+
+
+def test_a_chat_opens_to_the_keys_that_open_its_participation(project):
+
+    batch = make_batch(project)
+    study, worker, other = Study.objects.create(batch=batch), enrol(batch), enrol(batch)
+    own, theirs = (
+        Participation.objects.create(study=study, enrolment=each, reward=0) for each in (worker, other)
+    )
+    collection = Collection.objects.create(study=study, way="chat")
+    condition = ChatCondition.objects.create(setup=ChatSetup.objects.create(collection=collection))
+    LiveChat.objects.create(condition=condition, participation=own, script={}, least_turns=1, most_turns=2)
+    for name, enrolment, participation in [("a", worker, own), ("b", other, theirs)]:
+        enrolment.annotator.key_hash = f"first {name}"
+        enrolment.annotator.save()
+        ExtraKey.objects.create(key_hash=f"whole {name}", annotator=enrolment.annotator)
+        ExtraKey.objects.create(
+            key_hash=f"one {name}", annotator=enrolment.annotator, participation=participation
+        )
+    opened = []
+    for is_proven, kind, name in itertools.product([True, False], ["first", "whole", "one"], "ab"):
+        row, hashes = Participation.objects.filter(pk=own.pk), ["unknown", f"{kind} {name}"]
+        row.update(is_proven=is_proven)
+        opened.append(bool(statements.poll_chat(own.pk, hashes, 0)))
+        assert opened[-1] == row.filter(participations_opened_by(hashes)).exists()
+    assert sum(opened) == 4
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite keeps its own statements")
+def test_postgres_keeps_a_statement(db):
+    statements.turns_before(1, 1)
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1 FROM pg_prepared_statements WHERE statement LIKE '%datasets_turn%$1%'")
+        assert cursor.fetchone()
