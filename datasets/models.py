@@ -21,6 +21,11 @@ class NoteKind(models.TextChoices):
     DUPLICATE = "duplicate", _("Duplicate")
 
 
+class DatasetManager(models.Manager["Dataset"]):
+    def get_queryset(self) -> models.QuerySet["Dataset"]:
+        return super().get_queryset().filter(deleted_at=None)
+
+
 class Dataset(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="datasets")
     name = models.CharField(_("name"), max_length=200)
@@ -43,6 +48,10 @@ class Dataset(models.Model):
     # Keys the fingerprints, so that a guessed original cannot be checked against a shown one.
     salt = models.CharField(max_length=40, default=new_secret, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
+    deleted_at = models.DateTimeField(null=True, editable=False, help_text="A job is removing its rows.")
+
+    objects = DatasetManager()
+    all_objects = models.Manager["Dataset"]()
 
     def __str__(self) -> str:
         return self.name

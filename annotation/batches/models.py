@@ -18,6 +18,11 @@ class BatchState(models.TextChoices):
     CLOSED = "closed", _("Closed")
 
 
+class BatchManager(models.Manager["Batch"]):
+    def get_queryset(self) -> models.QuerySet["Batch"]:
+        return super().get_queryset().filter(hidden_at=None)
+
+
 class Batch(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="batches")
     dataset = models.ForeignKey(Dataset, models.RESTRICT, related_name="batches")
@@ -47,6 +52,10 @@ class Batch(models.Model):
     seed = models.BigIntegerField(default=0)
     selection = models.JSONField(default=dict, blank=True, help_text="How the conversations were chosen.")
     created_at = models.DateTimeField(auto_now_add=True)
+    hidden_at = models.DateTimeField(null=True, editable=False, help_text="A job is making or removing it.")
+
+    objects = BatchManager()
+    all_objects = models.Manager["Batch"]()
 
     def __str__(self) -> str:
         return self.name
