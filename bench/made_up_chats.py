@@ -73,7 +73,7 @@ def _reply(dice: random.Random) -> str:
 
 
 def chats(count: int, turns: int, seed: int = 0) -> Iterator[dict[str, Any]]:
-    """About 15 words from the user and 65 from the assistant, as in CRD. Hardly any reply comes twice."""
+    """About 15 words from the user and 75 from the assistant. Hardly any reply comes twice."""
     dice = random.Random(seed)
 
     def turn(index: int) -> dict[str, str]:

@@ -20,6 +20,7 @@ _RANDOM = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-z]*\d)[a-
 _COUNTER = re.compile(r"(?!([^\W\d_]+\d+){3}).*(?<!\d)\d{1,6}")
 _PHONE = re.compile(r"\+?(\d[\s().-]*){9,}")
 _NOBODY = frozenset({"anonymous", "participant", "respondent", "undefined", "redacted", "not given"})
+_TO_SPACE = bytes.maketrans(b"\t\n\r\v\f", b" " * 5)
 _SHORTEST_PERSON = 8
 # In bytes, which weigh Chinese and English about alike. Anyone may have typed less.
 _SHORTEST_TEXT = 80
@@ -94,8 +95,14 @@ def _spoken(record: Record) -> Iterator[bytes]:
     """Not tools' or the system's turns, nor spacing: exports of one chat differ in those."""
     for turn in record["turns"]:
         if turn["role"] in ("user", "assistant"):
-            words = b" ".join(turn["text"].encode(errors="surrogatepass").split())
+            words = _single_spaced(turn["text"].encode(errors="surrogatepass"))
             yield b"\xff%s\xfe%s" % (turn["role"].encode(), words)
+
+
+def _single_spaced(text: bytes) -> bytes:
+    """As `b" ".join(text.split())`, without making an object for each word."""
+    text = text.translate(_TO_SPACE)
+    return b" ".join(filter(None, map(bytes.strip, text.split(b"  "))))
 
 
 def person_of(record: Record) -> str:

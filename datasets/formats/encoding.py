@@ -86,6 +86,9 @@ def named_encoding(name: str) -> str:
 
 
 def guess_encoding(file: BinaryIO) -> Encoding:
+    # As most JSON is. Zero bytes may be UTF-16's.
+    if all(chunk.isascii() and b"\0" not in chunk for chunk in _chunks(file)):
+        return Encoding("utf-8")
     import chardet
 
     # ASCII tells code pages nothing. A short sample also lets damage further on be refused, not guessed at.

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Count, F, Sum
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -26,6 +25,7 @@ from datasets.stores.deleting import delete_now
 from jobs.kinds import JobKind
 from jobs.models import Job
 from jobs.runner import Run
+from jobs.write_lock import short_write
 
 # The part of the progress bar that reading fills.
 _READING: dict[str, float] = {MaskingMode.FULL: 0.02, MaskingMode.PATTERNS: 0.3, MaskingMode.OFF: 1}
@@ -120,7 +120,7 @@ def _clean_up(job: Job) -> None:
         )
         if not upload.lacks_model:
             release_file(upload)
-        _discard_conversations(upload, transaction.atomic)
+        _discard_conversations(upload, short_write)
 
 
 def _discard_conversations(upload: Upload, step: Callable[[], AbstractContextManager[Any]]) -> None:

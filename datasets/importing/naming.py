@@ -24,7 +24,8 @@ def name_conversations(upload: Upload, masked: Imported) -> list[ReportLine]:
             else:
                 conversation.name = name
                 taken.add(name)
-        waiting = unlucky
+        if not (waiting := unlucky):
+            break
     # Counting on would cost a query for each file that ever used the id.
     for conversation, record in waiting:
         conversation.name = f"{record['id']}~{conversation.fingerprint}"

@@ -210,6 +210,8 @@ def _exported_copies(upload: Upload, arrivals: list[_Arrival]) -> dict[str, str]
     labels = dict(
         conversations_with(upload.dataset, "name", list(by_id)).values_list("pk", "labels_fingerprint")
     )
+    if not labels:
+        return {}
     return {
         item.fingerprint: labels[pk]
         for pk, stored in load_records(Conversation.objects.filter(pk__in=list(labels)))
