@@ -1,4 +1,4 @@
-"""Takes files from a request: none over the limit, and none by way of the system's temporary folder."""
+"""Takes files from a request: never by way of the system's temporary folder."""
 
 import tempfile
 from typing import Any
@@ -6,9 +6,7 @@ from typing import Any
 from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 from django.core.files.uploadhandler import FileUploadHandler, TemporaryFileUploadHandler
 from django.http import HttpRequest
-from django.utils.translation import gettext as _
 
-from datasets.formats import limits
 from datasets.stores import arrivals_folder
 from datasets.stores.leftovers import clear_arrivals
 
@@ -39,12 +37,3 @@ def receive_files(request: HttpRequest) -> None:
         # A machine that only serves pages runs no chores.
         clear_arrivals()
     request.upload_handlers = [_IntoDataFolder(request)]
-
-
-def excess_of(request: HttpRequest) -> str | None:
-    """Why the request is too large, judged by its header alone. Django reads no more than that says."""
-    length = str(request.META.get("CONTENT_LENGTH", ""))
-    if not length.isdecimal() or int(length) <= limits.MAX_FILE_BYTES:
-        return None
-    message = _("The upload is larger than the limit of %(limit)s. Send fewer files at once, or split them.")
-    return message % {"limit": limits.in_words(limits.MAX_FILE_BYTES)}

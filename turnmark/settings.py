@@ -91,6 +91,7 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "turnmark.middleware.SlashMiddleware",
+    "turnmark.body_limits.BodyLimitMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
@@ -142,7 +143,8 @@ CONTENT_SECURITY_POLICY = {
         "object-src": [NONE],
     }
 }
-# The answers to a conversation of thousands of turns arrive in one request.
+# The answers to a conversation of thousands of turns arrive in one request. Most routes take far less: see
+# body_limits.py.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
 
 # Database

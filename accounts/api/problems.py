@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from http import HTTPStatus
+from itertools import islice
 from typing import Any
 
 from django.http import Http404, JsonResponse
 from rest_framework.exceptions import APIException, ValidationError
 
 from accounts.refusal import Refusal
+
+MAX_ERRORS = 100
 
 
 def problem_response(status: int, detail: str, **members: Any) -> JsonResponse:
@@ -22,7 +25,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> JsonResponse 
     if isinstance(error, Refusal):
         return problem_response(error.http_status, str(error))
     if isinstance(error, ValidationError):
-        errors = [{"field": field, "detail": detail} for field, detail in _flatten(error.detail, "")]
+        found = islice(_flatten(error.detail, ""), MAX_ERRORS)
+        errors = [{"field": field, "detail": detail} for field, detail in found]
         summary = " ".join(f"{e['field']}: {e['detail']}" if e["field"] else e["detail"] for e in errors[:5])
         return problem_response(422, summary, errors=errors)
     if isinstance(error, APIException):

@@ -139,9 +139,10 @@ def describe_workers(
 def _renewals(batch: Batch, assignments: QuerySet[Assignment]) -> dict[int, datetime]:
     """An autosave leaves no time of its own, but it renews the lease."""
     held = assignments.filter(state=AssignmentState.ACTIVE, item__slots__holder=F("enrolment"))
-    ends = held.values_list("enrolment", "item__slots__expires_at")
+    ends = held.values_list("enrolment", "item__slots__expires_at", "claimed_at")
     lease, now = timedelta(minutes=batch.lease_minutes), timezone.now()
-    return {pk: min(end - lease, now) for pk, end in ends if end}
+    # A hold that has had no autosave is shorter than the lease.
+    return {pk: min(max(end - lease, claimed), now) for pk, end, claimed in ends if end}
 
 
 def _timings(assignments: QuerySet[Assignment]) -> dict[int, list[tuple[float, int]]]:

@@ -15,13 +15,15 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LABELLERS, visible
-from accounts.api.problems import problem_response
+from accounts.api.problems import MAX_ERRORS, problem_response
 from accounts.api.strict import validated
 from accounts.models import User
 from accounts.refusal import Refusal
 from annotation.answers.serializers import AnswerSerializer
 from annotation.batches.models import Batch, BatchState, Enrolment, Standing
 from annotation.collect.models import is_collection
+from annotation.schemes.catalogue import scheme_of
+from annotation.schemes.engine.size import check_size
 from annotation.workbench import gate, joining, leases, submitting
 from annotation.workbench.access import find_assignment, scripts_enrolment
 from annotation.workbench.erased import unless_erased
@@ -95,6 +97,7 @@ def _assignment(request: Request, pk: UUID) -> Assignment:
 
 def _answers(request: Request, assignment: Assignment) -> Any:
     """Their spans point into the text that the script was last sent, which may have been masked since."""
+    check_size(request.body, scheme_of(assignment.enrolment.batch.scheme), assignment.turn_count)
     answers = request.data.get("answers") if isinstance(request.data, dict) else None
     return move_answers(answers, assignment.text_moves[assignment.sent_version :])
 
@@ -132,8 +135,12 @@ class WorkView(APIView):
     def handle_exception(self, exc: Exception) -> Any:
         if not isinstance(exc, AnswersRefused):
             return super().handle_exception(exc)
-        errors = [{"turn": p.turn, "question": p.question, "detail": str(p)} for p in exc.problems]
-        return problem_response(422, " ".join(map(str, exc.problems[:5])), errors=errors)
+        errors = [
+            {"turn": p.turn, "question": p.question, "detail": str(p)} for p in exc.problems[:MAX_ERRORS]
+        ]
+        return problem_response(
+            422, " ".join(map(str, exc.problems[:5])), errors=errors, error_count=len(exc.problems)
+        )
 
 
 class Claim(WorkView):
@@ -142,7 +149,7 @@ class Claim(WorkView):
         """Take the next item, or the one already held. 204: nothing is left. 409: shut, or stopped."""
         enrolment = _enrolment(request, pk)
         batch = enrolment.batch
-        assignment = leases.claim(enrolment)
+        assignment = leases.claim(enrolment, by_script=True)
         if assignment is None:
             if is_collection(batch):
                 raise Refusal(_("A collection has nothing to label. Make a batch from its dataset."))

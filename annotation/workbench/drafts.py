@@ -12,6 +12,8 @@ from accounts.refusal import Refusal
 from annotation.batches.draft_texts import drop_unmasked_texts
 from annotation.batches.models import BatchState
 from annotation.schemes.catalogue import scheme_of
+from annotation.schemes.engine import Scheme
+from annotation.schemes.engine.size import check_size
 from annotation.workbench.leases import renew_lease
 from annotation.workbench.models import Assignment, AssignmentState
 from annotation.workbench.moves import move_answers
@@ -52,10 +54,12 @@ class Draft(BaseModel):
     seconds: dict[Annotated[str, Field(pattern=r"^([0-9]{1,6}|all)$")], Seconds] = {}
 
     @classmethod
-    def parse(cls, text: str | bytes) -> Self:
-        """Raises ValueError."""
+    def parse(cls, text: str | bytes, scheme: Scheme, turn_count: int) -> Self:
+        """Raises ValueError, or AnswersTooLarge for more than an item of that length can have."""
+        sent = text.encode() if isinstance(text, str) else text
+        check_size(sent, scheme, turn_count)
         try:
-            return cls.model_validate(json.loads(text))
+            return cls.model_validate(json.loads(sent.decode()))
         except RecursionError:
             raise ValueError("nested too deeply") from None
 

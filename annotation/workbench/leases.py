@@ -19,6 +19,8 @@ from annotation.workbench.statements import lock_worker as lock_worker
 from datasets.models import withheld
 from datasets.stored_counts import forget_counts
 
+# A browser's hold lasts this long until its page reports an answer or any other sign of life.
+IDLE_MINUTES = 3
 _WITHHELD = withheld("item__conversation__")
 # Renewing a lease by less than this is not worth a write to the disk.
 _LEAST_RENEWAL = timedelta(seconds=10)
@@ -29,34 +31,39 @@ def has_reached_cap(enrolment: Enrolment) -> bool:
 
 
 @transaction.atomic
-def claim(enrolment: Enrolment) -> Assignment | None:
+def claim(enrolment: Enrolment, *, by_script: bool = False) -> Assignment | None:
     """The item that the worker holds, or else the next one free."""
     lock_worker(enrolment)
-    return held_or_next(enrolment)
+    return held_or_next(enrolment, by_script=by_script)
 
 
-def held_or_next(enrolment: Enrolment) -> Assignment | None:
+def held_or_next(enrolment: Enrolment, *, by_script: bool = False) -> Assignment | None:
     """Call with the worker locked."""
     active = Assignment.objects.filter(enrolment=enrolment, state=AssignmentState.ACTIVE)
     held = active.select_related("item__conversation").first()
     if held is None:
-        return take_next(enrolment)
+        return take_next(enrolment, by_script=by_script)
     held.enrolment = enrolment
     if held.participation_id is None and gate.must_take_part(enrolment):
         # Taken before the batch had a study. It comes back, with its draft, once they reach the work.
         set_aside(held)
-        return take_next(enrolment)
+        return take_next(enrolment, by_script=by_script)
     # Work that has been started is never taken away. At worst it is stored as surplus.
     is_closed = enrolment.batch.state == BatchState.CLOSED
     may_go_on = not held.is_withheld and enrolment.standing != Standing.EXCLUDED
-    if may_go_on and ((not is_closed and _keep_hold(held)) or held.draft):
+    if may_go_on and ((not is_closed and _keep_hold(held, by_script)) or held.draft):
         return held
     set_aside(held)
-    return take_next(enrolment)
+    return take_next(enrolment, by_script=by_script)
 
 
-def _keep_hold(held: Assignment) -> bool:
-    return held.item.is_gold or occupy_slot(held, expires_at=_lease_end(held.enrolment))
+def _keep_hold(held: Assignment, by_script: bool) -> bool:
+    end = _lease_end(held.enrolment, is_idle=not (by_script or held.writer or held.draft))
+    if held.item.is_gold or statements.extend_own_slot(held, end, if_before=end):
+        return True
+    # Opening the page must not shorten a hold that the same member's script took.
+    own = Slot.objects.filter(item=held.item_id, holder=held.enrolment_id, is_filled=False)
+    return own.filter(expires_at__gte=end).exists() or occupy_slot(held, expires_at=end)
 
 
 def set_aside(assignment: Assignment) -> None:
@@ -66,14 +73,15 @@ def set_aside(assignment: Assignment) -> None:
     active.update(state=AssignmentState.LAPSED)
 
 
-def take_next(enrolment: Enrolment) -> Assignment | None:
+def take_next(enrolment: Enrolment, *, by_script: bool = False) -> Assignment | None:
     """Call with the worker locked and holding nothing."""
     if enrolment.batch.state != BatchState.OPEN or has_reached_cap(enrolment):
         return None
     participation = None
     if gate.must_take_part(enrolment) and not (participation := gate.working_participation(enrolment)):
         return None
-    item = _next_item(enrolment) if enrolment.standing == Standing.ACTIVE else None
+    end = _lease_end(enrolment, is_idle=not by_script)
+    item = _next_item(enrolment, end) if enrolment.standing == Standing.ACTIVE else None
     if item is None:
         return None
     asks_person = not enrolment.submitted
@@ -87,6 +95,8 @@ def take_next(enrolment: Enrolment) -> Assignment | None:
     assignment.participation, assignment.asks_person = participation, asks_person
     # A lapsed row's other columns are left alone: an old tab may be saving a draft to it.
     assignment.save(update_fields=["state", "asks_person", "participation"])
+    if assignment.writer:
+        renew_lease(assignment)
     return assignment
 
 
@@ -98,19 +108,19 @@ def _start_afresh(assignment: Assignment) -> None:
     assignment.refresh_from_db()
 
 
-def _next_item(enrolment: Enrolment) -> Item | None:
+def _next_item(enrolment: Enrolment, end: datetime) -> Item | None:
     if mixing.is_due(enrolment):
         released = _released(enrolment)
         item = mixing.next_gold_item(enrolment, ordinary_work=released.filter(_is_free()))
         # A gold's conversation that still wants raters goes out as the ordinary item, and is marked too.
         twins = released.filter(item__in=mixing.twins_in_use(enrolment))
-        if item := item or _take_slot(enrolment, _lock_first(twins)):
+        if item := item or _take_slot(enrolment, _lock_first(twins), end):
             return item
     if _member_behind(enrolment):
         slot = _lock_first(_released(enrolment))
     else:
         slot = statements.lock_next_slot(enrolment, timezone.now())
-    item = _take_slot(enrolment, slot)
+    item = _take_slot(enrolment, slot, end)
     if item is None:
         _fill_from_gold(enrolment)
     return item
@@ -125,11 +135,11 @@ def _lock_first(slots: QuerySet[Slot]) -> tuple[int, Item] | None:
     return (slot.pk, slot.item) if slot else None
 
 
-def _take_slot(enrolment: Enrolment, slot: tuple[int, Item] | None) -> Item | None:
+def _take_slot(enrolment: Enrolment, slot: tuple[int, Item] | None, end: datetime) -> Item | None:
     if slot is None:
         return None
     pk, item = slot
-    statements.hold_slot(pk, enrolment.pk, _lease_end(enrolment))
+    statements.hold_slot(pk, enrolment.pk, end)
     return item
 
 
@@ -201,7 +211,19 @@ def why_stopped(enrolment: Enrolment) -> str:
 
 def renew_lease(assignment: Assignment) -> None:
     end = _lease_end(assignment.enrolment)
-    statements.extend_own_slot(assignment, end, if_before=end - _LEAST_RENEWAL)
+    was_extended = statements.extend_own_slot(assignment, end, if_before=end - _LEAST_RENEWAL)
+    if not (was_extended or assignment.writer or assignment.locked_turns or assignment.item.is_gold):
+        _hold_again(assignment, end)
+
+
+@transaction.atomic
+def _hold_again(assignment: Assignment, end: datetime) -> None:
+    """A first sign of life after the short hold went to someone else. The item may have another slot."""
+    lock_worker(assignment.enrolment)
+    is_active = Assignment.objects.filter(pk=assignment.pk, state=AssignmentState.ACTIVE).exists()
+    may_hold = assignment.enrolment.standing != Standing.EXCLUDED and not assignment.is_withheld
+    if is_active and may_hold and assignment.enrolment.batch.state != BatchState.CLOSED:
+        occupy_slot(assignment, expires_at=end)
 
 
 def occupy_slot(assignment: Assignment, *, expires_at: datetime | None, is_filled: bool = False) -> bool:
@@ -271,5 +293,6 @@ def _claimable(slots: QuerySet[Slot]) -> QuerySet[Slot]:
     return slots.filter(_is_free()).select_for_update(skip_locked=True, of=("self",))
 
 
-def _lease_end(enrolment: Enrolment) -> datetime:
-    return timezone.now() + timedelta(minutes=enrolment.batch.lease_minutes)
+def _lease_end(enrolment: Enrolment, *, is_idle: bool = False) -> datetime:
+    minutes = enrolment.batch.lease_minutes
+    return timezone.now() + timedelta(minutes=min(minutes, IDLE_MINUTES) if is_idle else minutes)

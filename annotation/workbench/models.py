@@ -66,6 +66,11 @@ class Assignment(models.Model):
         return reverse("work:assignment", args=[self.pk])
 
     @property
+    def turn_count(self) -> int:
+        """Of its item, without the context."""
+        return (self.item.end or self.item.conversation.turn_count) - self.item.start
+
+    @property
     def is_withheld(self) -> bool:
         """Its conversation waits for a privacy review or no longer counts, and no worker may see it."""
         return self.item.conversation.review in WITHHELD or self.item.conversation.is_left_out

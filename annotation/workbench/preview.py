@@ -47,7 +47,11 @@ def _render(request: HttpRequest, sheet: Sheet, action: str, **context: Any) -> 
 def _try_answers(request: HttpRequest, sheet: Sheet) -> HttpResponse | Sheet | None:
     """Gives a refusal, or the item's next step, or None once the item is done."""
     try:
-        draft = Draft.parse(request.POST.get("draft", ""))
+        draft = Draft.parse(
+            request.POST.get("draft", ""),
+            sheet.scheme,
+            sheet.item.conversation.turn_count or len(sheet.turns),
+        )
     except ValueError:
         return render_refusal(request, _("The answers could not be read. Reload the page."), status=422)
     # Nothing is stored between steps, so the page's own answers stand for the locked ones.

@@ -191,10 +191,10 @@ def change_own_slot(assignment: Assignment, *, expires_at: datetime | None, is_f
     return bool(_run(sql, expires_at, is_filled, assignment.item_id, assignment.enrolment_id))
 
 
-def extend_own_slot(assignment: Assignment, expires_at: datetime, *, if_before: datetime) -> None:
+def extend_own_slot(assignment: Assignment, expires_at: datetime, *, if_before: datetime) -> bool:
     sql = """UPDATE annotation_slot SET expires_at = %s
-        WHERE item_id = %s AND holder_id = %s AND NOT is_filled AND expires_at < %s"""
-    _run(sql, expires_at, assignment.item_id, assignment.enrolment_id, if_before)
+        WHERE item_id = %s AND holder_id = %s AND NOT is_filled AND expires_at < %s RETURNING 1"""
+    return bool(_run(sql, expires_at, assignment.item_id, assignment.enrolment_id, if_before))
 
 
 def _stored(model: type[Model], columns: dict[str, Any]) -> list[Any]:

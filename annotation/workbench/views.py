@@ -15,6 +15,7 @@ from django_htmx.http import HttpResponseClientRedirect, push_url
 
 from accounts.refusal import Refusal
 from annotation.batches.models import BatchState
+from annotation.schemes.catalogue import scheme_of
 from annotation.workbench import leases, submitting
 from annotation.workbench.access import assignments_of, find_assignment, has_identity, signed_out
 from annotation.workbench.drafts import Draft, NewerWorkExists, save_draft, stored_draft
@@ -59,6 +60,10 @@ def _leave(request: HttpRequest, assignment: Assignment) -> HttpResponse:
     )
 
 
+def _draft(text: str | bytes, assignment: Assignment) -> Draft:
+    return Draft.parse(text, scheme_of(assignment.enrolment.batch.scheme), assignment.turn_count)
+
+
 def _go_on(request: HttpRequest, done: Assignment, following: Assignment | None) -> HttpResponse:
     if following is None or following.participation_id != done.participation_id:
         return HttpResponseClientRedirect(reverse("work:home", args=[done.enrolment_id]))
@@ -90,7 +95,7 @@ def label(request: HttpRequest, assignment: Assignment) -> HttpResponse:
 @own_assignment
 def autosave(request: HttpRequest, assignment: Assignment) -> HttpResponse:
     try:
-        draft = Draft.parse(request.body)
+        draft = _draft(request.body, assignment)
     except ValueError:
         return JsonResponse({"detail": "The draft could not be read."}, status=400)
     if save_draft(assignment, draft):
@@ -109,7 +114,7 @@ def autosave(request: HttpRequest, assignment: Assignment) -> HttpResponse:
 @own_assignment
 def submit(request: HttpRequest, assignment: Assignment) -> HttpResponse:
     try:
-        draft = Draft.parse(request.POST.get("draft", ""))
+        draft = _draft(request.POST.get("draft", ""), assignment)
     except ValueError:
         return render_refusal(request, _("The answers could not be read. Reload the page."), status=422)
     if draft.text_version != assignment.text_version and not assignment.is_withheld:

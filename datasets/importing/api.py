@@ -5,7 +5,6 @@ from typing import Any
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.exceptions import APIException
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -24,13 +23,9 @@ from datasets.importing.serializers import (
 )
 from datasets.importing.uploads import Reading, add_files, retry_imports
 from datasets.models import Dataset, Upload
-from datasets.receiving import excess_of, receive_files
+from datasets.receiving import receive_files
 from datasets.storage import all_sent_with, storing
 from datasets.stores.deleting import delete_now
-
-
-class TooLarge(APIException):
-    status_code = 413
 
 
 class TakesFiles(APIView):
@@ -38,8 +33,6 @@ class TakesFiles(APIView):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        if excess := excess_of(request._request):
-            raise TooLarge(excess)
         receive_files(request._request)
 
 

@@ -24,25 +24,21 @@ from datasets.importing import retry_imports, summarise
 from datasets.importing.drafts import start_draft
 from datasets.importing.report import report_of
 from datasets.models import NoteKind
-from datasets.receiving import excess_of, receive_files
+from datasets.receiving import receive_files
 from datasets.views.frame import dataset_context
 
 REPORT_PAGE_SIZE = 100
 
 
 def _takes_files(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Puts the CSRF check, which reads the whole body, after the size check."""
+    """Puts the CSRF check, which reads the whole body, after the choice of where files go."""
     protected = csrf_protect(require_http_methods(["GET", "HEAD", "POST"])(view))
 
     @csrf_exempt
     @wraps(view)
     def checked(request: HttpRequest, **arguments: int) -> HttpResponse:
-        if not (excess := excess_of(request)):
-            receive_files(request)
-            return protected(request, **arguments)
-        if _is_from_script(request):
-            return JsonResponse({"errors": [excess]}, status=413)
-        return HttpResponse(excess, status=413, content_type="text/plain; charset=utf-8")
+        receive_files(request)
+        return protected(request, **arguments)
 
     return checked
 

@@ -164,11 +164,11 @@ def test_archives_are_unpacked_in_the_data_folder(send, confirm, monkeypatch, tm
 
 
 def test_an_upload_over_the_limit_is_refused_unread(send, api_as, lead, dataset, monkeypatch):
-    monkeypatch.setattr("datasets.formats.limits.MAX_FILE_BYTES", 1000)
-    address, data = f"/api/v1/datasets/{dataset.pk}/files/", b"x" * 1001
+    monkeypatch.setattr("datasets.formats.limits.MAX_FILE_BYTES", 2 * 2**20)
+    address, data = f"/api/v1/datasets/{dataset.pk}/files/", b"x" * 2 * 2**20
     for response in (send(as_file(data)), api_as(lead).post(address, {"file": as_file(data)}, "multipart")):
         assert response.status_code == 413
-        assert "limit of 1,000 bytes" in response.text
+        assert "limit of 2 MB" in response.text
     assert not Path(store.path("")).exists()
 
 

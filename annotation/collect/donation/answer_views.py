@@ -35,6 +35,11 @@ def _row(participation: Participation, key: UUID | None) -> Row:
     return row
 
 
+def _draft(text: str | bytes, participation: Participation, row: Row) -> Draft:
+    turn_count = 0 if isinstance(row, DonorProfile) else row.turn_count
+    return Draft.parse(text, scheme_of(participation.study.batch.scheme), turn_count)
+
+
 @require_safe
 @ensure_csrf_cookie
 @at_step(Step.WORK)
@@ -70,7 +75,7 @@ def autosave(request: HttpRequest, participation: Participation, key: UUID | Non
     try:
         row = _row(participation, key)
         places.note_presence(participation)
-        save_answers(participation, row, Draft.parse(request.body))
+        save_answers(participation, row, _draft(request.body, participation, row))
     except ValueError:
         return JsonResponse({"detail": "The draft could not be read."}, status=400)
     except MovedOn:
@@ -85,7 +90,8 @@ def autosave(request: HttpRequest, participation: Participation, key: UUID | Non
 @own_participation
 def submit(request: HttpRequest, participation: Participation, key: UUID | None = None) -> HttpResponse:
     try:
-        submit_answers(participation, _row(participation, key), Draft.parse(request.POST.get("draft", "")))
+        row = _row(participation, key)
+        submit_answers(participation, row, _draft(request.POST.get("draft", ""), participation, row))
     except ValueError:
         return render_refusal(request, _("The answers could not be read. Reload the page."), status=422)
     except AnswersRefused as refused:

@@ -21,9 +21,11 @@ from annotation.collect.donation.settings import settings_or_404
 from annotation.collect.donation.work import WORK
 from annotation.crowd.journey.pages import View, at_step
 from annotation.crowd.models import Participation, Step
+from annotation.schemes.engine.size import has_more_values
 from datasets.masking.tokens import ANY_TOKEN
 
 OPENING_LENGTH = 110
+MAX_CHAT_VALUES = 100_000
 
 page_methods = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -81,8 +83,10 @@ def bring(request: HttpRequest, participation: Participation) -> HttpResponse:
     if request.method == "POST" and request.content_type != "application/json":
         return _confirm(request, participation)
     if request.method == "POST":
+        if has_more_values(request.body, MAX_CHAT_VALUES):
+            return JsonResponse({"detail": _("The chat is too long to be read.")}, status=413)
         try:
-            chat = bringing.bring_chat(participation, json.loads(request.body))
+            chat = bringing.bring_chat(participation, json.loads(request.body.decode()))
         except (ValueError, RecursionError):
             return JsonResponse({"detail": _("The chat could not be read.")}, status=400)
         except Refusal as refusal:

@@ -55,6 +55,13 @@ def is_holding() -> Q:
     return Q(Exists(held))
 
 
+def with_assignment(*, is_touched: bool) -> Q:
+    own = Assignment.objects.filter(participation=OuterRef("pk"))
+    return Q(
+        Exists(own.exclude(writer="") if is_touched else own.filter(writer="", state=AssignmentState.ACTIVE))
+    )
+
+
 def start(participation: Participation) -> str | None:
     """Starts or resumes a piece of work, and gives its address."""
     assignment = leases.claim(participation.enrolment)

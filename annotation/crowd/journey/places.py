@@ -11,6 +11,8 @@ from annotation.crowd.journey import moving, work
 from annotation.crowd.models import TAKES_PLACE, Participation, Study
 
 LEAST_PATIENCE_MINUTES = 30
+# For someone who has not so much as scrolled since they arrived.
+IDLE_PATIENCE = timedelta(minutes=5)
 
 
 def lock_arrivals(study: Study) -> None:
@@ -22,8 +24,16 @@ def _silent_since(study: Study) -> datetime:
     return timezone.now() - timedelta(minutes=max(study.batch.lease_minutes, LEAST_PATIENCE_MINUTES))
 
 
+def _was_seen_lately(study: Study) -> Q:
+    has_stirred = (
+        Q(training_seconds__gt=0) | Q(work_seconds__gt=0) | Q(items_done__gt=0) | work.has_begun(study)
+    )
+    is_new = Q(last_seen_at__gt=timezone.now() - IDLE_PATIENCE)
+    return Q(last_seen_at__gt=_silent_since(study)) & (is_new | has_stirred)
+
+
 def _under_way(study: Study) -> QuerySet[Participation]:
-    is_there = Q(last_seen_at__gt=_silent_since(study)) | work.is_holding(study)
+    is_there = _was_seen_lately(study) | work.is_holding(study)
     return study.participations.filter(is_there, ended_at=None, outcome="", left_out="")
 
 
@@ -41,7 +51,7 @@ def can_take_one_more(study: Study) -> bool:
     """Work is set by for each person in training, so that nobody trains for work that is spoken for."""
     if not has_place(study):
         return False
-    in_training = _under_way(study).exclude(work.is_holding(study))
+    in_training = _under_way(study).exclude(work.is_holding(study)).exclude(work.has_left_untouched())
     ahead = in_training.count()
     while not work.has_room(study, ahead=ahead):
         # Someone who claims between the two queries is counted in both, so a refusal is checked.
@@ -56,8 +66,8 @@ def note_presence(participation: Participation) -> None:
     study, row = participation.study, Participation.objects.filter(pk=participation.pk)
     if participation.ended_at:
         return
-    if participation.last_seen_at > _silent_since(study) or participation.items_done:
-        row.update(last_seen_at=timezone.now())
+    is_sure = participation.items_done or participation.last_seen_at > timezone.now() - IDLE_PATIENCE
+    if (row if is_sure else row.filter(_was_seen_lately(study))).update(last_seen_at=timezone.now()):
         return
     with transaction.atomic():
         lock_arrivals(study)

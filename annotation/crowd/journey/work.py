@@ -8,7 +8,7 @@ from annotation.collect.models import collection_of
 from annotation.crowd.journey import labelling
 from annotation.crowd.journey.labelling import Supply, mark_handed_back, overview, why_waiting
 from annotation.crowd.journey.ways import Work, work_of
-from annotation.crowd.models import Participation, Study
+from annotation.crowd.models import Participation, Step, Study
 from annotation.erasure.contributions import take_back
 
 __all__ = ["Supply", "mark_handed_back", "overview", "why_waiting"]
@@ -40,6 +40,16 @@ def has_room(study: Study, *, ahead: int) -> bool:
 def is_holding(study: Study) -> Q:
     """Participations with a piece of work in hand."""
     return way.is_busy() if (way := _way_of(study)) else labelling.is_holding()
+
+
+def has_begun(study: Study) -> Q:
+    """Participations that have been at the work itself."""
+    return Q(step=Step.WORK) if _way_of(study) else labelling.with_assignment(is_touched=True)
+
+
+def has_left_untouched() -> Q:
+    """Participations that were given an item, and have shown no sign of life on it."""
+    return labelling.with_assignment(is_touched=False)
 
 
 def start(participation: Participation) -> str | None:

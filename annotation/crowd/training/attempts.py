@@ -12,6 +12,7 @@ from annotation.crowd.training.exercises import Exercise, mark
 from annotation.crowd.training.material import training_of
 from annotation.crowd.training.models import Attempt, Trainee, Verdict
 from annotation.crowd.training.sheet import ExerciseSheet
+from annotation.schemes.catalogue import scheme_of
 from annotation.workbench.drafts import Draft, NewerWorkExists
 
 
@@ -115,7 +116,9 @@ def _finish(progress: Progress, attempt: Attempt) -> None:
     trainee.save()
 
 
-def save_answers(participation: Participation, stamp: str, draft: Draft, *, submit: bool) -> Attempt | None:
+def save_answers(
+    participation: Participation, stamp: str, sent: str | bytes, *, submit: bool
+) -> Attempt | None:
     """Gives the attempt if its draft is newer. A submit raises NewerWorkExists or AnswersRefused."""
     if participation.step not in (Step.PRACTICE, Step.QUALIFICATION):
         raise MovedOn
@@ -125,6 +128,7 @@ def save_answers(participation: Participation, stamp: str, draft: Draft, *, subm
         sheet = progress.sheet(attempt.exercise) if attempt else None
         if not attempt or not sheet or attempt.stamp != stamp or attempt.exercise in attempt.answers:
             raise MovedOn
+        draft = Draft.parse(sent, scheme_of(participation.study.batch.scheme), len(sheet.exercise.turns))
         has_seen = attempt.writer == draft.writer or attempt.revision == draft.base
         if attempt.revision >= draft.revision or not has_seen:
             if submit:

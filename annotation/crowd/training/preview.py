@@ -72,7 +72,8 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     sheet = ExerciseSheet(batch, exercises[done])
     if request.method == "POST":
         try:
-            answers = sheet.accept(Draft.parse(request.POST.get("draft", "")).answers)
+            draft = Draft.parse(request.POST.get("draft", ""), sheet.scheme, len(sheet.exercise.turns))
+            answers = sheet.accept(draft.answers)
         except ValueError:
             return render_refusal(request, _("The answers could not be read. Reload the page."), status=422)
         except AnswersRefused as refused:

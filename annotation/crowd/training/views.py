@@ -16,7 +16,7 @@ from annotation.crowd.training.feedback import feedback_context
 from annotation.crowd.training.material import training_of
 from annotation.crowd.training.page import instructions_context, render_exercise
 from annotation.schemes.catalogue import scheme_of
-from annotation.workbench.drafts import Draft, NewerWorkExists
+from annotation.workbench.drafts import NewerWorkExists
 from annotation.workbench.page import render_problems, render_refusal
 from annotation.workbench.sheet import AnswersRefused
 
@@ -113,7 +113,7 @@ def exercise(request: HttpRequest, participation: Participation, stamp: str) -> 
 @own_participation
 def autosave(request: HttpRequest, participation: Participation, stamp: str) -> HttpResponse:
     try:
-        newer = save_answers(participation, stamp, Draft.parse(request.body), submit=False)
+        newer = save_answers(participation, stamp, request.body, submit=False)
     except ValueError:
         return JsonResponse({"detail": "The draft could not be read."}, status=400)
     except MovedOn:
@@ -128,7 +128,7 @@ def autosave(request: HttpRequest, participation: Participation, stamp: str) -> 
 @own_participation
 def submit(request: HttpRequest, participation: Participation, stamp: str) -> HttpResponse:
     try:
-        save_answers(participation, stamp, Draft.parse(request.POST.get("draft", "")), submit=True)
+        save_answers(participation, stamp, request.POST.get("draft", ""), submit=True)
     except ValueError:
         return render_refusal(request, _("The answers could not be read. Reload the page."), status=422)
     except AnswersRefused as refused:

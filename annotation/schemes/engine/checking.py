@@ -11,6 +11,8 @@ from datasets.formats.cleaning import storable
 from datasets.formats.records import AnswerRecord
 
 MAX_GROUP_ENTRIES = 20
+# Entries that are no answer at all are reported only so far.
+MAX_MALFORMED = 100
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,10 @@ def _by_turn(answers: Any, turn_count: int, problems: list[Problem]) -> dict[int
             or not isinstance(answer.get("question"), str)
             or "value" not in answer
         ):
-            problems.append(Problem(None, "", f"answers[{number}] must have `turn`, `question` and `value`"))
+            if len(problems) < MAX_MALFORMED:
+                problems.append(
+                    Problem(None, "", f"answers[{number}] must have `turn`, `question` and `value`")
+                )
             continue
         key, index = storable(answer["question"][:60]), whole_number(answer.get("turn"))
         if answer.get("turn") is not None and (index is None or not 0 <= index < turn_count):

@@ -8,6 +8,8 @@ import { clearProblems, dropSolvedProblems, showProblems } from "./problems.js";
 import { retryDelay, troubleOf } from "./saver.js";
 import { widgetAt } from "./widget.js";
 
+// The page itself scrolls to a new item's first question, which is no sign of life.
+const OWN_SCROLL_MS = 2000;
 const byId = (id) => document.getElementById(id);
 const bar = byId("work-bar");
 const submitForm = byId("submit");
@@ -16,6 +18,7 @@ let resubmit;
 let failures = 0;
 let isSending = false;
 let isRaw = false;
+let shownAt = 0;
 
 function report(state, trouble) {
   const status = byId("save-status");
@@ -29,6 +32,7 @@ function report(state, trouble) {
 function showItem() {
   clearProblems();
   failures = 0;
+  shownAt = Date.now();
   item?.close();
   if (isRaw) setRaw(byId("item"), true);
   item = new Item(byId("item"), report);
@@ -77,7 +81,10 @@ document.addEventListener("click", ({ target }) => {
 });
 
 for (const sign of ["keydown", "pointerdown", "pointermove", "wheel", "scroll"]) {
-  addEventListener(sign, () => (item.clock.tick(), item.saver.heartbeat()), { capture: true, passive: true });
+  addEventListener(sign, () => {
+    item.clock.tick();
+    if (sign !== "scroll" || Date.now() - shownAt > OWN_SCROLL_MS) item.saver.heartbeat();
+  }, { capture: true, passive: true });
 }
 document.addEventListener("visibilitychange", () => {
   if (document.hidden) item.clock.tick();
@@ -160,7 +167,7 @@ bar.addEventListener("htmx:afterRequest", ({ target, detail: { xhr } }) => {
   item.saver.resume();
   if (wasAnswered) return;
   report("unsaved", troubleOf(xhr.status));
-  resubmit = setTimeout(commands.submit, retryDelay(++failures));
+  if (xhr.status !== 413) resubmit = setTimeout(commands.submit, retryDelay(++failures));
 });
 
 showItem();

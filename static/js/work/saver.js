@@ -7,13 +7,15 @@ const KEEPALIVE_LIMIT = 30_000;
 const WRITER = crypto.getRandomValues(new Uint32Array(2)).join("x");
 
 export const retryDelay = (failures) => Math.min(500 * 2 ** failures, 5000);
-export const troubleOf = (status) => ([401, 403, 404].includes(status) ? "signed-out" : "offline");
+export const troubleOf = (status) => ({ 401: "signed-out", 403: "signed-out", 404: "signed-out", 413: "too-large" })[status] ?? "offline";
 
 export class Saver {
   #timer;
   #failures = 0;
   #sentAt = Date.now();
   #isPaused = false;
+  #hasSent = false;
+  #owesSign = false;
 
   // `report(state, trouble)` hears "saving", "saved" or "unsaved".
   constructor({ draft, clock, address, caveat, report }) {
@@ -30,11 +32,17 @@ export class Saver {
 
   // Reading is work too, so any sign of life renews the lease now and then.
   heartbeat() {
-    if (Date.now() - this.#sentAt > HEARTBEAT_MS) this.save();
+    const wait = this.#sentAt + HEARTBEAT_MS - Date.now();
+    if (wait < 0) this.save();
+    else if (!this.#hasSent && !this.#owesSign && !this.#isPaused) {
+      // The hold is short until the server hears of one, and a slow reader may give no other.
+      this.#owesSign = true;
+      this.#timer ??= setTimeout(() => this.save(), wait);
+    }
   }
 
   flush() {
-    if (this.draft.unsaved.length || this.#failures) this.save();
+    if (this.draft.unsaved.length || this.#failures || this.#owesSign) this.save();
   }
 
   pause() {
@@ -51,6 +59,8 @@ export class Saver {
     if (this.#isPaused || !this.address) return;
     clearTimeout(this.#timer);
     this.#sentAt = Date.now();
+    this.#hasSent = true;
+    this.#owesSign = false;
     const changes = this.draft.unsaved;
     const payload = this.payload(this.draft.answers);
     const { status, newer, caveat, mustReload } = await this.#send(JSON.stringify(payload));
@@ -72,7 +82,9 @@ export class Saver {
       await this.save();
     } else {
       this.report("unsaved", troubleOf(status));
-      this.#timer = setTimeout(() => this.save(), retryDelay(++this.#failures));
+      this.#failures++;
+      // The same answers would be too large again. The next change sends them.
+      if (status !== 413) this.#timer = setTimeout(() => this.save(), retryDelay(this.#failures));
     }
   }
 
