@@ -1,16 +1,26 @@
 """Stored answers as the plain columns that the arithmetic takes."""
 
-from dataclasses import dataclass, field
+from array import array
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import orjson
-from django.db.models import Count, Max, QuerySet, Sum, Window
-from django.db.models.functions import RowNumber
+from django.db.models import Count, F, Max, QuerySet, Sum, Window
+from django.db.models.functions import Coalesce, RowNumber
 
 from annotation.answers.models import Annotation, Label
 from annotation.batches.models import Batch
 from annotation.batches.stamps import batch_count, has_many_items, labelling_stamp
+from annotation.quality.stats.table import Ints, Table, narrow, tabulate_codes
 from annotation.schemes.engine import Question
+from datasets.columns import Codebook, stream_columns
+
+# A conversation's id and a turn.
+Unit = tuple[int, int | None]
+
+_ANNOTATIONS_A_QUERY = 1000
 
 _LEVELS = {
     "choice": "nominal",
@@ -27,20 +37,63 @@ _LEVELS = {
 }
 
 
-@dataclass
-class Ratings:
-    """One question's answers, as parallel lists. A question that a condition hid has no entry."""
+@dataclass(frozen=True)
+class Owners:
+    """Annotations, in the order of submission. `rater` indexes `names`."""
 
-    conversation: list[int] = field(default_factory=list)
-    turn: list[int | None] = field(default_factory=list)
-    annotator: list[str] = field(default_factory=list)
-    # Equal values are one object, so they must not be changed.
-    value: list[Any] = field(default_factory=list)
-    annotation: list[int] = field(default_factory=list)
+    pk: Ints
+    conversation: Ints
+    rater: Ints
+    names: list[Any]
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """One question's answers in the order of submission, at about six bytes each.
+
+    A question that a condition hid has no entry.
+    """
+
+    owners: Owners
+    # A place in the columns of `owners`.
+    owner: Ints
+    # From 1, with 0 for the whole conversation.
+    turn: Ints
+    # A place in `values`, which are in order of first appearance.
+    code: Ints
+    values: list[Any]
+
+    def __len__(self) -> int:
+        return len(self.owner)
 
     @property
-    def units(self) -> list[tuple[int, int | None]]:
-        return list(zip(self.conversation, self.turn, strict=True))
+    def width(self) -> int:
+        return int(self.turn.max(initial=0)) + 1
+
+    def unit_keys(self) -> Ints:
+        """For each answer, its conversation times `width`, plus its turn."""
+        keys = self.owners.conversation[self.owner]
+        keys *= self.width
+        keys += self.turn
+        return keys
+
+    def raters(self) -> Ints:
+        return self.owners.rater[self.owner]
+
+    def only(self, rows: Any) -> "Ratings":
+        return replace(self, owner=self.owner[rows], turn=self.turn[rows], code=self.code[rows])
+
+    def table(self, level: str) -> Table:
+        raters, values = (self.raters(), self.owners.names), (self.code, self.values)
+        return tabulate_codes(self.unit_keys(), self.width, raters, values, level)
+
+    def rows(self) -> list[tuple[Unit, str, Any]]:
+        """Each answer's unit, rater and value, as Python's objects: for a few conversations only."""
+        columns = (self.owners.conversation[self.owner], self.turn, self.raters(), self.code)
+        return [
+            ((conversation, turn - 1 if turn else None), self.owners.names[rater], self.values[code])
+            for conversation, turn, rater, code in zip(*(each.tolist() for each in columns), strict=True)
+        ]
 
 
 def level_of(question: Question) -> str | None:
@@ -82,26 +135,39 @@ def page_stamp(batch: Batch) -> str:
     return f"{labelling_stamp(batch)}:{batch_count(batch, 'ratings', lambda: stamp(batch))}"
 
 
-def load_ratings(annotations: QuerySet[Annotation]) -> dict[str, Ratings]:
-    """By question, in the order of submission."""
-    owners = {row[0]: row[1:] for row in annotations.values_list("pk", "conversation", "annotator")}
-    labels = Label.objects.filter(annotation__in=annotations.values("pk")).order_by("pk")
-    ratings: dict[str, Ratings] = {}
-    parsed: dict[str, Any] = {}
-    for annotation, turn, question, text in labels.values_list(
-        "annotation", "turn", "question", "value"
-    ).iterator(20_000):
-        # Submitted between the two queries.
-        if annotation not in owners:
-            continue
-        if question not in ratings:
-            ratings[question] = Ratings()
-        if text not in parsed:
-            parsed[text] = orjson.loads(text)
-        into, (conversation, annotator) = ratings[question], owners[annotation]
-        into.conversation.append(conversation)
-        into.turn.append(turn)
-        into.annotator.append(annotator)
-        into.value.append(parsed[text])
-        into.annotation.append(annotation)
+def load_ratings(
+    annotations: QuerySet[Annotation], questions: Collection[str], *, unread: Collection[str] = ()
+) -> dict[str, Ratings]:
+    """By question. Of those in `unread`, such as free text, every value is None."""
+    owners = _load_owners(annotations)
+    columns = {key: (array("i"), array("i"), array("i"), Codebook()) for key in questions}
+    keys, texts = Codebook(), Codebook()
+    labels = Label.objects.filter(question__in=list(questions)).values_list(
+        "pk", "annotation", Coalesce(F("turn") + 1, 0), "question", "value"
+    )
+    kinds = (np.int64, np.int64, np.int32, keys, texts)
+    for pk, annotation, turn, question, text in stream_columns(
+        labels, "annotation", owners.pk, *kinds, step=_ANNOTATIONS_A_QUERY
+    ):
+        order, seen = np.lexsort((pk, annotation)), list(texts)
+        texts.clear()
+        for key, number in keys.items():
+            rows = order[question[order] == number]
+            places, turns, codes, book = columns[key]
+            given = ["null"] * len(rows) if key in unread else [seen[each] for each in text[rows].tolist()]
+            places.frombytes(np.searchsorted(owners.pk, annotation[rows]).astype(np.int32).tobytes())
+            turns.frombytes(turn[rows].tobytes())
+            codes.frombytes(book.encode(given).tobytes())
+    ratings = {}
+    for key in list(columns):
+        places, turns, codes, book = columns.pop(key)
+        turn, code = narrow(np.asarray(turns)), narrow(np.asarray(codes))
+        ratings[key] = Ratings(owners, np.asarray(places), turn, code, list(map(orjson.loads, book)))
     return ratings
+
+
+def _load_owners(annotations: QuerySet[Annotation]) -> Owners:
+    names = Codebook()
+    rows = annotations.order_by("pk").values_list("pk", "conversation", "annotator").iterator(10_000)
+    found = np.fromiter(((pk, conversation, names[name]) for pk, conversation, name in rows), (np.int64, 3))
+    return Owners(found[:, 0].copy(), found[:, 1].copy(), narrow(found[:, 2]), list(names))

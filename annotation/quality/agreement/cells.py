@@ -2,22 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 from math import ceil
 from typing import Any
 
 import orjson
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.http import Http404
 from django.utils.safestring import mark_safe
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from annotation.answers.models import Annotation, Label
 from annotation.answers.wording import in_words
 from annotation.batches.models import Batch
-from annotation.quality.agreement.references import Unit, find_references, fit, reference_labels
-from annotation.quality.ratings import Ratings, counted_in, first_ratings, level_of
+from annotation.quality.agreement.references import find_references, fit, reference_labels
+from annotation.quality.ratings import Ratings, Unit, counted_in, first_ratings, level_of, load_ratings
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question
 from datasets.bulk import as_json
@@ -81,21 +79,21 @@ def cases_in_cell(
     batch: Batch, question: Question, row: Any, column: Any, reference: str = ""
 ) -> Iterator[Case]:
     """Units where one worker, or else the reference, gave `row`, and another worker gave `column`."""
-    references = find_references(batch) if reference else {}
+    references, key = find_references(batch) if reference else {}, question.key
     for stretch in stretches_of(batch.dataset):
         here, labels = Q(conversation__id__range=stretch), None
         if reference:
             labels = {}
             if reference in references:
-                imported = _ratings(references[reference].filter(here), question)
-                labels = reference_labels(question, imported)
+                imported = load_ratings(references[reference].filter(here), [key])[key]
+                labels = {unit: value for unit, _name, value in reference_labels(question, imported).rows()}
         compared = first_ratings(batch, counted_in(batch).filter(here))
-        yield from _cases(_ratings(compared, question), row, column, labels)
+        yield from _cases(load_ratings(compared, [key])[key], row, column, labels)
 
 
 def _cases(given: Ratings, row: Any, column: Any, labels: dict[Unit, Any] | None) -> list[Case]:
     by_unit: dict[Unit, dict[str, Any]] = defaultdict(dict)
-    for unit, worker, value in zip(given.units, given.annotator, given.value, strict=True):
+    for unit, worker, value in given.rows():
         by_unit[unit][worker] = value
     cases = [(unit, list(answers.values())) for unit, answers in by_unit.items()]
     if labels is not None:
@@ -140,17 +138,3 @@ def _shown_turns(index: int | None) -> tuple[int, int]:
 def _excerpt(role: str, text: str, *, is_context: bool) -> dict[str, Any]:
     short = Truncator(text).chars(CONTEXT_LENGTH if is_context else EXCERPT_LENGTH)
     return {"role": role_name(role), "html": mark_safe(with_chips(short)), "is_context": is_context}
-
-
-def _ratings(annotations: QuerySet[Annotation], question: Question) -> Ratings:
-    owners = {row[0]: row[1:] for row in annotations.values_list("pk", "conversation", "annotator")}
-    labels = Label.objects.filter(annotation__in=list(owners), question=question.key)
-    rows = labels.order_by("pk").values_list("annotation", "turn", "value")
-    found, parse = Ratings(), cache(orjson.loads)
-    for pk, turn, text in rows:
-        conversation, annotator = owners[pk]
-        found.conversation.append(conversation)
-        found.turn.append(turn)
-        found.annotator.append(annotator)
-        found.value.append(parse(text))
-    return found

@@ -1,22 +1,24 @@
 """Labels that came with a file, as something to hold the crowd against."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from django.db.models import Count, Min, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from annotation.answers.models import Annotation, Source
 from annotation.batches.models import Batch
-from annotation.quality.ratings import Ratings
+from annotation.quality.ratings import Owners, Ratings
+from annotation.quality.stats.consensus import find_winners
+from annotation.quality.stats.raters import REFERENCE
+from annotation.quality.stats.table import is_first, narrow
 from annotation.schemes.engine import Question
 from annotation.schemes.engine.definition import TIE
 from annotation.schemes.engine.values import FITTERS, Place, Unfit, whole_number
 from annotation.workbench.moves import is_span
 from datasets.bulk import as_json
-
-Unit = tuple[int, int | None]
 
 POOLED = "all"
 MAX_NAMED = 5
@@ -54,14 +56,34 @@ def name_references(ids: Iterable[str]) -> dict[str, str]:
     return {each: names[each] for each in wanted if each in names}
 
 
-def reference_labels(question: Question, imported: Ratings) -> dict[Unit, Any]:
+def reference_labels(question: Question, imported: Ratings) -> Ratings:
     """One label for each unit. A tie gives none, and neither does a label that the question does not have."""
-    votes: dict[Unit, dict[str, Any]] = defaultdict(dict)
-    for unit, name, value in zip(imported.units, imported.annotator, imported.value, strict=True):
-        if (fitted := fit(question, value)) is not None:
-            votes[unit][name] = fitted
-    winners = {unit: _majority(list(given.values())) for unit, given in votes.items()}
-    return {unit: value for unit, value in winners.items() if value is not None}
+    fitted = [fit(question, value) for value in imported.values]
+    texts = [None if value is None else as_json(value) for value in fitted]
+    table = replace(imported, values=texts).table("nominal")
+    if not len(table.unit):
+        return imported.only(slice(0))
+    winner = find_winners(table.unit, table.rater, table.value, "majority")[0]
+    rows = np.flatnonzero(table.value == winner[table.unit])
+    return replace(imported.only(table.position[rows[is_first(table.unit[rows])]]), values=fitted)
+
+
+def with_reference(given: Ratings, labels: Ratings) -> Ratings:
+    """The workers' answers, and then the labels as those of one more rater."""
+    ours, theirs = given.owners, labels.owners
+    owners = Owners(
+        np.concatenate([ours.pk, theirs.pk]),
+        np.concatenate([ours.conversation, theirs.conversation]),
+        narrow(np.concatenate([ours.rater, np.full(len(theirs.pk), len(ours.names))])),
+        [*ours.names, REFERENCE],
+    )
+    return Ratings(
+        owners,
+        np.concatenate([given.owner, labels.owner + len(ours.pk)]),
+        np.concatenate([given.turn, labels.turn]),
+        np.concatenate([given.code, narrow(labels.code.astype(np.intp) + len(given.values))]),
+        [*given.values, *labels.values],
+    )
 
 
 def fit(question: Question, value: Any) -> Any:
@@ -82,11 +104,3 @@ def fit(question: Question, value: Any) -> Any:
         return FITTERS[question.type](question, value, Place((), None))
     except Unfit:
         return None
-
-
-def _majority(values: list[Any]) -> Any:
-    if len(values) == 1:
-        return values[0]
-    texts = [as_json(value) for value in values]
-    (first, most), *others = Counter(texts).most_common(2)
-    return None if others and others[0][1] == most else values[texts.index(first)]

@@ -7,9 +7,10 @@ from typing import Any
 import orjson
 
 from annotation.batches.models import Batch
+from annotation.quality.consensus.models import ALWAYS_REVIEWED
 from annotation.quality.consensus.outcomes import Outcomes, Unit, find_outcomes
-from annotation.quality.consensus.votes import load_ballots
-from annotation.quality.ratings import counted_in
+from annotation.quality.consensus.polls import Poll
+from annotation.quality.ratings import counted_in, load_ratings
 from annotation.schemes.catalogue import scheme_of
 
 # An adjudication's conversation, turn, question and value as JSON.
@@ -24,21 +25,22 @@ class Count:
         by_hand: Iterable[ByHand],
         on_progress: Callable[[float], None] = lambda share: None,
     ) -> None:
-        from annotation.quality.consensus.polls import Poll
-
         self.scheme, self._options = scheme_of(batch.scheme), batch.options
         self._by_hand: dict[int, list[ByHand]] = defaultdict(list)
         for row in by_hand:
             self._by_hand[row[0]].append(row)
         leaves = self.scheme.leaves
         asked = {key: q for key, q in leaves.items() if q.about != "person" and q.type != "derived"}
-        ballots = load_ballots(counted_in(batch), asked)
-        self.conversations = {*ballots.conversation, *self._by_hand}
+        unread = {key for key, question in asked.items() if question.type in ALWAYS_REVIEWED}
+        ratings = load_ratings(counted_in(batch), asked, unread=unread)
+        self.conversations = set(self._by_hand)
         self._polls: dict[str, Poll] = {}
         for number, (key, question) in enumerate(asked.items()):
             on_progress(number / len(asked))
-            if (votes := ballots.votes.pop(key)).value:
-                self._polls[key] = Poll(question, votes, ballots, method)
+            if votes := ratings.pop(key):
+                self._polls[key] = Poll(question, votes, method)
+        for poll in self._polls.values():
+            self.conversations.update(poll.conversations())
 
     def adjudicated(self, ids: Sequence[int]) -> dict[str, dict[Unit, Any]]:
         values: dict[str, dict[Unit, Any]] = defaultdict(dict)

@@ -7,14 +7,13 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import orjson
 
-from annotation.quality.consensus.models import Reason
+from annotation.quality.consensus.models import ALWAYS_REVIEWED, Reason
 from annotation.quality.consensus.outcomes import SINGLE, Outcome, Outcomes
-from annotation.quality.consensus.votes import Ballots, Votes
-from annotation.quality.ratings import level_of
+from annotation.quality.ratings import Ratings, level_of
 from annotation.quality.stats.consensus import find_winners, labels_in_order
 from annotation.quality.stats.dawid_skene import Codes
+from annotation.quality.stats.table import count_each, is_first, narrow, ranks_of
 from annotation.schemes.engine import Question
 
 Tally = tuple[tuple[Any, int], ...]
@@ -23,32 +22,33 @@ Tally = tuple[tuple[Any, int], ...]
 class Poll:
     """Units are in order of conversation and turn. The question must have at least one vote."""
 
-    def __init__(self, question: Question, votes: Votes, ballots: Ballots, method: str) -> None:
-        self._question, self._level, self._is_comparable = question, level_of(question), votes.is_comparable
-        unit, rater, self._codes = self._sort(votes, ballots)
-        self._values = [orjson.loads(text) for text in votes.codes]
+    def __init__(self, question: Question, votes: Ratings, method: str) -> None:
+        self._question, self._level = question, level_of(question)
+        self._is_comparable = question.type not in ALWAYS_REVIEWED
+        unit, rater, self._codes = self._sort(votes)
+        self._values = votes.values
         self._method = self._method_for(method)
         if self._level == "masi":
             self._weigh_options(unit, rater)
         elif self._is_comparable:
             labels = labels_in_order(self._values, question.values or None, sort=self._method == "median")
             places = {label: place for place, label in enumerate(labels)}
-            self._codes = np.array([places[value] for value in self._values], np.int32)[self._codes]
+            self._codes = narrow(np.array([places[value] for value in self._values]))[self._codes]
             self._values = labels
             winner, self._confidence = find_winners(unit, rater, self._codes, self._method)
-            self._winner = winner.astype(np.int32)
+            self._winner = winner.astype(self._codes.dtype)
 
-    def _sort(self, votes: Votes, ballots: Ballots) -> tuple[Codes, Codes, Codes]:
-        annotation, turn = np.asarray(votes.annotation), np.asarray(votes.turn)
-        conversation = np.asarray(ballots.conversation)[annotation]
-        order = np.lexsort((turn, conversation))
-        conversation, turn = conversation[order], turn[order]
-        is_first = np.append(True, (conversation[1:] != conversation[:-1]) | (turn[1:] != turn[:-1]))
-        self._conversation, self._turn = conversation[is_first], turn[is_first]
-        self._starts = np.flatnonzero(np.append(is_first, True)).astype(np.int32)
-        rater = np.asarray(ballots.rater)[annotation][order]
-        without_gaps = np.cumsum(np.bincount(rater) > 0, dtype=np.int32) - 1
-        return np.cumsum(is_first, dtype=np.int32) - 1, without_gaps[rater], np.asarray(votes.value)[order]
+    def _sort(self, votes: Ratings) -> tuple[Codes, Codes, Codes]:
+        votes = votes.only(np.argsort(votes.unit_keys(), kind="stable"))
+        unit, rater = ranks_of(votes.unit_keys()), votes.raters()
+        self._starts = np.flatnonzero(np.append(is_first(unit), True)).astype(np.int32)
+        firsts = self._starts[:-1]
+        self._conversation, self._turn = votes.owners.conversation[votes.owner[firsts]], votes.turn[firsts]
+        without_gaps = narrow(np.cumsum(count_each(rater, len(votes.owners.names)) > 0)) - 1
+        return unit, without_gaps[rater], votes.code
+
+    def conversations(self) -> list[int]:
+        return list(self._conversation[is_first(self._conversation)].tolist())
 
     def _method_for(self, wanted: str) -> str:
         if self._level in ("ordinal", "interval"):

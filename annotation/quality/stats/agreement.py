@@ -24,7 +24,7 @@ from annotation.quality.stats.categories import (
     raw_agreement,
 )
 from annotation.quality.stats.reading import band, read_agreement
-from annotation.quality.stats.table import Table, tabulate
+from annotation.quality.stats.table import Table, count_each, tabulate
 
 
 @dataclass
@@ -75,15 +75,20 @@ def measure_agreement(
     seed: int = 0,
     categories: int | None = None,
 ) -> Agreement:
+    return agreement_in(tabulate(units, raters, values, level, clusters), resamples, seed, categories)
+
+
+def agreement_in(
+    table: Table, resamples: int = 1000, seed: int = 0, categories: int | None = None
+) -> Agreement:
     """`categories` is how many options were on offer, for AC1; by default, how many were used."""
-    table = tabulate(units, raters, values, level, clusters)
     paired = table.pairable()
     alpha = estimate_alpha(paired, resamples, seed)
     found = Agreement(
-        level=level,
+        level=table.level,
         units=len(paired.sizes),
         answers=len(paired.unit),
-        raters=len(np.unique(paired.rater)),
+        raters=int(np.count_nonzero(count_each(paired.rater, len(paired.raters)))),
         clusters=paired.clusters,
         lone_units=len(table.sizes) - len(paired.sizes),
         alpha=alpha.value,
@@ -108,28 +113,18 @@ def measure_agreement(
     return found
 
 
-def measure_drift(
-    units: Sequence[Hashable],
-    raters: Sequence[Hashable],
-    values: Sequence[Any],
-    *,
-    level: str,
-    clusters: Sequence[Hashable] | None = None,
-    slices: int = 8,
-    min_clusters: int = 10,
-    resamples: int = 1000,
-    seed: int = 0,
+def drift_in(
+    table: Table, *, slices: int = 8, min_clusters: int = 10, resamples: int = 1000, seed: int = 0
 ) -> list[Slice]:
     """Alpha in up to `slices` runs of whole clusters, placed by their last answer. Pass answers in order."""
-    table = tabulate(units, raters, values, level, clusters).pairable()
+    table = table.pairable()
     if not table.clusters:
         return []
-    cluster = table.cluster_of_unit[table.unit]
-    completed = np.zeros(table.clusters, dtype=np.intp)
-    np.maximum.at(completed, cluster, table.position)
+    completed = np.zeros(table.clusters, dtype=table.position.dtype)
+    np.maximum.at(completed, table.cluster_of_unit[table.unit], table.position)
     found = []
     for run in np.array_split(np.argsort(completed), max(1, min(slices, table.clusters // min_clusters))):
-        part = table.only(np.isin(cluster, run))
+        part = table.only(np.isin(table.cluster_of_unit, run))
         alpha = estimate_alpha(part, resamples, seed)
         found.append(
             Slice(

@@ -3,7 +3,9 @@
 Sums are taken for each group once, so that a resample costs a product of small matrices.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +20,7 @@ from annotation.quality.stats.distances import (
     distance_for,
     middle_ranks,
 )
-from annotation.quality.stats.table import Floats, Ints, Table
+from annotation.quality.stats.table import Floats, Ints, Table, is_first, narrow
 
 MAX_EXACT_VALUES = 1000
 FEW_CASES = 5
@@ -42,7 +44,7 @@ def estimate_alpha(table: Table, resamples: int, seed: int) -> Alpha:
         return Alpha(None, None, reasons.NO_VARIATION)
     if len(table.sizes) == 1:
         return Alpha(None, None, reasons.ONE_UNIT)
-    group = deal_groups(table.clusters, seed)[table.cluster_of_unit]
+    group = narrow(deal_groups(table.clusters, seed))[table.cluster_of_unit]
     groups = int(group.max()) + 1
     statistic = _ordinal(table, group) if table.level == "ordinal" else _fixed_distance(table, group)
     value = float(statistic(np.ones((1, groups)))[0])
@@ -62,9 +64,10 @@ def estimate_alpha(table: Table, resamples: int, seed: int) -> Alpha:
 
 def _is_rare(table: Table) -> bool:
     """Alpha then rests on a handful of conversations, however many were labelled."""
-    others = np.unique(table.unit[table.value != table.totals.argmax()])
-    clusters = np.unique(table.cluster_of_unit[others])
-    return 0 < len(others) <= RARE_SHARE * len(table.sizes) and len(clusters) < FEW_CASES
+    units = table.unit[table.value != table.totals.argmax()]
+    others = units[is_first(units)]
+    clusters = np.count_nonzero(is_first(table.cluster_of_unit[others]))
+    return 0 < len(others) <= RARE_SHARE * len(table.sizes) and bool(clusters < FEW_CASES)
 
 
 def _alpha(answers: Floats, observed: Floats, expected: Floats) -> Floats:
@@ -74,17 +77,18 @@ def _alpha(answers: Floats, observed: Floats, expected: Floats) -> Floats:
 
 def _fixed_distance(table: Table, group: Ints) -> Statistic:
     distance = distance_for(table)
-    answers = np.bincount(group, table.sizes)
-    observed = np.bincount(group, distance.within_units(table) / (table.sizes - 1))
-    expected = _expected(table, distance, group[table.unit])
+    answers = _sum_units(table, group, lambda part: part.sizes)
+    observed = _sum_units(table, group, lambda part: distance.within_units(part) / (part.sizes - 1))
+    expected = _expected(table, distance, group, answers)
     return lambda weights: _alpha(weights @ answers, weights @ observed, expected(weights))
 
 
-def _expected(table: Table, distance: Distance, group: Ints) -> Statistic:
-    answers = np.bincount(group).astype(float)
+def _expected(table: Table, distance: Distance, group: Ints, answers: Floats) -> Statistic:
+    def summed(by_value: Any) -> Floats:
+        return _sum_units(table, group, lambda part: np.bincount(part.unit, by_value[part.value]))
+
     if isinstance(distance, Squared):
-        x = distance.points[table.value]
-        moments = np.stack([answers, np.bincount(group, x), np.bincount(group, x * x)])
+        moments = np.stack([answers, summed(distance.points), summed(distance.points**2)])
 
         def from_moments(weights: Floats) -> Floats:
             n, total, squares = moments @ weights.T
@@ -93,19 +97,19 @@ def _expected(table: Table, distance: Distance, group: Ints) -> Statistic:
 
         return from_moments
     if isinstance(distance, Spans):
-        empty = np.bincount(group, distance.size[table.value] == 0)
+        empty = summed(distance.size == 0)
         return lambda weights: _pairs(weights @ answers) - _pairs(weights @ empty)
-    used, value = np.unique(table.value, return_inverse=True)
+    used = np.flatnonzero(table.totals)
     if len(used) > MAX_EXACT_VALUES:
         # Exact for the sample, and right to first order for a resample, which would cost values² each.
-        apart = np.bincount(group, distance.to_all(used, used, table.totals[used])[value])
+        apart = summed(distance.to_all(used, used, table.totals[used])[_places(table)])
 
         def to_first_order(weights: Floats) -> Floats:
             scale = weights @ answers / answers.sum()
             return scale * (2 * (weights @ apart) - scale * apart.sum())
 
         return to_first_order
-    counts = _by_group(group, value, len(answers), len(used))
+    counts = _by_group(table, group)
     grid = distance.grid(used, used) if isinstance(distance, PairByPair) else 1 - np.eye(len(used))
 
     def from_counts(weights: Floats) -> Floats:
@@ -117,19 +121,21 @@ def _expected(table: Table, distance: Distance, group: Ints) -> Statistic:
 
 def _ordinal(table: Table, group: Ints) -> Statistic:
     """The distance depends on how common each value is, so every resample ranks the values afresh."""
-    used, value = np.unique(table.value, return_inverse=True)
-    groups, width = int(group.max()) + 1, len(used)
+    place = _places(table)
+    groups, width = int(group.max()) + 1, int(place[-1]) + 1
     if max(groups, 250) * width * (width - 1) // 2 > 2 * BLOCK:
-        return _ordinal_with_many_values(table, group, value)
-    counts = _by_group(group[table.unit], value, groups, width)
+        return _ordinal_with_many_values(table, group, place[table.value])
+    counts = _by_group(table, group)
     low, high = np.triu_indices(width, 1)
     column = np.zeros((width, width), dtype=np.intp)
     column[low, high] = np.arange(len(low))
-    cells, together = table.cells, np.zeros((groups, len(low)))
-    code = np.searchsorted(used, cells.value)
-    for i, j in cells.pairs():
-        share = 2 * cells.tally[i] * cells.tally[j] / (table.sizes[cells.unit[i]] - 1)
-        np.add.at(together, (group[cells.unit[i]], column[code[i], code[j]]), share)
+    together = np.zeros((groups, len(low)))
+    for units, part in table.parts():
+        cells = part.cells
+        code = place[cells.value]
+        for i, j in cells.pairs():
+            share = 2 * cells.tally[i] * cells.tally[j] / (part.sizes[cells.unit[i]] - 1)
+            np.add.at(together, (group[units][cells.unit[i]], column[code[i], code[j]]), share)
 
     def statistic(weights: Floats) -> Floats:
         totals = weights @ counts
@@ -169,8 +175,26 @@ def _ordinal_with_many_values(table: Table, group: Ints, value: Ints) -> Statist
     return lambda weights: _alpha(*np.array([one(row) for row in weights]).T)
 
 
-def _by_group(group: Ints, value: Ints, groups: int, width: int) -> Floats:
-    return np.bincount(group * width + value, minlength=groups * width).reshape(groups, width).astype(float)
+def _places(table: Table) -> Ints:
+    """For each value that was given, its place among those."""
+    return np.cumsum(table.totals > 0) - 1
+
+
+def _sum_units(table: Table, group: Ints, of_units: Callable[[Table], Any]) -> Floats:
+    sums = np.zeros(int(group.max()) + 1)
+    for units, part in table.parts():
+        sums += np.bincount(group[units], of_units(part), len(sums))
+    return sums
+
+
+def _by_group(table: Table, group: Ints) -> Floats:
+    """Groups by the values that were given: how many answers."""
+    place = _places(table)
+    counts = np.zeros((int(group.max()) + 1, place[-1] + 1))
+    for units, part in table.parts():
+        cell = group[units].astype(np.intp)[part.unit] * counts.shape[1] + place[part.value]
+        np.add.at(counts.reshape(-1), cell, 1.0)
+    return counts
 
 
 def _pairs(n: Floats) -> Floats:

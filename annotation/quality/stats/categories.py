@@ -7,7 +7,7 @@ import numpy as np
 
 from annotation.quality.stats import reasons
 from annotation.quality.stats.distances import Masi, Spans
-from annotation.quality.stats.table import Table
+from annotation.quality.stats.table import Floats, Table
 
 MAX_LISTED_VALUES = 100
 
@@ -36,13 +36,18 @@ class Confusion:
 
 def raw_agreement(paired: Table) -> float:
     """The share of a unit's pairs of answers that match, averaged over units."""
-    cells, sizes = paired.cells, paired.sizes
-    return float((np.bincount(cells.unit, cells.tally * (cells.tally - 1)) / (sizes * (sizes - 1))).mean())
+
+    def matching(part: Table) -> Floats:
+        cells, sizes = part.cells, part.sizes
+        return (np.bincount(cells.unit, cells.tally * (cells.tally - 1)) / (sizes * (sizes - 1))).sum()
+
+    return float(paired.sum_of(matching) / len(paired.sizes))
 
 
 def kappa_and_ac1(table: Table, raw: float, categories: int) -> tuple[float, float]:
     """Fleiss' and Gwet's, as Gwet (2014) extends them: a lone answer counts towards chance only."""
-    shares = np.bincount(table.value, 1 / table.sizes[table.unit]) / len(table.sizes)
+    votes = table.sum_of(lambda part: np.bincount(part.value, 1 / part.sizes[part.unit], len(part.labels)))
+    shares = votes / len(table.sizes)
     fleiss = float(shares @ shares)
     gwet = (1 - fleiss) / (categories - 1)
     return (raw - fleiss) / (1 - fleiss), (raw - gwet) / (1 - gwet)
@@ -52,15 +57,14 @@ def agreement_by_label(paired: Table) -> list[LabelAgreement]:
     """For multiple choice, each option is a label of its own."""
     if paired.level == "masi":
         masi = Masi(paired)
-        labels, answers, matched = masi.options, [], []
-        for column in masi.chosen.T:
-            tally = np.bincount(paired.unit, column[paired.value])
-            answers.append(tally.sum())
-            matched.append((tally * (tally - 1) / (paired.sizes - 1)).sum())
+        labels, answers, matched = masi.options, *np.zeros((2, len(masi.options)))
+        for _units, part in paired.parts():
+            for option, column in enumerate(masi.chosen.T):
+                tally = np.bincount(part.unit, column[part.value])
+                answers[option] += tally.sum()
+                matched[option] += (tally * (tally - 1) / (part.sizes - 1)).sum()
     else:
-        cells, labels, answers = paired.cells, paired.labels, paired.totals.tolist()
-        shares = cells.tally * (cells.tally - 1) / (paired.sizes[cells.unit] - 1)
-        matched = np.bincount(cells.value, shares, len(labels)).tolist()
+        labels, answers, matched = paired.labels, paired.totals, paired.sum_of(_matched)
     total, found = len(paired.value), []
     for label, chosen, same in zip(labels, answers, matched, strict=True):
         if not chosen:
@@ -72,24 +76,37 @@ def agreement_by_label(paired: Table) -> list[LabelAgreement]:
     return found
 
 
+def _matched(part: Table) -> Floats:
+    """For each value, its coincidences with itself."""
+    cells = part.cells
+    shares = cells.tally * (cells.tally - 1) / (part.sizes[cells.unit] - 1)
+    return np.bincount(cells.value, shares, len(part.labels))
+
+
 def confusion_of(paired: Table) -> Confusion:
-    cells, used = paired.cells, np.flatnonzero(paired.totals)
-    code, share = np.searchsorted(used, cells.value), cells.tally / (paired.sizes[cells.unit] - 1)
+    used = np.flatnonzero(paired.totals)
     together, units = np.zeros((len(used), len(used))), np.zeros((len(used), len(used)), dtype=int)
-    for i, j in cells.pairs():
-        np.add.at(together, (code[i], code[j]), share[i] * cells.tally[j])
-        np.add.at(units, (code[i], code[j]), 1)
-    together = together + together.T + np.diag(np.bincount(code, share * (cells.tally - 1)))
-    units = units + units.T + np.diag(np.bincount(code[cells.tally > 1], minlength=len(used)))
+    matched, repeated = np.zeros(len(used)), np.zeros(len(used), dtype=int)
+    for _units, part in paired.parts():
+        cells = part.cells
+        code, share = np.searchsorted(used, cells.value), cells.tally / (part.sizes[cells.unit] - 1)
+        for i, j in cells.pairs():
+            np.add.at(together, (code[i], code[j]), share[i] * cells.tally[j])
+            np.add.at(units, (code[i], code[j]), 1)
+        matched += _matched(part)[used]
+        repeated += np.bincount(code[cells.tally > 1], minlength=len(used))
+    together, units = together + together.T + np.diag(matched), units + units.T + np.diag(repeated)
     return Confusion([paired.shown(each) for each in used.tolist()], together.tolist(), units.tolist())
 
 
 def character_overlap(paired: Table) -> float | None:
     """When one rater marked a character, the chance that another did too: F1 on characters."""
-    cells, spans = paired.cells, Spans(paired)
-    share = cells.tally / (paired.sizes[cells.unit] - 1)
-    both = float((share * (cells.tally - 1)) @ spans.size[cells.value])
-    for i, j in cells.pairs():
-        both += 2 * float((share[i] * cells.tally[j]) @ spans.shared(cells.value[i], cells.value[j]))
-    marked = float(spans.size[paired.value].sum())
+    spans, both = Spans(paired), 0.0
+    for _units, part in paired.parts():
+        cells = part.cells
+        share = cells.tally / (part.sizes[cells.unit] - 1)
+        both += float((share * (cells.tally - 1)) @ spans.size[cells.value])
+        for i, j in cells.pairs():
+            both += 2 * float((share[i] * cells.tally[j]) @ spans.shared(cells.value[i], cells.value[j]))
+    marked = float(spans.size @ paired.totals)
     return both / marked if marked else None

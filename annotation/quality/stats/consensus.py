@@ -1,6 +1,6 @@
 """One label for each unit from several raters' votes."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ DEFAULT_METHOD = "dawid-skene"
 # Dawid-Skene's work grows with answers times labels. Labels this varied are not classes to model.
 _MOST_CELLS = 30_000_000
 _TIED_WITHIN = 1e-9
+_UNITS_A_TALLY = 200_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,9 +68,9 @@ def find_consensus(
 def find_winners(unit: Codes, rater: Codes, label: Codes, method: str) -> "_Outcome":
     """Each unit's label (-1 for a tie) and confidence. Codes run from 0 with no gap."""
     if method == "median":
-        return _median(_Tally.of(unit, label))
+        return _counted(_median, unit, label)
     if method == "majority" or len(unit) * (int(label.max()) + 1) > _MOST_CELLS:
-        return _majority(_Tally.of(unit, label))
+        return _counted(_majority, unit, label)
     return _most_probable(estimate_posteriors(unit, rater, label))
 
 
@@ -109,6 +110,16 @@ def labels_in_order(values: Sequence[Any], categories: Sequence[Any] | None, *, 
 def _encode(things: Sequence[Any], names: list[Any]) -> NDArray[np.int64]:
     index = {name: number for number, name in enumerate(names)}
     return np.fromiter(map(index.__getitem__, things), np.int64, len(things))
+
+
+def _counted(decide: Callable[[_Tally], _Outcome], unit: Codes, label: Codes) -> _Outcome:
+    units = int(unit.max()) + 1
+    winner, confidence = np.empty(units, np.int64), np.empty(units)
+    for first in range(0, units, _UNITS_A_TALLY):
+        end = first + _UNITS_A_TALLY
+        here = (unit >= first) & (unit < end)
+        winner[first:end], confidence[first:end] = decide(_Tally.of(unit[here] - first, label[here]))
+    return winner, confidence
 
 
 def _majority(tally: _Tally) -> _Outcome:

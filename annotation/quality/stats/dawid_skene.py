@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-Codes = NDArray[np.signedinteger]
+Codes = NDArray[np.integer]
 # Places in _STRENGTHS: for the prior on a rater's skill, and for that on their confusion matrix.
 Steps = tuple[int, int]
 

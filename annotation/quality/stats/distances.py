@@ -165,7 +165,7 @@ def scaled(table: Table) -> Floats:
     """The numbers, brought near 0 so that their squares neither overflow nor lose their differences."""
     points = np.where(table.totals > 0, np.array(table.labels, dtype=float), 0)
     points = np.ldexp(points, -np.frexp(np.abs(points).max(initial=0))[1])
-    return points - np.median(points[table.value]) if len(table.value) else points
+    return points - np.median(points[table.value], overwrite_input=True) if len(table.value) else points
 
 
 def _shared_characters(a: Any, b: Any) -> int:

@@ -1,6 +1,5 @@
 """Cohen's kappa for each pair of raters."""
 
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from annotation.quality.stats import reasons
 from annotation.quality.stats.distances import BLOCK, scaled
-from annotation.quality.stats.table import NUMERIC_LEVELS, Floats, Ints, Table, tabulate
+from annotation.quality.stats.table import NUMERIC_LEVELS, Floats, Ints, Table, count_each, rows_of_each
 
 MAX_RATERS = 300
 
@@ -26,23 +25,16 @@ class Pair:
     reasons: dict[str, str]
 
 
-def compare_pairs(
-    units: Sequence[Hashable],
-    raters: Sequence[Hashable],
-    values: Sequence[Any],
-    *,
-    level: str,
-    limit: int = 500,
-) -> list[Pair]:
+def pairs_in(table: Table, *, limit: int = 500) -> list[Pair]:
     """The `limit` pairs who share the most units, in that order, among the 300 busiest raters."""
-    table = tabulate(units, raters, values, level).pairable()
+    table, level = table.pairable(), table.level
     if not len(table.unit):
         return []
-    answered = np.bincount(table.rater)
+    answered = count_each(table.rater, len(table.raters))
     busiest = np.sort(np.argsort(-answered, kind="stable")[:MAX_RATERS])
     shared = np.triu(_shared_units(table, busiest), 1)
     best = np.argsort(-shared, axis=None, kind="stable")[: min(limit, np.count_nonzero(shared))]
-    rows = np.split(np.argsort(table.rater, kind="stable"), np.cumsum(answered)[:-1])
+    rows = rows_of_each(table.rater, len(table.raters))
     points = scaled(table) if level in NUMERIC_LEVELS else None
     found = []
     for first, second in busiest[np.stack(np.unravel_index(best, shared.shape), axis=1)]:
@@ -53,14 +45,15 @@ def compare_pairs(
 
 
 def _shared_units(table: Table, chosen: Ints) -> Floats:
-    keep = np.isin(table.rater, chosen)
-    unit, column = table.unit[keep], np.searchsorted(chosen, table.rater[keep])
     shared, step = np.zeros((len(chosen), len(chosen))), BLOCK // len(chosen)
-    for start in range(0, len(table.sizes), step):
-        low, high = np.searchsorted(unit, [start, start + step])
-        seen = np.zeros((min(step, len(table.sizes) - start), len(chosen)), dtype=np.float32)
-        seen[unit[low:high] - start, column[low:high]] = 1
-        shared += seen.T @ seen
+    for _units, part in table.parts():
+        keep = np.isin(part.rater, chosen)
+        unit, column = part.unit[keep], np.searchsorted(chosen, part.rater[keep])
+        for start in range(0, len(part.sizes), step):
+            low, high = np.searchsorted(unit, [start, start + step])
+            seen = np.zeros((min(step, len(part.sizes) - start), len(chosen)), dtype=np.float32)
+            seen[unit[low:high] - start, column[low:high]] = 1
+            shared += seen.T @ seen
     return shared
 
 

@@ -4,7 +4,6 @@ The figure is Cohen's kappa with the level's own distance. Someone who guesses, 
 scores about 0.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from math import sqrt
 from typing import Any
@@ -15,7 +14,10 @@ from annotation.quality.stats import reasons
 from annotation.quality.stats.bootstrap import student_t
 from annotation.quality.stats.categories import MAX_LISTED_VALUES
 from annotation.quality.stats.distances import Distance, distance_for
-from annotation.quality.stats.table import Floats, Ints, Table, tabulate
+from annotation.quality.stats.table import Floats, Ints, Table, rows_of_each
+
+# In a table, the rater who stands for the reference.
+REFERENCE = object()
 
 
 @dataclass(frozen=True)
@@ -39,28 +41,11 @@ class ReferenceComparison:
     confusion: list[list[int]]
 
 
-def compare_with_reference(
-    units: Sequence[Hashable],
-    raters: Sequence[Hashable],
-    values: Sequence[Any],
-    reference: Mapping[Any, Any],
-    *,
-    level: str,
-    clusters: Sequence[Hashable] | None = None,
-) -> ReferenceComparison:
-    """`reference` gives one value for each unit that it knows."""
-    cluster_of = dict(zip(units, units if clusters is None else clusters, strict=True))
-    known = [unit for unit in cluster_of if unit in reference]
-    stand_in = object()
-    table = tabulate(
-        [*units, *known],
-        [*raters, *[stand_in] * len(known)],
-        [*values, *(reference[unit] for unit in known)],
-        level,
-        [*(units if clusters is None else clusters), *(cluster_of[unit] for unit in known)],
-    ).pairable()
-    is_reference = table.position >= len(units)
-    reference_row = np.full(len(table.sizes), -1)
+def against_reference(table: Table) -> ReferenceComparison:
+    """`REFERENCE` must be among the table's raters."""
+    table, level = table.pairable(), table.level
+    is_reference = table.rater == table.raters.index(REFERENCE)
+    reference_row = np.full(len(table.sizes), -1, np.int32)
     reference_row[table.unit[is_reference]] = np.flatnonzero(is_reference)
     against = np.where(is_reference, -1, reference_row[table.unit])
     distance = distance_for(table)
@@ -71,8 +56,8 @@ def compare_with_reference(
             return Comparison(0, 0, None, None, None, reasons.NO_REFERENCE)
         return _compare(table, distance, against[rows], table.value[rows])
 
-    each = zip(table.raters, _rows_by_rater(table), strict=False)
-    by_rater = {name: compare(rows) for name, rows in each if name is not stand_in}
+    each = zip(table.raters, rows_of_each(table.rater, len(table.raters)), strict=True)
+    by_rater = {name: compare(rows) for name, rows in each if name is not REFERENCE}
     crowd = np.flatnonzero(against >= 0)
     used, codes = np.unique(table.value[np.concatenate([against[crowd], crowd])], return_inverse=True)
     if level == "spans" or len(used) > MAX_LISTED_VALUES:
@@ -81,11 +66,6 @@ def compare_with_reference(
     np.add.at(counts, (codes[: len(crowd)], codes[len(crowd) :]), 1)
     labels = [table.shown(code) for code in used]
     return ReferenceComparison(compare(crowd), by_rater, labels, counts.tolist())
-
-
-def _rows_by_rater(table: Table) -> list[Ints]:
-    ends = np.cumsum(np.bincount(table.rater, minlength=len(table.raters)))
-    return np.split(np.argsort(table.rater, kind="stable"), ends[:-1])
 
 
 def _compare(table: Table, distance: Distance, mine: Ints, b: Ints) -> Comparison:

@@ -1,6 +1,9 @@
-"""Parallel sequences of plain values, as arrays of codes sorted by unit."""
+"""Answers as arrays of codes sorted by cluster and unit.
 
-from collections.abc import Hashable, Iterator, Sequence
+The arrays are as narrow as their numbers allow, so arithmetic is done on `Table.parts`, which widens them.
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,11 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Ints = NDArray[np.intp]
+Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
+# For each answer a place in the sequence, whose entries need not be distinct.
+Coded = tuple[Ints, Sequence[Any]]
 
 NUMERIC_LEVELS = ("ordinal", "interval", "ratio")
 LEVELS = ("nominal", *NUMERIC_LEVELS, "masi", "spans")
+UNITS_A_PART = 30_000
 
 
 @dataclass(frozen=True)
@@ -24,15 +30,7 @@ class Cells:
     tally: Floats
 
     def pairs(self) -> Iterator[tuple[Ints, Ints]]:
-        """Every two cells of one unit, once, in parts no longer than the cells themselves."""
-        first, gap = np.arange(len(self.unit)), 0
-        while True:
-            gap += 1
-            first = first[first + gap < len(self.unit)]
-            first = first[self.unit[first] == self.unit[first + gap]]
-            if not len(first):
-                return
-            yield first, first + gap
+        return pairs_within(self.unit)
 
 
 @dataclass(frozen=True)
@@ -51,36 +49,57 @@ class Table:
 
     @cached_property
     def sizes(self) -> Ints:
-        return np.bincount(self.unit, minlength=len(self.cluster_of_unit))
+        return count_each(self.unit, len(self.cluster_of_unit))
 
     @cached_property
     def totals(self) -> Floats:
-        return np.bincount(self.value, minlength=len(self.labels)).astype(float)
+        return count_each(self.value, len(self.labels)).astype(float)
 
     @cached_property
     def cells(self) -> Cells:
         width = max(len(self.labels), 1)
-        keys, tally = np.unique(self.unit * width + self.value, return_counts=True)
+        keys, tally = np.unique(self.unit.astype(np.intp) * width + self.value, return_counts=True)
         return Cells(keys // width, keys % width, tally.astype(float))
 
     @property
     def clusters(self) -> int:
         return int(self.cluster_of_unit.max(initial=-1)) + 1
 
-    def only(self, keep: NDArray[Any]) -> "Table":
+    def parts(self) -> Iterator[tuple[slice, "Table"]]:
+        """A few units at a time, numbered from 0, and which of the table's they are."""
+        start = 0
+        for first in range(0, len(self.sizes), UNITS_A_PART):
+            units = slice(first, first + UNITS_A_PART)
+            rows = slice(start, start := start + int(self.sizes[units].sum()))
+            part = replace(
+                self,
+                unit=self.unit[rows].astype(np.intp) - first,
+                rater=self.rater[rows].astype(np.intp),
+                value=self.value[rows].astype(np.intp),
+                position=self.position[rows],
+                cluster_of_unit=self.cluster_of_unit[units],
+            )
+            yield units, part
+
+    def sum_of(self, figure: Callable[["Table"], Any]) -> Any:
+        return sum(figure(part) for _units, part in self.parts())
+
+    def only(self, units: NDArray[np.bool_]) -> "Table":
         """Units and clusters are numbered afresh; raters and values keep their codes."""
-        units, unit = np.unique(self.unit[keep], return_inverse=True)
+        if units.all():
+            return self
+        keep = units[self.unit]
         return replace(
             self,
-            unit=unit,
+            unit=ranks_of(self.unit[keep]),
             rater=self.rater[keep],
             value=self.value[keep],
             position=self.position[keep],
-            cluster_of_unit=np.unique(self.cluster_of_unit[units], return_inverse=True)[1],
+            cluster_of_unit=ranks_of(self.cluster_of_unit[units]),
         )
 
     def pairable(self) -> "Table":
-        return self.only(self.sizes[self.unit] > 1)
+        return self.only(self.sizes > 1)
 
     def shown(self, code: int) -> Any:
         label = self.labels[code]
@@ -94,26 +113,86 @@ def tabulate(
     level: str,
     clusters: Sequence[Hashable] | None = None,
 ) -> Table:
-    """None is a missing answer. Where a rater answered a unit twice, the later answer stands."""
-    if level not in LEVELS:
-        raise ValueError(f"The level must be one of {', '.join(LEVELS)}.")
+    """The sequences are parallel, with one entry for each answer."""
     if not len(units) == len(raters) == len(values) == len(units if clusters is None else clusters):
         raise ValueError("Units, raters, values and clusters must be equally long.")
-    position = np.flatnonzero([value is not None for value in values])
-    labels, value = encode(_comparable([each for each in values if each is not None], level))
+    names, unit = encode(units)
+    cluster = unit if clusters is None else encode(clusters)[1]
+    key, each = cluster * len(names) + unit, np.arange(len(unit))
+    given = key[[value is not None for value in values]]
+    if len(np.unique(given)) != len(np.unique(given % max(len(names), 1))):
+        raise ValueError("A unit must lie in one cluster.")
+    return tabulate_codes(key, len(names), (each, raters), (each, values), level)
+
+
+def tabulate_codes(key: Ints, width: int, raters: Coded, values: Coded, level: str) -> Table:
+    """An answer's `key` is its cluster times `width`, plus its unit's place in the cluster.
+
+    None is a missing answer. Where a rater answered a unit twice, the later answer stands.
+    """
+    if level not in LEVELS:
+        raise ValueError(f"The level must be one of {', '.join(LEVELS)}.")
+    is_given = np.array([value is not None for value in values[1]], np.bool_)
+    labels, codes = encode(_comparable([each for each in values[1] if each is not None], level))
     if level in NUMERIC_LEVELS:
         _check_numbers(labels, level)
-    unit = encode(units)[1][position]
-    cluster = unit if clusters is None else encode(clusters)[1][position]
-    names, rater = encode(raters)
-    rater = rater[position]
-    cluster_of_unit = np.zeros(len(units), dtype=np.intp)
-    cluster_of_unit[unit] = cluster
-    if (cluster_of_unit[unit] != cluster).any():
-        raise ValueError("A unit must lie in one cluster.")
-    from_the_end = np.unique((unit * len(names) + rater)[::-1], return_index=True)[1]
-    table = Table(level, unit, rater, value, position, cluster_of_unit, labels, names)
-    return table.only(len(unit) - 1 - from_the_end)
+    value_of = np.zeros(len(is_given), np.intp)
+    value_of[is_given] = codes
+    names, rater_of = encode(raters[1])
+    rater = narrow(rater_of)[raters[0]]
+    position = np.lexsort((rater, key)).astype(np.int32)
+    if not is_given.all():
+        position = position[is_given[values[0]][position]]
+    key, rater = key[position], rater[position]
+    unit, cluster_of_unit = ranks_of(key), ranks_of(key[is_first(key)] // width)
+    del key
+    stands = np.roll(is_first(unit) | is_first(rater), -1)
+    unit, position = unit[stands], position[stands]
+    value = narrow(value_of)[values[0][position]]
+    return Table(level, unit, rater[stands], value, position, cluster_of_unit, labels, names)
+
+
+def narrow(numbers: Ints) -> Ints:
+    """In the fewest bytes, so arithmetic on them would overflow. None may be negative."""
+    return numbers.astype(np.min_scalar_type(-1 - int(numbers.max(initial=0))))
+
+
+def count_each(codes: Ints, size: int) -> Ints:
+    """As `bincount`, which would first make a wide copy of the codes."""
+    counts = np.zeros(size, np.intp)
+    np.add.at(counts, codes, 1)
+    return counts
+
+
+def rows_of_each(codes: Ints, size: int) -> list[Ints]:
+    """For each code, where it stands, in order."""
+    return [*np.split(np.argsort(codes, kind="stable"), np.cumsum(count_each(codes, size)))[:-1]]
+
+
+def pairs_within(unit: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Every two rows of one unit, once, in parts that hold no row twice on a side. `unit` is sorted."""
+    first, gap = np.arange(len(unit)), 0
+    while True:
+        gap += 1
+        first = first[first + gap < len(unit)]
+        first = first[unit[first] == unit[first + gap]]
+        if not len(first):
+            return
+        yield first, first + gap
+
+
+def is_first(numbers: Ints) -> NDArray[np.bool_]:
+    """Whether each begins a run of equal numbers."""
+    found = np.ones(len(numbers), np.bool_)
+    np.not_equal(numbers[1:], numbers[:-1], out=found[1:])
+    return found
+
+
+def ranks_of(ascending: Ints) -> Ints:
+    """Numbered from 0 with no gap."""
+    ranks = is_first(ascending).astype(np.int32)
+    ranks[:1] = 0
+    return np.cumsum(ranks, out=ranks)
 
 
 def encode(things: Sequence[Any]) -> tuple[list[Any], Ints]:

@@ -1,10 +1,11 @@
-"""Shares with intervals, and runs of one answer. Plain values in and out."""
+"""Shares with intervals, and runs of one answer."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
+import numpy as np
+
+from annotation.quality.stats.table import Ints, count_each, is_first
 from annotation.quality.stats.wilson import wilson
 
 
@@ -48,34 +49,47 @@ class Run:
     chance: float
 
 
+@dataclass(frozen=True)
 class Habits:
-    """How often some workers gave each answer to a question, and gave it throughout an item."""
+    """Some workers' answers to a question, as codes in the order of submission."""
 
-    def __init__(self) -> None:
-        self.answers: Counter[str] = Counter()
-        self.items: Counter[str | None] = Counter()
-
-    def add(self, items: Sequence[Sequence[str]]) -> None:
-        for values in items:
-            self.answers.update(values)
-            self.items[_throughout(values)] += 1
+    answers: Ints
+    # For each item, the code that it got throughout, or -1.
+    items: Ints
 
 
-def longest_run(question: str, items: Sequence[Sequence[str]], crowd: Habits, *, is_in_crowd: bool) -> Run:
-    """`items` holds the worker's answers item by item, in the order of submission."""
-    own = Habits()
-    if is_in_crowd:
-        own.add(items)
-    answers, whole = crowd.answers - own.answers, crowd.items - own.items
-    runs = [(len(list(run)), value) for value, run in groupby(value for item in items for value in item)]
-    length, value = max(runs)
+class Crowd:
+    """How often the workers gave each answer, and gave it throughout an item. `texts` are sorted."""
+
+    def __init__(self, habits: Habits, texts: list[str]) -> None:
+        self.texts, self.size, self.item_count = texts, len(habits.answers), len(habits.items)
+        self.answers = count_each(habits.answers, len(texts))
+        self.items = count_each(habits.items[habits.items >= 0], len(texts))
+
+
+def longest_run(question: str, own: Habits, crowd: Crowd, *, is_in_crowd: bool) -> Run:
+    lengths, codes = _runs(own.answers)
+    code = codes[lengths == lengths.max()].max()
     # By the item, since one conversation may well deserve one answer all the way through.
-    streaks = [len(list(run)) for each, run in groupby(map(_throughout, items)) if each == value]
-    streak, size = max(streaks, default=0), whole.total()
-    usual = wilson(whole[value] / size, size)[1] if size else 1.0
-    share = answers[value] / answers.total() if size else None
-    return Run(question, value, length, share, streak, min(1.0, len(items) * usual**streak))
+    streaks, throughout = _runs(own.items)
+    streak = int(streaks[throughout == code].max(initial=0))
+    answers, whole, total, size = (
+        int(crowd.answers[code]),
+        int(crowd.items[code]),
+        crowd.size,
+        crowd.item_count,
+    )
+    if is_in_crowd:
+        answers, whole = answers - int((own.answers == code).sum()), whole - int((own.items == code).sum())
+        total, size = total - len(own.answers), size - len(own.items)
+    usual = wilson(whole / size, size)[1] if size else 1.0
+    chance = min(1.0, len(own.items) * usual**streak)
+    return Run(
+        question, crowd.texts[code], int(lengths.max()), answers / total if size else None, streak, chance
+    )
 
 
-def _throughout(values: Sequence[str]) -> str | None:
-    return values[0] if len(set(values)) == 1 else None
+def _runs(codes: Ints) -> tuple[Ints, Ints]:
+    """The length and the code of each."""
+    starts = np.flatnonzero(is_first(codes))
+    return np.diff(starts, append=len(codes)), codes[starts]

@@ -1,19 +1,21 @@
 """What each worker's answers and times show. It reads the whole batch, so it is stored."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
-from operator import itemgetter
 from typing import Any
 
+import numpy as np
 import orjson
 from django.db.models import QuerySet, Sum
+from numpy.typing import NDArray
 
 from annotation.answers.models import Annotation
 from annotation.batches.freshness import Keeper, Kept
 from annotation.batches.models import Batch, Standing
 from annotation.batches.workers import describe_workers, enrolments_of
 from annotation.quality.ratings import (
+    Owners,
     Ratings,
     counted_in,
     first_ratings,
@@ -21,15 +23,17 @@ from annotation.quality.ratings import (
     page_stamp,
     ratings_compared,
 )
+from annotation.quality.stats.table import Floats, Ints, encode, is_first, narrow, pairs_within, rows_of_each
 from annotation.quality.workers.doubt import compared_questions, is_near
-from annotation.quality.workers.evidence import Habits, Run, Share, clustered_share, longest_run
+from annotation.quality.workers.evidence import Crowd, Habits, Run, Share, clustered_share, longest_run
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question
 
 # Raise it when a figure changes, so that stored ones are made again.
 EDITION = 2
-# By worker and conversation: the hits, and the answers.
-Tallies = dict[str, dict[int, list[float]]]
+_ROWS_AT_ONCE = 100_000
+
+Flags = NDArray[np.bool_]
 
 
 @dataclass
@@ -73,69 +77,102 @@ def _measure(batch: Batch) -> dict[str, Figures]:
     given = Annotation.objects.counted(despite=["excluded"]).filter(batch=batch)
     for name in given.filter(is_by_members_token=True).values_list("annotator", flat=True).distinct():
         figures[name].is_script = True
-    ratings, added = load_ratings(given), _added_on_disagreement(batch, given)
-    pooled = _new_tallies()
-    for key, question in compared_questions(scheme_of(batch.scheme)).items():
-        if key not in ratings:
-            continue
-        for name, conversations in _agreement(question, ratings[key], excluded, added).items():
-            figures[name].agreement_by_question[key] = _share(conversations)
-            for conversation, (hits, answers) in conversations.items():
-                pooled[name][conversation][0] += hits
-                pooled[name][conversation][1] += answers
-        for name, run in _runs(key, ratings[key], excluded).items():
+    questions = compared_questions(scheme_of(batch.scheme))
+    ratings = load_ratings(given, questions)
+    if not ratings:
+        return dict(figures)
+    owners = next(iter(ratings.values())).owners
+    is_peer = np.array([name not in excluded for name in owners.names], np.bool_)
+    is_compared = _is_among_first(batch, given, owners)
+    pooled = np.zeros((2, len(owners.pk)))
+    for key, question in questions.items():
+        answers = ratings.pop(key)
+        tallies = _agreement(question, answers.only(is_compared[answers.owner]), is_peer)
+        pooled += tallies
+        for name, share in _shares(owners, tallies):
+            figures[name].agreement_by_question[key] = share
+        for name, run in _runs(key, answers, is_peer):
             figures[name].runs.append(run)
-    for name, conversations in pooled.items():
-        figures[name].agreement = _share(conversations)
+    for name, share in _shares(owners, pooled):
+        figures[name].agreement = share
     return dict(figures)
 
 
 WORKER_FIGURES = Keeper("worker_quality", _measure, _stamp)
 
 
-def _new_tallies() -> Tallies:
-    return defaultdict(lambda: defaultdict(lambda: [0.0, 0.0]))
+def _shares(owners: Owners, tallies: Floats) -> Iterator[tuple[str, Share]]:
+    """Of each worker who was compared with anyone."""
+    for name, rows in zip(owners.names, rows_of_each(owners.rater, len(owners.names)), strict=True):
+        scored = rows[tallies[1, rows] > 0]
+        conversation = np.unique(owners.conversation[scored], return_inverse=True)[1]
+        hits, answers = (np.bincount(conversation, each[scored]) for each in tallies)
+        if share := clustered_share(list(zip(hits.tolist(), answers.astype(int).tolist(), strict=True))):
+            yield name, share
 
 
-def _share(conversations: dict[int, list[float]]) -> Share | None:
-    return clustered_share([(hits, int(answers)) for hits, answers in conversations.values()])
-
-
-def _added_on_disagreement(batch: Batch, given: QuerySet[Annotation]) -> set[int]:
-    """Only hard items get these, so they would count against whoever happened to be given them."""
+def _is_among_first(batch: Batch, given: QuerySet[Annotation], owners: Owners) -> Flags:
+    """Only hard items get more, which would count against whoever happened to be given them."""
     if ratings_compared(batch) is None:
-        return set()
+        return np.ones(len(owners.pk), np.bool_)
     # An excluded worker's place among the first is also their replacement's.
     firsts = (first_ratings(batch, each).values_list("pk", flat=True) for each in (given, counted_in(batch)))
-    return set(given.values_list("pk", flat=True)).difference(*firsts)
+    return np.isin(
+        owners.pk, np.concatenate([np.fromiter(each.iterator(10_000), np.int64) for each in firsts])
+    )
 
 
-def _agreement(question: Question, ratings: Ratings, excluded: frozenset[str], added: set[int]) -> Tallies:
-    """Each answer scores the share of the other raters of its turn who gave it too."""
-    units = defaultdict(list)
-    rows = zip(ratings.annotation, ratings.units, ratings.annotator, ratings.value, strict=True)
-    for annotation, unit, name, value in rows:
-        if annotation not in added:
-            units[unit].append((name, value))
-    tallies = _new_tallies()
-    for (conversation, _turn), given in units.items():
-        peers = [pair for pair in given if pair[0] not in excluded]
-        for name, value in given:
-            if matches := [is_near(question, value, theirs) for other, theirs in peers if other != name]:
-                tally = tallies[name][conversation]
-                tally[0] += sum(matches) / len(matches)
-                tally[1] += 1
+def _agreement(question: Question, ratings: Ratings, is_peer: Flags) -> Floats:
+    """For each annotation, the hits and the answers.
+
+    Each answer scores the share of the other raters of its turn who gave it too.
+    """
+    tallies = np.zeros((2, len(ratings.owners.pk)))
+    for part in _whole_units(ratings):
+        unit, rater = part.unit_keys(), part.raters()
+        matches, peers = np.zeros((2, len(part)))
+        for one, other in pairs_within(unit):
+            are_near = _are_near(question, part, one, other)
+            for mine, theirs in ((one, other), (other, one)):
+                counts = is_peer[rater[theirs]] & (rater[mine] != rater[theirs])
+                peers[mine] += counts
+                matches[mine] += counts & are_near
+        scored = peers > 0
+        np.add.at(tallies[0], part.owner[scored], matches[scored] / peers[scored])
+        np.add.at(tallies[1], part.owner[scored], 1.0)
     return tallies
 
 
-def _runs(key: str, ratings: Ratings, excluded: frozenset[str]) -> dict[str, Run]:
-    items = defaultdict(list)
-    rows = sorted(zip(ratings.annotation, ratings.annotator, ratings.value, strict=True), key=itemgetter(0))
-    for (_annotation, name), group in groupby(rows, key=itemgetter(0, 1)):
-        items[name].append([orjson.dumps(row[2]).decode() for row in group])
-    crowd = Habits()
-    for name in items.keys() - excluded:
-        crowd.add(items[name])
-    return {
-        name: longest_run(key, own, crowd, is_in_crowd=name not in excluded) for name, own in items.items()
-    }
+def _whole_units(ratings: Ratings) -> Iterator[Ratings]:
+    """The answers sorted by unit, a part at a time."""
+    keys = ratings.unit_keys()
+    order = np.argsort(keys, kind="stable")
+    cuts = np.searchsorted(keys, keys[order[_ROWS_AT_ONCE::_ROWS_AT_ONCE]], sorter=order)
+    del keys
+    return map(ratings.only, np.split(order, cuts))
+
+
+def _are_near(question: Question, ratings: Ratings, one: Ints, other: Ints) -> Flags:
+    values, width = ratings.values, len(ratings.values)
+    pairs, which = np.unique(
+        ratings.code[one].astype(np.intp) * width + ratings.code[other], return_inverse=True
+    )
+    return np.array([is_near(question, values[n // width], values[n % width]) for n in pairs.tolist()])[which]
+
+
+def _runs(key: str, ratings: Ratings, is_peer: Flags) -> Iterator[tuple[str, Run]]:
+    if not ratings:
+        return
+    texts, codes = encode([orjson.dumps(value).decode() for value in ratings.values])
+    answers, starts = narrow(codes)[ratings.code], np.flatnonzero(is_first(ratings.owner))
+    lowest = np.minimum.reduceat(answers, starts)
+    items = np.where(lowest == np.maximum.reduceat(answers, starts), lowest, -1)
+    names, rater = ratings.owners.names, ratings.raters()
+    crowd = Crowd(Habits(answers[is_peer[rater]], items[is_peer[rater[starts]]]), texts)
+    theirs = (rows_of_each(each, len(names)) for each in (rater, rater[starts]))
+    for name, is_in_crowd, rows, item_rows in zip(names, is_peer.tolist(), *theirs, strict=True):
+        if len(rows):
+            yield (
+                name,
+                longest_run(key, Habits(answers[rows], items[item_rows]), crowd, is_in_crowd=is_in_crowd),
+            )

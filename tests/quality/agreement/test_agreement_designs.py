@@ -9,7 +9,7 @@ import pytest
 from django.urls import reverse
 
 from annotation.quality.agreement.conditions import condition_in_words, on_all_units
-from annotation.quality.ratings import Ratings, level_of
+from annotation.quality.ratings import Owners, Ratings, level_of
 from annotation.reports.methods import methods_paragraph
 from annotation.schemes.engine import Scheme
 from annotation.workbench import submitting
@@ -102,10 +102,12 @@ def test_a_chain_of_conditions_reaches_every_unit(question, key, value, counts_a
     ]
     scheme = Scheme(key="s", title="S", questions=questions)
 
+    owners = Owners(np.arange(6), np.arange(6) // 2, np.arange(6) % 2, ["a", "b"])
+
     def given(*values):
         """Two raters who agree, on as many conversations as there are values."""
-        rows = [(n, 1, who, each, (n, who)) for n, each in enumerate(values) for who in "ab"]
-        return Ratings(*map(list, zip(*rows, strict=True)))
+        owner = np.arange(2 * len(values))
+        return Ratings(owners, owner, np.ones_like(owner), owner // 2, list(values))
 
     ratings = {"top": given(True, True, False), "mid": given(True, False), key: given(value)}
     leaf = scheme.leaves[key]

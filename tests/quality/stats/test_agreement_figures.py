@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 
 from annotation.quality.stats import reasons
-from annotation.quality.stats.agreement import measure_agreement, measure_drift
+from annotation.quality.stats.agreement import measure_agreement
 from annotation.quality.stats.bootstrap import student_t
-from annotation.quality.stats.pairs import compare_pairs
-from annotation.quality.stats.raters import compare_with_reference
 from annotation.quality.stats.reading import read_agreement
+from tests.quality.stats.sequences import compare_pairs, compare_with_reference, measure_drift
 from tests.quality.stats.simulation import Crowd, coverage
 
 CROWD = Crowd("nominal", (0.4, 0.3, 0.2, 0.1))

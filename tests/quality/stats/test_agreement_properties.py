@@ -12,10 +12,9 @@ from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
 from annotation.quality.stats import alpha, distances
-from annotation.quality.stats.agreement import measure_agreement, measure_drift
-from annotation.quality.stats.pairs import compare_pairs
-from annotation.quality.stats.raters import compare_with_reference
+from annotation.quality.stats.agreement import measure_agreement
 from annotation.quality.stats.table import tabulate
+from tests.quality.stats.sequences import compare_pairs, compare_with_reference, measure_drift
 
 seeded = settings(derandomize=True, max_examples=30, deadline=None, database=None)
 NUMBERS = st.sampled_from([0, 1, 2, 3.5, 7, 100])

@@ -115,7 +115,9 @@ class Study:
     def accuracy(self, method=DEFAULT_METHOD):
         """The share of turns whose consensus is the truth. A tie is wrong."""
         marks = []
-        for ratings in load_ratings(counted_in(self.batch)).values():
-            verdicts = find_consensus(ratings.units, ratings.annotator, ratings.value, method=method)
+        for ratings in filter(
+            None, load_ratings(counted_in(self.batch), scheme_of(self.batch.scheme).leaves).values()
+        ):
+            verdicts = find_consensus(*zip(*ratings.rows(), strict=True), method=method)
             marks += [verdict.value == self.truth[unit] for unit, verdict in verdicts.items()]
         return sum(marks) / len(marks)
