@@ -57,7 +57,9 @@ def agreement_by_label(paired: Table) -> list[LabelAgreement]:
     """For multiple choice, each option is a label of its own."""
     if paired.level == "masi":
         masi = Masi(paired)
-        labels, answers, matched = masi.options, *np.zeros((2, len(masi.options)))
+        labels = masi.options
+        answers: Floats = np.zeros(len(labels))
+        matched = np.zeros(len(labels))
         for _units, part in paired.parts():
             for option, column in enumerate(masi.chosen.T):
                 tally = np.bincount(part.unit, column[part.value])
@@ -80,7 +82,7 @@ def _matched(part: Table) -> Floats:
     """For each value, its coincidences with itself."""
     cells = part.cells
     shares = cells.tally * (cells.tally - 1) / (part.sizes[cells.unit] - 1)
-    return np.bincount(cells.value, shares, len(part.labels))
+    return np.bincount(cells.value, shares, len(part.labels)).astype(float)
 
 
 def confusion_of(paired: Table) -> Confusion:
