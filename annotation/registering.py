@@ -24,13 +24,14 @@ from annotation.crowd.launch.notices import watch_studies
 from annotation.crowd.pay.bonuses import BONUS_JOBS
 from annotation.crowd.platforms.approving import APPROVAL_JOB
 from annotation.crowd.platforms.syncing import SYNC_JOB, queue_due_syncs
+from annotation.erasure.conversations import ERASE_JOB
 from annotation.erasure.remnants import clear_dataset_remnants, clear_owed_remnants
 from annotation.exports.writing import EXPORT_JOB
 from annotation.feeds.events import announce_audited
 from annotation.feeds.sending import tend_webhooks
 from annotation.model_labels.labelling import MODEL_LABELS_JOB
 from annotation.privacy.contributors import OTHER_IDS
-from annotation.privacy.originals import purge_overdue_originals
+from annotation.privacy.originals import PURGE_JOB, purge_overdue_originals
 from annotation.privacy.remasking import REMASK_JOB
 from annotation.privacy.sweeps import SWEEP_JOB
 from annotation.probing.running import PROBE_JOB
@@ -56,6 +57,8 @@ JOB_KINDS = (
     RELEASE_JOB,
     SWEEP_JOB,
     REMASK_JOB,
+    ERASE_JOB,
+    PURGE_JOB,
     MAIL_JOB,
     AGREEMENT_JOB,
     CONSENSUS_JOB,

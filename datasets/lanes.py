@@ -3,6 +3,7 @@
 from django.db.models import Q
 
 MASK_EVERYWHERE, MASK_AGAIN = "sweep", "mask_again"
+ERASE = "erase"
 
 
 def import_lane(dataset_id: int) -> str:
@@ -11,6 +12,11 @@ def import_lane(dataset_id: int) -> str:
 
 def masks_lane(dataset_id: int) -> str:
     return f"masks-{dataset_id}"
+
+
+def erasures_in(project_id: int) -> Q:
+    """The jobs that an import waits for, since they record what it must keep out."""
+    return Q(kind=ERASE, project=project_id)
 
 
 def changes_to_masks(dataset_id: int | None) -> Q:

@@ -47,7 +47,7 @@ class JobDetail(generics.RetrieveAPIView):
 class JobCancel(APIView):
     @extend_schema(request=None, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        """Ask a job to stop. It removes what it had written."""
+        """Ask a job to stop. It removes what it had written. 409 for one that must finish."""
         job = get_object_or_404(visible(Job.objects.all(), signed_in(request), LEADS), pk=pk)
         cancel_job(job)
         return Response(JobSerializer(job).data, status=202)

@@ -28,6 +28,8 @@ class JobKind:
     waits_for: Callable[[Job], Q] = lambda job: Q()
     # What a job that waits for this one calls it.
     title: "StrOrPromise" = ""
+    # For work that must not be left half done: it cannot be cancelled, and is tried again after any fault.
+    must_finish: bool = False
 
 
 KINDS: dict[str, JobKind] = {}

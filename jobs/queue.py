@@ -10,9 +10,11 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from accounts.access import project_ids
 from accounts.models import Project, User
+from accounts.refusal import Refusal
 from jobs.kinds import KINDS
 from jobs.models import UNFINISHED, Job, JobState
 
@@ -47,7 +49,13 @@ def overdue() -> datetime:
     return timezone.now() - SILENCE_LIMIT
 
 
+def can_cancel(job: Job) -> bool:
+    return not (job.kind in KINDS and KINDS[job.kind].must_finish)
+
+
 def cancel_job(job: Job) -> None:
+    if not can_cancel(job):
+        raise Refusal(_("This job cannot be cancelled, since that would leave its work half done."))
     if Job.objects.filter(pk=job.pk, state__in=UNFINISHED).update(cancel_requested=True):
         job.cancel_requested = True
         transaction.on_commit(partial(ring_for, job))

@@ -41,6 +41,10 @@ class Superseded(Exception):
     """This run no longer has the job: it gave way, or it was thought dead."""
 
 
+class Blocked(Exception):
+    """A job that this one waits for was queued after it began. It is queued again, behind that one."""
+
+
 class Run:
     """What a job's work function is handed. It raises `Refusal` to fail with a message for the lead."""
 
@@ -136,11 +140,12 @@ def run_job(job_id: int, *, watcher: Watcher | None = None, gives_way: bool = Fa
         return
     run = Run(job, watcher, gives_way)
     forget_other_writers()
+    must_finish = job.kind in KINDS and KINDS[job.kind].must_finish
     with _heartbeat(run), _seldom_collecting():
         try:
             if job.cancel_requested:
                 raise Cancelled
-            if job.attempt > MAX_ATTEMPTS:
+            if job.attempt > MAX_ATTEMPTS and not must_finish:
                 raise Refusal(
                     _(
                         "The job was cut off each time it ran. Its worker may be short of memory, or the "
@@ -150,8 +155,15 @@ def run_job(job_id: int, *, watcher: Watcher | None = None, gives_way: bool = Fa
             KINDS[job.kind].work(run)
         except Superseded:
             return
+        except Blocked:
+            _hand_back(run)
+            ring_for(job)
+            return
         except KeyboardInterrupt:
-            _abandon(run, JobState.CANCELLED, "")
+            if must_finish:
+                _hand_back(run)
+            else:
+                _abandon(run, JobState.CANCELLED, "")
             raise
         except SystemExit:
             _hand_back(run)
@@ -161,6 +173,11 @@ def run_job(job_id: int, *, watcher: Watcher | None = None, gives_way: bool = Fa
         except Exception as error:
             if is_database_away(error):
                 _try_later(run)
+                return
+            if must_finish:
+                # The sweeper rings for it again.
+                fault = _explain(job, error)
+                run.row().update(state=JobState.QUEUED, stage="", error=fault, heartbeat_at=timezone.now())
                 return
             _abandon(run, JobState.FAILED, _explain(job, error))
         else:
@@ -207,12 +224,13 @@ def _take(job_id: int) -> Job | None:
     if not job.cancel_requested and blockers(job).exists():
         return None
     job.state, job.attempt, job.heartbeat_at = JobState.RUNNING, job.attempt + 1, now
-    job.save(update_fields=["state", "attempt", "heartbeat_at"])
+    job.error = ""
+    job.save(update_fields=["state", "attempt", "heartbeat_at", "error"])
     return job
 
 
 def _hand_back(run: Run) -> None:
-    """The worker is stopping. That is no fault of the job's, so it does not count as an attempt."""
+    """Stopping here is no fault of the job's, so it does not count as an attempt."""
     with suppress(Error):
         run.row().update(state=JobState.QUEUED, attempt=run.job.attempt - 1, stage="", heartbeat_at=overdue())
 

@@ -38,6 +38,8 @@ def waiting_for(job: Job) -> str:
     """A sentence, or nothing if the job is not being kept waiting. It never names another project's work."""
     if job.state != JobState.QUEUED:
         return ""
+    if job.error:
+        return _("%(error)s It will be tried again within a minute.") % {"error": job.error}
     if first := blockers(job).first():
         name = KINDS[first.kind].title or _("an earlier job")
         return _("Waiting for %(job)s to finish (%(percent)d%% done).") % {

@@ -71,10 +71,12 @@ def list_changes(project_id: int, ids: Sequence[int], names: Iterable[str] = ())
     return [change for change in changes if change.hidden or change.removed]
 
 
-def erase_from_lists(project_id: int, ids: Sequence[int], names: Iterable[str] = ()) -> None:
-    """Call it with the project's datasets locked, while the conversations are still there."""
-    for change in list_changes(project_id, ids, names):
-        dataset = change.dataset
+def erase_from_lists(changes: Iterable[ListChange]) -> None:
+    """Call it with the project's datasets locked."""
+    for change in changes:
+        dataset = Dataset.objects.filter(pk=change.dataset.pk).first()
+        if dataset is None:
+            continue
         hashes = {hash_phrase(entry, dataset.salt) for entry in change.hidden}
         dataset.erased_phrases = sorted({*dataset.erased_phrases, *hashes})
         dataset.always_mask = [entry for entry in dataset.always_mask if entry not in change.hidden]

@@ -39,21 +39,24 @@ class _Known:
         return self.has_unique_text and (upload is None or upload != self.upload)
 
 
-def remember_conversations(project_id: int, ids: Sequence[int]) -> None:
-    """Call it before any of them is erased."""
-    for chunk in _known(project_id, ids):
-        common = _common_openings(project_id, chunk)
-        ErasedConversation.objects.bulk_create(
-            ErasedConversation(
-                project_id=project_id,
-                **hashes._asdict(),
-                has_unique_text=known.has_unique_text and pk not in common,
-                is_known_masked=known.is_known_masked,
-                turn_hashes=known.turn_hashes,
-            )
-            for pk, known in chunk.items()
-            for hashes in known.hashes
+def traces_of(project_id: int, ids: Sequence[int], among: Sequence[int]) -> list[ErasedConversation]:
+    """Unsaved rows by which an import will know them. Call it before any that they are `among` is emptied.
+
+    It reads all the project's turns, so keep it out of transactions.
+    """
+    chunk = {pk: known for part in _known(project_id, ids, unready=True) for pk, known in part.items()}
+    common = _common_openings(project_id, chunk, set(among))
+    return [
+        ErasedConversation(
+            project_id=project_id,
+            **hashes._asdict(),
+            has_unique_text=known.has_unique_text and pk not in common,
+            is_known_masked=known.is_known_masked,
+            turn_hashes=known.turn_hashes,
         )
+        for pk, known in chunk.items()
+        for hashes in known.hashes
+    ]
 
 
 def copies_of(project_id: int, ids: Sequence[int]) -> list[int]:
@@ -77,14 +80,15 @@ def copies_of(project_id: int, ids: Sequence[int]) -> list[int]:
     return sorted(copies - set(ids))
 
 
-def _known(project_id: int, ids: Sequence[int]) -> Iterator[dict[int, _Known]]:
+def _known(project_id: int, ids: Sequence[int], *, unready: bool = False) -> Iterator[dict[int, _Known]]:
     hasher = hasher_of(project_id)
     for start in range(0, len(ids), _A_STEP):
-        chosen = Conversation.objects.ready().filter(pk__in=ids[start : start + _A_STEP])
+        chosen = Conversation.objects.filter(pk__in=ids[start : start + _A_STEP])
+        chosen = chosen if unready else chosen.ready()
         rows = {pk: rest for pk, *rest in chosen.values_list("pk", "upload", "has_own_id", *Hashes._fields)}
         originals = dict(Original.objects.filter(pk__in=list(rows)).values_list("pk", "record"))
         chunk = {}
-        for pk, masked in load_records(chosen):
+        for pk, masked in load_records(chosen, unready=unready):
             upload, has_own_id, *stored = rows[pk]
             masked["id"] = without_suffix(masked["id"])
             given, shown = Hashes(*stored), hasher.of(masked, has_own_id=has_own_id)
@@ -103,7 +107,7 @@ def _known(project_id: int, ids: Sequence[int]) -> Iterator[dict[int, _Known]]:
         yield chunk
 
 
-def _common_openings(project_id: int, chunk: dict[int, _Known]) -> set[int]:
+def _common_openings(project_id: int, chunk: dict[int, _Known], hidden: set[int]) -> set[int]:
     """The short chats with which others begin too, such as a study's set prompt and its stock reply."""
     last_prompts: dict[int, str] = {}
     for pk, known in chunk.items():
@@ -113,11 +117,14 @@ def _common_openings(project_id: int, chunk: dict[int, _Known]) -> set[int]:
     if not last_prompts:
         return set()
     same = Turn.objects.filter(conversation__dataset__project=project_id, text__in=set(last_prompts.values()))
-    others = Conversation.objects.filter(pk__in=same.values("conversation"))
+    rows = same.values_list("conversation", "conversation__is_ready")
+    others = sorted({pk for pk, is_ready in rows if is_ready or pk in hidden})
     hasher = hasher_of(project_id)
     # By an opening's hash, the different turns that follow it.
     sequels: defaultdict[str, set[str]] = defaultdict(set)
-    for _pk, record in load_records(others):
-        for opening, following in pairwise(hasher.openings(record)):
-            sequels[opening].add(following)
+    for start in range(0, len(others), _A_STEP):
+        part = Conversation.objects.filter(pk__in=others[start : start + _A_STEP])
+        for _pk, record in load_records(part, unready=True):
+            for opening, following in pairwise(hasher.openings(record)):
+                sequels[opening].add(following)
     return {pk for pk in last_prompts if len(sequels[hasher.openings(chunk[pk].masked)[-1]]) >= _COMMON}

@@ -15,6 +15,10 @@ def as_runs(ascending: Iterable[int]) -> list[list[int]]:
     return runs
 
 
+def ids_in(runs: Iterable[Sequence[int]]) -> list[int]:
+    return [pk for first, last in runs for pk in range(first, last + 1)]
+
+
 def holds_any(runs: Iterable[Sequence[int]], ascending: Sequence[int]) -> bool:
     for first, last in runs:
         place = bisect_left(ascending, first)

@@ -29,13 +29,16 @@ _IDS_A_QUERY = 5000
 
 
 @transaction.atomic
-def withdraw_exports(conversation_ids: Iterable[int], *, reason: str, actor: User | None) -> int:
+def withdraw_exports(
+    conversation_ids: Iterable[int], *, reason: str, actor: User | None, announce: bool = True
+) -> int:
     """Call it in the transaction that changes the text. Gives the number withdrawn.
 
     `reason` is a sentence for whoever asks for the file. An export that has not begun is left to run.
     """
     ids = sorted(set(conversation_ids))
-    announce_conversations("conversation.changed", ids)
+    if announce:
+        announce_conversations("conversation.changed", ids)
     parts = (ids[start : start + _IDS_A_QUERY] for start in range(0, len(ids), _IDS_A_QUERY))
     owners = (Conversation.objects.filter(pk__in=part).values_list("dataset", flat=True) for part in parts)
     datasets = set(chain.from_iterable(owner.distinct() for owner in owners))

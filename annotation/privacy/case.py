@@ -8,7 +8,7 @@ from typing import Any
 
 from annotation.privacy.masked_text import Mask, MaskedText, can_undo
 from annotation.privacy.models import CoveredMasks
-from annotation.privacy.originals import may_get_original
+from annotation.privacy.originals import is_being_purged, may_get_original
 from annotation.workbench.moves import Move
 from datasets.masking.phrases import plain
 from datasets.models import Conversation, Original, Turn
@@ -23,11 +23,10 @@ class Case:
         self.conversation = conversation
         self.turns = list(Turn.objects.filter(conversation=conversation).order_by("index"))
         original = Original.objects.filter(pk=conversation.pk).values_list("hidden")
-        self.has_original = bool(original)
-        hidden = (original[0][0] if original else None) or {}
-        covered = (
-            CoveredMasks.objects.filter(pk=conversation.pk).values_list("masks", flat=True).first() or {}
-        )
+        self.has_original = bool(original) and not is_being_purged(conversation)
+        hidden = (original[0][0] if self.has_original else None) or {}
+        swallowed = CoveredMasks.objects.filter(pk=conversation.pk).values_list("masks", flat=True)
+        covered = (swallowed.first() if self.has_original else None) or {}
         self.texts = [
             _with_hidden(MaskedText(turn.index, reply, part["text"], part.get("masks", [])), hidden, covered)
             for turn in self.turns

@@ -15,7 +15,13 @@ from accounts import audit
 from accounts.models import Project, User
 from accounts.refusal import Refusal
 from annotation.crowd.models import PlatformIdentity
-from annotation.erasure.conversations import erase_unrecorded, lock_project_texts
+from annotation.erasure.conversations import (
+    Erasure,
+    dataset_changes,
+    erase_unrecorded,
+    lock_project_texts,
+    plan_erasure,
+)
 from annotation.erasure.recognition import copies_of
 from annotation.privacy.unfinished import (
     erase_unfinished,
@@ -81,22 +87,34 @@ class _Group:
     conversations: list[int] = field(default_factory=list)
 
 
-@transaction.atomic
 def erase_contributor(project: Project, contributor: str, *, actor: User | None, copies: bool = False) -> int:
     """Erases their conversations in all the project's datasets, and gives the number."""
-    # First, since a collection's job locks its batch before its dataset.
     names = sorted(_other_names(project, contributor))
-    had_unfinished = sum(erase_unfinished(project, name) for name in names)
-    had_written = sum(erase_written_to_leads(project, name) for name in names)
-    lock_project_texts(project.pk)
-    found = _find(project, contributor)
-    if not (had_unfinished or had_written):
-        _refuse_if_unknown(found)
-    ids = found.conversations + (copies_of(project.pk, found.conversations) if copies else [])
-    ErasedPerson.objects.bulk_create(ErasedPerson(project=project, person_hash=each) for each in found.hashes)
-    count = erase_unrecorded(project.pk, ids, actor, found.names)
-    # Not the id: it may be a name or an address.
-    audit.record("contributor.erased", project=project, actor=actor, target=project, conversations=count)
+
+    def stamp() -> tuple[int, list[set[int]]]:
+        return dataset_changes(project.pk), [given_by(project, name) for name in names]
+
+    def plan(*, is_under_lock: bool) -> tuple[Contributor, Erasure]:
+        found = _find(project, contributor)
+        ids = found.conversations + (copies_of(project.pk, found.conversations) if copies else [])
+        return found, plan_erasure(project, ids, found.names, is_under_lock=is_under_lock)
+
+    before, (found, erasure) = stamp(), plan(is_under_lock=False)
+    with transaction.atomic():
+        # First, since a collection's job locks its batch before its dataset.
+        had_unfinished = sum(erase_unfinished(project, name) for name in names)
+        had_written = sum(erase_written_to_leads(project, name) for name in names)
+        lock_project_texts(project.pk)
+        if stamp() != before:
+            found, erasure = plan(is_under_lock=True)
+        if not (had_unfinished or had_written):
+            _refuse_if_unknown(found)
+        ErasedPerson.objects.bulk_create(
+            ErasedPerson(project=project, person_hash=each) for each in found.hashes
+        )
+        count = erase_unrecorded(erasure, actor)
+        # Not the id: it may be a name or an address.
+        audit.record("contributor.erased", project=project, actor=actor, target=project, conversations=count)
     return count
 
 

@@ -14,18 +14,25 @@ from rest_framework.views import APIView
 from accounts.access import LEADS, membership_or_404, signed_in
 from accounts.api.strict import StrictSerializer, validated
 from annotation.batches.access import enrolments_led_by
-from annotation.erasure.conversations import erase_conversation
+from annotation.erasure.conversations import erase_conversation, unfinished_erasure
 from annotation.erasure.recognition import copies_of
 from annotation.erasure.workers import erase_worker
 from annotation.privacy.contributors import erase_contributor, find_contributor
 from annotation.privacy.erasure_forms import ProjectNameForm
 from annotation.privacy.guardians import erasable_conversations, guarded_datasets, led_uploads
-from annotation.privacy.originals import MOST_DAYS, keep_originals_for, originals_of, purge_originals
+from annotation.privacy.originals import (
+    MOST_DAYS,
+    keep_originals_for,
+    originals_of,
+    purge_of,
+    purge_originals,
+)
 from annotation.privacy.person_field import name_people
 from annotation.privacy.project_deletion import delete_project
 from datasets.access import datasets_for
 from datasets.formats.records import MAX_NAME_LENGTH
 from datasets.importing.erased import allow_conversations
+from jobs.models import Job
 
 
 class ConfirmationSerializer(StrictSerializer):
@@ -55,7 +62,13 @@ class AffectedSerializer(serializers.Serializer):
     conversations = serializers.IntegerField(help_text="How many were affected.")
 
 
-class ErasedSerializer(AffectedSerializer):
+class RemovedSerializer(AffectedSerializer):
+    job = serializers.IntegerField(
+        required=False, help_text="If they are hidden but not yet deleted: the job that is deleting them."
+    )
+
+
+class ErasedSerializer(RemovedSerializer):
     copies_left = serializers.ListField(
         child=serializers.IntegerField(),
         required=False,
@@ -123,17 +136,24 @@ class KeptOriginals(APIView):
 
 
 class PurgeOriginals(APIView):
-    @extend_schema(request=ConfirmationSerializer, responses=AffectedSerializer)
+    @extend_schema(request=ConfirmationSerializer, responses=RemovedSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Delete the dataset's unmasked originals now. The masked text stays."""
         user = signed_in(request)
         dataset = get_object_or_404(guarded_datasets(user), pk=pk)
         validated(ConfirmationSerializer(data=request.data))
-        return Response({"conversations": purge_originals(dataset, actor=user)})
+        count = purge_originals(dataset, actor=user)
+        return _erased(count, purge_of(dataset))
 
 
-def _erased(count: int, copies_left: list[int], warning: str = "", similar: Sequence[str] = ()) -> Response:
-    remarks = {"copies_left": copies_left, "warning": warning, "similar_ids": similar}
+def _erased(
+    count: int,
+    job: Job | None,
+    copies_left: Sequence[int] = (),
+    warning: str = "",
+    similar: Sequence[str] = (),
+) -> Response:
+    remarks = {"job": job and job.pk, "copies_left": copies_left, "warning": warning, "similar_ids": similar}
     return Response({"conversations": count} | {key: value for key, value in remarks.items() if value})
 
 
@@ -145,7 +165,8 @@ class EraseConversation(APIView):
         conversation = get_object_or_404(erasable_conversations(user), pk=pk)
         copies = validated(ErasureSerializer(data=request.data))["copies"]
         left = [] if copies else copies_of(conversation.dataset.project_id, [pk])
-        return _erased(erase_conversation(conversation, actor=user, copies=copies), left)
+        count = erase_conversation(conversation, actor=user, copies=copies)
+        return _erased(count, unfinished_erasure(conversation.dataset.project_id), left)
 
 
 class EraseContributor(APIView):
@@ -159,7 +180,7 @@ class EraseContributor(APIView):
         count = erase_contributor(
             project, given["contributor"], actor=signed_in(request), copies=given["copies"]
         )
-        return _erased(count, left, found.warning, found.similar)
+        return _erased(count, unfinished_erasure(project_id), left, found.warning, found.similar)
 
 
 class NamePeople(APIView):

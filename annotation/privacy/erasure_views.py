@@ -16,7 +16,7 @@ from accounts.models import Project
 from accounts.refusal import Refusal
 from accounts.views.forms import posted, refusal_shown_on, render_form
 from annotation.batches.access import enrolments_led_by
-from annotation.erasure.conversations import erase_conversation
+from annotation.erasure.conversations import erase_conversation, unfinished_erasure
 from annotation.erasure.lists import list_changes
 from annotation.erasure.recognition import copies_of
 from annotation.erasure.workers import erase_worker
@@ -51,7 +51,7 @@ def conversation(request: HttpRequest, pk: int) -> HttpResponse:
     form = ErasureForm(posted(request), has_copies=bool(copies))
     if form.is_valid():
         count = erase_conversation(doomed, actor=user, copies=form.cleaned_data.get("copies", False))
-        messages.success(request, _erased(count) if count > 1 else _("The conversation was erased."))
+        messages.success(request, _erased(project, count) if count > 1 else _("The conversation was erased."))
         _tell_of_copies(request, len(copies) if count <= 1 else 0)
         return redirect(doomed.dataset)
     context = dataset_context(request, doomed.dataset) | _consequences(project, [pk], copies)
@@ -69,6 +69,7 @@ def contributor(request: HttpRequest, project_id: int) -> HttpResponse:
         with refusal_shown_on(form):
             found = find_contributor(own.project, form.cleaned_data["contributor"])
     if found is None:
+        context["job"] = unfinished_erasure(project_id)
         return render_form(request, "originals/find_contributor.html", form, **context)
     given, copies = form.cleaned_data["contributor"], copies_of(project_id, found.conversations)
     confirmation = ContributorErasureForm(
@@ -85,7 +86,7 @@ def contributor(request: HttpRequest, project_id: int) -> HttpResponse:
                     count += erase_contributor(own.project, name, actor=user, copies=with_copies)
             found.similar = [name for name in found.similar if name not in also]
             if count:
-                messages.success(request, _erased(count))
+                messages.success(request, _erased(own.project, count))
             if found.has_unfinished:
                 messages.success(request, _("What they had begun in a collection was erased."))
             if found.has_written_to_leads:
@@ -129,7 +130,14 @@ def _by_dataset(project: Project, ids: list[int]) -> QuerySet[Dataset]:
     )
 
 
-def _erased(count: int) -> str:
+def _erased(project: Project, count: int) -> str:
+    if unfinished_erasure(project.pk):
+        done = ngettext(
+            "%(count)d conversation is hidden from everyone, and is being erased.",
+            "%(count)d conversations are hidden from everyone, and are being erased.",
+            count,
+        )
+        return done % {"count": count}
     done = ngettext("%(count)d conversation was erased.", "%(count)d conversations were erased.", count)
     return done % {"count": count}
 

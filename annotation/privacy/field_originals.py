@@ -15,7 +15,7 @@ _NUMBERED = re.compile(r" #\d+$")
 def unmask_words(case: Case, words: str) -> int:
     """Gives the number of places."""
     record = Original.objects.filter(pk=case.conversation.pk).values_list("record", flat=True).first()
-    if not record:
+    if not (record and case.has_original):
         return 0
     originals = {name: record.get(name) for name in ("meta", "personas", "contributor")} | {
         "speakers": [turn["speaker"] for turn in record["turns"]],

@@ -10,17 +10,25 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts import audit
+from accounts.access import STAFF
 from accounts.models import User
 from accounts.refusal import Refusal
 from annotation.collect.models import Contribution
 from annotation.erasure.remnants import clear_remnants_on_commit
+from annotation.exports.holdings import as_runs, holds_any, ids_in
+from annotation.privacy.models import ReviewStep
 from datasets.importing.drafts import discard_drafts_of
 from datasets.lifecycle import lock_texts_of
 from datasets.models import WITHHELD, Conversation, Dataset, Original
+from jobs.kinds import JobKind
+from jobs.models import UNFINISHED, Job
+from jobs.queue import start_job
+from jobs.runner import Run
+from jobs.write_lock import in_steps, short_write
 
 MOST_DAYS = 36_500
 # Few enough that one transaction holds up no autosave on SQLite.
-_PURGED_A_STEP = 500
+MOST_IN_REQUEST = 500
 _RETENTION = ["keep_originals_days", "originals_purged_through"]
 
 
@@ -31,6 +39,8 @@ def originals_of(dataset: Dataset) -> QuerySet[Original]:
 
 def read_original(conversation: Conversation, *, actor: User) -> dict[str, Any] | None:
     """None where masking changed nothing, or the original has been purged."""
+    if is_being_purged(conversation):
+        return None
     record = Original.objects.filter(pk=conversation.pk).values_list("record", flat=True).first()
     if record:
         dataset = conversation.dataset
@@ -58,11 +68,28 @@ def keep_originals_for(dataset: Dataset, days: int | None, *, actor: User | None
         audit.record("originals.time_set", project=dataset.project, actor=actor, target=dataset, days=days)
 
 
+@transaction.atomic
 def purge_originals(dataset: Dataset, *, actor: User | None) -> int:
-    discard_drafts_of(dataset.project_id)
-    # First, and it waits for the row that a review locks, so no original is made behind the purge.
+    """Nobody can read them once it returns. If they are many, a job deletes them."""
+    # It waits for the row that a review locks, so no original is made behind the purge.
     Dataset.objects.filter(pk=dataset.pk).update(originals_purged_through=timezone.now())
-    return _purge(dataset, originals_of(dataset), actor)
+    if purge_of(dataset):
+        raise Refusal(_("The dataset's originals are being purged already. Wait until that is done."))
+    discard_drafts_of(dataset.project_id)
+    ids = sorted(originals_of(dataset).values_list("pk", flat=True))
+    if len(ids) > MOST_IN_REQUEST:
+        # Taking a step back would show what it had masked.
+        ReviewStep.objects.filter(original__conversation__dataset=dataset).delete()
+        runs = as_runs(ids)
+        start_job(
+            PURGE_JOB.name, project=dataset.project, actor=actor, lane=_lane(dataset), conversations=runs
+        )
+    elif ids:
+        Original.objects.filter(pk__in=ids).only("pk").delete()
+        clear_remnants_on_commit()
+    if ids:
+        _record(dataset, len(ids), actor)
+    return len(ids)
 
 
 def purge_overdue_originals() -> None:
@@ -73,7 +100,7 @@ def purge_overdue_originals() -> None:
             overdue = originals_of(dataset).alias(at=_arrival("conversation__")).filter(at__lte=limit)
             if dataset.requires_review:
                 overdue = overdue.exclude(conversation__review__in=WITHHELD)
-            _purge(dataset, overdue, None)
+            _purge_overdue(dataset, overdue)
 
 
 def may_get_original(conversation: Conversation) -> bool:
@@ -98,16 +125,46 @@ def _arrival(prefix: str) -> Coalesce:
     return Coalesce(Subquery(given[:1]), *(prefix + time for time in times))
 
 
-def _purge(dataset: Dataset, originals: QuerySet[Original], actor: User | None) -> int:
+def purge_of(dataset: Dataset) -> Job | None:
+    """The job that is still deleting originals which count as purged."""
+    return Job.objects.filter(lane=_lane(dataset), state__in=UNFINISHED).first()
+
+
+def is_being_purged(conversation: Conversation) -> bool:
+    job = purge_of(conversation.dataset) if conversation.dataset.originals_purged_through else None
+    return job is not None and holds_any(job.params["conversations"], [conversation.pk])
+
+
+def _lane(dataset: Dataset) -> str:
+    return f"purge-{dataset.pk}"
+
+
+def _record(dataset: Dataset, count: int, actor: User | None) -> None:
+    audit.record("originals.purged", project=dataset.project, actor=actor, target=dataset, count=count)
+
+
+def _purge_overdue(dataset: Dataset, originals: QuerySet[Original]) -> None:
     ids = list(originals.values_list("pk", flat=True))
-    for start in range(0, len(ids), _PURGED_A_STEP):
-        with transaction.atomic():
-            Original.objects.filter(pk__in=ids[start : start + _PURGED_A_STEP]).delete()
+    for number, part in enumerate(in_steps(ids)):
+        with short_write():
+            Original.objects.filter(pk__in=part).only("pk").delete()
             # With the first step, so that a purge that breaks off is on record too.
-            if start == 0:
-                audit.record(
-                    "originals.purged", project=dataset.project, actor=actor, target=dataset, count=len(ids)
-                )
+            if number == 0:
+                _record(dataset, len(ids), None)
     if ids:
         clear_remnants_on_commit()
-    return len(ids)
+
+
+def _finish_purge(run: Run) -> None:
+    ids, done = ids_in(run.params["conversations"]), run.job.result.get("conversations", 0)
+    for part in in_steps(ids[done:]):
+        run.report(done / len(ids), _("Purging the originals"), timed=True)
+        with run.step():
+            Original.objects.filter(pk__in=part).only("pk").delete()
+            run.count(conversations=len(part))
+        done += len(part)
+        run.give_way()
+    clear_remnants_on_commit()
+
+
+PURGE_JOB = JobKind("purge_originals", _finish_purge, "bulk", watchers=STAFF, must_finish=True)

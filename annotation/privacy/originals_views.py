@@ -11,7 +11,13 @@ from accounts.stale_forms import merge_edits
 from accounts.views.forms import posted, render_form
 from annotation.privacy.erasure_forms import ConfirmationForm, KeepingForm
 from annotation.privacy.guardians import guarded_datasets, unmaskable_conversations
-from annotation.privacy.originals import keep_originals_for, originals_of, purge_originals, read_original
+from annotation.privacy.originals import (
+    keep_originals_for,
+    originals_of,
+    purge_of,
+    purge_originals,
+    read_original,
+)
 from annotation.privacy.side_by_side import pairs_of
 from datasets.models import Conversation
 from datasets.records import load_records
@@ -43,7 +49,10 @@ def keeping(request: HttpRequest, pk: int) -> HttpResponse:
         keep_originals_for(dataset, form.cleaned_data["days"], actor=user)
         messages.success(request, _("The time for keeping the originals was saved."))
         return redirect("originals:settings", pk)
-    context = dataset_context(request, dataset) | {"count": originals_of(dataset).count()}
+    context = dataset_context(request, dataset) | {
+        "count": originals_of(dataset).count(),
+        "job": purge_of(dataset),
+    }
     return render_form(request, "originals/settings.html", form, **context)
 
 
@@ -55,6 +64,8 @@ def purge(request: HttpRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         count = purge_originals(dataset, actor=user)
         done = ngettext("%(count)d original was purged.", "%(count)d originals were purged.", count)
+        if purge_of(dataset):
+            done = _("%(count)d originals can no longer be read, and are being deleted.")
         messages.success(request, done % {"count": count})
         return redirect("originals:settings", pk)
     return render_form(request, "originals/purge.html", form, **dataset_context(request, dataset))

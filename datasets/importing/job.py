@@ -17,6 +17,7 @@ from datasets.importing.name_model import LacksModel, prepare_model
 from datasets.importing.reading import read_upload
 from datasets.importing.report import forget_in_reports, write_kept_out
 from datasets.importing.storing import first_review
+from datasets.lanes import ERASE, erasures_in
 from datasets.lifecycle import conversation_chunks, lock_texts_of
 from datasets.models import Conversation, MaskingMode, Upload
 from datasets.records import load_records
@@ -24,7 +25,8 @@ from datasets.storage import all_sent_with, folder_of, unpacking_in_data_folder
 from datasets.stores.deleting import delete_now
 from jobs.kinds import JobKind
 from jobs.models import Job
-from jobs.runner import Run
+from jobs.runner import Blocked, Run
+from jobs.waiting import blockers
 from jobs.write_lock import short_write
 
 # The part of the progress bar that reading fills.
@@ -47,6 +49,8 @@ def _import(run: Run) -> None:
     with run.last_step():
         # An erasure takes this lock too. So it is either known here, or finds the conversations published.
         lock_texts_of([upload.dataset_id])
+        if blockers(run.job).filter(kind=ERASE).exists():
+            raise Blocked
         if (latest := ErasedFilter(upload, is_for_staged=True)).stamp != erased.stamp:
             _drop_erased(upload, latest, nullcontext)
         _publish(upload, run.job)
@@ -149,5 +153,6 @@ IMPORT = JobKind(
     queue="bulk",
     clean_up=_clean_up,
     watchers=STAFF,
+    waits_for=lambda job: erasures_in(job.project_id),
     title=gettext_lazy("an earlier import"),
 )

@@ -1,0 +1,110 @@
+import pytest
+
+from annotation.answers.models import Annotation
+from annotation.erasure import conversations
+from annotation.privacy import originals
+from annotation.privacy.case import Case
+from annotation.privacy.contributors import erase_contributor
+from annotation.workbench import leases
+from datasets.importing import job as importing
+from datasets.models import Conversation, Original, Turn
+from jobs.models import Job
+from jobs.runner import run_job, run_to_end
+from tests.privacy.traces import add_chats, chat, exported, imported, notes, notes_batch, places_holding
+from tests.workbench.cast import Tab, enrol
+
+
+def herons(number, **fields):
+    words = f"Heron {number} wrote a long and unusual letter about the marshes in winter to a@example.org"
+    return chat(f"chat-heron-{number:012}", words) | fields
+
+
+THEIRS = [herons(number, contributor={"id": "person-1234567"}) for number in range(12)]
+
+
+@pytest.fixture(autouse=True)
+def everything_is_large(settings, tmp_path, monkeypatch):
+    settings.MEDIA_ROOT = tmp_path / "files"
+    monkeypatch.setattr(conversations, "MOST_IN_REQUEST", 0)
+    monkeypatch.setattr(originals, "MOST_IN_REQUEST", 0)
+
+
+def test_it_is_hidden_at_once_and_gone_when_the_job_ends(project, lead, page_as, api_as, run_jobs):
+    batch = notes_batch(imported(project, THEIRS), raters=2)
+    tab, holding, page, api = Tab.join(batch), Tab.join(batch), page_as(lead), api_as(lead)
+    tab.post("flag", kind="other", reason="flagword")
+    tab.submit(notes("answerword"))
+    export, conversation = exported(batch=batch), tab.assignment.item.conversation
+
+    asked = {"contributor": "person-1234567", "confirm": True}
+    answer = api.post(f"/api/v1/projects/{project.pk}/erase/", asked, format="json")
+    job = Job.objects.get(kind="erase")
+    assert (answer.status_code, answer.json()) == (200, {"conversations": 12, "job": job.pk})
+    assert Turn.objects.exists()
+    assert holding.client.get(holding.address).status_code == 410
+    assert leases.claim(enrol(batch)) is None
+    assert not Annotation.objects.counted().exists()
+    assert page.get(conversation.get_absolute_url()).status_code == 404
+    assert page.get(f"/exports/{export.pk}/file/").status_code == 410
+    for client, address in [
+        (page, batch.get_absolute_url()),
+        (page, batch.dataset.get_absolute_url()),
+        (api, f"/api/v1/datasets/{batch.dataset_id}/conversations/"),
+        (api, f"/api/v1/annotations/?batch={batch.pk}"),
+    ]:
+        shown = client.get(address)
+        assert shown.status_code == 200
+        assert not any(word in shown.text.lower() for word in ("heron", "answerword", "flagword"))
+
+    progress = page.get(f"/projects/{project.pk}/erase/").text
+    assert ("<progress" in progress, f"job-{job.pk}-cancel" in progress) == (True, False)
+    assert api.post(f"/api/v1/jobs/{job.pk}/cancel/").status_code == 409
+    assert page.post(f"/jobs/{job.pk}/cancel/").status_code == 409
+    run_jobs()
+    assert places_holding("heron", "Heron", "answerword", "flagword") == set()
+    assert not Conversation.objects.left_out().exists()
+
+
+def test_after_any_number_of_faults_it_goes_on_where_it_was(project, monkeypatch):
+    dataset, empty = imported(project, THEIRS), conversations._empty
+    erase_contributor(project, "person-1234567", actor=None)
+    job = Job.objects.get(kind="erase")
+    with monkeypatch.context() as patch:
+        patch.setattr(conversations, "_empty", lambda rows: empty(rows) if job.result == {} else 1 / 0)
+        patch.setattr(conversations.Run, "give_way", lambda run: 1 / 0)
+        for _ in range(6):
+            run_job(job.pk)
+            job.refresh_from_db()
+    assert (job.state, job.result, "fault" in job.error) == ("queued", {"conversations": 5}, True)
+    run_job(job.pk)
+    job.refresh_from_db()
+    assert (job.state, job.error, dataset.uploads.get().erased_count) == ("done", "", 12)
+    assert not Turn.objects.exists()
+
+
+def test_an_import_under_way_waits_to_learn_what_was_erased(project, monkeypatch):
+    imported(project, THEIRS)
+    other, release = imported(project, [chat("other", "Something else")]), importing.release_file
+
+    def erase_meanwhile(upload):
+        monkeypatch.setattr(importing, "release_file", release)
+        erase_contributor(project, "person-1234567", actor=None)
+        release(upload)
+
+    monkeypatch.setattr(importing, "release_file", erase_meanwhile)
+    assert run_to_end(add_chats(other, [herons(0)]).job).state == "done"
+    assert [each.name for each in Conversation.objects.ready()] == ["other"]
+    assert other.uploads.latest("pk").kept_out_count == 1
+
+
+def test_purged_originals_cannot_be_read_while_the_job_deletes_them(project, lead, api_as, page_as, run_jobs):
+    dataset = imported(project, THEIRS)
+    address = f"/api/v1/datasets/{dataset.pk}/originals/purge/"
+    answer = api_as(lead).post(address, {"confirm": True}, format="json").json()
+    assert answer == {"conversations": 12, "job": Job.objects.get(kind="purge_originals").pk}
+    conversation = Conversation.objects.earliest("pk")
+    assert originals.read_original(conversation, actor=lead) is None
+    assert "a@example.org" not in str(Case(conversation).snapshot())
+    assert "<progress" in page_as(lead).get(f"/datasets/{dataset.pk}/originals/").text
+    run_jobs()
+    assert not Original.objects.exists()
