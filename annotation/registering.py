@@ -1,9 +1,11 @@
 """What the features hand to the code below them, which cannot import them."""
 
+from django.core.signals import request_started
+
 from accounts import audit
 from accounts.mail import retry_deferred_mail
 from annotation.answers.imported import store_imported_labels
-from annotation.answers.pending import MASK_ANSWERS, queue_pending_masking
+from annotation.answers.pending import ANSWERS
 from annotation.batches.overview import LABELS, PROGRESS
 from annotation.collect.chat import tasks  # noqa: F401 (registers the reply task)
 from annotation.collect.chat.closing import close_abandoned_chats
@@ -17,7 +19,7 @@ from annotation.collect.pairs.leaving import tend_pairs
 from annotation.collect.pairs.work import WORK as PAIRED_CHAT
 from annotation.collect.storing import STORE_JOB
 from annotation.crowd.checks.messaging import mail_leads
-from annotation.crowd.checks.responding import MASK_SURVEYS, queue_survey_masking
+from annotation.crowd.checks.responding import SURVEYS
 from annotation.crowd.invited.mailing import MAIL_JOB, retry_deferred_invitations
 from annotation.crowd.journey.ways import WAYS
 from annotation.crowd.launch.notices import watch_studies
@@ -25,7 +27,8 @@ from annotation.crowd.pay.bonuses import BONUS_JOBS
 from annotation.crowd.platforms.approving import APPROVAL_JOB
 from annotation.crowd.platforms.syncing import SYNC_JOB, queue_due_syncs
 from annotation.erasure.conversations import ERASE_JOB
-from annotation.erasure.remnants import clear_dataset_remnants, clear_owed_remnants
+from annotation.erasure.remnants import call_off_vacuum, clear_dataset_remnants, clear_owed_remnants
+from annotation.erasure.workers import DRAFTS_JOB
 from annotation.exports.writing import EXPORT_JOB
 from annotation.feeds.events import announce_audited
 from annotation.feeds.sending import tend_webhooks
@@ -36,7 +39,7 @@ from annotation.privacy.remasking import REMASK_JOB
 from annotation.privacy.sweeps import SWEEP_JOB
 from annotation.probing.running import PROBE_JOB
 from annotation.quality.adjudication.refreshing import DISPUTES_JOB
-from annotation.quality.adjudication.upkeep import MASK_NOTES, tend_notes
+from annotation.quality.adjudication.upkeep import NOTES, tend_notes
 from annotation.quality.agreement.freshness import AGREEMENT_JOB
 from annotation.quality.consensus.resolving import CONSENSUS_JOB
 from annotation.quality.consensus.upkeep import resolve_finished_batches
@@ -58,6 +61,7 @@ JOB_KINDS = (
     SWEEP_JOB,
     REMASK_JOB,
     ERASE_JOB,
+    DRAFTS_JOB,
     PURGE_JOB,
     MAIL_JOB,
     AGREEMENT_JOB,
@@ -65,11 +69,11 @@ JOB_KINDS = (
     DISPUTES_JOB,
     REPORT_JOB,
     MODEL_LABELS_JOB,
-    MASK_ANSWERS,
-    MASK_NOTES,
+    ANSWERS.job_kind,
+    NOTES.job_kind,
     MASK_DONATION,
     PREVIEW_DONATION,
-    MASK_SURVEYS,
+    SURVEYS.job_kind,
     SYNC_JOB,
     APPROVAL_JOB,
     PROGRESS.job_kind,
@@ -97,6 +101,7 @@ CHORES: dict[str, chores.Chore] = {
 
 def register_features() -> None:
     audit.LISTENERS.append(announce_audited)
+    request_started.connect(call_off_vacuum)
     OTHER_IDS.append(contributors_behind)
     label_store.register(store_imported_labels)
     BEFORE_DELETION.extend([detach_dataset_releases, clear_dataset_remnants])
@@ -105,5 +110,5 @@ def register_features() -> None:
         kinds.register(kind)
     for name, chore in CHORES.items():
         chores.register(name, chore)
-    chores.register("mask free text", queue_pending_masking, urgent=True)
-    chores.register("mask surveys", queue_survey_masking, urgent=True)
+    chores.register("mask free text", ANSWERS.queue, urgent=True)
+    chores.register("mask surveys", SURVEYS.queue, urgent=True)

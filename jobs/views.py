@@ -5,7 +5,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.access import LEADS, signed_in, visible
 from jobs.models import Job
-from jobs.queue import cancel_job, jobs_for
+from jobs.queue import can_cancel, cancel_job, jobs_for
 
 
 def _widget(request: HttpRequest, job: Job) -> HttpResponse:
@@ -24,6 +24,7 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def cancel(request: HttpRequest, pk: int) -> HttpResponse:
     job = get_object_or_404(visible(Job.objects.all(), signed_in(request), LEADS), pk=pk)
-    cancel_job(job)
+    if can_cancel(job):
+        cancel_job(job)
     job.refresh_from_db()
     return _widget(request, job)

@@ -2,19 +2,25 @@
 
 import shutil
 import time
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 
 from annotation.reports.models import StoredReport
 from datasets.models import Dataset
 
 # A checkpoint holds up writers while it waits for readers, so it soon gives up and is tried again.
-_PATIENCE_MS = 2000
+_PATIENCE_MS = 100
+_TRIES = 5
 # VACUUM holds up writers too, so a larger file waits until nobody has written for a while.
+# Even then, it is called off if somebody comes.
 _SMALL_FILE_BYTES = 8 << 20
 _IDLE_SECONDS = 15 * 60
+_INSTRUCTIONS_A_LOOK = 1000
 
 
 def clear_remnants_on_commit() -> None:
@@ -41,6 +47,20 @@ def clear_owed_remnants() -> None:
         _vacuum_if_harmless()
 
 
+def call_off_vacuum(environ: Mapping[str, Any] | None = None, **_signal: Any) -> None:
+    """As a request begins. A health check or a scrape of the metrics writes nothing, and does not count."""
+    may_write = environ and (
+        environ.get("REQUEST_METHOD") not in ("GET", "HEAD") or environ.get("HTTP_COOKIE")
+    )
+    if may_write and connection.vendor == "sqlite":
+        with suppress(OSError):
+            _vacuum_sign().unlink()
+
+
+def _vacuum_sign() -> Path:
+    return Path(settings.DATA_DIR) / "vacuum-running"
+
+
 def _reminder(work: str) -> Path:
     return Path(settings.DATA_DIR) / f"{work}-owed"
 
@@ -53,9 +73,12 @@ def _clear() -> None:
 
 def _checkpoint() -> bool:
     _reminder("checkpoint").touch()
-    if is_empty := _empty_log(_PATIENCE_MS):
-        _reminder("checkpoint").unlink(missing_ok=True)
-    return is_empty
+    for _ in range(0 if connection.in_atomic_block else _TRIES):
+        if _empty_log(_PATIENCE_MS):
+            _reminder("checkpoint").unlink(missing_ok=True)
+            return True
+        time.sleep(2 * _PATIENCE_MS / 1000)
+    return False
 
 
 def _vacuum_if_harmless() -> None:
@@ -72,13 +95,32 @@ def _vacuum_if_harmless() -> None:
         return
     # First, so that an erasure which follows keeps its own reminder.
     _reminder("vacuum").unlink(missing_ok=True)
+    is_done = False
+    try:
+        is_done = _vacuum(gives_way=file.st_size > _SMALL_FILE_BYTES)
+    finally:
+        if not is_done:
+            _reminder("vacuum").touch()
+    _checkpoint()
+
+
+def _vacuum(*, gives_way: bool) -> bool:
+    """False if it was called off. SQLite allows that until it has begun to copy the new file back."""
+    sign = _vacuum_sign()
+    if gives_way:
+        sign.touch()
+        connection.connection.set_progress_handler(lambda: not sign.exists(), _INSTRUCTIONS_A_LOOK)
     try:
         with connection.cursor() as cursor:
             cursor.execute("VACUUM")
-    except BaseException:
-        _reminder("vacuum").touch()
-        raise
-    _checkpoint()
+    except OperationalError as error:
+        if getattr(error.__cause__, "sqlite_errorname", "") != "SQLITE_INTERRUPT":
+            raise
+        return False
+    finally:
+        connection.connection.set_progress_handler(None, 0)
+        sign.unlink(missing_ok=True)
+    return True
 
 
 def _empty_log(patience_ms: int) -> bool:

@@ -1,7 +1,9 @@
 """Erasing what a worker wrote and said of themselves. Their other labels and their counts stay."""
 
+from typing import Any
+
 import orjson
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
@@ -13,15 +15,21 @@ from annotation.batches.models import Enrolment
 from annotation.crowd.checks.models import Message, SurveyResponse
 from annotation.crowd.models import Participation
 from annotation.erasure.remnants import clear_remnants_on_commit
+from annotation.exports.holdings import as_runs, ids_in
 from annotation.exports.withdrawal import withdraw_exports
-from annotation.feeds.events import announce_annotations
+from annotation.feeds.events import announce_annotations, announce_conversations
 from annotation.privacy.models import ReviewStep
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Scheme
-from annotation.workbench.models import Assignment, Flag
+from annotation.workbench.models import Assignment, AssignmentState, Flag
 from datasets.bulk import as_json
+from jobs.kinds import JobKind
+from jobs.queue import start_job
+from jobs.runner import Run
+from jobs.write_lock import in_steps
 
 Assignments = QuerySet[Assignment]
+MOST_IN_REQUEST = 200
 
 
 @transaction.atomic
@@ -34,11 +42,20 @@ def erase_worker(annotator: Annotator, *, actor: User | None, among: Assignments
     # The exports first, since an erasure of conversations takes its locks in that order.
     changed = {pk for enrolment in enrolments for pk in _conversations_with_words(enrolment, assignments)}
     reason = _("A worker's own words in it were erased.")
-    withdraw_exports(changed, reason=reason, actor=actor)
+    # Only the worker is shown their drafts, so those of much finished work are left to a job, with the feed.
+    is_large = among is None and assignments.count() > MOST_IN_REQUEST
+    withdraw_exports(changed, reason=reason, actor=actor, announce=not is_large)
+    reworded: list[int] = []
     for enrolment in enrolments.select_for_update(no_key=True, of=["self"]):
         scheme = scheme_of(enrolment.batch.scheme)
-        _erase_labels(assignments.filter(enrolment=enrolment), scheme)
-        _erase_drafts(assignments.filter(enrolment=enrolment), scheme)
+        own = assignments.filter(enrolment=enrolment)
+        reworded += _erase_labels(own, scheme)
+        _erase_drafts(own.filter(state=AssignmentState.ACTIVE) if is_large else own, scheme)
+    if is_large:
+        params: dict[str, Any] = {"annotator": annotator.pk, "annotations": as_runs(sorted(reworded))}
+        start_job(DRAFTS_JOB.name, project=annotator.project, actor=actor, **params)
+    else:
+        announce_annotations("annotation.changed", Annotation.objects.filter(pk__in=reworded))
     PendingReason.objects.filter(assignment__in=assignments).delete()
     Flag.objects.filter(assignment__in=assignments).update(reason="")
     assignments.exclude(skip_reason="").update(skip_reason="")
@@ -70,21 +87,43 @@ def _conversations_with_words(enrolment: Enrolment, assignments: Assignments) ->
     return set(labels.values_list("annotation__conversation", flat=True))
 
 
-def _erase_labels(assignments: Assignments, scheme: Scheme) -> None:
-    """Earlier revisions too."""
+def _erase_labels(assignments: Assignments, scheme: Scheme) -> set[int]:
+    """Earlier revisions too. Gives the annotations that had any words."""
     annotations = Annotation.objects.filter(assignment__in=assignments)
     annotations.exclude(text_digest="").update(text_digest="", awaits_masking=False)
     labels = Label.objects.filter(annotation__in=annotations)
-    with_words = labels.filter(question__in=_personal_keys(scheme) + _text_keys(scheme)).values("annotation")
-    announce_annotations("annotation.changed", annotations.filter(pk__in=with_words))
-    labels.filter(question__in=_personal_keys(scheme)).delete()
-    for label in labels.filter(question__in=_text_keys(scheme)):
-        value = change_value(scheme.leaves[label.question], orjson.loads(label.value), lambda text: None)
-        if value is None:
-            label.delete()
-        else:
-            label.value = as_json(value)
-            label.save(update_fields=["value"])
+    with_words = labels.filter(question__in=_personal_keys(scheme) + _text_keys(scheme))
+    reworded = set(with_words.values_list("annotation", flat=True))
+    all_text = [key for key, question in scheme.leaves.items() if question.type == "text"]
+    labels.filter(question__in=_personal_keys(scheme) + all_text).delete()
+    groups = [
+        (as_json(change_value(scheme.leaves[question], orjson.loads(value), lambda text: None)), pk)
+        for pk, question, value in with_words.values_list("pk", "question", "value")
+    ]
+    with connection.cursor() as cursor:
+        cursor.executemany(f"UPDATE {Label._meta.db_table} SET value = %s WHERE id = %s", groups)
+    return reworded
+
+
+def _finish_erasure(run: Run) -> None:
+    for part in in_steps(ids_in(run.params["annotations"])):
+        annotations = Annotation.objects.filter(pk__in=part)
+        with run.step():
+            announce_conversations(
+                "conversation.changed", sorted({each.conversation_id for each in annotations})
+            )
+            announce_annotations("annotation.changed", annotations)
+    for enrolment in Enrolment.objects.filter(annotator=run.params["annotator"]).select_related(
+        "batch__scheme"
+    ):
+        # Not what they have written since.
+        finished = enrolment.assignments.exclude(state=AssignmentState.ACTIVE)
+        finished = finished.exclude(annotations__created_at__gt=run.job.created_at)
+        ids = list(finished.values_list("pk", flat=True))
+        for part_ids in in_steps(ids):
+            with run.step():
+                _erase_drafts(finished.filter(pk__in=part_ids), scheme_of(enrolment.batch.scheme))
+    clear_remnants_on_commit()
 
 
 def _erase_drafts(assignments: Assignments, scheme: Scheme) -> None:
@@ -121,3 +160,6 @@ def erase_survey_texts_and_messages(participations: QuerySet[Participation]) -> 
         response.answers = {key: value for key, value in response.answers.items() if key not in texts}
         response.pasted, response.awaits_masking = [], False
         response.save(update_fields=["answers", "pasted", "awaits_masking"])
+
+
+DRAFTS_JOB = JobKind("erase_drafts", _finish_erasure, "bulk", must_finish=True)

@@ -113,7 +113,7 @@ class Contents:
         )
         for places in self._late.values():
             late = Annotation.objects.filter(pk__in=places.values())
-            mask_annotations(late, self.dataset)
+            mask_annotations(late)
             self._late_answers |= answers_of(late)
         self._spool = spool
         return self
@@ -162,7 +162,7 @@ class Contents:
         for batch in self._batches():
             if self.options.has_raw:
                 waiting = Annotation.objects.current().filter(batch=batch)
-                mask_annotations(waiting, self.dataset, lambda done: report(0, _("Masking answers")))
+                mask_annotations(waiting, lambda done: report(0, _("Masking answers")))
             # Stored for the next export. An open batch's could be out of date again before it was read.
             if self.options.has_resolved and batch.state != BatchState.OPEN:
                 resolve_batch(batch, on_progress=lambda done: report(0, _("Counting the votes")))

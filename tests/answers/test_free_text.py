@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.answers import masking
-from annotation.answers.pending import queue_pending_masking
+from annotation.answers.pending import ANSWERS
 from annotation.models import Annotation, Flag
 from annotation.workbench import leases, submitting
 from datasets.masking import PROPER_NOUN
@@ -97,8 +97,8 @@ def test_staff_see_nothing_until_the_model_has_looked(full_batch, name_model, le
         shown = page.get(address).text
         assert ("Waiting to be masked" in shown, "neighbour Margaret" in shown) == (True, False)
 
-    queue_pending_masking()
-    queue_pending_masking()
+    ANSWERS.queue()
+    ANSWERS.queue()
     assert Job.objects.count() == jobs + 1
     run_jobs()
     assert all("My neighbour [MASKED" in page.get(address).text for address in addresses)
@@ -120,6 +120,6 @@ def test_without_the_model_submitting_works_and_an_export_fails_clearly(full_bat
     assert (export.state, export.file.name) == ("failed", "")
     assert "needs the name model. The model could not be downloaded." in export.error
     for _ in range(2):
-        queue_pending_masking()
+        ANSWERS.queue()
         run_jobs()
     assert Job.objects.filter(kind="mask_answers").get().state == "failed"

@@ -7,7 +7,7 @@ import pytest
 from celery import current_app
 from django.db import IntegrityError
 
-from annotation.answers.pending import queue_pending_masking
+from annotation.answers.pending import ANSWERS
 from annotation.batches.credentials import add_script
 from annotation.exports import contents
 from annotation.workbench import submitting
@@ -171,7 +171,7 @@ def test_planted_personal_data_gets_out_nowhere(
         }
         if masking == "full":
             seen += walk(world, page, api)
-        queue_pending_masking()
+        ANSWERS.queue()
         run_jobs()
         for format in WRITERS:
             for export in (exported(format, batch=batch), exported(format, dataset=dataset)):

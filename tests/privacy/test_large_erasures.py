@@ -1,7 +1,8 @@
 import pytest
 
-from annotation.answers.models import Annotation
-from annotation.erasure import conversations
+from annotation.answers.models import Annotation, Label
+from annotation.erasure import conversations, workers
+from annotation.feeds.models import Change
 from annotation.privacy import originals
 from annotation.privacy.case import Case
 from annotation.privacy.contributors import erase_contributor
@@ -26,6 +27,7 @@ THEIRS = [herons(number, contributor={"id": "person-1234567"}) for number in ran
 def everything_is_large(settings, tmp_path, monkeypatch):
     settings.MEDIA_ROOT = tmp_path / "files"
     monkeypatch.setattr(conversations, "MOST_IN_REQUEST", 0)
+    monkeypatch.setattr(workers, "MOST_IN_REQUEST", 0)
     monkeypatch.setattr(originals, "MOST_IN_REQUEST", 0)
 
 
@@ -59,7 +61,7 @@ def test_it_is_hidden_at_once_and_gone_when_the_job_ends(project, lead, page_as,
     progress = page.get(f"/projects/{project.pk}/erase/").text
     assert ("<progress" in progress, f"job-{job.pk}-cancel" in progress) == (True, False)
     assert api.post(f"/api/v1/jobs/{job.pk}/cancel/").status_code == 409
-    assert page.post(f"/jobs/{job.pk}/cancel/").status_code == 409
+    assert "Stopping" not in page.post(f"/jobs/{job.pk}/cancel/").text
     run_jobs()
     assert places_holding("heron", "Heron", "answerword", "flagword") == set()
     assert not Conversation.objects.left_out().exists()
@@ -108,3 +110,13 @@ def test_purged_originals_cannot_be_read_while_the_job_deletes_them(project, lea
     assert "<progress" in page_as(lead).get(f"/datasets/{dataset.pk}/originals/").text
     run_jobs()
     assert not Original.objects.exists()
+
+
+def test_a_busy_workers_words_leave_their_labels_at_once_and_their_drafts_in_a_job(project, run_jobs):
+    tab = Tab.join(notes_batch(imported(project, THEIRS)))
+    tab.submit(notes("answerword", "groupword"))
+    assert workers.erase_worker(tab.assignment.enrolment.annotator, actor=None) == 1
+    assert "word" not in str(list(Label.objects.values_list("value")))
+    run_jobs()
+    assert places_holding("answerword", "groupword") == set()
+    assert Change.objects.filter(type="annotation.changed").count() == 1

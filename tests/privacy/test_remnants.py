@@ -141,3 +141,22 @@ def test_a_large_file_is_rewritten_once_it_is_idle(moved_rows, monkeypatch):
     os.utime(connection.settings_dict["NAME"], (0, 0))
     remnants.clear_owed_remnants()
     assert not on_disk(*moved_rows)
+
+
+def test_a_request_calls_off_the_rewriting_of_a_large_file(moved_rows, monkeypatch, client):
+    monkeypatch.setattr(remnants, "_SMALL_FILE_BYTES", 0)
+    monkeypatch.setattr(remnants, "_INSTRUCTIONS_A_LOOK", 1)
+    remnants.clear_remnants_on_commit()
+    os.utime(connection.settings_dict["NAME"], (0, 0))
+
+    def arrive(execute, sql, *rest):
+        if sql == "VACUUM":
+            client.post("/sign-in/")
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(arrive):
+        remnants.clear_owed_remnants()
+    assert on_disk(*moved_rows)
+    os.utime(connection.settings_dict["NAME"], (0, 0))
+    remnants.clear_owed_remnants()
+    assert not on_disk(*moved_rows)

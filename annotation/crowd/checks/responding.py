@@ -1,26 +1,21 @@
 """Changing the survey, answering it, and masking what workers wrote in it."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
-from django.utils import timezone
-from django.utils.translation import gettext as _
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy
 
 from accounts import audit
 from accounts.models import User
-from accounts.refusal import Refusal
+from annotation.answers.deferred import DeferredMasking, Unmasked
 from annotation.answers.masking import mask_words
-from annotation.answers.pending import RETRY_AFTER
 from annotation.crowd.checks.models import SurveyResponse
 from annotation.crowd.checks.survey import SurveyQuestion, check_survey
 from annotation.crowd.journey import moving, work
 from annotation.crowd.models import Participation, Step, Study
 from datasets.models import Dataset, MaskingMode
-from jobs.kinds import JobKind
-from jobs.models import UNFINISHED, Job, JobState
-from jobs.queue import start_job
-from jobs.runner import Run
 
 # A survey is about no one conversation.
 NO_CONVERSATION = 0
@@ -62,32 +57,28 @@ def _masked(texts: dict[str, str], dataset: Dataset, mode: str) -> dict[str, str
     return {key: masked[text] for key, text in texts.items()}
 
 
-def queue_survey_masking() -> None:
-    """A chore."""
-    waiting = SurveyResponse.objects.filter(awaits_masking=True).values("participation__study")
-    just_failed = Q(state=JobState.FAILED, finished_at__gt=timezone.now() - RETRY_AFTER)
-    for study in Study.objects.filter(pk__in=waiting).select_related("batch__project"):
-        lane = f"survey-{study.pk}"
-        if not Job.objects.filter(Q(state__in=UNFINISHED) | just_failed, lane=lane).exists():
-            start_job(MASK_SURVEYS.name, project=study.batch.project, actor=None, lane=lane, batch=study.pk)
+def _read(response: SurveyResponse) -> Unmasked:
+    def store(masked: Mapping[str, str]) -> None:
+        answers = response.answers | {key: masked[text] for key, text in response.texts.items()}
+        # One that no longer waits was erased meanwhile.
+        _waiting().filter(pk=response.pk).update(answers=answers, awaits_masking=False)
+
+    dataset = response.participation.study.batch.dataset
+    return Unmasked(dataset, NO_CONVERSATION, response.texts.values(), store)
 
 
-def _mask_surveys(run: Run) -> None:
-    from datasets.masking.model import ModelUnavailable
-
-    dataset = Dataset.objects.filter(batches=run.params["batch"]).first()
-    if dataset is None:
-        return
-    waiting = SurveyResponse.objects.filter(awaits_masking=True)
-    for response in waiting.filter(participation__study=run.params["batch"]):
-        try:
-            answers = response.answers | _masked(response.texts, dataset, dataset.masking)
-        except ModelUnavailable as error:
-            message = _("Survey answers must be masked first, and that needs the name model. %(why)s")
-            raise Refusal(message % {"why": error}) from None
-        with run.step():
-            # One that no longer waits was erased meanwhile.
-            waiting.filter(pk=response.pk).update(answers=answers, awaits_masking=False)
+def _waiting() -> QuerySet[SurveyResponse]:
+    return SurveyResponse.objects.filter(awaits_masking=True)
 
 
-MASK_SURVEYS = JobKind("mask_surveys", _mask_surveys, "bulk")
+SURVEYS = DeferredMasking(
+    "mask_surveys",
+    lane="survey",
+    owner="batch",
+    owners=lambda: _waiting().values_list("participation__study", "participation__study__batch__project"),
+    rows=lambda batch: list(
+        _waiting().filter(participation__study=batch).select_related("participation__study__batch__dataset")
+    ),
+    read=_read,
+    needs_model=gettext_lazy("Survey answers must be masked first, and that needs the name model. %(why)s"),
+)

@@ -1,29 +1,21 @@
 """Background care of what reviewers wrote: the name model's pass, and the words of erased workers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import orjson
 from django.db import transaction
-from django.db.models import Q
-from django.utils import timezone
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
-from accounts.refusal import Refusal
+from annotation.answers.deferred import DeferredMasking, Unmasked
 from annotation.answers.free_text import change_value
-from annotation.answers.masking import mask_words
 from annotation.answers.models import Label
-from annotation.answers.pending import RETRY_AFTER
 from annotation.batches.models import Batch
 from annotation.quality.adjudication.models import Decision, ReturnedWork
 from annotation.quality.adjudication.records import NOTE
 from annotation.quality.adjudication.refreshing import compare_items, lock_queue
 from annotation.schemes.catalogue import scheme_of
 from datasets.bulk import as_json
-from jobs.kinds import JobKind
-from jobs.models import UNFINISHED, Job, JobState
-from jobs.queue import start_job
-from jobs.runner import Run
 
 KINDS = (Decision, ReturnedWork)
 
@@ -31,16 +23,7 @@ KINDS = (Decision, ReturnedWork)
 def tend_notes() -> None:
     """A chore."""
     _drop_erased_words()
-    waiting = {
-        batch
-        for kind in KINDS
-        for batch in kind.objects.filter(awaits_masking=True).values_list("record__batch", flat=True)
-    }
-    just_failed = Q(state=JobState.FAILED, finished_at__gt=timezone.now() - RETRY_AFTER)
-    for batch in Batch.objects.filter(pk__in=waiting).select_related("project"):
-        lane = f"notes-{batch.pk}"
-        if not Job.objects.filter(Q(state__in=UNFINISHED) | just_failed, lane=lane).exists():
-            start_job(MASK_NOTES.name, project=batch.project, actor=None, lane=lane, batch=batch.pk)
+    NOTES.queue()
 
 
 def _drop_erased_words() -> None:
@@ -68,19 +51,13 @@ def _rewrite(batch: Batch, record: int, change: Callable[[str], str | None], *, 
             label.save(update_fields=["value"])
 
 
-def _mask_row(run: Run, batch: Batch, row: Decision | ReturnedWork) -> None:
-    from datasets.masking.model import ModelUnavailable
-
+def _read(waiting: tuple[Batch, Decision | ReturnedWork]) -> Unmasked:
+    batch, row = waiting
     texts: list[str] = []
     for label in Label.objects.filter(annotation=row.record_id):
         _changed(batch, label, texts.append)
-    try:
-        masked = mask_words(texts, batch.dataset, row.record.conversation_id, mode=batch.dataset.masking)
-    except ModelUnavailable as error:
-        message = _("Reviewers' notes must be masked first, and that needs the name model. %(why)s")
-        raise Refusal(message % {"why": error}) from None
 
-    with run.step():
+    def store(masked: Mapping[str, str]) -> None:
         lock_queue(batch)
         # A review may have changed the words since they were read. The next pass takes them then.
         now: list[str] = []
@@ -95,12 +72,31 @@ def _mask_row(run: Run, batch: Batch, row: Decision | ReturnedWork) -> None:
                 batch, list(batch.disputes.filter(pk=row.dispute_id).values_list("item", flat=True))
             )
 
-
-def _mask_notes(run: Run) -> None:
-    if batch := Batch.objects.filter(pk=run.params["batch"]).first():
-        for kind in KINDS:
-            for row in kind.objects.filter(awaits_masking=True, record__batch=batch).select_related("record"):
-                _mask_row(run, batch, row)
+    return Unmasked(batch.dataset, row.record.conversation_id, texts, store)
 
 
-MASK_NOTES = JobKind("mask_notes", _mask_notes, "bulk")
+def _batches() -> Iterator[tuple[int, int]]:
+    for kind in KINDS:
+        yield from kind.objects.filter(awaits_masking=True).values_list(
+            "record__batch", "record__batch__project"
+        )
+
+
+def _rows(pk: int) -> list[tuple[Batch, Decision | ReturnedWork]]:
+    return [
+        (batch, row)
+        for batch in Batch.objects.filter(pk=pk)
+        for kind in KINDS
+        for row in kind.objects.filter(awaits_masking=True, record__batch=batch).select_related("record")
+    ]
+
+
+NOTES = DeferredMasking(
+    "mask_notes",
+    lane="notes",
+    owner="batch",
+    owners=_batches,
+    rows=_rows,
+    read=_read,
+    needs_model=gettext_lazy("Reviewers' notes must be masked first, and that needs the name model. %(why)s"),
+)

@@ -5,6 +5,7 @@ import pytest
 from django.urls import reverse
 
 from accounts.refusal import Refusal
+from annotation.answers import deferred
 from annotation.crowd.checks import responding
 from annotation.crowd.checks.survey import DEFAULT_SURVEY, check_survey
 from annotation.crowd.checks.survey_text import as_text, from_text
@@ -95,8 +96,8 @@ def test_text_is_hidden_until_the_name_model_has_seen_it(worker, lead, api_as, r
     Dataset.objects.update(masking="full")
     answer(worker, comments="I am Maria")
     assert comments() == "(Waiting to be masked)"
-    monkeypatch.setattr(responding, "mask_words", lambda texts, *_, mode: dict.fromkeys(texts, f"by {mode}"))
-    responding.queue_survey_masking()
+    monkeypatch.setattr(deferred, "mask_words", lambda texts, *_, mode: dict.fromkeys(texts, f"by {mode}"))
+    responding.SURVEYS.queue()
     run_jobs()
     assert comments() == "by full"
 

@@ -1,6 +1,7 @@
 import pytest
 
 from accounts.refusal import Refusal
+from annotation.answers import deferred
 from annotation.erasure.conversations import erase_conversation
 from annotation.erasure.workers import erase_worker
 from annotation.models import Decision, Dispute, Label, ReturnedWork
@@ -47,7 +48,7 @@ def test_words_wait_for_the_name_model(project, reviewer, run_jobs, monkeypatch)
     decide(fresh(batch), reviewer, "why", value="Zorla is curt", note="Zorla")
     assert "Zorla" not in f"{resolved(batch)} {case_of(batch, 'why').history}"
     monkeypatch.setattr(
-        upkeep, "mask_words", lambda texts, *_, mode: {t: t.replace("Zorla", NAME) for t in texts}
+        deferred, "mask_words", lambda texts, *_, mode: {t: t.replace("Zorla", NAME) for t in texts}
     )
     upkeep.tend_notes()
     run_jobs()
