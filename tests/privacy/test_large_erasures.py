@@ -31,7 +31,9 @@ def everything_is_large(settings, tmp_path, monkeypatch):
     monkeypatch.setattr(originals, "MOST_IN_REQUEST", 0)
 
 
-def test_it_is_hidden_at_once_and_gone_when_the_job_ends(project, lead, page_as, api_as, run_jobs):
+def test_it_is_hidden_at_once_and_gone_when_the_job_ends(
+    project, lead, page_as, api_as, run_jobs, django_capture_on_commit_callbacks
+):
     batch = notes_batch(imported(project, THEIRS), raters=2)
     tab, holding, page, api = Tab.join(batch), Tab.join(batch), page_as(lead), api_as(lead)
     tab.post("flag", kind="other", reason="flagword")
@@ -39,7 +41,8 @@ def test_it_is_hidden_at_once_and_gone_when_the_job_ends(project, lead, page_as,
     export, conversation = exported(batch=batch), tab.assignment.item.conversation
 
     asked = {"contributor": "person-1234567", "confirm": True}
-    answer = api.post(f"/api/v1/projects/{project.pk}/erase/", asked, format="json")
+    with django_capture_on_commit_callbacks(execute=True):
+        answer = api.post(f"/api/v1/projects/{project.pk}/erase/", asked, format="json")
     job = Job.objects.get(kind="erase")
     assert (answer.status_code, answer.json()) == (200, {"conversations": 12, "job": job.pk})
     assert Turn.objects.exists()
