@@ -10,8 +10,9 @@ DISK_IS_FULL = _("The server's disk is full. Free some space and try again.")
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _POSTGRES_DISK_FULL = "53100"
+_POSTGRES_DEADLOCK = "40P01"
 # A broken connection, a deadlock, too many connections, and a server that is stopping or starting.
-_POSTGRES_AWAY = ("08", "40P01", "53300", "57P")
+_POSTGRES_AWAY = ("08", _POSTGRES_DEADLOCK, "53300", "57P")
 
 
 def is_disk_full(error: BaseException | None) -> bool:
@@ -22,6 +23,11 @@ def is_disk_full(error: BaseException | None) -> bool:
         or getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
         for cause in _causes(error)
     )
+
+
+def is_deadlock(error: BaseException | None) -> bool:
+    """Postgres undid this transaction to let another go on. A job is run again, as for an outage."""
+    return any(getattr(cause, "sqlstate", None) == _POSTGRES_DEADLOCK for cause in _causes(error))
 
 
 def is_database_away(error: BaseException | None) -> bool:

@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 from accounts.api.problems import problem_response
-from jobs.outages import is_database_away, is_disk_full
+from jobs.outages import is_database_away, is_deadlock, is_disk_full
 
 RETRY_SECONDS = 5
 
@@ -38,6 +38,11 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     """Django calls it while it handles the exception, wherever that was raised."""
+    if is_deadlock(sys.exception()):
+        advice = _("Someone else was changing the same thing. What was saved before is safe. Try again.")
+        response = error_response(request, 503, _("This clashed with another change"), advice)
+        response["Retry-After"] = 1
+        return response
     if is_database_away(sys.exception()):
         advice = _("What was saved before is safe. Wait a few seconds, then try again.")
         response = error_response(request, 503, _("The server cannot reach its database just now"), advice)

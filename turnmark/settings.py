@@ -99,6 +99,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "accounts.repeated_forms.RepeatedFormMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "turnmark.deleted_work.DeletedWorkMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "turnmark.urls"
