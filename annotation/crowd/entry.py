@@ -42,9 +42,10 @@ def _enter(request: HttpRequest, link: JoinLink) -> HttpResponse:
     has_work = admission.has_work_for(study, visitor.enrolment)
     earlier = visitor.resumes
     is_retake = bool(earlier and earlier.ended_at and has_work and not arrival.submission_id)
-    opened = study.participations.filter(keys.participations_opened_by([hash_secret(key or "")]))
-    if earlier and not is_retake and opened.filter(pk=earlier.pk).exists():
-        return redirect(moving.address_of(earlier))
+    if earlier and key and not is_retake:
+        opened = study.participations.filter(keys.participations_opened_by([hash_secret(key)]))
+        if opened.filter(pk=earlier.pk).exists():
+            return redirect(moving.address_of(earlier))
     context = {
         "batch": batch,
         "study": study,

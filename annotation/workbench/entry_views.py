@@ -56,14 +56,18 @@ def _known_annotator(request: HttpRequest, batch: Batch) -> Annotator | None:
     # through it as participants, since that is how they try it.
     if member := _member(request, batch.project_id, (Role.ANNOTATOR,) if study_of(batch) else LABELLERS):
         return annotators.annotator_of_member(member, batch.project_id)
-    hashes = [hash_secret(annotators.key_in_browser(request, batch.project_id) or "")]
-    return Annotator.objects.filter(keys.whole_annotator(hashes), project=batch.project_id).first()
+    if not (key := annotators.key_in_browser(request, batch.project_id)):
+        return None
+    return Annotator.objects.filter(
+        keys.whole_annotator([hash_secret(key)]), project=batch.project_id
+    ).first()
 
 
 @login_not_required
 @require_http_methods(["GET", "HEAD", "POST"])
 def join(request: HttpRequest, secret: str) -> HttpResponse:
-    link = JoinLink.objects.select_related("batch__scheme", "batch__study").filter(secret=secret).first()
+    links = JoinLink.objects.select_related("batch__scheme", "batch__study__collection")
+    link = links.filter(secret=secret).first()
     if link is None:
         return _turned_away(request, _("This link is not known. Check that you copied all of it."), 404)
     batch = link.batch

@@ -46,7 +46,8 @@ def use_link(link: JoinLink, annotator: Annotator | None) -> Enrolment:
     if not usable.update(uses=F("uses") + 1):
         link.refresh_from_db()
         raise Refusal(why_not_admitted(link))
-    annotator = annotator or create_annotator(link.batch.project_id)
+    if annotator is None:
+        return Enrolment.objects.create(batch=link.batch, annotator=create_annotator(link.batch.project_id))
     return Enrolment.objects.get_or_create(batch=link.batch, annotator=annotator)[0]
 
 

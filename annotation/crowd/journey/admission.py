@@ -42,13 +42,16 @@ def recognise(study: Study, arrival: Arrival, key: str | None) -> Visitor:
     hashes = [hash_secret(key)] if key else []
     annotator, is_proven = _annotator(study, arrival, hashes)
     enrolment = annotator.enrolments.filter(batch=study.batch).first() if annotator else None
-    theirs = study.participations.filter(enrolment__annotator=annotator).order_by("pk")
-    opened = theirs if arrival.is_verified else theirs.filter(keys.participations_opened_by(hashes))
+    resumes = None
     if arrival.submission_id:
         resumes = study.participations.filter(submission_id=arrival.submission_id).first()
         if resumes and (enrolment is None or resumes.enrolment_id != enrolment.pk):
             raise Refusal(_("This link belongs to someone else's submission. Open the study afresh."))
-    else:
+    if enrolment is None:
+        return Visitor(annotator, is_proven)
+    theirs = study.participations.filter(enrolment=enrolment).order_by("pk")
+    opened = theirs if arrival.is_verified else theirs.filter(keys.participations_opened_by(hashes))
+    if not arrival.submission_id:
         resumes = opened.last()
     if resumes is None:
         # Without a submission id, nothing tells a retake from someone borrowing the participant id.
@@ -65,7 +68,7 @@ def recognise(study: Study, arrival: Arrival, key: str | None) -> Visitor:
 
 def _annotator(study: Study, arrival: Arrival, hashes: list[str]) -> tuple[Annotator | None, bool]:
     annotators = Annotator.objects.filter(project=study.batch.project_id)
-    in_browser = annotators.filter(keys.whole_annotator(hashes)).first()
+    in_browser = annotators.filter(keys.whole_annotator(hashes)).first() if hashes else None
     if not arrival.participant_id:
         return in_browser, True
     identities = PlatformIdentity.objects.filter(project=study.batch.project_id, platform=arrival.platform)
@@ -119,21 +122,23 @@ def admit(
         return found, keys.key_for(found, key)
     enrolment = visitor.enrolment or joining.use_link(link, visitor.annotator)
     annotator = enrolment.annotator
-    if annotator.key_hash is None:
-        key = issue_key(annotator)
+    new_key = issue_key(annotator) if annotator.key_hash is None else None
     if arrival.participant_id:
-        PlatformIdentity.objects.get_or_create(
+        identity = PlatformIdentity(
             project_id=annotator.project_id,
             platform=arrival.platform,
             participant_id=arrival.participant_id,
-            defaults={"annotator": annotator},
+            annotator=annotator,
         )
-    for earlier in enrolment.participations.filter(ended_at=None):
+        PlatformIdentity.objects.bulk_create([identity], ignore_conflicts=True)
+    for earlier in enrolment.participations.filter(ended_at=None) if visitor.annotator else ():
         moving.lock(earlier)
         # The platform gives a new submission only once the last one is over.
         (moving.close if earlier.outcome else moving.abandon)(earlier)
     participation = _begin(study, enrolment, arrival, visitor, leaves=leaves)
-    return participation, keys.key_for(participation, key)
+    if new_key and participation.is_proven:
+        return participation, new_key
+    return participation, keys.key_for(participation, new_key or key)
 
 
 def _begin(

@@ -85,11 +85,15 @@ def finish(participation: Participation, *, unless_worked: Outcome = Outcome.NO_
     end(participation, Outcome.COMPLETED if participation.items_done else unless_worked)
 
 
+def supply_within_quota(participation: Participation) -> work.Supply:
+    return work.Supply.NONE if has_met_quota(participation) else work.supply_for(participation.enrolment)
+
+
 @transaction.atomic
 def finish_if_over(participation: Participation, *, rather_than_wait: bool = False) -> work.Supply:
     """At the work step. Gives what work there is."""
     lock(participation)
-    supply = work.Supply.NONE if has_met_quota(participation) else work.supply_for(participation.enrolment)
+    supply = supply_within_quota(participation)
     is_over = supply == work.Supply.NONE or (rather_than_wait and supply == work.Supply.LATER)
     if is_over and participation.step == Step.WORK:
         finish(participation)

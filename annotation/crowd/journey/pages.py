@@ -28,6 +28,7 @@ def own_participation(view: View) -> View:
             if has_identity(request):
                 raise Http404
             return signed_out(request)
+        participation.enrolment.batch = participation.study.batch
         return view(request, participation, **more)
 
     return fetch

@@ -51,7 +51,11 @@ def at_work(request: HttpRequest, participation: Participation) -> HttpResponse:
         not participation.items_done or (collection_of(participation.study) and not work.start(participation))
     ):
         moving.advance(participation, done=Step.WORK)
-    supply = moving.finish_if_over(participation, rather_than_wait=wants_out)
+    # With work to offer there is nothing to end, and so nothing to lock.
+    has_more = request.method != "POST" and moving.supply_within_quota(participation) == work.Supply.READY
+    supply = (
+        work.Supply.READY if has_more else moving.finish_if_over(participation, rather_than_wait=wants_out)
+    )
     # A way of collecting may be unable to start although its batch is open, as when its budget is spent.
     is_stuck = request.method == "POST" and not wants_out and collection_of(participation.study) is not None
     if wants_out and participation.step == Step.WORK:
