@@ -11,6 +11,7 @@ from typing import Any
 
 import httpx
 
+from bench.side_by_side.meter import server_cpu_seconds
 from bench.study import answers, chats, machine, production, spread
 from bench.submit import web_cpu_seconds
 from tests.browser.people import Lead
@@ -50,12 +51,14 @@ def measure(lead: Lead, workers: int, seconds: float) -> dict[str, Any]:
     batch = lead.open_batch(chats(-(-workers // RATERS), TURNS), scheme="conversation", raters=RATERS)
     study = {"platform": "prolific", "quota_turns": TURNS, "shows_instructions": False, "has_practice": False}
     lead.api.put(f"batches/{batch['id']}/study/", json=study | {"places": workers}).raise_for_status()
+    all_before = server_cpu_seconds()
     cpu_before, start = web_cpu_seconds(lead), time.perf_counter() + 1
     with ThreadPoolExecutor(workers) as pool:
         visits = list(
             pool.map(lambda n: arrive(batch["join_url"], n, start + seconds * n / workers), range(workers))
         )
         last_in, cpu = time.perf_counter() - start, web_cpu_seconds(lead) - cpu_before
+        all_cpu = server_cpu_seconds() - all_before
         admitted = [visit for visit in visits if visit.page.endswith("/work/")]
         list(pool.map(label, admitted))
     for visit in visits:
@@ -66,6 +69,7 @@ def measure(lead: Lead, workers: int, seconds: float) -> dict[str, Any]:
         "last_in_seconds": round(last_in, 1),
         "wait_ms": spread([visit.wait_ms for visit in visits]),
         "web_cpu_ms_each": round(cpu * 1000 / workers, 1),
+        "server_cpu_ms_each": round(all_cpu * 1000 / workers, 1),
         "items_by_raters": Counter(len(record["annotations"]) for record in lead.export(batch=batch["id"])),
     }
 

@@ -13,7 +13,7 @@ from accounts.models import Annotator, Role, User
 from accounts.refusal import Refusal
 from accounts.secrets import hash_secret
 from annotation.batches import keys
-from annotation.batches.models import Batch, BatchState, Enrolment, JoinLink
+from annotation.batches.models import Batch, BatchState, Enrolment
 from annotation.collect.models import is_collection
 from annotation.crowd import entry
 from annotation.crowd.access import own_participations
@@ -21,7 +21,7 @@ from annotation.crowd.journey import moving
 from annotation.crowd.models import Participation, study_of
 from annotation.quality.adjudication.returned import comments_for
 from annotation.schemes.catalogue import scheme_of
-from annotation.workbench import gate, joining, leases
+from annotation.workbench import gate, joining, leases, statements
 from annotation.workbench.access import enrolments_of, has_identity, signed_out
 from annotation.workbench.models import AssignmentState
 from annotation.workbench.page import private_link
@@ -66,8 +66,7 @@ def _known_annotator(request: HttpRequest, batch: Batch) -> Annotator | None:
 @login_not_required
 @require_http_methods(["GET", "HEAD", "POST"])
 def join(request: HttpRequest, secret: str) -> HttpResponse:
-    links = JoinLink.objects.select_related("batch__scheme", "batch__study__collection")
-    link = links.filter(secret=secret).first()
+    link = statements.join_link_by_secret(secret)
     if link is None:
         return _turned_away(request, _("This link is not known. Check that you copied all of it."), 404)
     batch = link.batch

@@ -1,4 +1,4 @@
-"""The plain SQL of a claim, a submit, an autosave and a chat's poll, for Postgres and SQLite.
+"""The plain SQL of an arrival, a claim, a submit, an autosave and a chat's poll, for Postgres and SQLite.
 
 There the ORM would take ten times as long as the database. Constants stand in the text, since only then can
 a plan that Postgres keeps use a partial index. tests/workbench/test_statements.py holds these to the ORM.
@@ -19,8 +19,9 @@ from django.db.models.signals import post_save
 
 from accounts.models import Annotator
 from annotation.answers.models import Annotation, Label
-from annotation.batches.models import Batch, Enrolment, Item
-from annotation.crowd.models import Participation, Study
+from annotation.batches.models import Batch, Enrolment, Item, JoinLink
+from annotation.collect.models import Collection
+from annotation.crowd.models import Participation, Study, study_of
 from annotation.schemes.models import SchemeVersion
 from annotation.workbench.models import Assignment
 from datasets.bulk import as_json, insert_rows
@@ -87,6 +88,7 @@ class _Columns(Generic[M]):
 
 _ASSIGNMENT = _Columns(Assignment, "assignment")
 _PARTICIPATION = _Columns(Participation, "participation")
+_LINK, _COLLECTION = _Columns(JoinLink, "link"), _Columns(Collection, "collection")
 _ITEM, _CONVERSATION = _Columns(Item, "item"), _Columns(Conversation, "conversation")
 _ENROLMENT, _ANNOTATOR = _Columns(Enrolment, "enrolment"), _Columns(Annotator, "annotator")
 _BATCH, _SCHEME, _STUDY = (
@@ -100,6 +102,77 @@ def _take_item(row: Iterator[Any]) -> Item:
     item: Item = _ITEM.take(row)
     item.conversation = _CONVERSATION.take(row)
     return item
+
+
+def _take_batch(row: Iterator[Any]) -> Batch:
+    batch: Batch = _BATCH.take(row)
+    batch.scheme = _SCHEME.take(row)
+    # Assigning None would not record that there is no study.
+    batch._meta.get_field("study").set_cached_value(batch, study := _STUDY.take(row))
+    if study:
+        study.batch = batch
+    return batch
+
+
+_BATCH_AND_COLLECTION = f"{_BATCH.sql}, {_SCHEME.sql}, {_STUDY.sql}, {_COLLECTION.sql}"
+_FROM_BATCH = """FROM annotation_batch batch
+    JOIN annotation_schemeversion scheme ON scheme.id = batch.scheme_id
+    LEFT JOIN annotation_study study ON study.batch_id = batch.id
+    LEFT JOIN annotation_collection collection ON collection.study_id = batch.id"""
+
+
+def _take_batch_and_collection(row: Iterator[Any]) -> Batch:
+    batch, collection = _take_batch(row), _COLLECTION.take(row)
+    if study := study_of(batch):
+        study._meta.get_field("collection").set_cached_value(study, collection)
+        if collection:
+            collection.study = study
+    return batch
+
+
+def join_link_by_secret(secret: str) -> JoinLink | None:
+    sql = f"""SELECT {_LINK.sql}, {_BATCH_AND_COLLECTION} {_FROM_BATCH}
+        JOIN annotation_joinlink link ON link.batch_id = batch.id WHERE link.secret = %s"""
+    if not (rows := _run(sql, secret)):
+        return None
+    row = iter(rows[0])
+    link: JoinLink = _LINK.take(row)
+    link.batch = _take_batch_and_collection(row)
+    return link
+
+
+def _is_opened_by(hashes: list[str]) -> str:
+    """The condition of `keys.participations_opened_by`. Its values are the hashes, twice."""
+    keys = ", ".join(["%s"] * len(hashes))
+    return f"""(
+        (participation.is_proven AND annotator.key_hash IN ({keys}))
+        OR EXISTS (
+            SELECT 1 FROM annotation_extrakey extra WHERE extra.key_hash IN ({keys}) AND (
+                extra.participation_id = participation.id
+                OR (participation.is_proven AND extra.participation_id IS NULL
+                    AND extra.annotator_id = annotator.id)
+            )
+        )
+    )"""
+
+
+def own_participation(pk: int, hashes: list[str]) -> Participation | None:
+    """With all that its pages read of it, if one of the keys opens it."""
+    sql = f"""SELECT {_PARTICIPATION.sql}, {_ENROLMENT.sql}, {_ANNOTATOR.sql}, {_BATCH_AND_COLLECTION}
+        {_FROM_BATCH}
+        JOIN annotation_participation participation ON participation.study_id = batch.id
+        JOIN annotation_enrolment enrolment ON enrolment.id = participation.enrolment_id
+        JOIN accounts_annotator annotator ON annotator.id = enrolment.annotator_id
+        WHERE participation.id = %s AND {_is_opened_by(hashes)}"""
+    if not (hashes and (rows := _run(sql, pk, *hashes, *hashes))):
+        return None
+    row = iter(rows[0])
+    participation: Participation = _PARTICIPATION.take(row)
+    participation.enrolment = enrolment = _ENROLMENT.take(row)
+    enrolment.annotator = _ANNOTATOR.take(row)
+    enrolment.batch = _take_batch_and_collection(row)
+    participation.study = enrolment.batch.study
+    return participation
 
 
 _FIND_ASSIGNMENT = f"""
@@ -127,10 +200,7 @@ def assignment_by_id(pk: UUID) -> Assignment | None:
     assignment.item = _take_item(row)
     assignment.enrolment = enrolment = _ENROLMENT.take(row)
     enrolment.annotator = _ANNOTATOR.take(row)
-    enrolment.batch = batch = _BATCH.take(row)
-    batch.scheme = _SCHEME.take(row)
-    # Assigning None would not record that there is no study.
-    batch._meta.get_field("study").set_cached_value(batch, _STUDY.take(row))
+    enrolment.batch = _take_batch(row)
     assignment.participation = _PARTICIPATION.take(row)
     return assignment
 
@@ -271,8 +341,7 @@ def count_submit(enrolment: Enrolment) -> None:
 
 
 def poll_chat(participation: int, hashes: list[str], since: int) -> list[tuple[Any, ...]]:
-    """A chat, with each exchange from `since` on, under the condition of `keys.participations_opened_by`."""
-    keys = ", ".join(["%s"] * len(hashes))
+    """A chat, with each exchange from `since` on, if one of the keys opens it."""
     sql = f"""SELECT chat.script, chat.state, chat.ending, chat.least_turns, chat.most_turns,
             exchange.number, exchange.message, exchange.reply, exchange.state, exchange.attempt,
             exchange.touched_at, exchange.retry_at
@@ -281,16 +350,7 @@ def poll_chat(participation: int, hashes: list[str], since: int) -> list[tuple[A
         JOIN annotation_enrolment enrolment ON enrolment.id = participation.enrolment_id
         JOIN accounts_annotator annotator ON annotator.id = enrolment.annotator_id
         LEFT JOIN annotation_exchange exchange ON exchange.chat_id = chat.id AND exchange.number >= %s
-        WHERE participation.id = %s AND (
-            (participation.is_proven AND annotator.key_hash IN ({keys}))
-            OR EXISTS (
-                SELECT 1 FROM annotation_extrakey extra WHERE extra.key_hash IN ({keys}) AND (
-                    extra.participation_id = participation.id
-                    OR (participation.is_proven AND extra.participation_id IS NULL
-                        AND extra.annotator_id = annotator.id)
-                )
-            )
-        )
+        WHERE participation.id = %s AND {_is_opened_by(hashes)}
         ORDER BY exchange.number"""
     return [
         (_json(script), *rest, _time(touched_at), _time(retry_at))

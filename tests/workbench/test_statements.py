@@ -17,6 +17,7 @@ from annotation.models import Annotation, Assignment, Gold, Participation, Slot,
 from annotation.workbench import access, leases, statements
 from annotation.workbench.drafts import Draft
 from datasets.models import Conversation, Review
+from tests.crowd.cast import Worker, make_study
 from tests.workbench.cast import enrol, fresh, make_batch
 
 AWKWARD = '100% o\'clock %s \\ $1 "😀"'
@@ -126,3 +127,39 @@ def test_postgres_keeps_a_statement(db):
     with connection.cursor() as cursor:
         cursor.execute("SELECT 1 FROM pg_prepared_statements WHERE statement LIKE '%datasets_turn%$1%'")
         assert cursor.fetchone()
+
+
+def batch_parts(batch):
+    study = getattr(batch, "study", None)
+    collection = getattr(study, "collection", None)
+    rows = [batch, batch.scheme, study, study and study.batch, collection, collection and collection.study]
+    return [columns(row) for row in rows]
+
+
+@pytest.mark.parametrize("kind", ["batch", "study", "collection"])
+def test_a_join_link_comes_with_its_relations(project, kind, django_assert_num_queries):
+    batch = make_batch(project)
+    if kind != "batch":
+        study = Study.objects.create(batch=batch, reward=Decimal("1.10"))
+    if kind == "collection":
+        Collection.objects.create(study=study, way="chat")
+    link = fresh(batch.join_links.get())
+    expected = columns(link), batch_parts(link.batch)
+    with django_assert_num_queries(1):
+        found = statements.join_link_by_secret(link.secret)
+        assert (columns(found), batch_parts(found.batch)) == expected
+    assert statements.join_link_by_secret(AWKWARD) is None
+
+
+def test_a_participation_comes_with_its_relations_and_only_for_its_key(project, django_assert_num_queries):
+    def relations(own):
+        rows = [own, own.enrolment, own.enrolment.annotator, own.enrolment.batch]
+        return [columns(row) for row in rows], batch_parts(own.study.batch)
+
+    study = make_study(project)
+    own, other = (Worker(study).arrive().participation for _ in range(2))
+    expected, hashes = relations(own), [own.enrolment.annotator.key_hash]
+    with django_assert_num_queries(1):
+        assert relations(statements.own_participation(own.pk, hashes)) == expected
+    assert statements.own_participation(other.pk, hashes) is None
+    assert statements.own_participation(own.pk, []) is None

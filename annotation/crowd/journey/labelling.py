@@ -76,7 +76,11 @@ def seconds_spent(participation: Participation) -> float:
 def overview(participation: Participation) -> dict[str, Any]:
     """For `work/_so_far.html`: what the worker may look at again."""
     enrolment = participation.enrolment
-    if enrolment.batch.state == BatchState.CLOSED or participation.withdrawn_at:
+    if (
+        enrolment.batch.state == BatchState.CLOSED
+        or participation.withdrawn_at
+        or not participation.items_done
+    ):
         return {}
     submitted = participation.assignments.filter(state=AssignmentState.SUBMITTED, item__is_erased=False)
     shown = submitted.exclude(withheld("item__conversation__")).select_related("item__conversation")

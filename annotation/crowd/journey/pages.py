@@ -9,9 +9,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRedirect
 
-from annotation.crowd.access import own_participations
+from accounts.annotators import key_hashes_in_browser
 from annotation.crowd.journey import moving, places
 from annotation.crowd.models import Participation, Step
+from annotation.workbench import statements
 from annotation.workbench.access import has_identity, signed_out
 
 View = Callable[..., HttpResponse]
@@ -23,12 +24,11 @@ def own_participation(view: View) -> View:
     @login_not_required
     @wraps(view)
     def fetch(request: HttpRequest, pk: int, **more: Any) -> HttpResponse:
-        participation = own_participations(request).filter(pk=pk).first()
+        participation = statements.own_participation(pk, key_hashes_in_browser(request))
         if participation is None:
             if has_identity(request):
                 raise Http404
             return signed_out(request)
-        participation.enrolment.batch = participation.study.batch
         return view(request, participation, **more)
 
     return fetch

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import Project
@@ -13,6 +13,8 @@ from annotation.crowd.models import TAKES_PLACE, Participation, Study
 LEAST_PATIENCE_MINUTES = 30
 # For someone who has not so much as scrolled since they arrived.
 IDLE_PATIENCE = timedelta(minutes=5)
+# As on the page that a form leads to, which is not worth another write.
+_JUST_NOW = timedelta(seconds=5)
 
 
 def lock_arrivals(study: Study) -> None:
@@ -49,12 +51,14 @@ def has_place(study: Study) -> bool:
 
 def can_take_one_more(study: Study) -> bool:
     """Work is set by for each person in training, so that nobody trains for work that is spoken for."""
-    if not has_place(study):
+    # Mostly there is room even if everyone counts, which is far quicker to ask than who does.
+    counts = study.participations.aggregate(all=Count("pk"), ended=Count("ended_at"))
+    if study.places is not None and counts["all"] >= study.places and not has_place(study):
         return False
-    in_training = _under_way(study).exclude(work.is_holding(study)).exclude(work.has_left_untouched())
-    ahead = in_training.count()
+    ahead = counts["all"] - counts["ended"]
     while not work.has_room(study, ahead=ahead):
         # Someone who claims between the two queries is counted in both, so a refusal is checked.
+        in_training = _under_way(study).exclude(work.is_holding(study)).exclude(work.has_left_untouched())
         ahead, before = in_training.count(), ahead
         if ahead >= before:
             return False
@@ -64,7 +68,7 @@ def can_take_one_more(study: Study) -> bool:
 def note_presence(participation: Participation) -> None:
     """Someone whose place went to another while they were away goes on only if they have done work."""
     study, row = participation.study, Participation.objects.filter(pk=participation.pk)
-    if participation.ended_at:
+    if participation.ended_at or participation.last_seen_at > timezone.now() - _JUST_NOW:
         return
     is_sure = participation.items_done or participation.last_seen_at > timezone.now() - IDLE_PATIENCE
     if (row if is_sure else row.filter(_was_seen_lately(study))).update(last_seen_at=timezone.now()):
