@@ -9,6 +9,12 @@ from django.http import HttpRequest, HttpResponse
 class SignInRequiredMiddleware(LoginRequiredMiddleware):
     """Every page needs a sign-in unless it is marked `login_not_required`."""
 
+    def process_view(self, request: HttpRequest, view_func: Callable[..., Any], *arguments: Any) -> Any:
+        # Django would look for the user first, which a worker's autosave has no use for.
+        if getattr(view_func, "login_required", True):
+            return super().process_view(request, view_func, *arguments)
+        return None
+
     def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> Any:
         if htmx := getattr(request, "htmx", None):
             # A redirect would swap the sign-in page into a corner of this one.

@@ -36,11 +36,11 @@ api: list[URLPattern | URLResolver] = [
 ]
 
 urlpatterns = [
+    # Routes are tried in order, so the busiest come first.
+    path("", include("annotation.workbench.urls")),
     path("healthz", healthz, name="healthz"),
     path("api/v1/", include((api, "api"))),
-    # Routes are tried in order, so the busiest come first.
     path("", include("annotation.collect.chat.urls")),
-    path("", include("annotation.workbench.urls")),
     path("readyz", readyz, name="readyz"),
     path("metrics", metrics, name="metrics"),
     path("", include("accounts.urls")),

@@ -1,5 +1,6 @@
 """Gunicorn, on the socket that the supervisor holds, so that a restart refuses no connection."""
 
+import gc
 import os
 import shutil
 import socket
@@ -39,6 +40,9 @@ class Web(BaseApplication):
     def load(self) -> Any:
         from turnmark.wsgi import application
 
+        # What is loaded by now lives as long as the process, so no collection need look at it again.
+        gc.freeze()
+        gc.set_threshold(10_000)
         return application
 
 
