@@ -27,7 +27,9 @@ WORKERS, ROUNDS, CYCLES = 20, 6, 5
 class Crowd:
     def __init__(self, stack: ExitStack, checkout: Path) -> None:
         self.checkout, self.spent = checkout, defaultdict[tuple[str, str], float](float)
-        self.lead, self.postgres = stack.enter_context(production(PYTHONPATH=str(checkout), PYTHONSAFEPATH="1"))
+        self.lead, self.postgres = stack.enter_context(
+            production(PYTHONPATH=str(checkout), PYTHONSAFEPATH="1")
+        )
         batch = self.lead.open_batch(chats(1000, TURNS), scheme=SCHEME, raters=RATERS)
         analyze(self.lead.server.env["DATABASE_URL"])
         port, path = self.lead.server.port, urlsplit(batch["join_url"]).path
@@ -73,5 +75,8 @@ if __name__ == "__main__":
         for request in ("submit", "autosave"):
             for crowd in crowds:
                 count = crowd.spent[request, "requests"]
-                parts = [(part, crowd.spent[request, part] * 1000 / count) for part in ("web", "Postgres", "client")]
+                parts = [
+                    (part, crowd.spent[request, part] * 1000 / count)
+                    for part in ("web", "Postgres", "client")
+                ]
                 print(f"{request}, {crowd.checkout}:", ", ".join(f"{part} {ms:.2f} ms" for part, ms in parts))

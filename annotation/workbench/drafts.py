@@ -13,7 +13,7 @@ from annotation.batches.draft_texts import drop_unmasked_texts
 from annotation.batches.models import BatchState
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Scheme
-from annotation.schemes.engine.size import check_size
+from annotation.schemes.engine.size import check_size, fits_any_item
 from annotation.workbench.leases import renew_lease
 from annotation.workbench.models import Assignment, AssignmentState
 from annotation.workbench.moves import move_answers
@@ -58,6 +58,18 @@ class Draft(BaseModel):
         """Raises ValueError, or AnswersTooLarge for more than an item of that length can have."""
         sent = text.encode() if isinstance(text, str) else text
         check_size(sent, scheme, turn_count)
+        return cls._parse(sent)
+
+    @classmethod
+    def parse_if_small(cls, sent: bytes) -> Self | None:
+        """For before its item is known."""
+        try:
+            return cls._parse(sent) if fits_any_item(sent) else None
+        except ValueError:
+            return None
+
+    @classmethod
+    def _parse(cls, sent: bytes) -> Self:
         try:
             return cls.model_validate(json.loads(sent.decode()))
         except RecursionError:
@@ -77,14 +89,7 @@ class Draft(BaseModel):
 
     def write(self, assignment: Assignment, **columns: Any) -> bool:
         """Stores the columns with this draft's own. False if it comes too late to replace what is there."""
-        return replace_draft(
-            assignment.pk,
-            columns | self.columns(assignment),
-            revision=self.revision,
-            writer=self.writer,
-            base=self.base,
-            text_version=self.text_version,
-        )
+        return replace_draft(assignment.pk, self, columns | self.columns(assignment))
 
     def follows(self) -> Q:
         """Rows that it may replace: not those from a later request, nor another tab's unseen work."""

@@ -23,7 +23,7 @@ from datasets.stored_counts import forget_counts
 IDLE_MINUTES = 3
 _WITHHELD = withheld("item__conversation__")
 # Renewing a lease by less than this is not worth a write to the disk.
-_LEAST_RENEWAL = timedelta(seconds=10)
+LEAST_RENEWAL = timedelta(seconds=10)
 
 
 def has_reached_cap(enrolment: Enrolment) -> bool:
@@ -211,7 +211,7 @@ def why_stopped(enrolment: Enrolment) -> str:
 
 def renew_lease(assignment: Assignment) -> None:
     end = _lease_end(assignment.enrolment)
-    was_extended = statements.extend_own_slot(assignment, end, if_before=end - _LEAST_RENEWAL)
+    was_extended = statements.extend_own_slot(assignment, end, if_before=end - LEAST_RENEWAL)
     if not (was_extended or assignment.writer or assignment.locked_turns or assignment.item.is_gold):
         _hold_again(assignment, end)
 

@@ -6,16 +6,17 @@ a plan that Postgres keeps use a partial index. tests/workbench/test_statements.
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
 from django.db.models.signals import post_save
+from django.utils import timezone
 
 from accounts.models import Annotator
 from annotation.answers.models import Annotation, Label
@@ -27,7 +28,13 @@ from annotation.workbench.models import Assignment
 from datasets.bulk import as_json, insert_rows
 from datasets.models import WITHHELD, Conversation
 
+if TYPE_CHECKING:
+    from annotation.workbench.drafts import Draft
+
 M = TypeVar("M", bound=Model)
+_RELEASED = f"""conversation.review NOT IN ('{"', '".join(WITHHELD)}') AND NOT conversation.is_left_out"""
+# As `Draft.follows`.
+_FOLLOWED = "revision < %s AND (writer = %s OR revision = %s) AND text_version = %s"
 
 
 def _run(sql: str, *values: Any, lock: str = "") -> list[Any]:
@@ -230,7 +237,7 @@ _NEXT_SLOT = f"""
     JOIN annotation_item item ON item.id = slot.item_id
     JOIN datasets_conversation conversation ON conversation.id = item.conversation_id
     WHERE slot.batch_id = %s AND NOT slot.is_filled AND (slot.holder_id IS NULL OR slot.expires_at <= %s)
-    AND conversation.review NOT IN ('{"', '".join(WITHHELD)}') AND NOT conversation.is_left_out
+    AND {_RELEASED}
     AND NOT EXISTS (
         SELECT 1 FROM annotation_assignment seen
         WHERE seen.enrolment_id = %s AND seen.item_id = slot.item_id AND seen.state <> 'lapsed'
@@ -261,10 +268,12 @@ def change_own_slot(assignment: Assignment, *, expires_at: datetime | None, is_f
     return bool(_run(sql, expires_at, is_filled, assignment.item_id, assignment.enrolment_id))
 
 
+_EXTEND_OWN_SLOT = """UPDATE annotation_slot SET expires_at = %s
+    WHERE item_id = %s AND holder_id = %s AND NOT is_filled AND expires_at < %s RETURNING 1"""
+
+
 def extend_own_slot(assignment: Assignment, expires_at: datetime, *, if_before: datetime) -> bool:
-    sql = """UPDATE annotation_slot SET expires_at = %s
-        WHERE item_id = %s AND holder_id = %s AND NOT is_filled AND expires_at < %s RETURNING 1"""
-    return bool(_run(sql, expires_at, assignment.item_id, assignment.enrolment_id, if_before))
+    return bool(_run(_EXTEND_OWN_SLOT, expires_at, assignment.item_id, assignment.enrolment_id, if_before))
 
 
 def _stored(model: type[Model], columns: dict[str, Any]) -> list[Any]:
@@ -307,14 +316,69 @@ def insert_annotation(annotation: Annotation, labels: Sequence[tuple[int | None,
     post_save.send(Annotation, instance=annotation, created=True, raw=False, using=DEFAULT_DB_ALIAS)
 
 
-def replace_draft(
-    pk: UUID, columns: dict[str, Any], *, revision: int, writer: str, base: int, text_version: int
-) -> bool:
-    """With the condition of `Draft.follows`."""
+def replace_draft(pk: UUID, draft: "Draft", columns: dict[str, Any]) -> bool:
     sql = f"""UPDATE annotation_assignment SET {", ".join(f"{name} = %s" for name in columns)}
-        WHERE id = %s AND revision < %s AND (writer = %s OR revision = %s) AND text_version = %s
-        RETURNING 1"""
-    return bool(_run(sql, *_stored(Assignment, columns), pk, revision, writer, base, text_version))
+        WHERE id = %s AND {_FOLLOWED} RETURNING 1"""
+    follows = draft.revision, draft.writer, draft.base, draft.text_version
+    return bool(_run(sql, *_stored(Assignment, columns), pk, *follows))
+
+
+@lru_cache(maxsize=16)
+def _usual_draft_sql(vendor: str, key_count: int) -> str:
+    if vendor == "postgresql":
+        least, epoch = "LEAST", "date_part('epoch', {})"
+    else:
+        least, epoch = "MIN", "(julianday({}) - 2440587.5) * 86400"
+    own_slot = """slot.item_id = annotation_assignment.item_id AND NOT slot.is_filled
+        AND slot.holder_id = annotation_assignment.enrolment_id"""
+    return f"""UPDATE annotation_assignment
+        SET draft = %s, asides = %s, turn_seconds = %s, revision = %s, writer = %s,
+            active_seconds = {least}(%s, %s - {epoch.format("claimed_at")})
+        WHERE id = %s AND {_FOLLOWED} AND state = 'active'
+        AND EXISTS (
+            SELECT 1 FROM annotation_enrolment enrolment
+            JOIN accounts_annotator annotator ON annotator.id = enrolment.annotator_id
+            JOIN annotation_batch batch ON batch.id = enrolment.batch_id
+            WHERE enrolment.id = annotation_assignment.enrolment_id
+            AND annotator.key_hash IN ({", ".join(["%s"] * key_count)})
+            AND enrolment.standing <> 'excluded' AND batch.state <> 'closed' AND batch.hidden_at IS NULL
+        )
+        AND EXISTS (
+            SELECT 1 FROM annotation_item item
+            JOIN datasets_conversation conversation ON conversation.id = item.conversation_id
+            WHERE item.id = annotation_assignment.item_id AND NOT item.is_erased AND {_RELEASED}
+        )
+        AND (participation_id IS NULL OR (
+            SELECT is_proven AND withdrawn_at IS NULL FROM annotation_participation participation
+            WHERE participation.id = annotation_assignment.participation_id
+        ))
+        AND (writer <> '' OR (SELECT TRUE FROM annotation_slot slot WHERE {own_slot}))
+        RETURNING item_id, enrolment_id, (
+            SELECT batch.lease_minutes FROM annotation_slot slot
+            JOIN annotation_batch batch ON batch.id = slot.batch_id
+            WHERE {own_slot} AND {epoch.format("slot.expires_at")} < %s + batch.lease_minutes * 60.0
+        )"""
+
+
+def save_usual_draft(pk: UUID, hashes: list[str], draft: "Draft", least_renewal: timedelta) -> bool:
+    """Checks whose the item is, stores the draft and renews the lease, mostly in one statement.
+
+    False, with nothing changed, unless its worker's first key is given and there is nothing to tell them.
+    """
+    now = timezone.now()
+    rows = _run(
+        _usual_draft_sql(connections[DEFAULT_DB_ALIAS].vendor, len(hashes)),
+        *map(json.dumps, (draft.answers, [aside.model_dump() for aside in draft.asides], draft.seconds)),
+        *(draft.revision, draft.writer, sum(draft.seconds.values(), 0.0), now.timestamp()),
+        *(pk, draft.revision, draft.writer, draft.base, draft.text_version),
+        *hashes,
+        (now - least_renewal).timestamp(),
+    )
+    for item, enrolment, minutes in rows:
+        if minutes is not None:
+            end = now + timedelta(minutes=minutes)
+            _run(_EXTEND_OWN_SLOT, end, item, enrolment, end)
+    return bool(rows)
 
 
 def read_again(assignment: Assignment) -> tuple[str, bool, bool]:

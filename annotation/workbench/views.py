@@ -13,6 +13,7 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect, push_url
 
+from accounts.annotators import key_hashes_in_browser
 from accounts.refusal import Refusal
 from annotation.batches.models import BatchState
 from annotation.schemes.catalogue import scheme_of
@@ -25,6 +26,7 @@ from annotation.workbench.models import Assignment, AssignmentState, FlagKind
 from annotation.workbench.page import caveat, render_assignment, render_problems, render_refusal, withheld
 from annotation.workbench.revealing import reveal_next
 from annotation.workbench.sheet import AnswersRefused, Sheet
+from annotation.workbench.statements import save_usual_draft
 
 
 def own_assignment(view: Callable[[HttpRequest, Assignment], HttpResponse]) -> Callable[..., HttpResponse]:
@@ -91,9 +93,19 @@ def label(request: HttpRequest, assignment: Assignment) -> HttpResponse:
     return render_assignment(request, assignment, whole=True)
 
 
+@login_not_required
 @require_POST
+def autosave(request: HttpRequest, pk: UUID) -> HttpResponse:
+    """Nine requests in ten come here, so the usual one loads nothing."""
+    hashes = key_hashes_in_browser(request)
+    draft = Draft.parse_if_small(request.body) if hashes else None
+    if draft and save_usual_draft(pk, hashes, draft, leases.LEAST_RENEWAL):
+        return HttpResponse(status=204, headers={"Turnmark-Caveat": ""})
+    return _any_autosave(request, pk)
+
+
 @own_assignment
-def autosave(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+def _any_autosave(request: HttpRequest, assignment: Assignment) -> HttpResponse:
     try:
         draft = _draft(request.body, assignment)
     except ValueError:

@@ -6,19 +6,20 @@ from datetime import timedelta
 from decimal import Decimal
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 
+from accounts.models import Annotator
 from annotation.batches.keys import participations_opened_by
 from annotation.collect.chat.models import ChatCondition, ChatSetup, LiveChat
 from annotation.collect.models import Collection
 from annotation.crowd.journey.models import ExtraKey
-from annotation.models import Annotation, Assignment, Gold, Participation, Slot, Study
-from annotation.workbench import access, leases, statements
+from annotation.models import Annotation, Assignment, Batch, Enrolment, Gold, Item, Participation, Slot, Study
+from annotation.workbench import access, leases, statements, views
 from annotation.workbench.drafts import Draft
 from datasets.models import Conversation, Review
 from tests.crowd.cast import Worker, make_study
-from tests.workbench.cast import enrol, fresh, make_batch
+from tests.workbench.cast import Tab, crd_answers, enrol, fresh, make_batch
 
 AWKWARD = '100% o\'clock %s \\ $1 "😀"'
 
@@ -95,6 +96,79 @@ def test_a_draft_replaces_the_rows_that_it_follows(project):
         assert fresh(held).draft == [AWKWARD] * follows
 
 
+LONG_AGO = timezone.now() - timedelta(days=1)
+# A change, and whether an autosave is still the usual one after it.
+CHANGES = [
+    (Assignment, {}, True),
+    (Assignment, {"claimed_at": LONG_AGO}, True),
+    (Assignment, {"participation": None}, True),
+    (Slot, {"expires_at": LONG_AGO}, True),
+    (Batch, {"state": "paused"}, True),
+    (Enrolment, {"standing": "paused"}, True),
+    (Slot, {"holder": None}, False),
+    (Annotator, {"key_hash": "another's"}, False),
+    (Participation, {"is_proven": False}, False),
+    (Participation, {"withdrawn_at": LONG_AGO}, False),
+    (Enrolment, {"standing": "excluded"}, False),
+    (Batch, {"state": "closed"}, False),
+    (Batch, {"hidden_at": LONG_AGO}, False),
+    (Item, {"is_erased": True}, False),
+    (Conversation, {"review": Review.FLAGGED}, False),
+    (Conversation, {"is_left_out": True}, False),
+    (Assignment, {"state": "submitted"}, False),
+    (Assignment, {"state": "lapsed"}, False),
+    (Assignment, {"text_version": 1}, False),
+    (Assignment, {"revision": 5}, False),
+]
+
+
+def test_the_usual_autosave_does_what_any_autosave_does(project, monkeypatch):
+    batch = make_batch(project, conversations=1, raters=1)
+    tab = Tab.join(batch)
+    study = Study.objects.create(batch=batch)
+    Assignment.objects.update(
+        participation=Participation.objects.create(study=study, enrolment=tab.assignment.enrolment, reward=0)
+    )
+    draft = tab.draft(
+        crd_answers(), seconds={"0": 600, "1": 5}, asides=[{"turn": 0, "question": "@a", "value": True}]
+    )
+    taken, now = [], timezone.now() + timedelta(seconds=20)
+    monkeypatch.setattr(timezone, "now", lambda: now)
+
+    def usual(*arguments):
+        taken.append(statements.save_usual_draft(*arguments))
+        return taken[-1]
+
+    def outcome(first_try, model, change):
+        monkeypatch.setattr(views, "save_usual_draft", first_try)
+        with transaction.atomic():
+            model.objects.update(**change)
+            response = tab.save(draft)
+            row = Assignment.objects.values().get()
+            row["active_seconds"] = (
+                pytest.approx(row["active_seconds"], abs=0.01)
+                if first_try is usual
+                else row["active_seconds"]
+            )
+            found = response.status_code, dict(response.headers), row, Slot.objects.values().get()
+            transaction.set_rollback(True)
+        # Only the longer way looks at the session.
+        found[1].pop("Vary", None)
+        return found
+
+    for model, change, is_usual in CHANGES:
+        assert outcome(usual, model, change) == outcome(lambda *_: False, model, change), change
+        assert taken.pop() == is_usual, change
+
+
+def test_an_autosave_is_one_statement(project, django_assert_num_queries):
+    tab = Tab.join(make_batch(project))
+    tab.save(tab.draft([]))
+    with django_assert_num_queries(1):
+        assert tab.save(tab.draft(crd_answers())).status_code == 204
+    assert tab.assignment.draft == crd_answers()
+
+
 def test_a_chat_opens_to_the_keys_that_open_its_participation(project):
 
     batch = make_batch(project)
@@ -163,3 +237,16 @@ def test_a_participation_comes_with_its_relations_and_only_for_its_key(project, 
         assert relations(statements.own_participation(own.pk, hashes)) == expected
     assert statements.own_participation(other.pk, hashes) is None
     assert statements.own_participation(own.pk, []) is None
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has no connection to lose")
+def test_a_hang_up_is_noticed_between_pings(db):
+    other = connection.copy()
+    try:
+        ((pid,),) = other.run_prepared("SELECT pg_backend_pid()", [])
+        assert other.is_usable()
+        assert other.is_usable()
+        connection.run_prepared("SELECT pg_terminate_backend(%s::integer, 5000)", [pid])
+        assert not other.is_usable()
+    finally:
+        other.close()

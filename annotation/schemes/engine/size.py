@@ -63,8 +63,12 @@ def _marks(json: bytes) -> int:
     return json.count(b",") + json.count(b"{") + json.count(b"[")
 
 
+def fits_any_item(json: bytes) -> bool:
+    return len(json) <= SPARE_BYTES and _marks(json) <= SPARE_VALUES
+
+
 def check_size(json: bytes, scheme: Scheme, turn_count: int) -> None:
-    if len(json) <= SPARE_BYTES and _marks(json) <= SPARE_VALUES:
+    if fits_any_item(json):
         return
     limit = answer_limit(scheme, turn_count)
     if len(json) > limit.size:
