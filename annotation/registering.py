@@ -6,6 +6,9 @@ from accounts import audit
 from accounts.mail import retry_deferred_mail
 from annotation.answers.imported import store_imported_labels
 from annotation.answers.pending import ANSWERS
+from annotation.batches.creation import MAKE_BATCH_JOB, refuse_while_batches_are_made
+from annotation.batches.deletion import DELETE_BATCH_JOB
+from annotation.batches.lifecycle import CHANGE_RATERS_JOB
 from annotation.batches.overview import LABELS, PROGRESS
 from annotation.collect.chat import tasks  # noqa: F401 (registers the reply task)
 from annotation.collect.chat.closing import close_abandoned_chats
@@ -27,14 +30,21 @@ from annotation.crowd.pay.bonuses import BONUS_JOBS
 from annotation.crowd.platforms.approving import APPROVAL_JOB
 from annotation.crowd.platforms.syncing import SYNC_JOB, queue_due_syncs
 from annotation.erasure.conversations import ERASE_JOB
-from annotation.erasure.remnants import call_off_vacuum, clear_dataset_remnants, clear_owed_remnants
+from annotation.erasure.remnants import (
+    call_off_vacuum,
+    clear_dataset_remnants,
+    clear_owed_remnants,
+    clear_remnants_on_commit,
+)
 from annotation.erasure.workers import DRAFTS_JOB
 from annotation.exports.writing import EXPORT_JOB
 from annotation.feeds.events import announce_audited
 from annotation.feeds.sending import tend_webhooks
 from annotation.model_labels.labelling import MODEL_LABELS_JOB
+from annotation.model_labels.runs import DELETE_RUN_JOB
 from annotation.privacy.contributors import OTHER_IDS
 from annotation.privacy.originals import PURGE_JOB, purge_overdue_originals
+from annotation.privacy.project_deletion import DELETE_PROJECT_JOB
 from annotation.privacy.remasking import REMASK_JOB
 from annotation.privacy.sweeps import SWEEP_JOB
 from annotation.probing.running import PROBE_JOB
@@ -50,7 +60,7 @@ from annotation.releases.ids import contributors_behind
 from annotation.releases.notifications import mail_leads_about_requests
 from annotation.reports.building import REPORT_JOB
 from datasets import label_store
-from datasets.lifecycle import BEFORE_DELETION
+from datasets.lifecycle import AFTER_DELETION, BEFORE_DELETION
 from jobs import chores, kinds
 
 JOB_KINDS = (
@@ -79,6 +89,11 @@ JOB_KINDS = (
     PROGRESS.job_kind,
     LABELS.job_kind,
     WORKER_FIGURES.job_kind,
+    MAKE_BATCH_JOB,
+    CHANGE_RATERS_JOB,
+    DELETE_BATCH_JOB,
+    DELETE_RUN_JOB,
+    DELETE_PROJECT_JOB,
     *BONUS_JOBS,
 )
 CHORES: dict[str, chores.Chore] = {
@@ -104,7 +119,8 @@ def register_features() -> None:
     request_started.connect(call_off_vacuum)
     OTHER_IDS.append(contributors_behind)
     label_store.register(store_imported_labels)
-    BEFORE_DELETION.extend([detach_dataset_releases, clear_dataset_remnants])
+    AFTER_DELETION.append(clear_remnants_on_commit)
+    BEFORE_DELETION.extend([refuse_while_batches_are_made, detach_dataset_releases, clear_dataset_remnants])
     WAYS.update({Way.DONATION: DONATION, Way.CHAT: LIVE_ROLE_PLAY, Way.PAIRS: PAIRED_CHAT})
     for kind in JOB_KINDS:
         kinds.register(kind)

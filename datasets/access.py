@@ -13,7 +13,8 @@ def datasets_for(user: User, roles: Roles = STAFF) -> QuerySet[Dataset]:
 
 
 def uploads_for(user: User) -> QuerySet[Upload]:
-    return visible(Upload.objects.select_related("job"), user, STAFF, via="dataset__project")
+    uploads = Upload.objects.filter(dataset__deleted_at=None).select_related("job")
+    return visible(uploads, user, STAFF, via="dataset__project")
 
 
 def drafts_for(user: User) -> QuerySet[Draft]:
@@ -22,7 +23,8 @@ def drafts_for(user: User) -> QuerySet[Draft]:
 
 
 def conversations_for(user: User) -> QuerySet[Conversation]:
-    return visible(Conversation.objects.ready(), user, STAFF, via="dataset__project")
+    conversations = Conversation.objects.ready().filter(dataset__deleted_at=None)
+    return visible(conversations, user, STAFF, via="dataset__project")
 
 
 def led_conversation(user: User, pk: int) -> Conversation:

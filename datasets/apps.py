@@ -8,6 +8,7 @@ class DatasetsConfig(AppConfig):
         from datasets.importing.drafts import PREVIEW
         from datasets.importing.expiry import expire_files
         from datasets.importing.job import IMPORT
+        from datasets.lifecycle import DELETE_DATASET_JOB
         from datasets.search_index import SEARCH_INDEX, tend_search_index
         from datasets.stores.deleting import make_owed_deletions
         from jobs import chores
@@ -15,6 +16,7 @@ class DatasetsConfig(AppConfig):
 
         register(IMPORT)
         register(PREVIEW)
+        register(DELETE_DATASET_JOB)
         register(SEARCH_INDEX)
         chores.register("make owed deletions", make_owed_deletions)
         chores.register("expire uploaded files", expire_files)

@@ -6,21 +6,30 @@ from itertools import chain, count
 from django.db import models, transaction
 from django.db.models import QuerySet
 from django.db.models.fields.files import FieldFile
+from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from accounts import audit
 from accounts.models import Project, User
 from accounts.refusal import Refusal
 from datasets.chunks import in_chunks
 from datasets.formats.cleaning import is_storable
-from datasets.models import Conversation, Dataset
+from datasets.lanes import erasures_in
+from datasets.models import AccountLink, Conversation, Dataset, Turn, Upload, UploadNote
+from datasets.removal import delete_dependants, delete_in_steps, needs_job, start_removal
 from datasets.storage import all_sent_with
 from datasets.stores.deleting import delete_on_commit
+from jobs.kinds import JobKind
 from jobs.models import UNFINISHED, Job
+from jobs.runner import Run
 
 MAX_NAME_LENGTH = 200
+DELETE_DATASET = "delete_dataset"
 # The app above this one adds its own steps. Each runs in the deletion's transaction, and may refuse it.
 BEFORE_DELETION: list[Callable[[Dataset], None]] = []
+# These run in the transaction that removes the last of a large one.
+AFTER_DELETION: list[Callable[[], None]] = []
 
 
 def checked_name(name: str) -> str:
@@ -67,8 +76,11 @@ def rename_dataset(dataset: Dataset, *, name: str, actor: User | None) -> None:
 
 
 @transaction.atomic
-def delete_dataset(dataset: Dataset, *, actor: User | None) -> None:
-    """Deletes its conversations, their labels and originals, and the files of its exports."""
+def delete_dataset(dataset: Dataset, *, actor: User | None) -> Job | None:
+    """Deletes its conversations, their labels and originals, and the files of its exports.
+
+    A large one is hidden, and the job removes it. Its files go at once.
+    """
     lock_dataset(dataset)
     has_batches = Refusal(_("The dataset has batches, and their work would be lost. Delete them first."))
     files: list[FieldFile] = []
@@ -88,13 +100,47 @@ def delete_dataset(dataset: Dataset, *, actor: User | None) -> None:
     names = {all_sent_with(file.name or "") for file in files}
     names.update(f"{folder}/" for folder in dataset.drafts.values_list("folder", flat=True))
     audit.record("dataset.deleted", project=dataset.project, actor=actor, target=dataset)
+    delete_on_commit(sorted(names))
+    turns, notes = (
+        Turn.objects.filter(conversation__dataset=dataset),
+        UploadNote.objects.filter(upload__dataset=dataset),
+    )
+    erasures = Job.objects.filter(erasures_in(dataset.project_id), state__in=UNFINISHED)
+    if needs_job(dataset.project_id, turns, notes) or erasures.exists():
+        batches = [rows.model for on_delete, rows in dependants if on_delete is models.RESTRICT]
+        delete_dependants(dataset, sparing=[Conversation, Upload, *batches])
+        dataset.uploads.update(file="", companions=[])
+        dataset.deleted_at = timezone.now()
+        dataset.save(update_fields=["deleted_at"])
+        return start_removal(DELETE_DATASET, dataset.project, actor, dataset=dataset.pk)
     try:
         for chunk in conversation_chunks(dataset.conversations.all()):
             Conversation.objects.filter(pk__in=chunk).only("pk").delete()
         dataset.delete()
     except models.RestrictedError:
         raise has_batches from None
-    delete_on_commit(sorted(names))
+    return None
+
+
+def _remove_dataset(run: Run) -> None:
+    pk = run.params["dataset"]
+    of_uploads = [model.objects.filter(upload__dataset=pk) for model in (UploadNote, AccountLink)]
+    delete_in_steps(run, [Conversation.objects.filter(dataset=pk), *of_uploads])
+    with run.last_step():
+        Dataset.all_objects.filter(pk=pk).delete()
+        for step in AFTER_DELETION:
+            step()
+
+
+DELETE_DATASET_JOB = JobKind(
+    DELETE_DATASET,
+    _remove_dataset,
+    "bulk",
+    title=gettext_lazy("the deletion of a dataset"),
+    must_finish=True,
+    # An erasure reads its conversations, so as to keep them from being imported again.
+    waits_for=lambda job: erasures_in(job.project_id),
+)
 
 
 def _refuse_while_jobs_run(rows: QuerySet) -> None:

@@ -80,7 +80,9 @@ class AnnotationSerializer(s.ModelSerializer):
 def annotations_for(user: User) -> QuerySet[Annotation]:
     # A reviewer's notes are kept as annotations too, with no assignment and never current.
     given = Annotation.objects.filter(Q(is_current=True) | Q(assignment__isnull=False))
-    released = given.filter(conversation__is_ready=True).exclude(conversation__review__in=WITHHELD)
+    released = given.filter(conversation__is_ready=True, conversation__dataset__deleted_at=None).exclude(
+        conversation__review__in=WITHHELD
+    )
     own = visible(released, user, LEADS, via="conversation__dataset__project")
     return own.annotate(
         not_counted=reason_not_counted(),

@@ -3,7 +3,9 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from accounts import audit
 from accounts.models import User
@@ -11,11 +13,24 @@ from accounts.refusal import Refusal
 from annotation.batches.draft_texts import drop_unmasked_texts
 from annotation.batches.limits import check_max_raters, check_settings, check_size
 from annotation.batches.models import Batch, BatchState
-from annotation.batches.slots import add_slots, raise_slots
+from annotation.batches.slots import (
+    drop_slots,
+    fill_slots,
+    items_at,
+    positions_of,
+    refresh_statistics,
+    stretches,
+)
 from annotation.quality.workers.adaptive import add_raters_where_unsure, withdraw_extra_slots
 from annotation.schemes.catalogue import scheme_of
 from annotation.workbench.models import Assignment
+from datasets.removal import is_many
+from jobs.kinds import JobKind
+from jobs.models import UNFINISHED, Job
+from jobs.queue import start_job
+from jobs.runner import Run, run_to_end
 
+CHANGE_RATERS = "change_raters"
 CHANGEABLE = (
     "name",
     "raters",
@@ -40,6 +55,8 @@ def lock_batch(batch: Batch) -> None:
 def open_batch(batch: Batch, *, actor: User | None) -> None:
     """Starts handing out work. A paused or closed batch carries on where it stopped."""
     lock_batch(batch)
+    if rater_changes_of(batch).filter(params__lowers=True).exists():
+        refuse_while_raters_change(batch)
     _move(batch, BatchState.OPEN, "batch.opened", actor)
 
 
@@ -76,9 +93,18 @@ def _move(batch: Batch, state: BatchState, action: str, actor: User | None, **wh
         audit.record(action, project=batch.project, actor=actor, target=batch, batch=batch.pk, **why)
 
 
+def update_batch(batch: Batch, *, actor: User | None, wait: bool = True, **settings: Any) -> None:
+    """Changes any of CHANGEABLE. The rest shape the items or the answers, and are fixed.
+
+    A job changes a large batch's slots. Without `wait` it is queued.
+    """
+    job = _update(batch, settings, actor, ring=not wait)
+    if job and wait:
+        run_to_end(job)
+
+
 @transaction.atomic
-def update_batch(batch: Batch, *, actor: User | None, **settings: Any) -> None:
-    """Changes any of CHANGEABLE. The rest shape the items or the answers, and are fixed."""
+def _update(batch: Batch, settings: dict[str, Any], actor: User | None, *, ring: bool) -> Job | None:
     if fixed := sorted(set(settings) - set(CHANGEABLE)):
         raise Refusal(_("These settings cannot be changed: %(names)s.") % {"names": ", ".join(fixed)})
     lock_batch(batch)
@@ -86,22 +112,39 @@ def update_batch(batch: Batch, *, actor: User | None, **settings: Any) -> None:
         settings["visible_meta"] = list(dict.fromkeys(settings["visible_meta"]))
     changes = {name: value for name, value in settings.items() if value != getattr(batch, name)}
     if not changes:
-        return
+        return None
     bounded = ("name", "raters", "cap", "lease_minutes", "content_warning")
     check_settings(**{name: changes.get(name, getattr(batch, name)) for name in bounded})
     if changes.keys() & {"raters", "max_raters"}:
+        refuse_while_raters_change(batch)
         _limit_raters(batch, changes.get("raters", batch.raters), changes.get("max_raters", batch.max_raters))
     if "raters" in changes:
-        _resize(batch, changes["raters"])
+        _check_raters(batch, changes["raters"])
+    before = batch.raters
     for name, value in changes.items():
         setattr(batch, name, value)
     batch.save(update_fields=list(changes))
-    if changes.get("max_raters"):
-        begun = batch.slots.filter(is_filled=True).values_list("item", flat=True).distinct()
-        add_raters_where_unsure(batch, list(begun))
+    job = None
+    if "raters" in changes or changes.get("max_raters"):
+        asked = {"lowers": batch.raters < before, "raises_limit": bool(changes.get("max_raters"))}
+        positions = positions_of(batch)
+        if is_many(len(positions) * max(before, batch.raters)):
+            job = start_job(
+                CHANGE_RATERS,
+                project=batch.project,
+                actor=actor,
+                lane=_lane(batch),
+                ring=ring,
+                batch=batch.pk,
+                **asked,
+            )
+        else:
+            _change_slots(batch, positions, **asked)
+            refresh_statistics(len(positions) * batch.raters)
     # These may quote a chat.
     changes |= {name: "changed" for name in ("instructions", "content_warning") if name in changes}
     audit.record("batch.changed", project=batch.project, actor=actor, target=batch, batch=batch.pk, **changes)
+    return job
 
 
 def _limit_raters(batch: Batch, raters: int, max_raters: int | None) -> None:
@@ -119,15 +162,56 @@ def _limit_raters(batch: Batch, raters: int, max_raters: int | None) -> None:
         withdraw_extra_slots(batch.items.filter(extra_raters__gt=max_raters - batch.raters))
 
 
-def _resize(batch: Batch, raters: int) -> None:
+def _check_raters(batch: Batch, raters: int) -> None:
     check_size(batch.items.count(), raters)
     if raters > batch.raters:
-        raise_slots(batch, raters - batch.raters)
         return
     if batch.state != BatchState.DRAFT or Assignment.objects.filter(enrolment__batch=batch).exists():
         raise Refusal(
             _("The number of raters cannot go below %(raters)d once the batch has been opened.")
             % {"raters": batch.raters}
         )
-    batch.slots.all().delete()
-    add_slots(batch, raters)
+
+
+def _lane(batch: Batch) -> str:
+    return f"raters-{batch.pk}"
+
+
+def rater_changes_of(batch: Batch) -> QuerySet[Job]:
+    """While there is one, some items lack slots, which would read as ratings that are done."""
+    return Job.objects.filter(lane=_lane(batch), state__in=UNFINISHED)
+
+
+def refuse_while_raters_change(batch: Batch) -> None:
+    if rater_changes_of(batch).exists():
+        raise Refusal(_("The batch's number of raters is being changed. Try again once that is done."))
+
+
+def _change_slots(batch: Batch, positions: range, *, lowers: bool, raises_limit: bool) -> None:
+    if lowers:
+        drop_slots(batch, positions)
+    fill_slots(batch, positions)
+    if raises_limit:
+        begun = items_at(batch, positions).filter(slots__is_filled=True)
+        add_raters_where_unsure(batch, list(begun.values_list("pk", flat=True).distinct()))
+
+
+def _change_raters(run: Run) -> None:
+    row, asked = Batch.objects.filter(pk=run.params["batch"]), run.params
+    if (batch := row.first()) is None:
+        return
+    end = positions_of(batch).stop
+    for positions in stretches(range(asked.get("position", 0), end)):
+        with run.step():
+            if (batch := row.select_for_update(no_key=True).first()) is None:
+                return
+            _change_slots(batch, positions, lowers=asked["lowers"], raises_limit=asked["raises_limit"])
+            run.remember(position=positions.stop)
+        run.report(positions.stop / end, _("Changing the number of raters"), timed=True)
+        run.give_way()
+    refresh_statistics(end * batch.raters)
+
+
+CHANGE_RATERS_JOB = JobKind(
+    CHANGE_RATERS, _change_raters, "bulk", title=gettext_lazy("a change to the raters"), must_finish=True
+)

@@ -10,6 +10,9 @@ from accounts.secrets import new_secret
 from annotation.schemes.models import SchemeVersion
 from datasets.models import Conversation, Dataset
 
+# The kinds of job that a hidden batch waits for.
+MAKE_BATCH, DELETE_BATCH = "make_batch", "delete_batch"
+
 
 class BatchState(models.TextChoices):
     DRAFT = "draft", _("Draft")

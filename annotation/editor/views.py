@@ -164,7 +164,7 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
         raise Http404
     scheme = parse_source(copy.last_good)
     conversations = Conversation.objects.ready().filter(
-        dataset=_number(request.GET.get("dataset", "")), dataset__project=copy.project
+        dataset=_number(request.GET.get("dataset", "")), dataset__in=copy.project.datasets.all()
     )
     position = max(_number(request.GET.get("conversation", "")) - 1, 0)
     chosen = conversations.order_by("pk")[position:].first() or conversations.order_by("pk").last()

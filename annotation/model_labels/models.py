@@ -12,6 +12,16 @@ from annotation.batches.models import Batch
 from annotation.endpoints.models import Endpoint
 from annotation.model_jobs.models import ModelJob
 from datasets.models import Conversation
+from jobs.models import Job
+
+DELETE_RUN = "delete_model_run"
+
+
+class ModelRunManager(models.Manager["ModelRun"]):
+    def get_queryset(self) -> models.QuerySet["ModelRun"]:
+        """Without those that a job is deleting."""
+        deletion = Job.objects.filter(pk=models.OuterRef("job"), kind=DELETE_RUN)
+        return super().get_queryset().exclude(models.Exists(deletion))
 
 
 class ModelRun(ModelJob):
@@ -25,6 +35,9 @@ class ModelRun(ModelJob):
     seed = models.PositiveIntegerField(default=0)
     may_send_unmasked = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = ModelRunManager()
+    all_objects = models.Manager["ModelRun"]()
 
     def __str__(self) -> str:
         """The annotator of its annotations. The number keeps two runs of one model apart."""

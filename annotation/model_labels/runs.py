@@ -9,17 +9,21 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.models import User
 from accounts.refusal import Refusal
+from annotation.answers.models import Label
 from annotation.batches.lifecycle import lock_batch
 from annotation.batches.models import Batch
 from annotation.endpoints.client import require_prices
 from annotation.endpoints.learning import refused_sampling
 from annotation.endpoints.models import Endpoint
-from annotation.model_labels.models import ModelRun
+from annotation.model_labels.models import DELETE_RUN, ModelRun
 from annotation.model_labels.scope import units_left, units_of
 from annotation.model_labels.suggestions import set_suggestions
 from datasets.models import Dataset, MaskingMode
-from jobs.models import UNFINISHED
+from datasets.removal import delete_in_steps, needs_job, start_removal
+from jobs.kinds import JobKind
+from jobs.models import UNFINISHED, Job
 from jobs.queue import start_job
+from jobs.runner import Run
 
 MODEL_LABELS = "model_labels"
 MAX_SEED = 2**31 - 1
@@ -98,13 +102,31 @@ def resume_run(
 
 
 @transaction.atomic
-def delete_run(run: ModelRun, *, actor: User | None) -> None:
+def delete_run(run: ModelRun, *, actor: User | None) -> Job | None:
+    """A large one is hidden, and the job removes it."""
     _lock_while_idle(run.batch)
     if Batch.objects.filter(suggesting_run=run).exists():
         set_suggestions(run.batch, None, actor=actor)
     _record(run, "deleted", actor)
+    if needs_job(
+        run.batch.project_id, run.items.all(), Label.objects.filter(annotation__model_item__run=run)
+    ):
+        run.job = start_removal(DELETE_RUN, run.batch.project, actor, run=run.pk, batch=run.batch_id)
+        run.save(update_fields=["job"])
+        return run.job
     run.annotations().only("pk").delete()
     run.delete()
+    return None
+
+
+def _remove_run(removal: Run) -> None:
+    if run := ModelRun.all_objects.filter(pk=removal.params["run"]).first():
+        delete_in_steps(removal, [run.annotations(), run.items.all(), run.replies.all()])
+        with removal.last_step():
+            run.delete()
+
+
+DELETE_RUN_JOB = JobKind(DELETE_RUN, _remove_run, "bulk", must_finish=True)
 
 
 def _lock_while_idle(batch: Batch) -> None:

@@ -16,7 +16,9 @@ from annotation.model_labels import runs
 from annotation.model_labels.access import run_or_404
 from annotation.model_labels.estimate import estimate_run
 from annotation.model_labels.forms import PlanForm, StartForm
+from annotation.model_labels.models import DELETE_RUN
 from annotation.model_labels.suggestions import are_held_back, set_suggestions
+from datasets.removal import removals_of
 
 PROBLEMS_SHOWN = 20
 
@@ -37,6 +39,10 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
     context = project_context(membership, "batches") | {
         "batch": batch,
         "rows": rows,
+        "hidden": [
+            (_("run %(run)d") % job.params, job)
+            for job in removals_of(batch.project_id).filter(kind=DELETE_RUN, params__batch=batch.pk)
+        ],
         "is_busy": batch.model_runs.filter(job__finished_at=None, job__isnull=False).exists(),
         "has_endpoints": Endpoint.objects.filter(project=batch.project_id).exists(),
         "are_held_back": are_held_back(batch),
@@ -79,8 +85,8 @@ def act(request: HttpRequest, pk: int, action: str) -> HttpResponse:
             limits = limits_in(request.POST)
             runs.resume_run(run, retry_problems="retry_problems" in request.POST, actor=actor, **limits)
         elif action == "delete":
-            runs.delete_run(run, actor=actor)
-            messages.success(request, _("The run and its labels are deleted."))
+            if runs.delete_run(run, actor=actor) is None:
+                messages.success(request, _("The run and its labels are deleted."))
         else:
             refuse_if_changed(request, _("the suggestions"), run.batch.suggesting_run_id)
             set_suggestions(run.batch, run if "show" in request.POST else None, actor=actor)

@@ -108,7 +108,7 @@ def _named_by_link(request: HttpRequest, project: Project) -> str:
     pk = request.GET.get("conversation", "")
     if not (pk.isascii() and pk.isdecimal() and len(pk) < 19):
         return ""
-    linked = Conversation.objects.ready().filter(dataset__project=project, pk=int(pk))
+    linked = Conversation.objects.ready().filter(dataset__in=project.datasets.all(), pk=int(pk))
     return person_of(linked.values("contributor").first() or {})
 
 
@@ -214,7 +214,9 @@ def project(request: HttpRequest, project_id: int) -> HttpResponse:
     form = ProjectNameForm(posted(request), project=own.project)
     if form.is_valid():
         with refusal_shown_on(form):
-            delete_project(own.project, actor=signed_in(request))
-            messages.success(request, _("The project was deleted."))
+            if delete_project(own.project, actor=signed_in(request)):
+                messages.success(request, _("Nobody can open the project now. Its data is being deleted."))
+            else:
+                messages.success(request, _("The project was deleted."))
             return redirect("accounts:home")
     return render_form(request, "originals/delete_project.html", form, **project_context(own, "settings"))

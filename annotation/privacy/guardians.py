@@ -22,7 +22,11 @@ def erasable_conversations(user: User) -> QuerySet[Conversation]:
 
 def unmaskable_conversations(user: User) -> QuerySet[Conversation]:
     projects = Membership.objects.filter(_HAS_GRANT, user=user.pk).values("project")
-    return Conversation.objects.ready().filter(dataset__project__in=projects).select_related("dataset")
+    return (
+        Conversation.objects.ready()
+        .filter(dataset__project__in=projects, dataset__deleted_at=None)
+        .select_related("dataset")
+    )
 
 
 def led_uploads(user: User) -> QuerySet[Upload]:

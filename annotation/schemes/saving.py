@@ -33,7 +33,7 @@ class Plan:
 
 def is_in_use(row: SchemeVersion) -> bool:
     """Imported labels that name no version are read with the newest one, so they use it too."""
-    if row.batches.exists():
+    if row.batches(manager="all_objects").exists():
         return True
     conversations = Conversation.objects.filter(dataset__project=row.project_id)
     version = Q(annotations__scheme_version=row.version) | Q(annotations__scheme_version=None)

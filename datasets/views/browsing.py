@@ -19,10 +19,12 @@ from datasets.figures import add_totals, with_figures, with_note_counts
 from datasets.filters import ConversationFilter, chosen_filters, filter_keys
 from datasets.importing import summarise
 from datasets.importing.uploads import waits_for_model
+from datasets.lifecycle import DELETE_DATASET
 from datasets.masking.phrases import pattern_of
 from datasets.metadata import title_of
 from datasets.models import Conversation, Dataset, Turn
 from datasets.paging import counted_page
+from datasets.removal import jobs_on
 from datasets.search import contains, excerpt, searched_page
 from datasets.views.frame import dataset_context
 
@@ -37,7 +39,11 @@ def dataset_list(request: HttpRequest, project_id: int) -> HttpResponse:
     datasets = with_figures(membership.project.datasets.all()).order_by("-pk")
     page = Paginator(datasets, PAGE_SIZE).get_page(request.GET.get("page"))
     add_totals(list(page))
-    context = {"page": page, "drafts": drafts_for(signed_in(request)).filter(project=project_id)}
+    context = {
+        "page": page,
+        "drafts": drafts_for(signed_in(request)).filter(project=project_id),
+        "hidden": jobs_on(Dataset.all_objects.all(), project_id, "dataset", [DELETE_DATASET]),
+    }
     return render(request, "datasets/list.html", project_context(membership, "datasets") | context)
 
 

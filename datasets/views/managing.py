@@ -57,9 +57,10 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
     user = signed_in(request)
     dataset = get_object_or_404(datasets_for(user, LEADS), pk=pk)
     try:
-        delete_dataset(dataset, actor=user)
+        job = delete_dataset(dataset, actor=user)
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect("datasets:settings", pk)
-    messages.success(request, _("“%(name)s” was deleted.") % {"name": dataset.name})
+    if job is None:
+        messages.success(request, _("“%(name)s” was deleted.") % {"name": dataset.name})
     return redirect("datasets:list", dataset.project_id)

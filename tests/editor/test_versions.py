@@ -75,14 +75,14 @@ def test_a_save_waits_for_a_batch_that_is_being_made(transactional_db, project, 
         update_scheme(project, small("Later"), actor=None)
         connection.close()
 
-    rival, add_slots = threading.Thread(target=save), creation.add_slots
+    rival, fill_slots = threading.Thread(target=save), creation.fill_slots
 
-    def add_slots_while_the_rival_saves(*arguments):
+    def fill_slots_while_the_rival_saves(*arguments):
         rival.start()
         rival.join(0.5)
-        add_slots(*arguments)
+        fill_slots(*arguments)
 
-    monkeypatch.setattr(creation, "add_slots", add_slots_while_the_rival_saves)
+    monkeypatch.setattr(creation, "fill_slots", fill_slots_while_the_rival_saves)
     batch = use(project)
     rival.join()
     batch.refresh_from_db()

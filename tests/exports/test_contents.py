@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from accounts.annotators import create_annotator
 from accounts.refusal import Refusal
 from annotation.batches.progress import progress_of
-from annotation.batches.slots import add_slots
+from annotation.batches.slots import fill_slots, positions_of
 from annotation.exports.contents import Contents
 from annotation.models import Annotation, Assignment, Enrolment, Resolution
 from datasets.models import Conversation
@@ -26,7 +26,7 @@ def first(batch):
 
 @pytest.mark.scenario("S19")
 def test_three_raters_give_two_records_and_six_annotations_as_the_progress_page_says(batch, exported):
-    add_slots(batch, 3)
+    fill_slots(batch, positions_of(batch))
     batch.slots.update(is_filled=True)
     export = exported(batch=batch)
     assert [(record["id"], annotators(record)) for record in records(export)] == [

@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 
 from annotation.batches.progress import progress_of
-from annotation.batches.slots import add_slots
+from annotation.batches.slots import fill_slots, positions_of
 from annotation.exports import contents
 from annotation.exports.contents import Contents
 from annotation.exports.creation import start_export
@@ -69,7 +69,7 @@ def test_s18_workers_go_on_while_a_job_writes_one_moment(batch, exported, lead, 
 
 @pytest.mark.scenario("S19")
 def test_s19_no_option_multiplies_rows(batch, exported):
-    add_slots(batch, 3)
+    fill_slots(batch, positions_of(batch))
     batch.slots.update(is_filled=True)
     for options in ({}, {"labels": "raw"}, {"splits": (50, 0, 50)}):
         export = exported(batch=batch, **options)

@@ -55,7 +55,7 @@ def change_settings(request: HttpRequest, pk: int) -> HttpResponse:
     )
     if merge_edits(form, lists=["visible_meta"]).is_valid():
         try:
-            lifecycle.update_batch(batch, actor=signed_in(request), **form.cleaned_data)
+            lifecycle.update_batch(batch, actor=signed_in(request), wait=False, **form.cleaned_data)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
         else:
@@ -70,9 +70,10 @@ def change_settings(request: HttpRequest, pk: int) -> HttpResponse:
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     batch, _membership = batch_or_404(request, pk, LEADS)
     try:
-        deletion.delete_batch(batch, actor=signed_in(request))
+        job = deletion.delete_batch(batch, actor=signed_in(request))
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect(batch)
-    messages.success(request, _("“%(name)s” is deleted.") % {"name": batch.name})
+    if job is None:
+        messages.success(request, _("“%(name)s” is deleted.") % {"name": batch.name})
     return redirect("batches:list", batch.project_id)

@@ -18,6 +18,7 @@ from annotation.batches.access import batch_or_404
 from annotation.batches.creation import BY_FILE
 from annotation.batches.forms import ScriptForm, SingleUseLinksForm
 from annotation.batches.join_links import shared_link, single_use_tally, unused_links
+from annotation.batches.lifecycle import rater_changes_of
 from annotation.batches.models import Batch
 from annotation.batches.overview import Overview, labels_of, overview_of
 from annotation.batches.remarks import flags_of, skips_of
@@ -121,6 +122,9 @@ def render_detail(request: HttpRequest, batch: Batch, membership: Membership, **
     """`failed` holds a form with errors, under the name that it has on the page."""
     if collection := collection_of(study_of(batch)):
         return _render_collection(request, collection, membership, failed)
+    if job := rater_changes_of(batch).first():
+        context = project_context(membership, "batches") | {"batch": batch, "job": job}
+        return render(request, "batches/changing.html", context)
     scheme, overview = scheme_of(batch.scheme), overview_of(batch)
     context = project_context(membership, "batches") | _live(request, batch, overview)
     context |= {

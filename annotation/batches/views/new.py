@@ -41,11 +41,13 @@ def new_batch(request: HttpRequest, project_id: int) -> HttpResponse:
     form = NewBatchForm(data, project=project, dataset=dataset, initial=asked)
     if form.is_valid():
         try:
-            batch = create_batch(actor=signed_in(request), **form.settings())
+            batch = create_batch(actor=signed_in(request), wait=False, **form.settings())
         except Refusal as refusal:
             setting = refusal.setting if isinstance(refusal, BadSetting) else None
             form.add_error(setting if setting in form.fields else None, str(refusal))
         else:
+            if batch.hidden_at:
+                return redirect("batches:list", project.pk)
             messages.success(request, _("The batch is made."))
             return redirect(batch)
     context |= {"form": form, "size": SizeForm(data or asked, dataset=dataset).size()}

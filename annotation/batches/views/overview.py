@@ -11,10 +11,11 @@ from django.views.decorators.http import require_safe
 from accounts.access import LABELLERS, MEMBERS, STAFF, membership_or_404, project_context
 from accounts.models import Membership, Project
 from annotation.batches.first_steps import first_steps, later_step
-from annotation.batches.models import BatchState, Enrolment
+from annotation.batches.models import DELETE_BATCH, MAKE_BATCH, Batch, BatchState, Enrolment
 from annotation.batches.overview import listed_ratings
 from datasets.figures import totals_of
 from datasets.models import Upload
+from datasets.removal import jobs_on
 from jobs.models import UNFINISHED
 
 LATEST = 6
@@ -65,4 +66,5 @@ def batch_list(request: HttpRequest, project_id: int) -> HttpResponse:
     )
     page = Paginator(batches, 25).get_page(request.GET.get("page"))
     context = {"page": page, "batches": listed_ratings(list(page))}
+    context["hidden"] = jobs_on(Batch.all_objects.all(), project_id, "batch", [MAKE_BATCH, DELETE_BATCH])
     return render(request, "batches/list.html", project_context(membership, "batches") | context)

@@ -2,8 +2,6 @@
 
 import copy
 
-from django.db import transaction
-
 from accounts.models import User
 from annotation.batches.pilot import grow_pilot
 from annotation.crowd.launch.estimate import Estimate, estimate_of
@@ -27,7 +25,6 @@ def estimate_grown(study: Study, *, pace: Pace | None = None, carries_pace: bool
     return estimate_of(grown, pace=pace, is_whole=True)
 
 
-@transaction.atomic
 def grow_study(
     study: Study, conversations: int | None = None, *, carries_pace: bool = True, actor: User | None
 ) -> Study:

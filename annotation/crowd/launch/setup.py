@@ -144,17 +144,24 @@ def copy_study(batch: Batch, source: Study, *, actor: User | None) -> Study:
     return set_up_study(batch, actor=actor, consent_text=text, **fields)
 
 
-@transaction.atomic
-def remove_study(study: Study, *, actor: User | None) -> None:
-    """The batch goes back to handing out work straight from its link."""
-    batch = study.batch
-    lock_batch(batch)
+def _lock_for_removal(study: Study) -> None:
+    lock_batch(study.batch)
     if collection_of(study):
         raise Refusal(_("A collection cannot do without its study. Delete its batch instead."))
     if study.participations.exists():
         raise Refusal(_("Workers have arrived, and their consent and pay are recorded here. It must stay."))
+
+
+def remove_study(study: Study, *, actor: User | None) -> None:
+    """The batch goes back to handing out work straight from its link."""
+    batch = study.batch
+    with transaction.atomic():
+        _lock_for_removal(study)
+    # Between the transactions, since a large batch grows in several of its own.
     if batch.pilot_end is not None:
         grow_pilot(batch, actor=actor)
-    Study.objects.filter(pk=study.pk).delete()
-    batch.consent_texts.all().delete()
-    audit.record("study.removed", project=batch.project, actor=actor, target=batch, batch=batch.pk)
+    with transaction.atomic():
+        _lock_for_removal(study)
+        Study.objects.filter(pk=study.pk).delete()
+        batch.consent_texts.all().delete()
+        audit.record("study.removed", project=batch.project, actor=actor, target=batch, batch=batch.pk)
