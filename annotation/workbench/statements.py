@@ -5,16 +5,13 @@ a plan that Postgres keeps use a partial index. tests/workbench/test_statements.
 """
 
 import json
-from collections.abc import Callable, Iterator, Sequence
-from datetime import UTC, datetime, timedelta
-from decimal import Decimal
-from functools import cache, lru_cache
-from itertools import islice
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Model
 from django.db.models.signals import post_save
 from django.utils import timezone
 
@@ -25,83 +22,27 @@ from annotation.collect.models import Collection
 from annotation.crowd.models import Participation, Study, study_of
 from annotation.schemes.models import SchemeVersion
 from annotation.workbench.models import Assignment
+from annotation.workbench.sql_rows import Columns, insert_row, read_json, read_time, run, stored_values
 from datasets.bulk import as_json, insert_rows
 from datasets.models import WITHHELD, Conversation
 
 if TYPE_CHECKING:
     from annotation.workbench.drafts import Draft
 
-M = TypeVar("M", bound=Model)
 _RELEASED = f"""conversation.review NOT IN ('{"', '".join(WITHHELD)}') AND NOT conversation.is_left_out"""
 # As `Draft.follows`.
 _FOLLOWED = "revision < %s AND (writer = %s OR revision = %s) AND text_version = %s"
 
 
-def _run(sql: str, *values: Any, lock: str = "") -> list[Any]:
-    """`lock` is for Postgres. SQLite's transactions run in turn."""
-    database: Any = connections[DEFAULT_DB_ALIAS]
-    if database.vendor == "postgresql":
-        rows: list[Any] = database.run_prepared(f"{sql} {lock}", values)
-        return rows
-    with database.cursor() as cursor:
-        return list(cursor.execute(sql, [_for_sqlite(value) for value in values]).fetchall())
-
-
-def _for_sqlite(value: Any) -> Any:
-    if isinstance(value, datetime):
-        return str(value.astimezone(UTC).replace(tzinfo=None))
-    return value.hex if isinstance(value, UUID) else value
-
-
-def _json(text: str) -> Any:
-    # Most are empty, and a turn has three.
-    return [] if text == "[]" else {} if text == "{}" else json.loads(text)
-
-
-def _time(value: datetime | None) -> datetime | None:
-    return value and (value if value.tzinfo else value.replace(tzinfo=UTC))
-
-
-def _reader(field: Any) -> Callable[[Any], Any] | None:
-    """For the types that one of the drivers does not give as the model holds them."""
-    readers: dict[str, Callable[[Any], Any]] = {
-        "JSONField": _json,
-        "DateTimeField": _time,
-        "UUIDField": field.to_python,
-        "DecimalField": lambda value: round(Decimal(str(value)), field.decimal_places),
-    }
-    return readers.get(field.get_internal_type())
-
-
-class _Columns(Generic[M]):
-    """All of a model's columns in a SELECT, and the object that they make."""
-
-    def __init__(self, model: type[M], alias: str) -> None:
-        fields = model._meta.concrete_fields
-        self.model, self.names = model, [field.attname for field in fields]
-        self.sql = ", ".join(f'{alias}."{field.column}"' for field in fields)
-        self.readers = [(place, read) for place, field in enumerate(fields) if (read := _reader(field))]
-
-    def take(self, row: Iterator[Any]) -> Any:
-        """None where an outer join found no row."""
-        values = list(islice(row, len(self.names)))
-        if values[0] is None:
-            return None
-        for place, read in self.readers:
-            if values[place] is not None:
-                values[place] = read(values[place])
-        return self.model.from_db(DEFAULT_DB_ALIAS, self.names, values)
-
-
-_ASSIGNMENT = _Columns(Assignment, "assignment")
-_PARTICIPATION = _Columns(Participation, "participation")
-_LINK, _COLLECTION = _Columns(JoinLink, "link"), _Columns(Collection, "collection")
-_ITEM, _CONVERSATION = _Columns(Item, "item"), _Columns(Conversation, "conversation")
-_ENROLMENT, _ANNOTATOR = _Columns(Enrolment, "enrolment"), _Columns(Annotator, "annotator")
+_ASSIGNMENT = Columns(Assignment, "assignment")
+_PARTICIPATION = Columns(Participation, "participation")
+_LINK, _COLLECTION = Columns(JoinLink, "link"), Columns(Collection, "collection")
+_ITEM, _CONVERSATION = Columns(Item, "item"), Columns(Conversation, "conversation")
+_ENROLMENT, _ANNOTATOR = Columns(Enrolment, "enrolment"), Columns(Annotator, "annotator")
 _BATCH, _SCHEME, _STUDY = (
-    _Columns(Batch, "batch"),
-    _Columns(SchemeVersion, "scheme"),
-    _Columns(Study, "study"),
+    Columns(Batch, "batch"),
+    Columns(SchemeVersion, "scheme"),
+    Columns(Study, "study"),
 )
 
 
@@ -140,7 +81,7 @@ def _take_batch_and_collection(row: Iterator[Any]) -> Batch:
 def join_link_by_secret(secret: str) -> JoinLink | None:
     sql = f"""SELECT {_LINK.sql}, {_BATCH_AND_COLLECTION} {_FROM_BATCH}
         JOIN annotation_joinlink link ON link.batch_id = batch.id WHERE link.secret = %s"""
-    if not (rows := _run(sql, secret)):
+    if not (rows := run(sql, secret)):
         return None
     row = iter(rows[0])
     link: JoinLink = _LINK.take(row)
@@ -171,7 +112,7 @@ def own_participation(pk: int, hashes: list[str]) -> Participation | None:
         JOIN annotation_enrolment enrolment ON enrolment.id = participation.enrolment_id
         JOIN accounts_annotator annotator ON annotator.id = enrolment.annotator_id
         WHERE participation.id = %s AND {_is_opened_by(hashes)}"""
-    if not (hashes and (rows := _run(sql, pk, *hashes, *hashes))):
+    if not (hashes and (rows := run(sql, pk, *hashes, *hashes))):
         return None
     row = iter(rows[0])
     participation: Participation = _PARTICIPATION.take(row)
@@ -199,7 +140,7 @@ _FIND_ASSIGNMENT = f"""
 
 def assignment_by_id(pk: UUID) -> Assignment | None:
     """With all that the page reads of it. Whose it is has yet to be checked."""
-    rows = _run(_FIND_ASSIGNMENT, pk)
+    rows = run(_FIND_ASSIGNMENT, pk)
     if not rows:
         return None
     row = iter(rows[0])
@@ -216,19 +157,19 @@ def turns_before(conversation: int, end: int) -> list[tuple[str, str, str, Any, 
     sql = """SELECT role, text, speaker, alternatives, meta, masks FROM datasets_turn
         WHERE conversation_id = %s AND "index" < %s ORDER BY "index\""""
     return [
-        (role, text, speaker, _json(alternatives), _json(meta), _json(masks))
-        for role, text, speaker, alternatives, meta, masks in _run(sql, conversation, end)
+        (role, text, speaker, read_json(alternatives), read_json(meta), read_json(masks))
+        for role, text, speaker, alternatives, meta, masks in run(sql, conversation, end)
     ]
 
 
 def lock_worker(enrolment: Enrolment) -> None:
     """Makes one worker's tabs and retries wait for each other, and refreshes their count and standing."""
     sql = "SELECT submitted, standing, standing_reason, resumed_at FROM annotation_enrolment WHERE id = %s"
-    rows = _run(sql, enrolment.pk, lock="FOR NO KEY UPDATE")
+    rows = run(sql, enrolment.pk, lock="FOR NO KEY UPDATE")
     if not rows:
         raise Enrolment.DoesNotExist
     enrolment.submitted, enrolment.standing, enrolment.standing_reason, resumed_at = rows[0]
-    enrolment.resumed_at = _time(resumed_at)
+    enrolment.resumed_at = read_time(resumed_at)
 
 
 _NEXT_SLOT = f"""
@@ -254,18 +195,18 @@ _NEXT_SLOT = f"""
 def lock_next_slot(enrolment: Enrolment, now: datetime) -> tuple[int, Item] | None:
     """The first free slot on a released item that the worker has not had, not even as gold."""
     batch, worker = enrolment.batch_id, enrolment.pk
-    rows = _run(_NEXT_SLOT, batch, now, worker, batch, worker, lock="FOR UPDATE OF slot SKIP LOCKED")
+    rows = run(_NEXT_SLOT, batch, now, worker, batch, worker, lock="FOR UPDATE OF slot SKIP LOCKED")
     return (rows[0][0], _take_item(iter(rows[0][1:]))) if rows else None
 
 
 def hold_slot(slot: int, holder: int, expires_at: datetime) -> None:
-    _run("UPDATE annotation_slot SET holder_id = %s, expires_at = %s WHERE id = %s", holder, expires_at, slot)
+    run("UPDATE annotation_slot SET holder_id = %s, expires_at = %s WHERE id = %s", holder, expires_at, slot)
 
 
 def change_own_slot(assignment: Assignment, *, expires_at: datetime | None, is_filled: bool) -> bool:
     sql = """UPDATE annotation_slot SET expires_at = %s, is_filled = %s
         WHERE item_id = %s AND holder_id = %s AND NOT is_filled RETURNING 1"""
-    return bool(_run(sql, expires_at, is_filled, assignment.item_id, assignment.enrolment_id))
+    return bool(run(sql, expires_at, is_filled, assignment.item_id, assignment.enrolment_id))
 
 
 _EXTEND_OWN_SLOT = """UPDATE annotation_slot SET expires_at = %s
@@ -273,43 +214,22 @@ _EXTEND_OWN_SLOT = """UPDATE annotation_slot SET expires_at = %s
 
 
 def extend_own_slot(assignment: Assignment, expires_at: datetime, *, if_before: datetime) -> bool:
-    return bool(_run(_EXTEND_OWN_SLOT, expires_at, assignment.item_id, assignment.enrolment_id, if_before))
-
-
-def _stored(model: type[Model], columns: dict[str, Any]) -> list[Any]:
-    json_columns = _json_columns(model)
-    return [json.dumps(value) if name in json_columns else value for name, value in columns.items()]
-
-
-@cache
-def _json_columns(model: type[Model]) -> set[str]:
-    return {field.attname for field in model._meta.concrete_fields if _reader(field) is _json}
-
-
-def _insert(row: Model, *, on_conflict: str = "") -> list[Any]:
-    meta = row._meta
-    fields: list[Any] = [field for field in meta.concrete_fields if field is not meta.auto_field]
-    columns = {field.column: field.pre_save(row, True) for field in fields}
-    names, marks = '", "'.join(columns), ", ".join(["%s"] * len(columns))
-    sql = f'INSERT INTO {meta.db_table} ("{names}") VALUES ({marks}) {on_conflict} RETURNING id'
-    if ids := _run(sql, *_stored(type(row), columns)):
-        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
-    return ids
+    return bool(run(_EXTEND_OWN_SLOT, expires_at, assignment.item_id, assignment.enrolment_id, if_before))
 
 
 def insert_assignment(assignment: Assignment) -> bool:
     """False if the worker already has one on the item."""
-    return bool(_insert(assignment, on_conflict="ON CONFLICT (enrolment_id, item_id) DO NOTHING"))
+    return bool(insert_row(assignment, on_conflict="ON CONFLICT (enrolment_id, item_id) DO NOTHING"))
 
 
 def insert_annotation(annotation: Annotation, labels: Sequence[tuple[int | None, str, str]]) -> None:
-    ((annotation.pk,),) = _insert(annotation)
+    ((annotation.pk,),) = insert_row(annotation)
     if connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
         # For so few rows, COPY's extra round trips cost more than it saves.
         sql = """INSERT INTO annotation_label (annotation_id, turn, question, value)
             SELECT %s, (label ->> 0)::integer, label ->> 1, label ->> 2
             FROM jsonb_array_elements(%s::jsonb) WITH ORDINALITY AS labels (label, place) ORDER BY place"""
-        _run(sql, annotation.pk, as_json(labels))
+        run(sql, annotation.pk, as_json(labels))
     else:
         rows = [(annotation.pk, *label) for label in labels]
         insert_rows(Label, ["annotation_id", "turn", "question", "value"], rows)
@@ -320,7 +240,7 @@ def replace_draft(pk: UUID, draft: "Draft", columns: dict[str, Any]) -> bool:
     sql = f"""UPDATE annotation_assignment SET {", ".join(f"{name} = %s" for name in columns)}
         WHERE id = %s AND {_FOLLOWED} RETURNING 1"""
     follows = draft.revision, draft.writer, draft.base, draft.text_version
-    return bool(_run(sql, *_stored(Assignment, columns), pk, *follows))
+    return bool(run(sql, *stored_values(Assignment, columns), pk, *follows))
 
 
 @lru_cache(maxsize=16)
@@ -366,7 +286,7 @@ def save_usual_draft(pk: UUID, hashes: list[str], draft: "Draft", least_renewal:
     False, with nothing changed, unless its worker's first key is given and there is nothing to tell them.
     """
     now = timezone.now()
-    rows = _run(
+    rows = run(
         _usual_draft_sql(connections[DEFAULT_DB_ALIAS].vendor, len(hashes)),
         *map(json.dumps, (draft.answers, [aside.model_dump() for aside in draft.asides], draft.seconds)),
         *(draft.revision, draft.writer, sum(draft.seconds.values(), 0.0), now.timestamp()),
@@ -377,7 +297,7 @@ def save_usual_draft(pk: UUID, hashes: list[str], draft: "Draft", least_renewal:
     for item, enrolment, minutes in rows:
         if minutes is not None:
             end = now + timedelta(minutes=minutes)
-            _run(_EXTEND_OWN_SLOT, end, item, enrolment, end)
+            run(_EXTEND_OWN_SLOT, end, item, enrolment, end)
     return bool(rows)
 
 
@@ -389,19 +309,22 @@ def read_again(assignment: Assignment) -> tuple[str, bool, bool]:
         JOIN annotation_item item ON item.id = assignment.item_id
         LEFT JOIN annotation_participation participation ON participation.id = %s
         WHERE assignment.id = %s"""
-    rows = _run(sql, assignment.participation_id, assignment.pk)
+    rows = run(sql, assignment.participation_id, assignment.pk)
     if not rows:
         raise Assignment.DoesNotExist
     state, is_erased, is_gold, assignment.is_surplus, withdrawn_at, handed_back_at = rows[0]
     if participation := assignment.participation:
-        participation.withdrawn_at, participation.handed_back_at = _time(withdrawn_at), _time(handed_back_at)
+        participation.withdrawn_at, participation.handed_back_at = (
+            read_time(withdrawn_at),
+            read_time(handed_back_at),
+        )
     return state, is_erased, is_gold
 
 
 def count_submit(enrolment: Enrolment) -> None:
     """Call with the worker locked."""
     enrolment.submitted += 1
-    _run("UPDATE annotation_enrolment SET submitted = %s WHERE id = %s", enrolment.submitted, enrolment.pk)
+    run("UPDATE annotation_enrolment SET submitted = %s WHERE id = %s", enrolment.submitted, enrolment.pk)
 
 
 def poll_chat(participation: int, hashes: list[str], since: int) -> list[tuple[Any, ...]]:
@@ -417,6 +340,6 @@ def poll_chat(participation: int, hashes: list[str], since: int) -> list[tuple[A
         WHERE participation.id = %s AND {_is_opened_by(hashes)}
         ORDER BY exchange.number"""
     return [
-        (_json(script), *rest, _time(touched_at), _time(retry_at))
-        for script, *rest, touched_at, retry_at in _run(sql, since, participation, *hashes, *hashes)
+        (read_json(script), *rest, read_time(touched_at), read_time(retry_at))
+        for script, *rest, touched_at, retry_at in run(sql, since, participation, *hashes, *hashes)
     ]
