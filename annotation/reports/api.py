@@ -19,7 +19,7 @@ from annotation.batches.models import Batch
 from annotation.reports import download_api
 from annotation.reports.building import Spec
 from annotation.reports.downloads import fresh_report
-from annotation.reports.drilling import turns_behind
+from annotation.reports.drilling import as_places, numbers_behind
 from annotation.reports.serializers import (
     PendingReportSerializer,
     ReportQuerySerializer,
@@ -83,9 +83,9 @@ class DatasetReportTurns(AboutDataset):
     def get(self, request: Request, pk: int) -> Response:
         """The turns behind a cell of the report, without their text."""
         spec, asked = self.read(request, pk, ReportTurnsQuerySerializer)
-        places = turns_behind(spec, asked["where"])
+        places = numbers_behind(spec, asked["where"])
         end = asked["page"] * TURNS_A_PAGE
-        page = places[end - TURNS_A_PAGE : end]
+        page = list(as_places(places[end - TURNS_A_PAGE : end]))
         if not page and asked["page"] > 1:
             raise NotFound(_("There is no such page."))
         named = Conversation.objects.filter(pk__in={place.conversation for place in page})

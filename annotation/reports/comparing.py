@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 from django.db.models import Max, Q, QuerySet
 
 from annotation.answers.models import Annotation, Source
@@ -15,10 +16,15 @@ from annotation.quality.gold.scoring import gold_results
 from annotation.reports.analyses.corpus_estimates import estimate_corpus
 from annotation.reports.analyses.corrected_shares import GoldAnswer, corrected_shares
 from annotation.reports.analyses.second_opinions import Side, compare
-from annotation.reports.corpus import Answer, Answers, Corpus
+from annotation.reports.answers import Answers
+from annotation.reports.codes import (
+    Array,
+)
+from annotation.reports.corpus import Corpus
 from annotation.reports.document import Section
 from annotation.reports.loading import load_corpus
 from annotation.reports.spec import SECOND_SOURCES, Spec
+from annotation.schemes.catalogue import scheme_of
 
 MAX_MODELS = 4
 
@@ -49,7 +55,10 @@ def _by_gold(spec: Spec, corpus: Corpus) -> list[Section]:
                 golds[gold.question].append(
                     GoldAnswer(gold.conversation_id, names[enrolment], gold.accepted[0], each.answer)
                 )
-    return corrected_shares(corpus if spec == raw else _load(raw, corpus), golds)
+    # A derived answer weighs what its source does, and that what its condition does.
+    leaves = scheme_of(spec.batch.scheme).leaves
+    needed = None if any(key in leaves and leaves[key].source for key in golds) else set(golds)
+    return corrected_shares(corpus if spec == raw else _load(raw, corpus, needed), golds)
 
 
 def _by_source(spec: Spec, corpus: Corpus) -> list[Section]:
@@ -100,8 +109,8 @@ def _crowd(spec: Spec, workers: Corpus) -> _Crowd:
     if not scripted:
         return _Crowd(workers, first, True, [])
 
-    def is_persons(answer: Answer) -> bool:
-        return (answer.conversation, answer.annotator) not in scripted
+    def is_persons(answers: Answers) -> Array:
+        return np.array([(each.conversation, each.annotator) not in scripted for each in answers], bool)
 
     if not (people := _only(workers, is_persons)).answers:
         return _Crowd(
@@ -111,19 +120,19 @@ def _crowd(spec: Spec, workers: Corpus) -> _Crowd:
     return _Crowd(people, _only(first, is_persons), True, [warning])
 
 
-def _load(spec: Spec, loaded: Corpus) -> Corpus:
-    return load_corpus(spec, measures_text=False, turns_from=loaded)
+def _load(spec: Spec, loaded: Corpus, questions: set[str] | None = None) -> Corpus:
+    return load_corpus(spec, measures_text=False, counts_words=False, questions=questions, turns_from=loaded)
 
 
 def _models(spec: Spec, crowd: _Crowd) -> Iterator[Section]:
     every, others = _load(Spec(spec.dataset, "model"), crowd.every), "People" if crowd.is_human else "Scripts"
-    names = sorted({name for answers in every.answers.values() for name in answers.annotator})
+    names = sorted({name for answers in every.answers.values() for name in answers.names()})
     pool, why_not = _pool(spec)
     for number, name in enumerate(names[:MAX_MODELS], 1):
         key, model = f"model{number}", _only(every, partial(_is_by, name))
         tables = compare(key, Side("The model", model), Side(others, crowd.first))
         estimates, lacking = (
-            estimate_corpus(key, model, crowd.every, pool & every.conversations.keys())
+            estimate_corpus(key, model, crowd.every, pool & set(every.conversations))
             if crowd.is_human
             else ([], ["An estimate for the corpus takes people's labels."])
         )
@@ -139,16 +148,12 @@ def _models(spec: Spec, crowd: _Crowd) -> Iterator[Section]:
         )
 
 
-def _is_by(annotator: str, answer: Answer) -> bool:
-    return answer.annotator == annotator
+def _is_by(annotator: str, answers: Answers) -> Array:
+    return np.array([name == annotator for name in answers.annotators], bool)[answers.annotator]
 
 
-def _only(corpus: Corpus, is_kept: Callable[[Answer], bool]) -> Corpus:
-    answers: dict[str, Answers] = {}
-    for key, given in corpus.answers.items():
-        for answer in given:
-            if is_kept(answer):
-                answers.setdefault(key, Answers()).add(*answer[:4])
+def _only(corpus: Corpus, is_kept: Callable[[Answers], Array]) -> Corpus:
+    answers = {key: kept for key, given in corpus.answers.items() if (kept := given.only(is_kept(given)))}
     one = replace(corpus, answers=answers)
     one.questions.update(corpus.questions)
     return one

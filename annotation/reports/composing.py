@@ -9,11 +9,14 @@ from pydantic import BaseModel
 
 from annotation.quality.consensus.resolving import resolve_batch
 from annotation.reports.analyses import differences, dissatisfaction, role_play, sequences, shares, text
-from annotation.reports.analyses.coverage import fill_coverage, places_of
+from annotation.reports.analyses.coverage import fill_coverage
 from annotation.reports.analyses.findings import interval_warnings
 from annotation.reports.analyses.significance_tables import correct_for_many_tests
+from annotation.reports.codes import (
+    is_among,
+)
 from annotation.reports.comparing import comparisons
-from annotation.reports.corpus import Corpus, is_vote
+from annotation.reports.corpus import Corpus
 from annotation.reports.document import Section, Table
 from annotation.reports.loading import Progress, load_corpus
 from annotation.reports.pooling import pooling_notes
@@ -85,7 +88,7 @@ def build_report(spec: Spec, on_progress: Progress = lambda share: None) -> Repo
         split_title=corpus.split,
         groups=corpus.groups,
         conversations=len(corpus.conversations),
-        turns=sum(len(each.turns) for each in corpus.conversations.values()),
+        turns=corpus.turn_counts.total(),
         labels=shares.count_labels(_settled_only(corpus)),
         warnings=_warnings(spec, corpus) + pooling,
         sections=sections,
@@ -110,7 +113,7 @@ def _settled_only(corpus: Corpus) -> Corpus:
 
 def _count_unsettled(corpus: Corpus) -> int:
     return sum(
-        len(places_of(corpus, corpus.questions[key]) - {answer[:2] for answer in settled})
+        int((~is_among(corpus.answers_to(key).places(), settled.places())).sum())
         for key, settled in corpus.settled.items()
     )
 
@@ -118,9 +121,9 @@ def _count_unsettled(corpus: Corpus) -> int:
 def _count_split(corpus: Corpus) -> int:
     """A choice among replies is left out, since it is always counted from its votes."""
     return sum(
-        len({a[:2] for a in corpus.answers_to(key) if is_vote(a.annotator)} & {a[:2] for a in settled})
+        int(is_among(given.only(given.votes()).places(), settled.places()).sum())
         for key, settled in corpus.settled.items()
-        if corpus.questions[key].type != "alternative"
+        if corpus.questions[key].type != "alternative" and (given := corpus.answers_to(key))
     )
 
 

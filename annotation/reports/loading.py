@@ -1,18 +1,24 @@
 """From the database to a Corpus."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Collection
+from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import orjson
 from django.db.models import TextField
 from django.db.models.functions import Cast
 from django.utils.translation import gettext as _
 
 from annotation.answers.wording import in_words
-from annotation.reports.analyses.text import TextMeasurer, is_english
-from annotation.reports.corpus import Conversation, Corpus, Turn
+from annotation.reports.codes import Array, Codebook, distinct, joined, narrow
+from annotation.reports.conversations import Conversations, Turns
+from annotation.reports.corpus import Corpus
+from annotation.reports.loading_columns import chunks_of
 from annotation.reports.loading_labels import load_labels
+from annotation.reports.loading_turns import Progress, load_turns
+from annotation.reports.panels import Panels
 from annotation.reports.spec import BY_DATASET, BY_META, Spec
 from datasets import models
 
@@ -20,114 +26,108 @@ MAX_GROUPS = 8
 MAX_GROUP_NAME = 60
 # VADER is slow, so a larger corpus is scored on evenly spaced conversations of each group.
 MAX_SCORED_TURNS = 24_000
-_CONVERSATIONS_A_QUERY = 500
 
-Progress = Callable[[float], None]
+__all__ = ["Progress", "load_corpus"]
 
 
 def load_corpus(
     spec: Spec,
     *,
     measures_text: bool = True,
+    counts_words: bool = True,
+    questions: Collection[str] | None = None,
     turns_from: Corpus | None = None,
     on_progress: Progress = lambda share: None,
 ) -> Corpus:
     """`spec` must be settled. Text is measured as it passes, and not kept.
 
-    The turns that `turns_from` has are shared with it, and not read again.
+    Without `counts_words` no text is read. Answers to other than `questions` may be left out.
+    The turns of `turns_from` are shared with it, if it has the same conversations.
     """
-    corpus = Corpus(source=spec.source_kind)
-    datasets: dict[int, int] = {}
-    turn_counts: dict[int, int] = {}
-    columns = ("pk", "dataset", "turn_count", "meta", "contributor", "personas")
-    for pk, dataset, turn_count, meta, person, personas in (
-        spec.conversations().order_by("pk").values_list(*columns).iterator(2000)
-    ):
-        person = person or {}
-        corpus.conversations[pk] = Conversation(
-            pk,
-            meta=meta,
-            contributor=person.get("id"),
-            contributor_answers={each["question"]: each["value"] for each in person.get("answers", ())},
-            personas=personas,
-        )
-        datasets[pk], turn_counts[pk] = dataset, turn_count
+    chats, datasets, turn_counts = _load_conversations(spec)
+    corpus = Corpus(conversations=chats, source=spec.source_kind)
     _split(corpus, spec, datasets)
-    scored = _sample(corpus, turn_counts) if measures_text else set()
-    known = turns_from.conversations if turns_from else {}
-    for pk in known.keys() & corpus.conversations.keys():
-        corpus.conversations[pk].turns, corpus.conversations[pk].variety = known[pk].turns, known[pk].variety
-    ids = [pk for pk in corpus.conversations if pk not in known]
-    for start in range(0, len(ids), _CONVERSATIONS_A_QUERY):
-        on_progress(0.9 * start / len(ids))
-        _load_turns(corpus, ids[start : start + _CONVERSATIONS_A_QUERY], scored)
-    load_labels(corpus, spec)
+    if turns_from and np.array_equal(turns_from.columns.ids, chats.ids):
+        chats.turns = turns_from.columns.turns
+    else:
+        scored = _sample(chats, turn_counts) if measures_text else set()
+        chats.turns = load_turns(chats.ids, scored, counts_words, lambda share: on_progress(0.7 * share))
+    load_labels(corpus, spec, questions)
     return corpus
 
 
-def _load_turns(corpus: Corpus, ids: list[int], scored: set[int]) -> None:
-    # As text, because most are empty and need no parsing.
-    rows = models.Turn.objects.filter(conversation__in=ids).annotate(
-        meta_json=Cast("meta", TextField()), others_json=Cast("alternatives", TextField())
-    )
-    columns = ("conversation", "role", "speaker", "text", "meta_json", "others_json")
-    by_conversation: dict[int, list[Any]] = defaultdict(list)
-    for row in rows.order_by("conversation", "index").values_list(*columns):
-        by_conversation[row[0]].append(row[1:])
-    for pk, turns in by_conversation.items():
-        conversation, seen = corpus.conversations[pk], Counter[str]()
-        in_full = pk in scored
-        measurer = TextMeasurer(in_full=in_full, is_english=in_full and is_english([row[2] for row in turns]))
-        for role, speaker, text, meta, others in turns:
-            turn = Turn(role, seen[role], speaker)
-            seen[role] += 1
-            if meta != "{}":
-                turn.meta = orjson.loads(meta)
-            if others != "[]":
-                turn.alternatives = [other.get("meta", {}) for other in orjson.loads(others)]
-            measurer.measure(turn, text)
-            conversation.turns.append(turn)
-        conversation.variety = measurer.variety()
+def _load_conversations(spec: Spec) -> tuple[Conversations, Array, Array]:
+    """Without their turns, and with each one's dataset and number of turns."""
+    texts = (Cast(name, TextField()) for name in ("meta", "personas", "contributor"))
+    rows = spec.conversations().order_by("pk").values_list("pk", "dataset", "turn_count", *texts)
+    book, pieces, start = Codebook(), [], 0
+    contributors: dict[int, str] = {}
+    answers: dict[int, dict[str, Any]] = {}
+
+    @lru_cache(10_000)
+    def read(text: str) -> tuple[str | None, dict[str, Any]]:
+        person = orjson.loads(text) or {}
+        return person.get("id"), {each["question"]: each["value"] for each in person.get("answers", ())}
+
+    for *numbers, metas, personas, people in chunks_of(rows):
+        pieces.append((*map(narrow, numbers), book(zip(metas, personas, strict=True))))
+        for row, text in enumerate(people, start):
+            name, own = read(text or "null")
+            if name is not None:
+                contributors[row] = name
+            if own:
+                answers[row] = own
+        start += len(people)
+    ids, datasets, turn_counts, details = (joined([each[at] for each in pieces]) for at in range(4))
+    nothing = np.zeros(len(ids), np.int8)
+    unread = Turns(nothing, narrow([]), []), Panels.of([frozenset()]).take(nothing)
+    chats = Conversations(ids, nothing, ["All"], details, book.items, contributors, answers, *unread)
+    return chats, datasets, turn_counts
 
 
-def _sample(corpus: Corpus, turn_counts: dict[int, int]) -> set[int]:
-    if sum(turn_counts.values()) <= MAX_SCORED_TURNS:
-        return set(turn_counts)
+def _sample(chats: Conversations, turn_counts: Array) -> set[int]:
+    """The rows of the conversations to score."""
+    if turn_counts.sum() <= MAX_SCORED_TURNS:
+        return set(range(len(chats)))
     scored: set[int] = set()
-    for group in corpus.groups:
-        ids = [pk for pk in turn_counts if corpus.group_of(pk) == group]
-        turns = sum(turn_counts[pk] for pk in ids)
-        scored.update(ids[:: 1 + turns * len(corpus.groups) // MAX_SCORED_TURNS])
+    for group in range(len(chats.groups)):
+        rows = np.flatnonzero(chats.group == group)
+        scored.update(
+            rows[:: 1 + int(turn_counts[rows].sum()) * len(chats.groups) // MAX_SCORED_TURNS].tolist()
+        )
     return scored
 
 
-def _split(corpus: Corpus, spec: Spec, datasets: dict[int, int]) -> None:
-    if not spec.split or not datasets:
+def _split(corpus: Corpus, spec: Spec, datasets: Array) -> None:
+    chats = corpus.columns
+    if not spec.split or not chats:
         return
     if spec.split == BY_DATASET:
         corpus.split = _("Dataset")
-        names = dict(models.Dataset.objects.filter(pk__in=set(datasets.values())).values_list("pk", "name"))
+        present = models.Dataset.objects.filter(pk__in=distinct(datasets).tolist())
+        names = dict(present.values_list("pk", "name"))
         repeats = Counter(names.values())
         names = {pk: name if repeats[name] == 1 else f"{name} ({pk})" for pk, name in sorted(names.items())}
-        groups = {pk: names[dataset] for pk, dataset in datasets.items()}
+        groups = [names[dataset] for dataset in datasets.tolist()]
         order = list(names.values())
     else:
         corpus.split = key = spec.split.removeprefix(BY_META)
-        values = {pk: each.meta.get(key) for pk, each in corpus.conversations.items()}
+        values = [orjson.loads(meta).get(key) for meta, _personas in chats.all_details]
         # One file may write as text what another writes as a value.
-        typed = {_spelling(each): each for each in values.values() if isinstance(each, int | float)}
-        groups = {pk: _name(typed.get(_spelling(each), each)) for pk, each in values.items()}
-        order = sorted(set(groups.values()), key=_natural_order)
+        numbers = (values[each] for each in chats.details.tolist() if isinstance(values[each], int | float))
+        typed = {_spelling(each): each for each in numbers}
+        named = [_name(typed.get(_spelling(each), each)) for each in values]
+        groups = [named[each] for each in chats.details.tolist()]
+        order = sorted(set(groups), key=_natural_order)
     if len(order) > MAX_GROUPS:
-        largest = {name for name, _count in Counter(groups.values()).most_common(MAX_GROUPS - 1)}
+        largest = {name for name, _count in Counter(groups).most_common(MAX_GROUPS - 1)}
         if spec.split == BY_DATASET and (own := names.get(spec.dataset.pk)) and own not in largest:
-            largest = {own, *(name for name, _count in Counter(groups.values()).most_common(MAX_GROUPS - 2))}
+            largest = {own, *(name for name, _count in Counter(groups).most_common(MAX_GROUPS - 2))}
         other = _("Other (%(count)d values)") % {"count": len(order) - len(largest)}
-        groups = {pk: name if name in largest else other for pk, name in groups.items()}
+        groups = [name if name in largest else other for name in groups]
         order = [*(name for name in order if name in largest), other]
-    corpus.groups = order
-    for pk, name in groups.items():
-        corpus.conversations[pk].group = name
+    corpus.groups = chats.groups = order
+    chats.group = narrow([order.index(name) for name in groups])
 
 
 def _spelling(value: Any) -> str:

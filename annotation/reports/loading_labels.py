@@ -1,38 +1,39 @@
 """A source's labels, laid into a Corpus. Free text stays out."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Collection, Iterator
 from typing import Any
 
+import numpy as np
 import orjson
 
-from annotation.answers.models import Label, Source
 from annotation.answers.named_schemes import scheme_finder
-from annotation.reports.corpus import Answers, Corpus, batch_of, is_vote
+from annotation.reports.answers import Answers
+from annotation.reports.codes import (
+    Codebook,
+    by_code,
+    distinct,
+    first_rows,
+    is_among,
+    narrow,
+    numbered,
+    size_of,
+)
+from annotation.reports.conversations import Conversations
+from annotation.reports.corpus import Corpus
 from annotation.reports.fitting import UNFIT, fit, guess_question
-from annotation.reports.loading_consensus import NOT_COUNTED, Given, Named, consensus_answers
+from annotation.reports.loading_columns import Annotations, Given, Labels
+from annotation.reports.loading_consensus import NOT_COUNTED, add_consensus
+from annotation.reports.panels import Panels
 from annotation.reports.spec import Spec
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question, Scheme
-from datasets.bulk import among
-
-_ANNOTATIONS_A_QUERY = 2000
-
-# By id: the scheme's key and version, the conversation, the annotator and the source.
-Annotations = dict[int, tuple[str, int | None, int, str, str]]
 
 
-def load_labels(corpus: Corpus, spec: Spec) -> None:
-    given: dict[Named, dict[str, list[Given]]] = defaultdict(lambda: defaultdict(list))
-    columns = ("pk", "scheme", "scheme_version", "conversation", "annotator", "source")
-    annotations = {row[0]: row[1:] for row in spec.annotations().values_list(*columns).iterator(20_000)}
-    for named, key, answer in (
-        consensus_answers(spec) if spec.source == "consensus" else _answered(annotations)
-    ):
-        # The conversation may have come in, or been cleared, since the conversations were read.
-        if answer[0] in corpus.conversations:
-            given[named][key].append(answer)
+def load_labels(corpus: Corpus, spec: Spec, questions: Collection[str] | None = None) -> None:
+    labels = Labels(corpus.columns.ids)
+    _read(labels, corpus.columns, spec, questions)
+    given, texts, names = labels.given, labels.texts.items, labels.annotators.items
     frozen = {(each.key, each.version): each for each in (scheme_of(b.scheme) for b in spec.batches())}
     find = scheme_finder(spec.subject.project)
     owners: dict[str, tuple[str, Question]] = {}
@@ -43,26 +44,29 @@ def load_labels(corpus: Corpus, spec: Spec) -> None:
         if scheme and scheme not in corpus.schemes:
             corpus.schemes.append(scheme)
         for key, answers in given[named].items():
-            if key := _claim(corpus, owners, named[0], scheme, key, answers):
+            if key := _claim(corpus, owners, named[0], scheme, key, answers, texts):
                 merged[key] += answers
-    for key, answers in merged.items():
-        _add(corpus, owners[key][1], answers)
-    _share_own_answers(corpus)
-    _name_raters(corpus, annotations)
+            answers.clear()
+    for key in list(merged):
+        _add(corpus, owners[key][1], Given.joined(merged.pop(key)), texts, names)
+    _share_own_answers(corpus.columns)
     # A question that a scheme only lists must not hide the one that was answered under the same key.
     corpus.questions.update({key: question for key, (_name, question) in owners.items()})
 
 
-def _answered(annotations: Annotations) -> Iterator[tuple[Named, str, Given]]:
-    ids = sorted(annotations)
-    # Not by a subquery: until Postgres has analysed a fresh import, it would run that for each label.
-    for start in range(0, len(ids), _ANNOTATIONS_A_QUERY):
-        labels = Label.objects.filter(among("annotation", ids[start : start + _ANNOTATIONS_A_QUERY]))
-        for pk, turn, key, text in labels.order_by("pk").values_list(
-            "annotation", "turn", "question", "value"
-        ):
-            scheme, version, conversation, annotator, source = annotations[pk]
-            yield (scheme, version), key, (conversation, turn, annotator, text, source == Source.SELF_REPORT)
+def _read(labels: Labels, chats: Conversations, spec: Spec, questions: Collection[str] | None) -> None:
+    annotations = Annotations.of(spec.annotations(), labels)
+    own = is_among(annotations.conversation, chats.ids)
+    rows = chats.rows(annotations.conversation[own])
+    chats.raters = Panels.by_row(len(chats), rows, annotations.annotator[own], annotations.names)
+    del own, rows
+    if questions is not None and not questions:
+        return
+    if spec.source == "consensus":
+        add_consensus(labels, spec, annotations)
+        return
+    for owner, key, given in labels.read(annotations, annotations.pk, questions):
+        labels.add(annotations.scheme[owner], key, given)
 
 
 def _claim(
@@ -72,10 +76,15 @@ def _claim(
     scheme: Scheme | None,
     key: str,
     answers: list[Given],
+    texts: list[str],
 ) -> str:
     """The key that these answers are counted under, or nothing if they are not counted."""
     known = scheme.leaves.get(key) if scheme else None
-    question = known or guess_question(key, {each[3] for each in answers}, answers[0][1] is not None)
+    question = known or guess_question(
+        key,
+        {texts[code] for each in answers for code in distinct(each.text).tolist()},
+        bool(answers[0].turn[0] >= 0),
+    )
     if question is None or question.type in NOT_COUNTED:
         return ""
     if key in owners:
@@ -94,49 +103,57 @@ def _claim(
     return key
 
 
-def _add(corpus: Corpus, question: Question, given: list[Given]) -> None:
-    read = cache(lambda text: fit(question, orjson.loads(text)))
-    latest: dict[Any, tuple[int, int | None, str, Any]] = {}
-    for pk, turn, annotator, text, is_own in given:
-        conversation, value = corpus.conversations[pk], read(text)
-        if value is UNFIT or (turn is not None and turn >= len(conversation.turns)):
-            corpus.unfit += 1
-            continue
-        if is_own and conversation.contributor is None:
-            conversation.contributor = annotator
-        place: Any = (pk, turn, annotator)
-        if question.about == "person":
-            # Someone who answered with each of their chats is still one person.
-            place = (annotator, conversation.contributor if corpus.source == "imported" or is_own else None)
-            if is_own:
-                conversation.contributor_answers[question.key] = value
-        latest[place] = (pk, turn, annotator, value)
-    rows = list(latest.values())
-    if voted := {(pk, turn, batch_of(name)) for pk, turn, name, _value in rows if is_vote(name)}:
-        corpus.settled[question.key] = _as_columns([row for row in rows if not is_vote(row[2])])
-        rows = [row for row in rows if row[:3] not in voted]
-    if rows:
-        corpus.answers[question.key] = _as_columns(rows)
+def _add(corpus: Corpus, question: Question, given: Given, texts: list[str], names: list[str]) -> None:
+    chats = corpus.columns
+    values = [fit(question, orjson.loads(texts[code])) for code in np.flatnonzero(np.bincount(given.text))]
+    given = given._replace(text=narrow(numbered(given.text)))
+    fits = np.array([value is not UNFIT for value in values])[given.text]
+    fits &= given.turn < chats.turns.counts[chats.rows(given.conversation)]
+    corpus.unfit += int((~fits).sum())
+    given = given.take(fits)
+    if question.about == "person":
+        place = Codebook()(_people(corpus, question, given, values, names))
+    else:
+        own = given.take(given.is_own)
+        for row, name in zip(chats.rows(own.conversation).tolist(), own.annotator.tolist(), strict=True):
+            chats.contributors.setdefault(row, names[name])
+        place = numbered(given.conversation, given.turn, given.annotator)
+    if size_of(place) < len(place):
+        # The latest answer stands where the first did.
+        given = given.take(by_code(place, np.arange(len(place)))[place[first_rows(place)]])
+    del place
+    answers = Answers(given.conversation, given.turn, given.annotator, given.text, names, values)
+    if (is_vote := answers.votes()).any():
+        corpus.settled[question.key] = answers.only(~is_vote)
+        part = numbered(answers.conversation, answers.turn, answers.batches())
+        is_voted = np.zeros(size_of(part), bool)
+        is_voted[part[is_vote]] = True
+        answers = answers.only(is_vote | ~is_voted[part])
+    if answers:
+        corpus.answers[question.key] = answers
 
 
-def _as_columns(rows: list[tuple[int, int | None, str, Any]]) -> Answers:
-    return Answers(*map(list, zip(*rows, strict=True)))
+def _people(
+    corpus: Corpus, question: Question, given: Given, values: list[Any], names: list[str]
+) -> Iterator[tuple[int, str | None]]:
+    """Whose each answer is. Someone who answered with each of their chats is still one person."""
+    chats = corpus.columns
+    columns = (chats.rows(given.conversation), given.annotator, given.text, given.is_own)
+    for row, annotator, value, is_own in zip(*(each.tolist() for each in columns), strict=True):
+        if is_own:
+            chats.contributors.setdefault(row, names[annotator])
+            known = chats.contributor_answers.get(row, {})
+            chats.contributor_answers[row] = known | {question.key: values[value]}
+        yield annotator, chats.contributors.get(row) if corpus.source == "imported" or is_own else None
 
 
-def _name_raters(corpus: Corpus, annotations: Annotations) -> None:
-    raters: dict[int, set[str]] = defaultdict(set)
-    for _scheme, _version, pk, annotator, _source in annotations.values():
-        raters[pk].add(annotator)
-    for pk, conversation in corpus.conversations.items():
-        conversation.raters = frozenset(raters[pk])
-
-
-def _share_own_answers(corpus: Corpus) -> None:
+def _share_own_answers(chats: Conversations) -> None:
     """A person answers about themselves with one chat, and it holds for all their chats."""
     known: dict[str, dict[str, Any]] = defaultdict(dict)
-    for each in corpus.conversations.values():
-        if each.contributor:
-            known[each.contributor] |= each.contributor_answers
-    for each in corpus.conversations.values():
-        if each.contributor:
-            each.contributor_answers = known[each.contributor] | each.contributor_answers
+    for row, own in sorted(chats.contributor_answers.items()):
+        if name := chats.contributors.get(row):
+            known[name] |= own
+    for row, name in chats.contributors.items():
+        if name in known:
+            merged = known[name] | chats.contributor_answers.get(row, {})
+            chats.contributor_answers[row] = known[name] if merged == known[name] else merged

@@ -1,14 +1,13 @@
 """What a reader must know of whose labels a report pools."""
 
-from collections import defaultdict
-
 from django.db.models import Q
 from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
 
 from annotation.answers.models import Source
 from annotation.answers.scripts import is_by_script
-from annotation.reports.corpus import Corpus, batch_of
+from annotation.reports.codes import numbered, size_of
+from annotation.reports.corpus import Corpus
 from annotation.reports.spec import Spec
 
 
@@ -46,10 +45,7 @@ def _kinds(spec: Spec) -> list[str]:
 
 
 def _batches_overlap(corpus: Corpus) -> bool:
-    for answers in corpus.answers.values():
-        batches: dict[tuple[int, int | None], set[str]] = defaultdict(set)
-        for answer in answers:
-            batches[answer[:2]].add(batch_of(answer.annotator))
-        if any(len(each) > 1 for each in batches.values()):
-            return True
-    return False
+    return any(
+        size_of(numbered(each.conversation, each.turn, each.batches())) > len(each.places())
+        for each in corpus.answers.values()
+    )

@@ -1,7 +1,9 @@
 import pytest
 
 from annotation.reports.analyses.corrected_shares import GoldAnswer, corrected_shares
-from annotation.reports.corpus import Answers, Conversation, Corpus
+from annotation.reports.answers import Answers
+from annotation.reports.conversations import Conversation
+from annotation.reports.corpus import Corpus
 from annotation.schemes.engine import Question
 
 CHOICES = [{"key": key, "name": key} for key in "abc"]
@@ -10,10 +12,9 @@ CHOICES = [{"key": key, "name": key} for key in "abc"]
 def correct(labelled, on_gold, chats=20, **fields):
     """`on_gold` has a right answer and the answers given to it, which are spread over `chats` golds."""
     question = Question(key="q", title="Q", about="assistant", **{"type": "boolean", **fields})
-    corpus = Corpus(other_questions=[question], answers={"q": Answers()})
-    for pk, value in enumerate(labelled):
-        corpus.conversations[pk] = Conversation(pk)
-        corpus.answers["q"].add(pk, 1, "a-1", value)
+    answers = Answers.of((pk, 1, "a-1", value) for pk, value in enumerate(labelled))
+    conversations = {pk: Conversation(pk) for pk in range(len(answers))}
+    corpus = Corpus(conversations=conversations, other_questions=[question], answers={"q": answers})
     golds = [
         GoldAnswer(n % chats, "a-1", right, each) for right, said in on_gold for n, each in enumerate(said)
     ]

@@ -3,7 +3,9 @@ import json
 import pytest
 
 from annotation.reports.analyses import differences, dissatisfaction, role_play
-from annotation.reports.corpus import Answers, Conversation, Corpus, Turn
+from annotation.reports.answers import Answers
+from annotation.reports.conversations import Conversation, Turn
+from annotation.reports.corpus import Corpus
 from annotation.reports.drilling import find_turns
 from annotation.schemes.engine import Scheme
 from annotation.schemes.engine.builtin import builtin_schemes
@@ -40,7 +42,7 @@ def chat(corpus, answers, *, turn=1, reply=None, **fields):
 
 def rate(corpus, pk, turn, rater, answers):
     for key, value in answers.items():
-        corpus.answers.setdefault(key, Answers()).add(pk, turn, rater, value)
+        corpus.answers[key] = Answers.of([*corpus.answers_to(key), (pk, turn, rater, value)])
 
 
 def tables_of(analysis, corpus):
@@ -139,7 +141,7 @@ def test_a_copy_with_other_keys_gets_the_same_figures(small):
         return json.loads(text)
 
     answers = {
-        renamed(k): Answers(a.conversation, a.turn, a.annotator, renamed(a.value))
+        renamed(k): Answers.of((*each[:3], renamed(each.value)) for each in a)
         for k, a in small.answers.items()
     }
     copy = Corpus([Scheme.model_validate(renamed(small.schemes[0].as_data()))], small.conversations, answers)

@@ -6,7 +6,9 @@ from scipy import stats
 
 from annotation.reports.analyses import intervals
 from annotation.reports.analyses.findings import raters_note, raters_of
-from annotation.reports.corpus import Answer, Conversation, Corpus
+from annotation.reports.answers import Answer
+from annotation.reports.conversations import Conversation
+from annotation.reports.corpus import Corpus
 
 
 def alone(raters):
@@ -53,5 +55,5 @@ def test_the_note_says_what_the_intervals_allow_for():
     assert "except for a figure from fewer than 4" in raters_note(corpus, [answers, answers[:3]])
     assert "these raters only" in raters_note(corpus, [answers[:3]])
     corpus.source = "consensus"
-    assert raters_of(corpus, answers) == [frozenset("abcde")] * 5
+    assert list(raters_of(corpus, answers)) == [frozenset("abcde")] * 5
     assert "these raters only" in raters_note(corpus, [answers])

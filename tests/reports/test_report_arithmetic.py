@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from annotation.reports.analyses import intervals
-from annotation.reports.analyses.text import TextMeasurer, mattr
+from annotation.reports.analyses.text import TextScorer, mattr, words_and_question
 from annotation.reports.building import Spec, build_report
-from annotation.reports.corpus import Turn
 from tests.answers.rows import annotate
 from tests.factories import make_dataset
 
@@ -39,11 +38,9 @@ def test_variety_is_the_mean_over_every_window():
 
 
 def test_a_mask_is_one_word_and_sentiment_is_vaders():
-    masked, praise = Turn("user"), Turn("user")
-    TextMeasurer().measure(masked, "Is [MASKED: PROPER NOUN]'s dog here?")
-    TextMeasurer().measure(praise, "VADER is smart, handsome, and funny.")
-    assert (masked.words, masked.has_question, masked.sentiment) == (4, True, 0)
-    assert (praise.has_question, praise.sentiment) == (False, 0.8316)
+    masked, praise = "Is [MASKED: PROPER NOUN]'s dog here?", "VADER is smart, handsome, and funny."
+    assert (*words_and_question(masked), TextScorer().score("user", masked)) == (4, True, 0)
+    assert (*words_and_question(praise), TextScorer().score("user", praise)) == (6, False, 0.8316)
 
 
 def test_no_figure_has_an_interval_where_four_people_had_all_the_chats(project):

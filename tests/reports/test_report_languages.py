@@ -1,8 +1,7 @@
 import pytest
 
-from annotation.reports.analyses.text import TextMeasurer
+from annotation.reports.analyses.text import words_and_question
 from annotation.reports.building import Spec, build_report
-from annotation.reports.corpus import Turn
 from datasets import models
 from tests.factories import make_dataset
 
@@ -40,6 +39,4 @@ def test_sentiment_is_of_english_turns_alone(project):
     ],
 )
 def test_words_and_questions_in_other_scripts(text, words, has_question):
-    turn = Turn("user")
-    TextMeasurer(in_full=False).measure(turn, text)
-    assert (turn.words, turn.has_question) == (words, has_question)
+    assert words_and_question(text) == (words, has_question)

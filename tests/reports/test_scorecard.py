@@ -1,7 +1,7 @@
 """A column of the role-play scorecard means the same in every row."""
 
 from annotation.reports.analyses import role_play
-from annotation.reports.corpus import Turn
+from annotation.reports.conversations import Turn
 from annotation.reports.drilling import find_turns
 from annotation.schemes.engine import Scheme
 from annotation.schemes.engine.builtin import builtin_schemes

@@ -1,36 +1,36 @@
 """What an answer weighs where only some of a turn's raters were asked its question."""
 
-from collections import defaultdict
+import numpy as np
 
-from annotation.reports.corpus import Corpus, batch_of
+from annotation.reports.codes import Array, Codebook, joined, numbered, size_of
+from annotation.reports.corpus import Corpus
 from annotation.schemes.engine.definition import Condition, Question
 
 
-def weights_of(corpus: Corpus, question: Question) -> list[float]:
+def weights_of(corpus: Corpus, question: Question) -> Array:
     """For each of its answers. If one of five raters met its condition, theirs is a fifth of the turn."""
     answers = corpus.answers_to(question.key)
     # Each answer about a person is of another person, even on one conversation.
     if question.about == "person":
-        return [1.0] * len(answers)
+        return np.ones(len(answers))
     when = _condition(corpus, question)
     key = when.question if when else question.source
     if key is None or key not in corpus.answers:
         return answers.weight
     parents = corpus.answers[key]
-    met: dict[tuple[int, int | None, str], float] = defaultdict(float)
-    for parent, weight in zip(parents, weights_of(corpus, corpus.questions[key]), strict=True):
-        if when is None or when.holds({key: parent.value}):
-            met[parent.conversation, parent.turn, batch_of(parent.annotator)] += weight
-    places = [(each.conversation, each.turn, batch_of(each.annotator)) for each in answers]
-    given: dict[tuple[int, int | None, str], float] = defaultdict(float)
-    for place, weight in zip(places, answers.weight, strict=True):
-        given[place] += weight
+    meets = parents.each(lambda value: when is None or when.holds({key: value}))
+    book, count = Codebook(), len(answers)
+    part = numbered(
+        joined([answers.conversation, parents.conversation[meets]]),
+        joined([answers.turn, parents.turn[meets]]),
+        joined([answers.batches(book), parents.batches(book)[meets]]),
+    )
+    own, theirs = part[:count], part[count:]
+    met = np.bincount(theirs, weights_of(corpus, corpus.questions[key])[meets], size_of(part))[own]
     # A file may give an answer without the one that it depends on.
-    unknown = {place[:2] for place in places if place not in met}
-    return [
-        weight if place[:2] in unknown else met[place] * weight / given[place]
-        for place, weight in zip(places, answers.weight, strict=True)
-    ]
+    place = numbered(answers.conversation, answers.turn)
+    is_unknown = np.bincount(place, np.bincount(theirs, minlength=size_of(part))[own] == 0)[place] > 0
+    return np.where(is_unknown, answers.weight, met * answers.weight / np.bincount(own, answers.weight)[own])
 
 
 def _condition(corpus: Corpus, question: Question) -> Condition | None:

@@ -8,7 +8,11 @@ import numpy as np
 from annotation.reports.analyses.prediction import FEWEST_SAMPLED, Totals, estimate
 from annotation.reports.analyses.second_opinions import shared_questions
 from annotation.reports.analyses.tallies import Counted
-from annotation.reports.corpus import Answers, Corpus
+from annotation.reports.answers import Answers
+from annotation.reports.codes import (
+    is_among,
+)
+from annotation.reports.corpus import Corpus
 from annotation.reports.document import Cell, Column, Row, Table
 
 COLUMNS = ("People and model together", "People's sample alone", "The model alone")
@@ -67,7 +71,7 @@ def _tables(key: str, model: Corpus, people: Corpus, pool: set[int]) -> Iterator
 
 
 def _labelled(corpus: Corpus) -> set[int]:
-    return {pk for answers in corpus.answers.values() for pk in answers.conversation}
+    return {pk for answers in corpus.answers.values() for pk in np.unique(answers.conversation).tolist()}
 
 
 def _figures(counted: Counted) -> list[tuple[str, Callable[[Any], float]]]:
@@ -80,9 +84,9 @@ def _figures(counted: Counted) -> list[tuple[str, Callable[[Any], float]]]:
 
 
 def _totals(answers: Answers, rows: dict[int, int], score: Callable[[Any], float]) -> Totals:
-    sums, turns = [0.0] * len(rows), [0.0] * len(rows)
-    for pk, value, weight in zip(answers.conversation, answers.value, answers.weight, strict=True):
-        if (row := rows.get(pk)) is not None:
-            sums[row] += weight * score(value)
-            turns[row] += weight
-    return Totals(np.array(sums), np.array(turns))
+    ids = np.array(list(rows), int)
+    own = answers.take(is_among(answers.conversation, ids))
+    at = ids.searchsorted(own.conversation)
+    return Totals(
+        *(np.bincount(at, each, len(ids)) for each in (own.weight * own.each(score, float), own.weight))
+    )

@@ -1,6 +1,6 @@
 """Shares corrected for the errors that raters made on gold: Rogan and Gladen's, for any number of labels."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -11,7 +11,9 @@ from annotation.reports.analyses import intervals
 from annotation.reports.analyses.coverage import sizes
 from annotation.reports.analyses.findings import clusters_of
 from annotation.reports.analyses.tallies import Counted, by_group, countable
-from annotation.reports.corpus import Answer, Corpus
+from annotation.reports.answers import Answers
+from annotation.reports.codes import unplaced
+from annotation.reports.corpus import Corpus
 from annotation.reports.document import Cell, Column, Row, Section, Table
 
 # For each right answer.
@@ -52,12 +54,11 @@ def corrected_shares(corpus: Corpus, golds: Mapping[str, Sequence[GoldAnswer]]) 
 
 
 def _table(corpus: Corpus, counted: Counted, golds: Sequence[GoldAnswer]) -> Table:
-    question, answers = counted.question, by_group(corpus, counted.question)
+    question, given = counted.question, corpus.answers[counted.question.key]
     if question.when:
         raise _Unsupported("it is asked under a condition, and errors also change where it is asked")
-    work = defaultdict[str, float](float)
-    for answer in corpus.answers[question.key]:
-        work[answer.annotator] += answer.weight
+    loads = np.bincount(given.annotator, given.weight)
+    work = {given.annotators[code]: loads[code] for code in np.flatnonzero(loads).tolist()}
     golds = [gold for gold in golds if gold.annotator in work]
     tested = Counter(gold.annotator for gold in golds)
     # A rater's errors weigh as much as their work does, however many golds they met.
@@ -65,11 +66,10 @@ def _table(corpus: Corpus, counted: Counted, golds: Sequence[GoldAnswer]) -> Tab
     rows = []
     for labels, code in _codings(counted, corpus, golds):
         errors = _Errors(golds, weights, labels, code)
-        columns = [errors.correct(corpus, answers[group]) for group in corpus.groups]
+        columns = [errors.correct(corpus, answers) for answers in by_group(corpus, question).values()]
         shown = labels[:1] if question.type == "multi" else labels
         rows += [Row(title=label, cells=[each[at] for each in columns]) for at, label in enumerate(shown)]
-    answered = {answer[:2] for answer in corpus.answers[question.key]}
-    counts = sizes(corpus, (conversation for conversation, _turn in answered), "with an answer")
+    counts = sizes(corpus, unplaced(given.places())[0], "with an answer")
     return Table(
         key=f"corrected-{counted.key}",
         title=f"{counted.title}, corrected by gold",
@@ -89,7 +89,7 @@ def _codings(
     """Labels that exclude each other, and a function from an answer to its place among them."""
     question = counted.question
     met = [
-        *corpus.answers[question.key].value,
+        *(value for value, _count in corpus.answers[question.key].tally()),
         *(each for gold in golds for each in (gold.right, gold.given)),
     ]
     used = {value for answer in met for value in counted.values_in(answer)}
@@ -132,19 +132,20 @@ class _Errors:
         # By the label given: what it counts towards each true share.
         self.worth = np.linalg.inv(rates)
 
-    def correct(self, corpus: Corpus, answers: Sequence[Answer]) -> list[Cell]:
+    def correct(self, corpus: Corpus, answers: Answers) -> list[Cell]:
         """The variance is the delta method's: the sample's, and that of each answer's golds."""
         if not answers:
             return [Cell(value=None) for _ in self.worth]
-        sample = intervals.jackknife(
-            clusters_of(corpus, (answer.conversation for answer in answers)),
-            self.worth[[self.code(answer.value) for answer in answers]],
-            [answer.weight for answer in answers],
-        )
-        shares = sample.means.clip(0, 1)
-        if sample.variances is None:
+        clusters, codes = clusters_of(corpus, answers.conversation), answers.each(self.code, np.int16)
+        # A label at a time, since there may be millions of answers.
+        each_label = [
+            intervals.jackknife(clusters, worth[codes, None], answers.weight) for worth in self.worth.T
+        ]
+        means = np.concatenate([each.means for each in each_label])
+        shares = means.clip(0, 1)
+        if each_label[0].variances is None:
             return [Cell(value=float(share)) for share in shares]
-        parts = [(sample.variances, sample.clusters - 1)]
+        parts = [(np.ravel([np.asarray(each.variances) for each in each_label]), each_label[0].clusters - 1)]
         for share, (conversations, given, weights) in zip(shares, self.classes, strict=True):
             gold = intervals.jackknife(conversations.tolist(), self.worth[given], weights)
             parts.append((share**2 * np.asarray(gold.variances), gold.clusters - 1))
@@ -153,6 +154,6 @@ class _Errors:
             variance = sum(each[at] for each, _ in parts)
             doubt = sum(each[at] ** 2 / max(freedom, 1) for each, freedom in parts)
             reach = intervals.student(variance**2 / doubt) * variance**0.5 if doubt else 0
-            low, high = max(sample.means[at] - reach, 0), min(sample.means[at] + reach, 1)
+            low, high = max(means[at] - reach, 0), min(means[at] + reach, 1)
             cells.append(Cell(value=float(share), interval=(low, high) if low < high else None))
         return cells

@@ -1,12 +1,16 @@
 """How many units a table rests on, and which it leaves out."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
+import numpy as np
+
 from annotation.reports.analyses.findings import Weighted, raters_note
 from annotation.reports.analyses.tallies import Counted
-from annotation.reports.corpus import Corpus, is_vote
+from annotation.reports.answers import Answers
+from annotation.reports.codes import Array, unplaced
+from annotation.reports.corpus import Corpus
 from annotation.reports.document import Section, Table
 from annotation.schemes.engine import Question
 
@@ -15,21 +19,17 @@ Place = tuple[int, int | None]
 _UNITS = {"user": "user turns", "assistant": "assistant turns", "conversation": "conversations"}
 
 
-def sizes(corpus: Corpus, conversations: Iterable[int], units: str) -> str:
+def sizes(corpus: Corpus, conversations: Array | Iterable[int], units: str) -> str:
     """`conversations` has an entry for each unit."""
-    counts = Counter(map(corpus.group_of, conversations))
-    groups = "; ".join(f"{group}: {counts[group]:,}" for group in corpus.groups)
-    return f"{units.capitalize()}: n = {counts.total():,}" + (f" ({groups})." if corpus.split else ".")
+    chats = corpus.columns
+    counts = np.bincount(chats.group[chats.rows(conversations)], minlength=len(corpus.groups)).tolist()
+    groups = "; ".join(f"{group}: {counts[at]:,}" for at, group in enumerate(corpus.groups))
+    return f"{units.capitalize()}: n = {sum(counts):,}" + (f" ({groups})." if corpus.split else ".")
 
 
 def left_out(*reasons: tuple[int, str]) -> str:
     listed = "; ".join(f"{count:,} {why}" for count, why in reasons if count > 0)
     return f"Left out: {listed}." if listed else "None is left out."
-
-
-def places_of(corpus: Corpus, question: Question) -> set[Place]:
-    answers = corpus.answers_to(question.key)
-    return set(zip(answers.conversation, answers.turn, strict=True))
 
 
 def units_in(corpus: Corpus, about: str) -> int:
@@ -56,16 +56,16 @@ def _answered(corpus: Corpus, question: Question) -> str:
     answers = corpus.answers_to(question.key)
     if question.about == "person":
         return f"{sizes(corpus, answers.conversation, 'people')} Those with no answer are left out."
-    places = places_of(corpus, question)
+    answered = unplaced(answers.places())[0]
     why = "on which it was not asked or not answered" if question.when else "with no answer"
     words = [
-        sizes(corpus, (conversation for conversation, _turn in places), _UNITS.get(question.about, "turns")),
-        left_out((units_in(corpus, question.about) - len(places), why)),
+        sizes(corpus, answered, _UNITS.get(question.about, "turns")),
+        left_out((units_in(corpus, question.about) - len(answered), why)),
     ]
     if not question.required and question.type != "multi":
         words.append("The question was optional, and raters who left it blank are left out.")
     if question.key in corpus.settled:
-        voted = {answer[:2] for answer in answers if is_vote(answer.annotator)}
+        voted = answers.only(answers.votes()).places()
         words.append(f"Counted from the raters' votes: {len(voted):,}.")
     return " ".join(words)
 
@@ -75,7 +75,7 @@ def covering(tables: Iterable[Table | None], coverage: str) -> list[Table]:
 
 
 def noting_raters(
-    tables: Iterable[Table | None], corpus: Corpus, columns: Iterable[Sequence[Weighted]]
+    tables: Iterable[Table | None], corpus: Corpus, columns: Iterable[Answers | Sequence[Weighted]]
 ) -> list[Table]:
     """Says under each table with an interval whether it allows for raters' leniency."""
     kept, note = [table for table in tables if table], raters_note(corpus, columns)

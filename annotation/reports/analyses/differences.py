@@ -1,11 +1,19 @@
 """Whether the answers to each question differ between the groups of a split."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
 
 from annotation.reports.analyses.conditional import weights_of
-from annotation.reports.analyses.findings import cluster_of, on_scale, section_of
-from annotation.reports.analyses.significance import chi_square, kruskal_wallis, mann_whitney
+from annotation.reports.analyses.findings import on_scale, section_of
+from annotation.reports.analyses.significance import Sample, chi_square, kruskal_wallis, mann_whitney
 from annotation.reports.analyses.significance_tables import Comparison, comparisons_table
+from annotation.reports.codes import (
+    distinct,
+    narrow,
+)
 from annotation.reports.corpus import Corpus
 from annotation.reports.document import Condition, Section, Where
 from annotation.schemes.engine import Question
@@ -27,28 +35,39 @@ def analyse(corpus: Corpus) -> list[Section]:
 
 def _comparisons(corpus: Corpus, question: Question) -> Iterator[Comparison]:
     answers, values = corpus.answers_to(question.key), question.values
-    if not values:
+    if not values or not answers:
         return
-    weights = weights_of(corpus, question)
-    given = [
-        (corpus.group_of(conversation), value, cluster_of(corpus, conversation, weight))
-        for conversation, value, weight in zip(answers.conversation, answers.value, weights, strict=True)
-    ]
+    chats, weights = corpus.columns, weights_of(corpus, question)
+    rows = narrow(chats.rows(answers.conversation))
+
+    def sample(code: Callable[[Any], int]) -> Sample:
+        """An answer whose code is -1 is left out."""
+        codes = answers.each(code, np.int32)
+        kept = codes >= 0
+        own = rows[kept]
+        return Sample(
+            chats.group[own], narrow(codes[kept]), chats.cluster[own], weights[kept], chats.raters.take(own)
+        )
+
     where = Where(conditions=[Condition(question=question.key, one_of=list(values))])
     if question.type == "multi":
         for value in values:
-            ticks = (
-                (group, value in each, cluster) for group, each, cluster in given if isinstance(each, list)
-            )
             ticked = Where(conditions=[Condition(question=question.key, value=value)])
-            yield Comparison(f"{question.title}: {question.describe(value)}", chi_square(ticks), ticked)
+            result = chi_square(sample(partial(_is_ticked, value)))
+            yield Comparison(f"{question.title}: {question.describe(value)}", result, ticked)
     elif question.type == "scale":
-        given = [each for each in given if on_scale(question, each[1]) is not None]
-        present = {group for group, *_ in given}
-        if len(present) == 2:
-            first, second = (group for group in corpus.groups if group in present)
-            yield Comparison(f"{question.title}: {first} against {second}", mann_whitney(given, first), where)
+        given = sample(lambda each: -1 if on_scale(question, each) is None else each - question.min)
+        if len(present := distinct(given.groups).tolist()) == 2:
+            first, second = (corpus.groups[at] for at in present)
+            yield Comparison(
+                f"{question.title}: {first} against {second}", mann_whitney(given, present[0]), where
+            )
         else:
             yield Comparison(question.title, kruskal_wallis(given), where)
     else:
-        yield Comparison(question.title, chi_square(each for each in given if each[1] in values), where)
+        result = chi_square(sample(lambda each: values.index(each) if each in values else -1))
+        yield Comparison(question.title, result, where)
+
+
+def _is_ticked(value: Any, answer: Any) -> int:
+    return value in answer if isinstance(answer, list) else -1

@@ -8,7 +8,8 @@ from typing import Any
 
 from annotation.reports.analyses.coverage import Place, left_out, sizes, units_in
 from annotation.reports.analyses.findings import cluster_of, on_scale, total
-from annotation.reports.corpus import Answer, Answers, Corpus, batch_of, is_vote
+from annotation.reports.answers import Answer, Answers, batch_of, is_vote
+from annotation.reports.corpus import Corpus
 from annotation.reports.document import Condition
 from annotation.schemes.engine import Question
 from annotation.schemes.engine.definition import Condition as When
@@ -135,10 +136,11 @@ def replies_in(corpus: Corpus, shape: Shape) -> list[Reply]:
                 own[category.key] = score
     # A score that an adjudicator set holds for each rater whose other scores are still votes.
     voted = {(pk, turn, batch_of(name)) for pk, turn, name in scores if is_vote(name)}
-    raters = Answers()
-    for pk, turn, name in scores:
-        if (pk, turn, name) not in voted:
-            raters.add(pk, turn, name, scores.get((pk, turn, batch_of(name)), {}) | scores[pk, turn, name])
+    raters = Answers.of(
+        (pk, turn, name, scores.get((pk, turn, batch_of(name)), {}) | scores[pk, turn, name])
+        for pk, turn, name in scores
+        if (pk, turn, name) not in voted
+    )
     overalls, tactics = _by_batch(corpus, shape.overall), _by_batch(corpus, shape.tactics)
     replies = []
     asked = _shares_asked(corpus, shape)

@@ -5,10 +5,16 @@ from functools import cache
 from typing import Any, Protocol
 
 from annotation.reports.analyses import intervals
-from annotation.reports.analyses.leniency import FEWEST_RATERS, Panel, can_compare
+from annotation.reports.analyses.leniency import FEWEST_RATERS, can_compare
 from annotation.reports.analyses.significance_clusters import Cluster
+from annotation.reports.answers import Answers
+from annotation.reports.codes import (
+    Array,
+    distinct,
+)
 from annotation.reports.corpus import Corpus
 from annotation.reports.document import Cell, Section, Table, Where
+from annotation.reports.panels import Panels
 from annotation.schemes.engine import Question
 
 
@@ -61,25 +67,29 @@ def cluster_of(corpus: Corpus, conversation: int, weight: float = 1.0) -> Hashab
     return Cluster(found.contributor or conversation, found.raters, weight)
 
 
-def clusters_of(corpus: Corpus, conversations: Iterable[int]) -> list[int]:
+def clusters_of(corpus: Corpus, conversations: Array | Iterable[int]) -> Array:
     """For `intervals`: a number for each one's contributor or, where none is known, for itself."""
-    first: dict[Hashable, int] = {}
-    return [first.setdefault(corpus.conversations[pk].contributor or pk, pk) for pk in conversations]
+    return corpus.columns.cluster[corpus.columns.rows(conversations)]
 
 
-def raters_of(corpus: Corpus, items: Iterable[Weighted]) -> list[Panel]:
+def raters_of(corpus: Corpus, items: Answers | Sequence[Weighted]) -> Panels:
     """For `intervals`: each one's `annotator` or, for a consensus, all who rated its conversation."""
+    chats = corpus.columns
+    if corpus.source == "consensus":
+        ids = items.conversation if isinstance(items, Answers) else (item.conversation for item in items)
+        return chats.raters.take(chats.rows(ids))
+    if isinstance(items, Answers) and all(items.annotators):
+        return Panels.alone(items.annotator, items.annotators)
     alone = cache(lambda name: frozenset([name]))
-    is_raw = corpus.source != "consensus"
-    return [
+    return Panels.of(
         alone(name)
-        if is_raw and (name := getattr(item, "annotator", None))
+        if (name := getattr(item, "annotator", None))
         else corpus.conversations[item.conversation].raters
         for item in items
-    ]
+    )
 
 
-def raters_note(corpus: Corpus, columns: Iterable[Sequence[Weighted]]) -> str:
+def raters_note(corpus: Corpus, columns: Iterable[Answers | Sequence[Weighted]]) -> str:
     """What a table's intervals allow for, given the items behind each of its columns."""
     compared = {can_compare(raters_of(corpus, items)) for items in columns if items}
     if True not in compared:
@@ -96,10 +106,9 @@ def raters_note(corpus: Corpus, columns: Iterable[Sequence[Weighted]]) -> str:
 
 def interval_warnings(corpus: Corpus) -> list[str]:
     """Says why, if a whole group can have no intervals."""
-    members: dict[str, set[Hashable]] = {group: set() for group in corpus.groups}
-    for pk, conversation in corpus.conversations.items():
-        members[conversation.group].add(conversation.contributor or pk)
-    few = [group for group, found in members.items() if 0 < len(found) < intervals.FEWEST_CLUSTERS]
+    chats = corpus.columns
+    counts = (len(distinct(chats.cluster[chats.group == at])) for at in range(len(corpus.groups)))
+    few = [g for g, count in zip(corpus.groups, counts, strict=True) if 0 < count < intervals.FEWEST_CLUSTERS]
     words = (
         f"An interval takes at least {intervals.FEWEST_CLUSTERS} contributors or, where none is known, "
         "conversations, so there are none"

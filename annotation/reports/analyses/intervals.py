@@ -10,13 +10,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from annotation.quality.stats.wilson import wilson
-from annotation.reports.analyses.leniency import Panel, leniency
+from annotation.reports.analyses.leniency import leniency
+from annotation.reports.codes import (
+    numbered,
+)
+from annotation.reports.panels import Panel, Panels
 
 # With fewer, their spread is itself too unsure.
 FEWEST_CLUSTERS = 5
 _NO_VARIANCE = 1e-20
 
 Interval = tuple[float, float]
+Clusters = Sequence[int] | NDArray[Any]
+Raters = Sequence[Panel] | Panels
 
 
 class Estimate(NamedTuple):
@@ -36,7 +42,7 @@ class Jackknife(NamedTuple):
 
 
 def mean(
-    clusters: Sequence[int], values: ArrayLike, weights: ArrayLike | None = None, raters: Sequence[Panel] = ()
+    clusters: Clusters, values: ArrayLike, weights: ArrayLike | None = None, raters: Raters = ()
 ) -> Estimate:
     """The arguments are parallel, with an entry for each observation. See `findings.clusters_of`."""
     if not len(clusters):
@@ -52,16 +58,16 @@ def mean(
 
 
 def share(
-    clusters: Sequence[int], hits: ArrayLike, weights: ArrayLike | None = None, raters: Sequence[Panel] = ()
+    clusters: Clusters, hits: ArrayLike, weights: ArrayLike | None = None, raters: Raters = ()
 ) -> Estimate:
-    return shares(clusters, np.asarray(hits, dtype=float).reshape(-1, 1), weights, raters)[0]
+    return shares(clusters, np.asarray(hits).reshape(-1, 1), weights, raters)[0]
 
 
 def shares(
-    clusters: Sequence[int],
+    clusters: Clusters,
     hits: NDArray[Any],
     weights: ArrayLike | None = None,
-    raters: Sequence[Panel] = (),
+    raters: Raters = (),
 ) -> list[Estimate]:
     """One for each column of `hits`: Wilson's interval, at the sample size that has the share's variance."""
     if not len(clusters):
@@ -82,29 +88,33 @@ def shares(
 
 
 def jackknife(
-    clusters: Sequence[int],
+    clusters: Clusters,
     values: NDArray[Any],
     weights: ArrayLike | None = None,
-    raters: Sequence[Panel] = (),
+    raters: Raters = (),
 ) -> Jackknife:
     """Leaves out each cluster in turn. `values` has a row for each observation."""
     weight = np.ones(len(clusters)) if weights is None else np.asarray(weights, dtype=float)
-    cluster = np.unique(clusters, return_inverse=True)[1]
+    cluster = numbered(clusters)
     sizes = np.bincount(cluster, weight)
-    sums = np.zeros((len(sizes), values.shape[1]))
-    for index, column in enumerate(values.T):
-        sums[:, index] = np.bincount(cluster, weight * column)
     total, count = sizes.sum(), np.count_nonzero(sizes)
-    means, effective = sums.sum(axis=0) / total, float(total**2 / (sizes @ sizes))
+    means, variances = np.zeros((2, values.shape[1]))
+    # A column at a time, since there may be millions of rows.
+    for index, column in enumerate(values.T):
+        sums = np.bincount(cluster, weight * column)
+        means[index] = sums.sum() / total
+        if count >= FEWEST_CLUSTERS:
+            shifts = (sums - sizes * means[index]) / (total - sizes)
+            variances[index] = (shifts**2).sum() * (count - 1) / count
+    effective = float(total**2 / (sizes @ sizes))
     freedoms = np.full(len(means), max(effective - 1, 1))
     if count < FEWEST_CLUSTERS:
         return Jackknife(means, None, effective, freedoms)
-    shifts = (sums - np.outer(sizes, means)) / (total - sizes)[:, None]
-    variances = (shifts**2).sum(axis=0) * (count - 1) / count
     # Clusters that happen to agree exactly are no surer than their observations taken apart.
     for index in np.flatnonzero(variances < _NO_VARIANCE).tolist():
         variances[index] = ((weight * (values[:, index] - means[index])) ** 2).sum() / total**2
-    if crowd := leniency(cluster, raters, weight / total, values - means):
+    residuals = (column - centre for column, centre in zip(values.T, means, strict=True))
+    if len(raters) and (crowd := leniency(cluster, Panels.of(raters), weight / total, residuals)):
         doubts = np.maximum(variances**2 / freedoms + crowd.doubts, _NO_VARIANCE**2)
         variances = variances + crowd.variances
         # Satterthwaite's, but never fewer than those of the fewer of clusters and raters.

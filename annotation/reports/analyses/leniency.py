@@ -1,16 +1,16 @@
 """What a mean owes to its raters being stricter or more lenient than others would have been."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from annotation.reports.codes import by_code, numbered, size_of
+from annotation.reports.panels import Panels
+
 # With fewer, their spread is so unsure that an interval over all possible raters would say nothing.
 FEWEST_RATERS = 4
-
-# Those behind one answer: its rater, or all whose votes settled it.
-Panel = frozenset[str]
 
 
 class Leniency(NamedTuple):
@@ -22,37 +22,36 @@ class Leniency(NamedTuple):
     freedom: float
 
 
-def can_compare(panels: Iterable[Panel]) -> bool:
-    distinct = set(panels)
-    return min(len(distinct), len(frozenset().union(*distinct))) >= FEWEST_RATERS
+def can_compare(panels: Panels) -> bool:
+    used = panels.used()
+    return min(len(used), int(np.count_nonzero(np.bincount(panels.seats(used)[1])))) >= FEWEST_RATERS
 
 
 def leniency(
-    cluster: NDArray[Any], panels: Sequence[Panel], weights: NDArray[Any], residuals: NDArray[Any]
+    cluster: NDArray[Any], panels: Panels, weights: NDArray[Any], residuals: Iterable[NDArray[Any]]
 ) -> Leniency | None:
     """Two-way clustering, by moments: answers in different clusters are alike as far as they share raters.
 
-    The arguments have an entry for each observation. Clusters are numbered from 0, and weights add up to 1.
+    The arguments, and each column of residuals, have an entry for each observation. Clusters are numbered
+    from 0, and weights add up to 1.
     """
     from scipy import sparse
 
-    codes = {panel: code for code, panel in enumerate(dict.fromkeys(panels))}
-    if not can_compare(codes):
+    if not can_compare(panels):
         return None
-    names = {name: code for code, name in enumerate(sorted(frozenset().union(*codes)))}
     # A cell is what one panel gave in one cluster, and a seat is one rater's part in a cell.
-    cells, cell = np.unique(cluster * len(codes) + [codes[each] for each in panels], return_inverse=True)
-    owner, panel = np.divmod(cells, len(codes))
-    members = [sorted(names[name] for name in each) for each in codes]
-    rater = np.array([each for code in panel.tolist() for each in members[code]])
-    counts = np.array([len(each) for each in members])[panel]
-    seat = np.repeat(np.arange(len(cells)), counts)
+    cell = numbered(cluster, panels.codes)
+    owner = by_code(cell, cluster)
+    counts, rater = panels.seats(by_code(cell, panels.codes))
+    rater = numbered(rater)
+    cells, names = len(owner), size_of(rater)
+    seat = np.repeat(np.arange(cells, dtype=np.int32), counts)
     part, size = 1 / counts[seat], np.bincount(cell, weights)
-    pairs, pair = np.unique(owner[seat] * len(names) + rater, return_inverse=True)
-    if len(pairs) == len(names):
+    pair = numbered(owner[seat], rater)
+    if size_of(pair) == names:
         # No rater has two clusters, so the jackknife leaves out raters too.
         return None
-    pair_owner, pair_rater = np.divmod(pairs, len(names))
+    pair_owner, pair_rater = by_code(pair, owner[seat]), by_code(pair, rater)
     clusters, load = int(cluster.max()) + 1, np.bincount(rater, size[seat] * part)
     unbiased = clusters / (clusters - 1)
 
@@ -64,13 +63,13 @@ def leniency(
         return totals @ totals, unbiased * (by_pair @ by_pair - 2 * crossed + (whole @ whole) * (load @ load))
 
     # What the difference of those squares would come to, were the variance between raters 1.
-    seats = sparse.csr_array((part * size[seat] ** 0.5, (seat, rater)), shape=(len(cells), len(names)))
-    usual = np.bincount(seat, part * load[rater], len(cells))
-    apart = size * (np.bincount(seat, part**2, len(cells)) - 2 * usual + load @ load)
+    seats = sparse.csr_array((part * size[seat] ** 0.5, (seat, rater)), shape=(cells, names))
+    usual = np.bincount(seat, part * load[rater], cells)
+    apart = size * (np.bincount(seat, part**2, cells) - 2 * usual + load @ load)
     spread = ((seats.T @ seats).data ** 2).sum() - 2 * size @ usual**2 + (load @ load) ** 2
     evidence, missed = spread - unbiased * apart @ apart, np.subtract(*squares(size))
     if evidence <= 1e-9 * spread or missed <= 0:
         return None
-    sums = np.array([squares(np.bincount(cell, weights * each)) for each in residuals.T]) * missed / evidence
+    sums = np.array([squares(np.bincount(cell, weights * each)) for each in residuals]) * missed / evidence
     found, freedom = (sums[:, 0] - sums[:, 1]).clip(0), max(float(apart.sum() ** 2 / spread), 1)
     return Leniency(found, np.where(found > 0, sums[:, 0] ** 2 / freedom, 0), freedom)

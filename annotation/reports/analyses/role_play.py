@@ -33,7 +33,7 @@ def _is_role_play(corpus: Corpus) -> bool:
     return (
         bool(corpus.questions.keys() & (_TELLING_RATINGS | _BEHAVIOURS))
         or any(question.type == "persona_line" for question in corpus.questions.values())
-        or any(conversation.personas for conversation in corpus.conversations.values())
+        or corpus.columns.has_personas()
     )
 
 

@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from annotation.reports.corpus import Answer, Conversation, Corpus, Turn
+from annotation.reports.answers import Answer
+from annotation.reports.conversations import Conversation, Turn
+from annotation.reports.corpus import Corpus
 from annotation.reports.document import Where
 
 MODEL_FIELDS = ("model", "model_name", "model_version")

@@ -17,7 +17,8 @@ from annotation.reports.analyses.findings import cluster_of, mean_cell, on_scale
 from annotation.reports.analyses.role_play_cast import SEVERAL, UNKNOWN, Division, divisions
 from annotation.reports.analyses.significance import kruskal_wallis
 from annotation.reports.analyses.significance_tables import Comparison, comparisons_table
-from annotation.reports.corpus import Answer, Corpus
+from annotation.reports.answers import Answer
+from annotation.reports.corpus import Corpus
 from annotation.reports.document import Column, Condition, Row, Section, Table
 from annotation.schemes.engine import Question
 

@@ -8,7 +8,9 @@ from annotation.reports.analyses import coverage
 from annotation.reports.analyses.findings import clusters_of, count_cell, raters_of, section_of, total
 from annotation.reports.analyses.intervals import share
 from annotation.reports.analyses.role_play_cast import UNKNOWN, contenders_of, largest
-from annotation.reports.corpus import Answer, Corpus, Turn
+from annotation.reports.answers import Answer
+from annotation.reports.conversations import Turn
+from annotation.reports.corpus import Corpus
 from annotation.reports.document import Cell, Column, Condition, Row, Section, Table, Where
 from annotation.schemes.engine import Question
 from annotation.schemes.engine.definition import TIE

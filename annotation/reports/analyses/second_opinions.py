@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from annotation.reports.analyses.coverage import by_title, left_out, noting_raters
 from annotation.reports.analyses.findings import share_cell
 from annotation.reports.analyses.tallies import Counted, countable, mean_cell, share_cells
-from annotation.reports.corpus import Answer, Corpus
+from annotation.reports.answers import Answer
+from annotation.reports.corpus import Corpus
 from annotation.reports.document import Cell, Column, Row, Table
 
 Place = tuple[int, int | None]

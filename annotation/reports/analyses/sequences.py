@@ -1,21 +1,23 @@
 """As in Tao et al. 2024: the share of natural replies, and which reply label follows which prompt label."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice, product
 from typing import Any
 
+import numpy as np
+
 from annotation.reports.analyses.coverage import left_out, noting_raters
 from annotation.reports.analyses.tallies import Counted, by_group, countable, share_cells
-from annotation.reports.corpus import Answer, Corpus, batch_of
+from annotation.reports.answers import Answers, batch_of, shared_weights
+from annotation.reports.codes import Codebook, by_code, joined, narrow, numbered, places, runs
+from annotation.reports.corpus import Corpus
 from annotation.reports.document import Column, Row, Section, Table, Where
 
 # The pairs of a large scheme would swamp its report.
 MAX_PAIRS = 6
-
-# By reply: the answers on the prompt before it, each with one on the reply.
-Pairs = dict[tuple[int, int], list[tuple[Any, Answer]]]
+_ANSWERS_A_STEP = 50_000
 
 
 def natural_share(corpus: Corpus) -> list[Section]:
@@ -61,16 +63,20 @@ def what_follows(corpus: Corpus) -> list[Section]:
 
 
 def _tables(corpus: Corpus, prompt: Counted, reply: Counted) -> Iterator[Table]:
-    pairs = _pairs(corpus, prompt, reply)
-    replies = _replies_by_prompt(corpus, prompt, pairs)
-    paired = Counter(corpus.group_of(conversation) for conversation, _turn in pairs)
-    every = Counter(
-        each.group
-        for each in corpus.conversations.values()
-        for turn in each.turns
-        if turn.role == "assistant"
-    )
-    given = {value for found in replies.values() for each in found for value in reply.values_in(each.value)}
+    chats, (firsts, pairs) = corpus.columns, _pairs(corpus, prompt, reply)
+    groups, count = chats.group[chats.rows(pairs.conversation)], len(corpus.groups)
+    replies = {}
+    for first in prompt.question.values:
+        follows = firsts.each(partial(_holds, prompt, first))
+        for at, group in enumerate(corpus.groups):
+            if found := pairs.take(follows & (groups == at)):
+                replies[group, first] = found
+    paired = np.bincount(by_code(numbered(pairs.conversation, pairs.turn), groups), minlength=count).tolist()
+    every = np.bincount(
+        chats.turns.spread(chats.group)[chats.turns.has_role("assistant")], minlength=count
+    ).tolist()
+    del firsts, pairs, groups
+    given = {value for found in replies.values() for value in reply.tally(found)}
     values = [value for value in reply.question.values if value in given]
 
     def where(group: str, first: Any, then: Any) -> Where:
@@ -94,37 +100,46 @@ def _tables(corpus: Corpus, prompt: Counted, reply: Counted) -> Iterator[Table]:
                 rows=rows,
                 chart="heat",
                 note="Shares are of the row.",
-                coverage=f"Assistant turns: n = {paired[group]:,}. "
-                + left_out((every[group] - paired[group], "with no answer on it or on a prompt before it")),
+                coverage=f"Assistant turns: n = {paired[number - 1]:,}. "
+                + left_out(
+                    (every[number - 1] - paired[number - 1], "with no answer on it or on a prompt before it")
+                ),
             )
             yield from noting_raters(
                 [table], corpus, (each for at, each in replies.items() if at[0] == group)
             )
 
 
-def _pairs(corpus: Corpus, prompt: Counted, reply: Counted) -> Pairs:
-    """With several raters, a pair is of one rater's two answers, or of a vote and a settled one."""
+def _holds(counted: Counted, value: Any, answer: Any) -> bool:
+    return value in counted.values_in(answer)
+
+
+def _pairs(corpus: Corpus, prompt: Counted, reply: Counted) -> tuple[Answers, Answers]:
+    """Row by row, an answer on a prompt and one on the reply after it. A reply's pairs share a weight of 1.
+
+    With several raters, a pair is of one rater's two answers, or of a vote and a settled one.
+    """
     before, after = corpus.answers[prompt.question.key], corpus.answers[reply.question.key]
     by_rater = before.has_several_raters or after.has_several_raters
-    prompts: dict[tuple[int, int | None], list[Answer]] = defaultdict(list)
-    for each in before:
-        prompts[each[:2]].append(each)
-    pairs: Pairs = {}
-    for answer in after:
-        if answer.turn:
-            for first in prompts.get((answer.conversation, answer.turn - 1), ()):
-                one, other = first.annotator, answer.annotator
-                if not by_rater or one in (other, batch_of(other)) or other == batch_of(one):
-                    pairs.setdefault((answer.conversation, answer.turn), []).append((first.value, answer))
-    return pairs
-
-
-def _replies_by_prompt(corpus: Corpus, prompt: Counted, pairs: Pairs) -> dict[tuple[str, Any], list[Answer]]:
-    replies: dict[tuple[str, Any], list[Answer]] = defaultdict(list)
-    for (conversation, _turn), rated in pairs.items():
-        batches = Counter(batch_of(answer.annotator) for _first, answer in rated)
-        for first, answer in rated:
-            weight = 1 / (len(batches) * batches[batch_of(answer.annotator)])
-            for value in prompt.values_in(first):
-                replies[corpus.group_of(conversation), value].append(answer._replace(weight=weight))
-    return dict(replies)
+    book = Codebook()
+    (one, its_batch), (other, batch) = (
+        (book(each.annotators), book(map(batch_of, each.annotators))) for each in (before, after)
+    )
+    prompts = places(before.conversation, before.turn)
+    order = narrow(prompts.argsort(kind="stable"))
+    prompts.sort(kind="stable")
+    firsts, thens = [], []
+    for start in range(0, len(after), _ANSWERS_A_STEP):
+        then = start + np.flatnonzero(after.turn[start : start + _ANSWERS_A_STEP] > 0)
+        wanted = places(after.conversation[then], after.turn[then] - 1)
+        low = prompts.searchsorted(wanted)
+        counts = prompts.searchsorted(wanted, "right") - low
+        first, then = order[runs(low, counts)], np.repeat(then, counts)
+        a, b = before.annotator[first], after.annotator[then]
+        is_pair = (one[a] == other[b]) | (one[a] == batch[b]) | (other[b] == its_batch[a]) | (not by_rater)
+        firsts.append(first[is_pair])
+        thens.append(narrow(then[is_pair]))
+    del prompts, order
+    pairs = after.only(joined(thens))
+    weights = shared_weights(numbered(pairs.conversation, pairs.turn), pairs.batches())
+    return before.only(joined(firsts)), replace(pairs, weights=weights)

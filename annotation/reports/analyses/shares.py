@@ -5,11 +5,18 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from annotation.reports.analyses.coverage import left_out, sizes, units_in
 from annotation.reports.analyses.dissatisfaction_data import shapes_in
 from annotation.reports.analyses.findings import raters_note
 from annotation.reports.analyses.tallies import Counted, by_group, countable, mean_cell, share_cells
-from annotation.reports.corpus import Answer, Corpus
+from annotation.reports.answers import Answers
+from annotation.reports.codes import (
+    joined,
+    unplaced,
+)
+from annotation.reports.corpus import Corpus
 from annotation.reports.document import Cell, Column, Condition, Row, Section, Table, Where
 from annotation.schemes.engine import Question
 
@@ -26,16 +33,18 @@ def count_labels(corpus: Corpus) -> dict[str, dict[str, int]]:
     """By question, then by value. Every rater's answer counts, and a value never given is not listed."""
     labels: dict[str, dict[str, int]] = {}
     for counted in countable(corpus):
-        answers = corpus.answers[counted.asked.key].value
-        tally = Counter(value for answer in answers for value in counted.values_in(answer))
+        tally = counted.tally(corpus.answers[counted.asked.key])
         key = counted.question.key
         if counted.parent and (key in labels or key in corpus.answers):
             key = f"{counted.parent.key}.{key}"
         labels[key] = {_as_key(value): tally[value] for value in counted.question.values if tally[value]}
     for key, answers_given in corpus.answers.items():
         if corpus.questions[key].type == "alternative":
-            named = (_as_key(each) for each in answers_given.value if each == "tie" or type(each) is int)
-            labels[key] = dict(sorted(Counter(named).items()))
+            named = Counter[str]()
+            for each, count in answers_given.tally():
+                if each == "tie" or type(each) is int:
+                    named[_as_key(each)] += count
+            labels[key] = dict(sorted(named.items()))
     return labels
 
 
@@ -70,7 +79,7 @@ def _answered(question: Question, group: str, positions: Stretch | None = None) 
 
 def _shares(corpus: Corpus, counted: Counted) -> Table:
     question, given = counted.question, by_group(corpus, counted.asked)
-    answers = {group: [a for a in given[group] if counted.is_in(a.value)] for group in corpus.groups}
+    answers = {group: each.take(each.each(counted.is_in)) for group, each in given.items()}
     # A derived value has no name in its scheme.
     names = next((shape.themes for shape in shapes_in(corpus) if shape.theme == question), {})
     values = question.values
@@ -100,24 +109,25 @@ def _shares(corpus: Corpus, counted: Counted) -> Table:
     )
 
 
-def _part_coverage(corpus: Corpus, counted: Counted, answers: dict[str, list[Answer]]) -> str:
+def _part_coverage(corpus: Corpus, counted: Counted, answers: dict[str, Answers]) -> str:
     """Empty where the table rests on every answer to its question, and so has that question's coverage."""
-    kept, about = [answer for each in answers.values() for answer in each], counted.asked.about
-    if len(kept) == len(corpus.answers[counted.asked.key]):
+    kept, about = answers.values(), counted.asked.about
+    if sum(map(len, kept)) == len(corpus.answers[counted.asked.key]):
         return ""
     why = "with no entry that answers this part"
     if about == "person":
-        return f"{sizes(corpus, (each.conversation for each in kept), 'people')} Those {why} are left out."
-    places = {answer[:2] for answer in kept}
-    counts = sizes(corpus, (pk for pk, _turn in places), _UNITS.get(about, "turns"))
-    return f"{counts} {left_out((units_in(corpus, about) - len(places), why))}"
+        people = joined([each.conversation for each in kept])
+        return f"{sizes(corpus, people, 'people')} Those {why} are left out."
+    answered = unplaced(joined([each.places() for each in kept]))[0]
+    counts = sizes(corpus, answered, _UNITS.get(about, "turns"))
+    return f"{counts} {left_out((units_in(corpus, about) - len(answered), why))}"
 
 
 def _means(corpus: Corpus) -> Iterator[Table]:
     """A table for each range, so that no chart mixes scales."""
     tables: dict[str, Table] = {}
     conditional: set[str] = set()
-    behind: dict[str, list[list[Answer]]] = defaultdict(list)
+    behind: dict[str, list[Answers]] = defaultdict(list)
     for key, question in corpus.questions.items():
         if key not in corpus.answers or question.type not in ("scale", "number"):
             continue
@@ -197,7 +207,7 @@ def _along(corpus: Corpus, counted: Counted) -> Iterator[Table]:
             {stretch: [one_figure(group, stretch) for group in corpus.groups] for stretch in reached},
         )
         return
-    tally = Counter(value for each in corpus.answers[question.key].value for value in counted.values_in(each))
+    tally = counted.tally(corpus.answers[question.key])
     values = [value for value, _count in tally.most_common(MAX_LINES)]
     for number, group in enumerate(corpus.groups if values else [], 1):
         made = table(
@@ -216,12 +226,13 @@ def _along(corpus: Corpus, counted: Counted) -> Iterator[Table]:
         yield made
 
 
-def _by_stretch(corpus: Corpus, answers: list[Answer]) -> dict[Stretch, list[Answer]]:
-    cut: dict[Stretch, list[Answer]] = {stretch: [] for stretch in STRETCHES}
-    for answer in answers:
-        if turn := corpus.turn_at(answer.conversation, answer.turn):
-            cut[next(each for each in STRETCHES if each[1] is None or turn.position < each[1])].append(answer)
-    return cut
+def _by_stretch(corpus: Corpus, answers: Answers) -> dict[Stretch, Answers]:
+    rows = corpus.columns.turn_rows(answers.conversation, answers.turn)
+    positions = np.append(corpus.columns.turns.position, np.int8(-1))[rows]
+    return {
+        (start, end): answers.take((positions >= start) & (end is None or positions < end))
+        for start, end in STRETCHES
+    }
 
 
 def _name(stretch: Stretch) -> str:

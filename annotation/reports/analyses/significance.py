@@ -1,13 +1,19 @@
 """Tests of a difference between groups, each with an effect size and a check that keeps clusters whole."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from annotation.reports.analyses.significance_clusters import Cluster, Codes, Floats, Obstacle, clustered_test
+from annotation.reports.codes import (
+    narrow,
+    numbered,
+    size_of,
+)
+from annotation.reports.panels import Panels
 
 SMALL = 5
 
@@ -33,14 +39,14 @@ class Result:
     is_small: bool
 
 
-def chi_square(observations: Iterable[Observation]) -> Result | None:
+def chi_square(observations: "Iterable[Observation] | Sample") -> Result | None:
     """Pearson's, without Yates's correction. None without two groups and two values."""
     from scipy import stats
 
-    sample = _Sample.of(observations)
+    sample = Sample.of(observations)
     if sample is None:
         return None
-    table = np.zeros((sample.groups.max() + 1, sample.values.max() + 1))
+    table = np.zeros((size_of(sample.groups), size_of(sample.values)))
     np.add.at(table, (sample.groups, sample.values), sample.weights)
     statistic, p, freedom, expected = stats.chi2_contingency(table, correction=False)
     effect = np.sqrt(statistic / table.sum() / (min(table.shape) - 1))
@@ -49,18 +55,23 @@ def chi_square(observations: Iterable[Observation]) -> Result | None:
     return sample.result("Chi-square", statistic, int(freedom), p, "Cramér's V", effect, scores, expected)
 
 
-def mann_whitney(observations: Iterable[Observation], first: Hashable) -> Result | None:
+def mann_whitney(observations: "Iterable[Observation] | Sample", first: Hashable) -> Result | None:
     """Two-sided, of the group `first` against the rest. The effect is above 0 where `first` is higher."""
     from scipy import stats
 
-    sample = _Sample.of(((group == first, *rest) for group, *rest in observations), ordered=True)
+    if isinstance(observations, Sample):
+        sample = Sample.of(replace(observations, groups=(observations.groups == first).astype(np.int8)))
+    else:
+        sample = Sample.of(((group == first, *rest) for group, *rest in observations), ordered=True)
     if sample is None:
         return None
     sizes, sums, spread = sample.rank_sums()
     pairs = sizes.prod()
     if (sample.weights == 1).all():
         # SciPy takes no weights, but is exact for small samples.
-        statistic, p = stats.mannwhitneyu(*(sample.values[sample.groups == group] for group in (1, 0)))
+        statistic, p = stats.mannwhitneyu(
+            *(sample.values[sample.groups == group].astype(int) for group in (1, 0))
+        )
     else:
         statistic = sums[1] + pairs / 2
         p = 2 * stats.norm.sf(max(abs(sums[1]) - 0.5, 0) / np.sqrt(pairs / sizes.sum() * spread))
@@ -68,10 +79,10 @@ def mann_whitney(observations: Iterable[Observation], first: Hashable) -> Result
     return sample.result("Mann-Whitney", statistic, None, p, "Rank-biserial r", effect, sample.ranks(), sizes)
 
 
-def kruskal_wallis(observations: Iterable[Observation]) -> Result | None:
+def kruskal_wallis(observations: "Iterable[Observation] | Sample") -> Result | None:
     from scipy import stats
 
-    sample = _Sample.of(observations, ordered=True)
+    sample = Sample.of(observations, ordered=True)
     if sample is None:
         return None
     sizes, sums, spread = sample.rank_sums()
@@ -96,24 +107,36 @@ def _codes(items: Sequence[Any], ordered: bool) -> Codes:
 
 
 @dataclass(frozen=True)
-class _Sample:
+class Sample:
+    """Observations as columns. The codes of ordered values keep their order."""
+
     groups: Codes
     values: Codes
     units: Codes
     # A turn's raters share a weight of 1, so that it counts once.
     weights: Floats
-    clusters: list[Cluster]
+    raters: Panels
 
     @classmethod
-    def of(cls, observations: Iterable[Sequence[Any]], ordered: bool = False) -> "_Sample | None":
-        if not (columns := list(zip(*observations, strict=True))):
+    def of(cls, observations: "Iterable[Sequence[Any]] | Sample", ordered: bool = False) -> "Sample | None":
+        """With its codes counted from 0. None without two groups and two values."""
+        if isinstance(observations, Sample):
+            groups, values, units = map(
+                numbered, (observations.groups, observations.values, observations.units)
+            )
+            sample = cls(narrow(groups), narrow(values), units, observations.weights, observations.raters)
+        elif columns := list(zip(*observations, strict=True)):
+            known = [each if isinstance(each, Cluster) else Cluster(each) for each in columns[2]]
+            sample = cls(
+                _codes(columns[0], False),
+                _codes(columns[1], ordered),
+                _codes([each.unit for each in known], False),
+                np.array([each.weight for each in known], dtype=float),
+                Panels.of(each.raters for each in known),
+            )
+        else:
             return None
-        groups, values, clusters = columns
-        known = [each if isinstance(each, Cluster) else Cluster(each) for each in clusters]
-        units = _codes([each.unit for each in known], False)
-        weights = np.array([each.weight for each in known], dtype=float)
-        sample = cls(_codes(groups, False), _codes(values, ordered), units, weights, known)
-        return sample if sample.groups.max() and sample.values.max() else None
+        return sample if size_of(sample.groups) > 1 and size_of(sample.values) > 1 else None
 
     def rank_sums(self) -> tuple[NDArray[Any], NDArray[Any], float]:
         """Each group's size and sum of centred ranks, and the variance of all ranks, ties included."""
@@ -137,7 +160,7 @@ class _Sample:
         scores: Floats,
         sizes: NDArray[Any],
     ) -> Result:
-        clustered = clustered_test(self.groups, self.units, self.clusters, scores[self.values])
+        clustered = clustered_test(self.groups, self.units, self.weights, self.raters, self.values, scores)
         is_independent = int(self.units.max()) + 1 == len(self.values) and not clustered.allows_for_raters
         return Result(
             test=test,

@@ -4,7 +4,7 @@ It is the F form of Rao and Scott's second-order correction. Each group has its 
 its own variance in Welch's test, and the degrees of freedom are Satterthwaite's.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -12,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotation.reports.analyses.intervals import FEWEST_CLUSTERS
+from annotation.reports.codes import by_code, numbered, size_of
+from annotation.reports.panels import Panels
 
 # Handing work out at random leaves raters a little uneven between groups, which the clusters' variance holds.
 # This is how many times that unevenness calls for a variance of their own.
@@ -42,15 +44,17 @@ class ClusteredTest(NamedTuple):
     allows_for_raters: bool = False
 
 
-def clustered_test(groups: Codes, units: Codes, clusters: Sequence[Cluster], scores: Floats) -> ClusteredTest:
-    """The arguments have an entry for each observation.
+def clustered_test(
+    groups: Codes, units: Codes, weights: Floats, raters: Panels, values: Codes, scores: Floats
+) -> ClusteredTest:
+    """`scores` has a row for each value, and the other arguments an entry for each observation.
 
     Each group's squared sum of centred scores over its size adds up to chi-square, or to a multiple of H.
     """
     from scipy import special
 
-    cells = _Cells(groups, units, np.array([each.weight for each in clusters]), scores)
-    crowd = _rater_variance(cells, [each.raters for each in clusters])
+    cells = _Cells(groups, units, weights, values, scores)
+    crowd = _rater_variance(cells, raters)
     if np.bincount(cells.group).min() < FEWEST_CLUSTERS:
         return ClusteredTest(None, Obstacle.FEW_CLUSTERS, bool(crowd))
     if isinstance(crowd, Obstacle):
@@ -73,18 +77,26 @@ def _sums(rows: Codes, values: Floats) -> Floats:
 class _Cells:
     """A cell is what one cluster has in one group."""
 
-    def __init__(self, groups: Codes, units: Codes, weights: Floats, scores: Floats) -> None:
-        count = groups.max() + 1
-        places, self.of_observation = np.unique(units * count + groups, return_inverse=True)
-        self.unit, self.group = np.divmod(places, count)
-        self.weights, weight = weights, weights[:, None]
-        self.sizes, self.totals = np.bincount(self.of_observation, weights), np.bincount(groups, weights)
-        scores = scores - np.average(scores, axis=0, weights=weights)
-        self.means = _sums(groups, weight * scores) / self.totals[:, None]
-        within = scores - self.means[groups]
-        self.residuals = _sums(self.of_observation, weight * within)
-        self.spread = np.average(scores**2, axis=0, weights=weights)
-        self.spreads = _sums(groups, weight * within**2) / self.totals[:, None]
+    def __init__(self, groups: Codes, units: Codes, weights: Floats, values: Codes, scores: Floats) -> None:
+        self.of_observation = cell = numbered(units, groups)
+        self.unit, self.group = (by_code(cell, each).astype(np.intp) for each in (units, groups))
+        self.weights = weights
+        self.sizes, self.totals = np.bincount(cell, weights), np.bincount(groups, weights)
+        table = np.array(
+            [
+                np.bincount(values[groups == at], weights[groups == at], len(scores))
+                for at in range(len(self.totals))
+            ]
+        )
+        scores = scores - np.average(scores, axis=0, weights=table.sum(axis=0))
+        self.means = table @ scores / self.totals[:, None]
+        # By group, value and column.
+        within = scores - self.means[:, None]
+        self.residuals = np.empty((len(self.sizes), scores.shape[1]))
+        for at in range(scores.shape[1]):
+            self.residuals[:, at] = np.bincount(cell, weights * within[groups, values, at])
+        self.spread = np.average(scores**2, axis=0, weights=table.sum(axis=0))
+        self.spreads = (table[:, :, None] * within**2).sum(axis=1) / self.totals[:, None]
 
     def variance(self) -> tuple[float, float, float]:
         """What the statistic comes to by chance, and the degrees of freedom of each."""
@@ -122,19 +134,18 @@ class _Cells:
         return variance, min(max(dimensions, 1), (groups - 1) * max(columns - 1, 1)), max(float(freedom), 1)
 
 
-def _rater_variance(cells: _Cells, raters: Sequence[frozenset[str]]) -> tuple[float, float] | Obstacle | None:
+def _rater_variance(cells: _Cells, raters: Panels) -> tuple[float, float] | Obstacle | None:
     """What raters add to the variance, and half the variance of that. None where groups share them evenly."""
     from scipy import sparse
 
-    panels = {panel: index for index, panel in enumerate(dict.fromkeys(raters))}
-    names = {name: index for index, name in enumerate(sorted(frozenset().union(*panels)))}
-    if not names:
+    used = raters.used()
+    counts, members = raters.seats(used)
+    if not len(members):
         return None
-    seats = [(index, names[name], 1 / len(panel)) for panel, index in panels.items() for name in panel]
-    rows, columns, weights = zip(*seats, strict=True)
-    rated = sparse.csr_array((cells.weights, (cells.of_observation, [panels[p] for p in raters])))
+    rows, members = np.repeat(used, counts), numbered(members)
+    seats = sparse.csr_array((1 / raters.sizes[rows], (rows, members)), (size_of(used), size_of(members)))
     # By cell and rater: how many of its observations are owed to them.
-    work = rated @ sparse.csr_array((weights, (rows, columns)), shape=(len(panels), len(names)))
+    work = sparse.csr_array((cells.weights, (cells.of_observation, raters.codes))) @ seats
 
     def imbalance(owners: Codes) -> float:
         """The statistic's mean if each owner drew its own raters, with a leniency of variance 1."""

@@ -1,19 +1,19 @@
 """The mean of a long-tailed measure, such as a turn's length, for which Student's interval sits too low."""
 
-from collections.abc import Sequence
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from annotation.reports.analyses import intervals
+from annotation.reports.codes import numbered
 
 
-def skewed_mean(clusters: Sequence[int], values: Sequence[float]) -> intervals.Estimate:
+def skewed_mean(clusters: intervals.Clusters, values: ArrayLike) -> intervals.Estimate:
     """As `intervals.mean`, with Hall's (1992) transformation for the skew among the clusters."""
     plain = intervals.mean(clusters, values)
     if plain.value is None or plain.interval is None:
         return plain
     column = np.asarray(values, dtype=float)
-    residuals = np.bincount(np.unique(clusters, return_inverse=True)[1], column - plain.value)
+    residuals = np.bincount(numbered(clusters), column - plain.value)
     count, squares = len(residuals), float(residuals @ residuals)
     # That of the mean, with the usual correction for a small sample.
     skew = (

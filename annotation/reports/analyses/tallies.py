@@ -2,9 +2,10 @@
 
 import hashlib
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import fsum
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,12 @@ import numpy as np
 from annotation.reports.analyses import intervals
 from annotation.reports.analyses.conditional import weights_of
 from annotation.reports.analyses.findings import clusters_of, raters_of
-from annotation.reports.corpus import Answer, Corpus
+from annotation.reports.answers import Answer, Answers
+from annotation.reports.codes import (
+    Array,
+    numbered,
+)
+from annotation.reports.corpus import Corpus
 from annotation.reports.document import Cell, Condition, Where
 from annotation.reports.fitting import is_same
 from annotation.schemes.engine import Question
@@ -50,6 +56,13 @@ class Counted:
         flat = [each for value in given for each in (value if isinstance(value, list) else [value])]
         return [value for each in flat for value in self.question.values if is_same(each, value)]
 
+    def tally(self, answers: Answers) -> Counter[Any]:
+        found = Counter[Any]()
+        for answer, count in answers.tally():
+            for value in self.values_in(answer):
+                found[value] += count
+        return found
+
     def is_in(self, answer: Any) -> bool:
         """A part of a group may be optional, or asked of only some entries."""
         return self.parent is None or any(entry.get(self.question.key) is not None for entry in answer)
@@ -68,59 +81,57 @@ def countable(corpus: Corpus) -> Iterator[Counted]:
                 yield from (Counted(part, question) for part in question.questions if part.is_countable)
 
 
-def by_group(corpus: Corpus, question: Question) -> dict[str, list[Answer]]:
-    groups: dict[str, list[Answer]] = defaultdict(list)
-    for answer, weight in zip(corpus.answers_to(question.key), weights_of(corpus, question), strict=True):
-        counted = answer if weight == answer.weight else answer._replace(weight=weight)
-        groups[corpus.group_of(answer.conversation)].append(counted)
-    return groups
+def by_group(corpus: Corpus, question: Question) -> dict[str, Answers]:
+    answers = replace(corpus.answers_to(question.key), weights=weights_of(corpus, question))
+    groups = corpus.columns.group[corpus.columns.rows(answers.conversation)]
+    return {group: answers.take(groups == at) for at, group in enumerate(corpus.groups)}
 
 
 def share_cells(
-    answers: Sequence[Answer],
+    answers: Answers | Sequence[Answer],
     counted: Counted,
     values: Sequence[Any],
     where: Callable[[Any], Where | None],
     corpus: Corpus,
 ) -> list[Cell]:
     """`count` is of the turns on which anybody gave the value. With several raters it has no `of`."""
-    column = {value: index for index, value in enumerate(values)}
-    hits = np.zeros((len(answers), len(values)), dtype=bool)
-    places: list[set[Any]] = [set() for _value in values]
-    is_personal = counted.asked.about == "person"
-    for row, answer in enumerate(answers):
-        for value in counted.values_in(answer.value):
-            if value in column:
-                hits[row, column[value]] = True
-                places[column[value]].add(row if is_personal else answer[:2])
-    weights = [answer.weight for answer in answers]
+    answers, is_personal = Answers.weighed(answers), counted.asked.about == "person"
+
+    def held(answer: Any) -> list[bool]:
+        given = counted.values_in(answer)
+        return [value in given for value in values]
+
+    hits, weights = answers.each(held).reshape(len(answers), len(values)), answers.weight
     estimates = intervals.shares(
-        clusters_of(corpus, (answer.conversation for answer in answers)),
-        hits,
-        weights,
-        raters_of(corpus, answers),
+        clusters_of(corpus, answers.conversation), hits, weights, raters_of(corpus, answers)
     )
-    of = len(answers) if all(weight == 1 for weight in weights) else None
+    unit = np.arange(len(answers)) if is_personal else numbered(answers.conversation, answers.turn)
+    counts = [int(np.count_nonzero(np.bincount(unit[column]))) for column in hits.T]
+    of = len(answers) if (weights == 1).all() else None
     return [
         Cell(
             value=share,
             interval=interval,
-            count=len(found),
+            count=found,
             of=of,
-            n=None if of is not None else round(sum(weights)),
+            n=None if of is not None else _whole(weights),
             where=None if is_personal else where(value),
         )
-        for value, (share, interval), found in zip(values, estimates, places, strict=True)
+        for value, (share, interval), found in zip(values, estimates, counts, strict=True)
     ]
 
 
-def mean_cell(answers: Sequence[Answer], where: Where | None, corpus: Corpus) -> Cell:
+def mean_cell(answers: Answers | Sequence[Answer], where: Where | None, corpus: Corpus) -> Cell:
+    answers = Answers.weighed(answers)
     value, interval = intervals.mean(
-        clusters_of(corpus, (answer.conversation for answer in answers)),
-        [answer.value for answer in answers],
-        [answer.weight for answer in answers],
+        clusters_of(corpus, answers.conversation),
+        answers.each(float, float),
+        answers.weight,
         raters_of(corpus, answers),
     )
-    return Cell(
-        value=value, interval=interval, count=round(sum(each.weight for each in answers)), where=where
-    )
+    return Cell(value=value, interval=interval, count=_whole(answers.weight), where=where)
+
+
+def _whole(weights: Array) -> int:
+    """Added without rounding errors, which would decide which way a half goes."""
+    return round(fsum(weights.data))

@@ -6,11 +6,18 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from annotation.reports.analyses import intervals
 from annotation.reports.analyses.coverage import left_out
-from annotation.reports.analyses.findings import clusters_of
 from annotation.reports.analyses.skewed_means import skewed_mean
-from annotation.reports.corpus import Conversation, Corpus, Turn
+from annotation.reports.codes import (
+    Array,
+    distinct,
+    narrow,
+)
+from annotation.reports.conversations import ASKS
+from annotation.reports.corpus import Corpus
 from annotation.reports.document import Cell, Column, Row, Section, Table, Where
 from datasets.masking.tokens import ANY_TOKEN
 
@@ -36,26 +43,30 @@ _QUESTION_MARK = re.compile("[?¿？﹖︖؟⸮՞፧᥅꘏⁇⁈⁉‽❓❔\u03
 # Thai, Lao and Tibetan ask with a particle.
 _NO_QUESTION_MARKS = re.compile("[\u0e00-\u0fff]")
 
-Turns = list[tuple[int, Turn]]
+
+def words_and_question(text: str) -> tuple[int, bool | None]:
+    """Whether it asks is None in a script that asks without a question mark."""
+    words = count_words(ANY_TOKEN.sub("_", text))
+    if text.isascii():
+        return words, "?" in text
+    return words, None if _NO_QUESTION_MARKS.search(text) else bool(_QUESTION_MARK.search(text))
 
 
-class TextMeasurer:
-    """Measures one conversation's turns. Variety and sentiment are slow, and only taken `in_full`."""
+class TextScorer:
+    """The slow measures of one conversation's turns: variety and sentiment."""
 
-    def __init__(self, *, in_full: bool = True, is_english: bool = True) -> None:
-        self._in_full, self._is_english = in_full, is_english
+    def __init__(self, *, is_english: bool = True) -> None:
+        self._is_english = is_english
         self._words: dict[str, list[str]] = defaultdict(list)
 
-    def measure(self, turn: Turn, text: str) -> None:
-        turn.words = count_words(ANY_TOKEN.sub("_", text))
-        turn.has_question = None if _NO_QUESTION_MARKS.search(text) else bool(_QUESTION_MARK.search(text))
-        if self._in_full:
-            unmasked = ANY_TOKEN.sub(" ", text)
-            self._words[turn.role] += _words_in(unmasked.casefold())
-            opening = " ".join(unmasked[:MAX_SCORED_CHARACTERS].split()[:MAX_SCORED_WORDS])
-            turn.is_english = self._is_english and _may_be_english(opening)
-            if turn.is_english:
-                turn.sentiment = _vader().polarity_scores(opening)["compound"]
+    def score(self, role: str, text: str) -> float | None:
+        """Its sentiment, or None unless it is in English."""
+        unmasked = ANY_TOKEN.sub(" ", text)
+        self._words[role] += _words_in(unmasked.casefold())
+        opening = " ".join(unmasked[:MAX_SCORED_CHARACTERS].split()[:MAX_SCORED_WORDS])
+        if not (self._is_english and _may_be_english(opening)):
+            return None
+        return float(_vader().polarity_scores(opening)["compound"])
 
     def variety(self) -> dict[str, float]:
         return {role: mattr(words) for role, words in self._words.items() if len(words) >= VARIETY_WINDOW}
@@ -114,15 +125,33 @@ def mattr(words: list[str], window: int = VARIETY_WINDOW) -> float:
 
 
 def describe_corpus(corpus: Corpus) -> list[Section]:
-    members: dict[str, list[Conversation]] = {group: [] for group in corpus.groups}
-    turns: dict[tuple[str, str], Turns] = defaultdict(list)
-    for conversation in corpus.conversations.values():
-        members[conversation.group].append(conversation)
-        for turn in conversation.turns:
-            turns[conversation.group, turn.role].append((conversation.id, turn))
-    if not turns:
+    chats, members = corpus.columns, corpus.groups
+    turns = chats.turns
+    if not (total := len(turns.kind)):
         return []
-    roles = [role for role in ROLES if any(role == each for _group, each in turns)]
+    roles = [role for role in ROLES if role in turns.roles]
+    clusters, groups = turns.spread(chats.cluster), turns.spread(chats.group)
+    scores = {row: score for row, score in turns.sentiment.items() if score is not None}
+    scored, sentiments = np.array(list(scores), int), np.array(list(scores.values()))
+
+    def among(group: str, role: str) -> Array:
+        return np.asarray(turns.has_role(role) & (groups == members.index(group)))
+
+    def words(group: str, role: str) -> Cell:
+        own = among(group, role)
+        return _mean(skewed_mean(clusters[own], turns.words[own]), own, own, group, role)
+
+    def sentiment(group: str, role: str) -> Cell:
+        own = among(group, role)
+        known = own[scored]
+        return _mean(intervals.mean(clusters[scored[known]], sentiments[known]), known, own, group, role)
+
+    def questions(group: str, role: str) -> Cell:
+        own = among(group, role) & (turns.asks != ASKS.index(None))
+        hits = turns.asks[own] == ASKS.index(True)
+        value, interval = intervals.share(clusters[own], hits)
+        where = Where(group=group, role=role, has_question=True)
+        return Cell(value=value, interval=interval, count=int(hits.sum()), of=len(hits), where=where)
 
     def by_role(
         key: str, title: str, kind: Any, cell: Callable[[str, str], Cell], note: str, coverage: str
@@ -140,25 +169,24 @@ def describe_corpus(corpus: Corpus) -> list[Section]:
             coverage=coverage,
         )
 
-    def mean_of(measure: str) -> Callable[[str, str], Cell]:
-        return lambda group, role: _mean(corpus, turns[group, role], measure, Where(group=group, role=role))
-
     def turns_but(*reasons: tuple[int, str]) -> str:
-        return f"Turns: n = {english.total() - sum(count for count, _why in reasons):,}. {left_out(*reasons)}"
+        return f"Turns: n = {total - sum(count for count, _why in reasons):,}. {left_out(*reasons)}"
 
-    english = Counter(turn.is_english for each in turns.values() for _pk, turn in each)
-    unmarked = sum(turn.has_question is None for each in turns.values() for _pk, turn in each)
-    sides = sum(len({turn.role for turn in each.turns}) for each in corpus.conversations.values())
-    varied = sum(len(each.variety) for each in corpus.conversations.values())
-    too_short = f"with under {VARIETY_WINDOW} words" + (", or outside the sample" if english[None] else "")
-    sample = f" From a sample of {english[True] + english[False]:,} turns." if english[None] else ""
+    english = Counter({True: len(scores), False: len(turns.sentiment) - len(scores)})
+    unscored, unmarked = total - len(turns.sentiment), int((turns.asks == ASKS.index(None)).sum())
+    owners = turns.spread(narrow(np.arange(len(chats))))
+    sides = sum(len(distinct(owners[turns.has_role(role)])) for role in turns.roles)
+    del owners
+    varied = len(turns.variety)
+    too_short = f"with under {VARIETY_WINDOW} words" + (", or outside the sample" if unscored else "")
+    sample = f" From a sample of {english[True] + english[False]:,} turns." if unscored else ""
     tables = [
-        _sizes(members, turns, roles),
+        _sizes(corpus, {(g, role): int(among(g, role).sum()) for g in members for role in roles}, roles),
         by_role(
             "corpus-words",
             "Words per turn",
             "number",
-            mean_of("words"),
+            words,
             "Words are split on white space, and by a dictionary in scripts without it. A mask is one word.",
             turns_but(),
         ),
@@ -166,7 +194,7 @@ def describe_corpus(corpus: Corpus) -> list[Section]:
             "corpus-questions",
             "Turns that ask a question",
             "share",
-            lambda group, role: _questions(corpus, turns[group, role], group, role),
+            questions,
             "Turns with a question mark.",
             turns_but((unmarked, "in Thai, Lao or Tibetan, which ask without one")),
         ),
@@ -174,7 +202,7 @@ def describe_corpus(corpus: Corpus) -> list[Section]:
             "corpus-variety",
             "Lexical variety",
             "number",
-            lambda group, role: _variety(corpus, members[group], role),
+            lambda group, role: _variety(corpus, group, role),
             f"The share of distinct words in a moving window of {VARIETY_WINDOW} (MATTR), averaged over the "
             f"conversations in which the role has that many words.{sample}",
             f"Sides of conversations: n = {varied:,}. {left_out((sides - varied, too_short))}",
@@ -183,53 +211,49 @@ def describe_corpus(corpus: Corpus) -> list[Section]:
             "corpus-sentiment",
             "Sentiment",
             "number",
-            mean_of("sentiment"),
+            sentiment,
             f"VADER's compound score, from -1 to 1, of a turn's first {MAX_SCORED_WORDS} words. It reads "
             f"English only, and longer turns score further from 0.{sample}",
-            turns_but((english[False], "not found to be in English"), (english[None], "outside the sample")),
+            turns_but((english[False], "not found to be in English"), (unscored, "outside the sample")),
         ),
     ]
-    summary = f"Conversations: {len(corpus.conversations):,}. Turns: {english.total():,}."
+    summary = f"Conversations: {len(corpus.conversations):,}. Turns: {total:,}."
     return [Section(key="corpus", title="The corpus", summary=summary, tables=tables)]
 
 
-def _sizes(
-    members: dict[str, list[Conversation]], turns: dict[tuple[str, str], Turns], roles: list[str]
-) -> Table:
+def _sizes(corpus: Corpus, turns: dict[tuple[str, str], int], roles: list[str]) -> Table:
+    members = corpus.groups
+    counts = np.bincount(corpus.columns.group, minlength=len(members)).tolist()
+
     def count(group: str, role: str | None) -> Cell:
-        total = sum(len(turns[group, each]) for each in ([role] if role else roles))
+        total = sum(turns[group, each] for each in ([role] if role else roles))
         return Cell(value=total, where=Where(group=group, role=role))
 
     rows = [
-        Row(title="Conversations", cells=[Cell(value=len(each)) for each in members.values()]),
+        Row(title="Conversations", cells=[Cell(value=each) for each in counts]),
         Row(title="Turns", cells=[count(group, None) for group in members]),
         *(Row(title=f"{ROLES[role]} turns", cells=[count(g, role) for g in members]) for role in roles),
     ]
     columns = [Column(title=group, kind="count") for group in members]
-    coverage = f"Conversations: n = {sum(map(len, members.values())):,}."
+    coverage = f"Conversations: n = {sum(counts):,}."
     return Table(
         key="corpus-size", title="Conversations and turns", columns=columns, rows=rows, coverage=coverage
     )
 
 
-def _mean(corpus: Corpus, turns: Turns, measure: str, where: Where) -> Cell:
-    known = [(pk, value) for pk, turn in turns if (value := getattr(turn, measure)) is not None]
-    mean = skewed_mean if measure == "words" else intervals.mean
-    value, interval = mean(clusters_of(corpus, (pk for pk, _value in known)), [value for _pk, value in known])
+def _mean(found: intervals.Estimate, is_measured: Array, is_own: Array, group: str, role: str) -> Cell:
+    count = int(is_measured.sum())
     # The turns that were measured cannot be told from the rest.
-    is_whole = 0 < len(known) == len(turns)
-    return Cell(value=value, interval=interval, count=len(known), where=where if is_whole else None)
+    where = Where(group=group, role=role) if 0 < count == is_own.sum() else None
+    return Cell(value=found.value, interval=found.interval, count=count, where=where)
 
 
-def _questions(corpus: Corpus, turns: Turns, group: str, role: str) -> Cell:
-    turns = [(pk, turn) for pk, turn in turns if turn.has_question is not None]
-    hits = [bool(turn.has_question) for _pk, turn in turns]
-    value, interval = intervals.share(clusters_of(corpus, (pk for pk, _turn in turns)), hits)
-    where = Where(group=group, role=role, has_question=True)
-    return Cell(value=value, interval=interval, count=sum(hits), of=len(hits), where=where)
-
-
-def _variety(corpus: Corpus, conversations: list[Conversation], role: str) -> Cell:
-    known = {each.id: each.variety[role] for each in conversations if role in each.variety}
-    value, interval = intervals.mean(clusters_of(corpus, known), list(known.values()))
+def _variety(corpus: Corpus, group: str, role: str) -> Cell:
+    chats = corpus.columns
+    known = {
+        row: variety
+        for (row, own), variety in chats.turns.variety.items()
+        if own == role and chats.groups[chats.group[row]] == group
+    }
+    value, interval = intervals.mean(chats.cluster[list(known)], list(known.values()))
     return Cell(value=value, interval=interval, count=len(known))

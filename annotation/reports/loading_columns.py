@@ -1,0 +1,121 @@
+"""Annotations and labels, streamed from the database into columns."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from django.db.models import QuerySet
+
+from annotation.answers.models import Annotation, Label, Source
+from annotation.reports.codes import (
+    Array,
+    Codebook,
+    first_rows,
+    is_among,
+    joined,
+    narrow,
+    numbered,
+    turn_column,
+)
+from datasets.bulk import among, plain_rows
+
+_ROWS_A_CHUNK = 10_000
+_ANNOTATIONS_A_QUERY = 2000
+
+# A scheme's key and version.
+Named = tuple[str, int | None]
+
+
+def chunks_of(rows: QuerySet[Any, Any]) -> Iterator[tuple[tuple[Any, ...], ...]]:
+    """The columns of a `values_list`, some rows at a time."""
+    stream = rows.iterator(_ROWS_A_CHUNK)
+    while chunk := list(islice(stream, _ROWS_A_CHUNK)):
+        yield tuple(zip(*chunk, strict=True))
+
+
+class Given(NamedTuple):
+    """Labels as they are stored. Annotators, and the JSON of values, are codes of `Labels`."""
+
+    conversation: Array
+    turn: Array
+    annotator: Array
+    text: Array
+    # Whether the annotator had the chat.
+    is_own: Array
+
+    @classmethod
+    def joined(cls, pieces: list["Given"]) -> "Given":
+        return cls(*map(np.concatenate, zip(*pieces, strict=True)))
+
+    def take(self, rows: Array) -> "Given":
+        return self if rows.dtype == bool and rows.all() else Given(*(column[rows] for column in self))
+
+
+class Annotations(NamedTuple):
+    """In the order of their ids."""
+
+    pk: Array
+    conversation: Array
+    # 0 for none.
+    batch: Array
+    scheme: Array
+    annotator: Array
+    is_own: Array
+    names: list[str]
+
+    @classmethod
+    def of(cls, annotations: QuerySet[Annotation], labels: "Labels") -> "Annotations":
+        columns = ("pk", "conversation", "batch", "scheme", "scheme_version", "annotator", "source")
+        pieces = [
+            (
+                narrow(pks),
+                narrow(conversations),
+                narrow([each or 0 for each in batches]),
+                labels.schemes(zip(schemes, versions, strict=True)),
+                labels.annotators(names),
+                np.array(sources, object) == Source.SELF_REPORT.value,
+            )
+            for pks, conversations, batches, schemes, versions, names, sources in chunks_of(
+                annotations.values_list(*columns)
+            )
+        ]
+        order = joined([each[0] for each in pieces]).argsort(kind="stable")
+        pk, conversation, batch, scheme, name, own = (
+            joined([p[at] for p in pieces])[order] for at in range(6)
+        )
+        return cls(pk, conversation, batch, scheme, name, own.astype(bool), labels.annotators.items)
+
+
+class Labels:
+    """Gathers the labels on these conversations, by scheme and question, in the order in which they come."""
+
+    def __init__(self, conversations: Array) -> None:
+        self._conversations = conversations
+        self.schemes, self.keys, self.annotators, self.texts = (Codebook() for _book in range(4))
+        self.given: dict[Named, dict[str, list[Given]]] = defaultdict(lambda: defaultdict(list))
+
+    def read(
+        self, annotations: Annotations, ids: Array, questions: Collection[str] | None
+    ) -> Iterator[tuple[Array, Array, Given]]:
+        """The labels of `ids`, each with its row in `annotations` and the code of its question."""
+        asked = (
+            Label.objects.all() if questions is None else Label.objects.filter(question__in=list(questions))
+        )
+        # Not by a subquery: until Postgres has analysed a fresh import, it would run that for each label.
+        for start in range(0, len(ids), _ANNOTATIONS_A_QUERY):
+            some = asked.filter(among("annotation", ids[start : start + _ANNOTATIONS_A_QUERY].tolist()))
+            if rows := plain_rows(some.order_by("pk").values_list("annotation", "turn", "question", "value")):
+                pks, turns, keys, texts = zip(*rows, strict=True)
+                at = annotations.pk.searchsorted(np.array(pks, annotations.pk.dtype))
+                whose = annotations.conversation[at], turn_column(turns), annotations.annotator[at]
+                yield at, self.keys(keys), Given(*whose, self.texts(texts), annotations.is_own[at])
+
+    def add(self, scheme: Array, key: Array, given: Given) -> None:
+        # The conversation may have come in, or been cleared, since the conversations were read.
+        known = is_among(given.conversation, self._conversations)
+        scheme, key, given = scheme[known], key[known], given.take(known)
+        question, schemes, keys = numbered(scheme, key), self.schemes.items, self.keys.items
+        for row in first_rows(question).tolist():
+            self.given[schemes[scheme[row]]][keys[key[row]]].append(given.take(question == question[row]))
