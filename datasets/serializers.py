@@ -2,6 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from accounts.api.fields import ListField
 from accounts.refusal import Refusal
 from datasets.importing import summarise
 from datasets.importing.serializers import DatasetFileSerializer
@@ -12,7 +13,7 @@ from datasets.policy import checked_list
 from jobs.models import JobState
 
 
-class _MaskList(serializers.ListField):
+class _MaskList(ListField):
     def __init__(self, help_text: str) -> None:
         child = serializers.CharField(allow_blank=True)
         super().__init__(child=child, required=False, write_only=True, help_text=help_text)
@@ -110,9 +111,9 @@ class StoredTurnSerializer(serializers.Serializer):
     role = serializers.CharField()
     text = serializers.CharField()
     speaker = serializers.CharField(allow_null=True)
-    alternatives = serializers.ListField(child=serializers.DictField())
+    alternatives = ListField(child=serializers.DictField())
     meta = serializers.DictField()
-    masks = serializers.ListField(child=serializers.DictField(), required=False)
+    masks = ListField(child=serializers.DictField(), required=False)
 
 
 class StoredConversationSerializer(serializers.Serializer):
@@ -121,6 +122,6 @@ class StoredConversationSerializer(serializers.Serializer):
     pk = serializers.IntegerField(help_text="For conversations/PK/.")
     id = serializers.CharField(help_text="The id of files and exports.")
     meta = serializers.DictField()
-    personas = serializers.ListField(child=serializers.DictField())
+    personas = ListField(child=serializers.DictField())
     contributor = serializers.DictField(required=False)
     turns = StoredTurnSerializer(many=True)

@@ -5,9 +5,12 @@ from io import BytesIO
 
 import pytest
 from django.test import Client
+from rest_framework import serializers
 
+from accounts.api.fields import ListField
 from annotation.batches.credentials import add_script
 from annotation.schemes.engine import Scheme
+from annotation.schemes.engine.reading import read_scheme
 from annotation.schemes.engine.size import AnswersTooLarge, check_size
 from tests.routes import World, all_routes
 from tests.workbench.cast import Tab, crd_answers, make_batch, stored_answers
@@ -101,6 +104,18 @@ def test_a_list_of_errors_is_capped(project):
         f"/api/v1/assignments/{held}/submit/", {"answers": answers}, "application/json"
     ).json()
     assert (len(problem["errors"]), problem["error_count"]) == (100, 302)
+
+
+@pytest.mark.parametrize(("most", "count"), [(None, 100), (10, 1)])
+def test_a_list_field_stops_at_its_length_or_at_a_hundred_errors(most, count):
+    with pytest.raises(serializers.ValidationError) as refused:
+        ListField(child=serializers.IntegerField(), max_length=most).run_validation(["x"] * 500)
+    assert len(refused.value.detail) == count
+
+
+def test_a_scheme_is_read_only_up_to_so_many_faults():
+    reading = read_scheme({"key": "a", "title": "A", "questions": [{}] * 100_000})
+    assert (len(reading.faults), reading.is_misshapen) == (2001, True)
 
 
 def test_a_long_item_with_every_answer_fits(project):

@@ -19,6 +19,9 @@ class ProblemSerializer(serializers.Serializer):
     status = serializers.IntegerField()
     detail = serializers.CharField()
     errors = ProblemEntrySerializer(many=True, required=False)  # type: ignore[assignment]
+    error_count = serializers.IntegerField(
+        required=False, help_text="Of answers. `errors` has the first 100."
+    )
 
 
 class ProblemAwareSchema(AutoSchema):

@@ -3,6 +3,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from accounts.api.fields import ListField
 from accounts.api.strict import StrictSerializer
 from accounts.links import absolute_url
 from annotation.batches import limits
@@ -20,9 +21,9 @@ def _number(most: int, help_text: str, *, least: int = 1, nullable: bool = False
     )
 
 
-def _keys(help_text: str) -> serializers.ListField:
+def _keys(help_text: str) -> ListField:
     key = serializers.CharField(max_length=1000, trim_whitespace=False)
-    return serializers.ListField(child=key, max_length=1000, required=False, help_text=help_text)
+    return ListField(child=key, max_length=1000, required=False, help_text=help_text)
 
 
 class BatchSettingsSerializer(StrictSerializer):
@@ -110,8 +111,8 @@ class BatchSummarySerializer(serializers.ModelSerializer):
 
     scheme = serializers.CharField(source="scheme.key")
     scheme_version = serializers.IntegerField(source="scheme.version")
-    options = serializers.ListField(child=serializers.CharField())
-    visible_meta = serializers.ListField(child=serializers.CharField())
+    options = ListField(child=serializers.CharField())
+    visible_meta = ListField(child=serializers.CharField())
     join_url = serializers.SerializerMethodField(help_text="Null if it was revoked, or you are not a lead.")
     progress = serializers.SerializerMethodField()
 

@@ -3,6 +3,7 @@ from typing import Any
 from django.urls import reverse
 from rest_framework import serializers
 
+from accounts.api.fields import ListField
 from accounts.api.strict import StrictSerializer
 from accounts.links import absolute_url
 from accounts.refusal import Refusal
@@ -33,7 +34,7 @@ class NewExportSerializer(StrictSerializer):
         required=False,
         help_text="Raw answers, resolved labels or both. By default, the format's own.",
     )
-    splits = serializers.ListField(
+    splits = ListField(
         child=serializers.IntegerField(min_value=0, max_value=100),
         min_length=3,
         max_length=3,
@@ -83,12 +84,12 @@ class ExportSerializer(serializers.ModelSerializer):
     state = serializers.ChoiceField(JobState.choices, read_only=True)
     error = serializers.CharField(read_only=True, allow_null=True)
     labels = serializers.ChoiceField(LABELS, read_only=True)
-    splits = serializers.ListField(
+    splits = ListField(
         child=serializers.IntegerField(), source="options.splits", default=None, allow_null=True
     )
     seed = serializers.IntegerField(source="options.seed", default=0)
     split_counts = serializers.DictField(child=serializers.IntegerField(), read_only=True)
-    notes = serializers.ListField(child=serializers.CharField(), read_only=True)
+    notes = ListField(child=serializers.CharField(), read_only=True)
     include_surplus = serializers.BooleanField(source="options.include_surplus", default=False)
     include_excluded = serializers.BooleanField(source="options.include_excluded", default=False)
     include_gold = serializers.BooleanField(source="options.include_gold", default=False)

@@ -2,6 +2,7 @@ from typing import Any
 
 from rest_framework import serializers as s
 
+from accounts.api.fields import ListField
 from accounts.api.strict import StrictSerializer
 from accounts.outbound import checked_url
 from accounts.refusal import Refusal
@@ -47,7 +48,7 @@ class ChangePageSerializer(s.Serializer):
 
 class NewWebhookSerializer(StrictSerializer):
     url = s.CharField(max_length=2000)
-    types = s.ListField(child=s.ChoiceField(list(TYPES)), allow_empty=False, default=list(USUAL_TYPES))
+    types = ListField(child=s.ChoiceField(list(TYPES)), allow_empty=False, default=list(USUAL_TYPES))
 
     def validate_url(self, url: str) -> str:
         try:
@@ -61,7 +62,7 @@ class WebhookSettingsSerializer(NewWebhookSerializer):
 
 
 class WebhookSerializer(s.ModelSerializer):
-    types = s.ListField(child=s.CharField(), read_only=True)
+    types = ListField(child=s.CharField(), read_only=True)
 
     class Meta:
         model = Webhook

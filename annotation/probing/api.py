@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, signed_in
+from accounts.api.fields import ListField
 from accounts.api.strict import validated
 from annotation.model_jobs.serializers import ASKED_HELP, SENT_HELP, STATE_HELP, LimitsSerializer
 from annotation.probing.forms import bounds
@@ -20,7 +21,7 @@ from datasets.access import datasets_for
 class ProbePlanSerializer(LimitsSerializer):
     endpoint = serializers.IntegerField(min_value=0, max_value=2**63 - 1)
     conversation = serializers.IntegerField(required=False, min_value=0, max_value=2**63 - 1)
-    turns = serializers.ListField(
+    turns = ListField(
         child=serializers.IntegerField(min_value=0, max_value=10**6),
         required=False,
         allow_empty=False,
@@ -30,7 +31,7 @@ class ProbePlanSerializer(LimitsSerializer):
     answer = serializers.CharField(required=False, max_length=200)
     contains = serializers.CharField(required=False, max_length=200)
     limit = serializers.IntegerField(required=False, **bounds("limit"))
-    framings = serializers.ListField(child=serializers.CharField(), required=False)
+    framings = ListField(child=serializers.CharField(), required=False)
     samples = serializers.IntegerField(required=False, **bounds("samples"))
     temperature = serializers.FloatField(required=False, **bounds("temperature"))
     max_tokens = serializers.IntegerField(required=False, **bounds("max_tokens"))

@@ -5,6 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
+from accounts.api.fields import ListField
 from accounts.api.strict import StrictSerializer
 from accounts.links import absolute_url
 from annotation.releases import citing
@@ -34,13 +35,13 @@ def _words(most: int, **options: Any) -> serializers.CharField:
 
 
 class FieldChoiceSerializer(StrictSerializer):
-    fields = serializers.ListField(  # type: ignore[assignment]
+    fields = ListField(  # type: ignore[assignment]
         child=serializers.CharField(max_length=1000, trim_whitespace=False),
         max_length=MOST_FIELDS,
         default=list,
         help_text="The opt-in fields to include, as `release-fields/` of the batch or dataset names them.",
     )
-    coarsen = serializers.ListField(
+    coarsen = ListField(
         child=serializers.ChoiceField(COARSENING_CHOICES), default=list, help_text="Applies to those fields."
     )
 
@@ -65,7 +66,7 @@ class ReleaseFieldSerializer(serializers.Serializer):
     name = serializers.CharField()
     description = serializers.CharField()
     conversations = serializers.IntegerField(help_text="How many of those that were read have it.")
-    samples = serializers.ListField(child=serializers.CharField())
+    samples = ListField(child=serializers.CharField())
 
 
 class UniquenessSerializer(serializers.Serializer):
@@ -87,7 +88,7 @@ class NewReleaseSerializer(FieldChoiceSerializer):
     dataset = _id()
     name = serializers.RegexField(r"^[^\r\n]+$", max_length=200)
     version = serializers.RegexField(r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=30, default="1.0.0")
-    authors = serializers.ListField(
+    authors = ListField(
         child=serializers.CharField(max_length=200),
         min_length=1,
         max_length=200,
@@ -100,7 +101,7 @@ class NewReleaseSerializer(FieldChoiceSerializer):
     contact = serializers.EmailField(max_length=254, allow_blank=True, default="")
     doi = serializers.RegexField(r"^10\.[0-9]{4,9}/[^\s{}\\]+$", max_length=200, allow_blank=True, default="")
     labels = serializers.ChoiceField(LABEL_CHOICES, default="both")
-    splits = serializers.ListField(
+    splits = ListField(
         child=serializers.IntegerField(min_value=0, max_value=100),
         default=list,
         help_text="Percentages for train, validation and test.",
@@ -146,12 +147,12 @@ class ManifestSerializer(serializers.Serializer):
     version = serializers.CharField()
     licence = serializers.CharField()
     labels = serializers.CharField()
-    splits = serializers.ListField(child=serializers.IntegerField())
+    splits = ListField(child=serializers.IntegerField())
     seed = serializers.IntegerField()
-    fields = serializers.ListField(  # type: ignore[assignment]
+    fields = ListField(  # type: ignore[assignment]
         child=serializers.CharField(), required=False, help_text="The opt-in fields that it holds."
     )
-    coarsen = serializers.ListField(child=serializers.CharField(), required=False)
+    coarsen = ListField(child=serializers.CharField(), required=False)
     uniqueness = UniquenessSerializer(required=False)
     counts = serializers.DictField(child=serializers.IntegerField())
     scan = serializers.DictField()
@@ -198,7 +199,7 @@ class ReleaseSerializer(serializers.ModelSerializer):
 
 class ScanFindingSerializer(serializers.Serializer):
     place = serializers.CharField()
-    kinds = serializers.ListField(child=serializers.CharField())
+    kinds = ListField(child=serializers.CharField())
     conversation = serializers.IntegerField(allow_null=True)
     turn = serializers.IntegerField(allow_null=True)
     file = serializers.CharField(allow_null=True)
@@ -218,7 +219,7 @@ class ScanOverrideSerializer(StrictSerializer):
 class ReleasePageSerializer(StrictSerializer):
     is_public = serializers.BooleanField()
     terms = _words(50_000)
-    sample = serializers.ListField(
+    sample = ListField(
         child=serializers.CharField(max_length=200),
         max_length=MOST_SAMPLED,
         default=list,

@@ -4,6 +4,7 @@ import pydantic
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
+from accounts.api.fields import ListField
 from annotation.model_labels.labellers import ONE_MODEL
 from annotation.reports.document import Where
 from annotation.reports.spec import SOURCES
@@ -18,7 +19,7 @@ class ReportQuerySerializer(serializers.Serializer[Any]):
         help_text=f"{_SOURCES} By default a dataset's imported labels, or a batch's consensus.",
     )
     split = serializers.CharField(required=False, help_text="`dataset`, or `meta.` and a metadata key.")
-    datasets = serializers.ListField(
+    datasets = ListField(
         child=serializers.IntegerField(min_value=1),
         required=False,
         max_length=100,
@@ -62,15 +63,15 @@ class ReportSerializer(PendingReportSerializer):
     source_title = serializers.CharField()
     split = serializers.CharField(allow_blank=True)
     split_title = serializers.CharField(allow_blank=True)
-    groups = serializers.ListField(child=serializers.CharField())
+    groups = ListField(child=serializers.CharField())
     conversations = serializers.IntegerField()
     turns = serializers.IntegerField()
     labels = serializers.DictField(
         child=serializers.DictField(child=serializers.IntegerField()),
         help_text="By question, then by value, the count.",
     )
-    warnings = serializers.ListField(child=serializers.CharField())
-    sections = serializers.ListField(
+    warnings = ListField(child=serializers.CharField())
+    sections = ListField(
         child=serializers.DictField(), help_text="Each has `tables` of `columns` and `rows` of `cells`."
     )
     computed_at = serializers.DateTimeField()

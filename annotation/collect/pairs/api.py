@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import signed_in
+from accounts.api.fields import ListField
 from accounts.api.strict import StrictSerializer, validated
 from annotation.collect.pairs import designing
 from annotation.collect.pairs.ending import conversation_name
@@ -18,8 +19,8 @@ from annotation.crowd.access import studies_for
 
 
 class PairSetupSerializer(StrictSerializer, serializers.ModelSerializer):
-    personas = serializers.ListField(
-        child=serializers.ListField(child=serializers.CharField()),
+    personas = ListField(
+        child=ListField(child=serializers.CharField()),
         help_text="The whole pool, each as its lines.",
     )
     figures = serializers.SerializerMethodField()

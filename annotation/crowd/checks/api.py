@@ -12,6 +12,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import signed_in
+from accounts.api.fields import ListField
 from accounts.api.strict import StrictSerializer
 from annotation.crowd.access import led_study, participations_led_by
 from annotation.crowd.checks import messaging
@@ -36,7 +37,7 @@ class AttentionCheckSerializer(serializers.ModelSerializer):
 
 
 class SurveySerializer(StrictSerializer):
-    questions = serializers.ListField(child=serializers.DictField(), help_text="Empty for no survey.")
+    questions = ListField(child=serializers.DictField(), help_text="Empty for no survey.")
 
 
 class SurveyResponseSerializer(serializers.ModelSerializer):

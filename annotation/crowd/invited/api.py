@@ -8,6 +8,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import signed_in
+from accounts.api.fields import ListField
 from accounts.api.strict import StrictSerializer
 from annotation.crowd.access import led_study
 from annotation.crowd.invited import invitees, mailing
@@ -43,12 +44,12 @@ class NewInviteeSerializer(StrictSerializer):
 
 
 class NewInviteesSerializer(StrictSerializer):
-    people = serializers.ListField(child=NewInviteeSerializer(), min_length=1, max_length=MAX_PEOPLE)
+    people = ListField(child=NewInviteeSerializer(), min_length=1, max_length=MAX_PEOPLE)
 
 
 class InviteesAddedSerializer(serializers.Serializer):
     added = InviteeSerializer(many=True)
-    duplicates = serializers.ListField(child=serializers.EmailField(), help_text="Already on the list.")
+    duplicates = ListField(child=serializers.EmailField(), help_text="Already on the list.")
 
 
 class MailingSerializer(serializers.Serializer):

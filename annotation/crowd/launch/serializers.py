@@ -2,6 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from accounts.api.fields import ListField
 from accounts.api.strict import StrictSerializer
 from annotation.crowd.launch.pay_terms import PayChange
 from annotation.crowd.launch.rules import MAX_CONSENT
@@ -36,7 +37,7 @@ class StudyParametersSerializer(StrictSerializer):
 class StudySettingsSerializer(StrictSerializer, serializers.ModelSerializer):
     parameters = StudyParametersSerializer(required=False, help_text="The names of the link's parameters.")
     endings = StudyEndingsSerializer(required=False, help_text="Outcomes that are left out stay as they are.")
-    survey = serializers.ListField(child=serializers.DictField(), required=False, help_text="Empty: none.")
+    survey = ListField(child=serializers.DictField(), required=False, help_text="Empty: none.")
     consent_text = serializers.CharField(
         required=False, allow_blank=True, max_length=MAX_CONSENT, help_text="Markdown. Blank: no such step."
     )
@@ -54,7 +55,7 @@ class StudySettingsSerializer(StrictSerializer, serializers.ModelSerializer):
 class StudySerializer(StudySettingsSerializer):
     consent_text = serializers.CharField(source="consent.text", default="")
     consent_version = serializers.IntegerField(source="consent.version", allow_null=True)
-    steps = serializers.ListField(child=serializers.CharField())
+    steps = ListField(child=serializers.CharField())
     quota = serializers.IntegerField(allow_null=True, help_text="In turns.")
     study_url = serializers.SerializerMethodField(help_text="To paste into the platform.")
 

@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, projects_for, signed_in
+from accounts.api.fields import ListField
 from accounts.api.strict import StrictSerializer, validated
 from accounts.models import Project
 from annotation.crowd.access import led_study, participations_led_by
@@ -48,7 +49,7 @@ class StudySubmissionSerializer(serializers.Serializer):
     )
     withdrawn_at = serializers.DateTimeField(source="participation.withdrawn_at", allow_null=True)
     is_approving = serializers.BooleanField(help_text="Asked for, and not confirmed yet.")
-    warnings = serializers.ListField(child=serializers.CharField())
+    warnings = ListField(child=serializers.CharField())
     started_at = serializers.DateTimeField(source="participation.started_at")
     ended_at = serializers.DateTimeField(source="participation.ended_at", allow_null=True)
 
@@ -69,7 +70,7 @@ class ConfirmedRequestSerializer(StrictSerializer):
 
 
 class ApprovalSerializer(ConfirmedRequestSerializer):
-    participations = serializers.ListField(child=serializers.IntegerField(), min_length=1, max_length=10_000)
+    participations = ListField(child=serializers.IntegerField(), min_length=1, max_length=10_000)
 
 
 class DeclineSerializer(ConfirmedRequestSerializer):

@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, STAFF, signed_in
+from accounts.api.fields import ListField
 from accounts.api.strict import StrictSerializer, validated
 from annotation.batches.access import visible_batch
 from annotation.quality.gold import golds
@@ -22,7 +23,7 @@ from annotation.quality.gold.summary import supply_of, tallies_of
 
 
 class GoldAnswerSerializer(StrictSerializer):
-    accepted = serializers.ListField(child=serializers.JSONField(), help_text="Each of these is right.")
+    accepted = ListField(child=serializers.JSONField(), help_text="Each of these is right.")
     tolerance = serializers.FloatField(
         required=False, help_text="A distance for a scale or a number. For spans, the least overlap."
     )
@@ -72,7 +73,7 @@ class GoldSupplySerializer(GoldRateSerializer):
 class GoldsFromLabelsSerializer(StrictSerializer):
     conversations = serializers.IntegerField(min_value=1, max_value=MAX_CONVERSATIONS)
     seed = serializers.IntegerField(min_value=0, max_value=MAX_SEED, default=0)
-    questions = serializers.ListField(child=serializers.CharField(), required=False, help_text="Or all.")
+    questions = ListField(child=serializers.CharField(), required=False, help_text="Or all.")
 
 
 class GoldsMadeSerializer(serializers.Serializer):

@@ -24,6 +24,8 @@ from annotation.schemes.engine.definition import (
 from annotation.schemes.engine.rules import Fault, Path, scheme_faults
 
 MOST_CHARACTERS = 500_000
+# Reading stops here.
+MOST_FAULTS_READ = 2000
 CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
 TRUTHS = dict.fromkeys(("true", "yes", "on", "y"), True) | dict.fromkeys(("false", "no", "off", "n"), False)
 LISTS: dict[str, type[Part]] = {"questions": Question, "choices": Choice}
@@ -52,7 +54,11 @@ class Reading:
 
 def read_scheme(raw: Any) -> Reading:
     reader = _Reader()
-    data = reader.part(Scheme, raw, ())
+    try:
+        data = reader.part(Scheme, raw, ())
+    except _TooManyFaults:
+        message = f"Reading stopped after {MOST_FAULTS_READ:,} faults."
+        return Reading({}, [*reader.faults, Fault((), message, is_misshapen=True)])
     faults = reader.faults
     if len(json.dumps(data, ensure_ascii=False)) > MOST_CHARACTERS:
         faults.append(Fault((), f"A scheme holds at most {MOST_CHARACTERS:,} characters."))
@@ -83,12 +89,18 @@ def _truth(value: Any) -> Any:
     return TRUTHS.get(value.strip().lower(), value) if isinstance(value, str) else value
 
 
+class _TooManyFaults(Exception):
+    pass
+
+
 class _Reader:
     def __init__(self) -> None:
         self.faults: list[Fault] = []
 
     def blame(self, path: Path, message: str, *, is_misshapen: bool = False) -> None:
         self.faults.append(Fault(path, message, is_misshapen=is_misshapen))
+        if len(self.faults) == MOST_FAULTS_READ:
+            raise _TooManyFaults
 
     def is_a(self, kind: type, value: Any, path: Path, message: str) -> bool:
         if not isinstance(value, kind):
