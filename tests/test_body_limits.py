@@ -118,6 +118,15 @@ def test_a_scheme_is_read_only_up_to_so_many_faults():
     assert (len(reading.faults), reading.is_misshapen) == (2001, True)
 
 
+def test_a_url_encoded_form_gets_less_room_than_a_multipart_one(project, client, lead):
+    batch = make_batch(project, conversations=1, turns=2000)
+    tab, form = Tab.join(batch), "application/x-www-form-urlencoded"
+    assert tab.client.post(f"{tab.address}submit/", "x" * (MB + 1), form).status_code == 413
+    assert tab.post("submit", draft=tab.draft(crd_answers(2000)) + " " * MB).status_code == 200
+    client.force_login(lead)
+    assert "limit of 4 MB" in client.post(f"/datasets/{batch.dataset_id}/files/", "x" * 5 * MB, form).text
+
+
 def test_a_long_item_with_every_answer_fits(project):
     tab = Tab.join(make_batch(project, conversations=1, turns=500))
     answers, seconds = crd_answers(500), {str(turn): 1.5 for turn in range(500)}

@@ -20,7 +20,7 @@ from annotation.collect.chat.designing import MAX_CARD_BYTES
 from annotation.crowd.access import own_participations
 from annotation.crowd.platforms import submissions_file
 from annotation.schemes.catalogue import scheme_of
-from annotation.schemes.engine.size import MAX_BYTES, AnswersTooLarge, answer_limit
+from annotation.schemes.engine.size import AnswersTooLarge, answer_limit
 from annotation.workbench.access import find_assignment
 from datasets.formats import limits
 from datasets.models import Dataset
@@ -28,8 +28,8 @@ from turnmark.error_pages import error_response
 
 MB = 2**20
 DEFAULT_LIMIT = MB
-# A form writes a byte as up to three.
-FORM_GROWTH = 3
+# Decoding such a form can take 50 times its size. The labelling page sends long answers as multipart.
+URL_ENCODED, MAX_URL_ENCODED = "application/x-www-form-urlencoded", 4 * MB
 
 # Takes the request and the route's arguments. Gives the limit, or None if the route is not the sender's.
 Limit = Callable[[Any, dict[str, Any]], int | None]
@@ -54,17 +54,19 @@ def _for_lead(size: int | None, of: type[Model] | None = None) -> Limit:
 
 
 def _for_participant(request: Any, arguments: dict[str, Any]) -> int | None:
-    return 4 * MB if own_participations(request).filter(pk=arguments["pk"]).exists() else None
+    return 2 * MB if own_participations(request).filter(pk=arguments["pk"]).exists() else None
 
 
 def _for_answers(request: Any, arguments: dict[str, Any]) -> int | None:
     if (assignment := find_assignment(request, arguments["pk"])) is None:
         return None
-    if (request.encoding or "utf-8").lower() not in ("utf-8", "utf8"):
-        # Its values could not be counted before it is parsed.
+    if URL_ENCODED in request.content_type.lower() or (request.encoding or "utf-8").lower() not in (
+        "utf-8",
+        "utf8",
+    ):
+        # Its values cannot be counted until it is decoded.
         return DEFAULT_LIMIT
-    size = answer_limit(scheme_of(assignment.enrolment.batch.scheme), assignment.turn_count).size
-    return size if request.content_type == "application/json" else min(size * FORM_GROWTH, MAX_BYTES)
+    return answer_limit(scheme_of(assignment.enrolment.batch.scheme), assignment.turn_count).size
 
 
 # A file that is somewhat over its own limit gets its form's words, beside what was typed.
@@ -75,8 +77,7 @@ _ROUTES: dict[str, Limit] = {
     "donation:report_draft donation:report_submit": _for_participant,
     "datasets:new api:datasets api:import_preview": _for_lead(None),
     "datasets:add_files api:dataset_files": _for_lead(None, Dataset),
-    "datasets:settings": _for_lead(16 * MB, Dataset),
-    "api:dataset": _for_lead(8 * MB, Dataset),
+    "datasets:settings api:dataset": _for_lead(4 * MB, Dataset),
     "editor:import editor:autosave editor:save editor:preview editor:keep_apart": _for_lead(8 * MB),
     "api:schemes api:scheme": _for_lead(4 * MB),
     "training:use_file training:preview api:training": _for_lead(8 * MB, Batch),
@@ -119,6 +120,8 @@ class BodyLimitMiddleware(MiddlewareMixin):
             advice = _("Only someone with access may send more than %(limit)s here. Sign in, and try again.")
             advice %= {"limit": _in_words(DEFAULT_LIMIT)}
             return error_response(request, 403, _("You may not send this"), advice)
+        if request.content_type == URL_ENCODED:
+            limit = min(limit, MAX_URL_ENCODED)
         return _over(request, max(limit, DEFAULT_LIMIT)) if int(length) > limit else None
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:

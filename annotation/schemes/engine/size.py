@@ -16,7 +16,7 @@ SPARE_VALUES = 2000
 _BYTES_A_VALUE = 64
 # A character that is written as \uXXXX.
 _BYTES_A_CHARACTER = 6
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_MARK_OR_STRING = re.compile(rb'([,{[])|"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
 class AnswersTooLarge(Exception):
@@ -56,7 +56,15 @@ def _characters_in(question: Question) -> int:
 
 def has_more_values(json: bytes, most: int) -> bool:
     """Every value but the outermost follows a comma or an opening bracket."""
-    return _marks(json) > most and _marks(_STRING.sub(b"", json)) > most
+    if _marks(json) <= most:
+        return False
+    # Those inside strings do not count. A value has at most two strings, with its key.
+    marks = 0
+    for seen, match in enumerate(_MARK_OR_STRING.finditer(json)):
+        marks += match.lastindex or 0
+        if marks > most or seen > 3 * most:
+            return True
+    return False
 
 
 def _marks(json: bytes) -> int:

@@ -10,6 +10,7 @@ import { widgetAt } from "./widget.js";
 
 // The page itself scrolls to a new item's first question, which is no sign of life.
 const OWN_SCROLL_MS = 2000;
+const LONG_DRAFT = 50_000;
 const byId = (id) => document.getElementById(id);
 const bar = byId("work-bar");
 const submitForm = byId("submit");
@@ -117,6 +118,11 @@ bar.addEventListener("htmx:configRequest", ({ target, detail }) => {
   clearTimeout(resubmit);
   item.saver.pause();
   detail.parameters.draft = JSON.stringify({ ...item.saver.payload(item.answers), locked_turns: item.work.lockedTurns });
+  // The server takes little in the usual encoding, which is costly to decode.
+  const isLong = detail.parameters.draft.length > LONG_DRAFT;
+  submitForm.enctype = isLong ? "multipart/form-data" : "application/x-www-form-urlencoded";
+  if (isLong) delete detail.headers["Content-Type"];
+  else detail.headers["Content-Type"] = submitForm.enctype;
   isSending = true;
 });
 
