@@ -60,11 +60,13 @@ export class Saver {
     clearTimeout(this.#timer);
     this.#sentAt = Date.now();
     this.#hasSent = true;
-    this.#owesSign = false;
     const changes = this.draft.unsaved;
     const payload = this.payload(this.draft.answers);
     const { status, newer, caveat, mustReload } = await this.#send(JSON.stringify(payload));
-    if (status === 204) this.draft.confirm(changes, payload.revision);
+    if (status === 204) {
+      this.draft.confirm(changes, payload.revision);
+      this.#owesSign = false;
+    }
     // A later request is on its way, and its answer is the one that counts.
     if (this.#isPaused || payload.revision !== this.draft.revision) return;
     if (mustReload) {
