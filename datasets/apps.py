@@ -11,6 +11,7 @@ class DatasetsConfig(AppConfig):
         from datasets.lifecycle import DELETE_DATASET_JOB
         from datasets.search_index import SEARCH_INDEX, tend_search_index
         from datasets.stores.deleting import make_owed_deletions
+        from datasets.versions import merge_change_counts
         from jobs import chores
         from jobs.kinds import register
 
@@ -20,4 +21,5 @@ class DatasetsConfig(AppConfig):
         register(SEARCH_INDEX)
         chores.register("make owed deletions", make_owed_deletions)
         chores.register("expire uploaded files", expire_files)
+        chores.register("merge change counts", merge_change_counts)
         chores.register("index for search", tend_search_index)

@@ -264,12 +264,23 @@ class PassedTexts(models.Model):
     digests = models.TextField()
 
 
+class ChangeCount(models.Model):
+    """See versions.py. Only triggers write it. It has no foreign keys, whose checks would take locks."""
+
+    pk = models.CompositePrimaryKey("dataset", "batch", "part", "session")
+    dataset = models.BigIntegerField()
+    batch = models.BigIntegerField(help_text="0 for the whole dataset.")
+    part = models.CharField(max_length=20)
+    session = models.IntegerField(help_text="The Postgres process that writes this row, or 0.")
+    changes = models.BigIntegerField()
+
+
 class StoredCount(models.Model):
     """See stored_counts.py. It may hold metadata keys, but no chat text."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+", db_index=False)
     key = models.CharField(max_length=200)
-    stamp = models.TextField(blank=True)
+    fingerprint = models.TextField(blank=True)
     value = models.TextField(default="null", help_text="JSON.")
 
     class Meta:

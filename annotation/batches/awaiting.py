@@ -11,7 +11,6 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Count, Q, Sum
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -21,15 +20,11 @@ from accounts.access import signed_in
 from accounts.models import Project, User
 from accounts.refusal import Refusal
 from annotation.batches.figure_models import AwaitedDownload
-from annotation.crowd.models import Participation
+from datasets.versions import Part, versions_of
 from jobs.models import Job
 
 # From the end of the job. A repeat that comes later is a new request.
 TIME_TO_COLLECT = timedelta(minutes=10)
-_ROUTINE_EVENTS = (
-    r"^(export|release|report|token|webhook|member|invit[a-z]*|join_link|identity|message"
-    r"|participation|submissions?|pay|payment|work)\.|viewed$"
-)
 # Not an argument, since a methods paragraph asks for figures from far below the view.
 _asked_at: ContextVar[datetime | None] = ContextVar("asked_at", default=None)
 
@@ -89,9 +84,6 @@ def _has_lapsed(row: AwaitedDownload, now: datetime) -> bool:
 
 def _basis(project: Project, user: User) -> str:
     """Changes with all but other people's routine work, and so with an exclusion or a withdrawal."""
-    others_settle = Q(action__startswith="dispute.") & ~Q(actor=user)
-    events = project.audit_events.exclude(action__regex=_ROUTINE_EVENTS).exclude(others_settle)
-    left_out = Participation.objects.filter(study__batch__project=project).exclude(left_out="")
-    # Not just the last: an event with a lower id may commit later.
-    latest = events.order_by("-pk").values_list("pk", flat=True)[:20]
-    return ":".join(map(str, (sum(latest), *left_out.aggregate(Count("pk"), Sum("pk")).values())))
+    versions = versions_of(list(project.datasets.values_list("pk", flat=True)))
+    own = project.audit_events.filter(action__startswith="dispute.", actor=user).order_by("-pk")
+    return f"{versions.of([Part.CONVERSATIONS, Part.SETUP])}:{own.values_list('pk', flat=True).first()}"

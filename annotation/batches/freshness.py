@@ -1,38 +1,69 @@
-"""Figures that read a whole batch are stored, and for a large batch a job refreshes them."""
+"""Cached statistics: when they are fresh, when a request computes them, and when a job does."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 import orjson
 from django.db import transaction
-from django.db.models import Count, Model, Q, Sum
 from django.utils import timezone
 
 from accounts.access import STAFF
-from accounts.models import Project
-from annotation.answers.models import Label
-from annotation.batches.figure_models import StoredFigures
-from annotation.batches.models import Batch, BatchState, Standing
-from annotation.batches.stamps import quick_stamp
+from accounts.models import User
+from annotation.batches.awaiting import is_since_asked
+from annotation.batches.figure_models import CachedStatistics, StoredFigures
+from annotation.batches.models import Batch, BatchState
+from annotation.batches.stamps import has_many_answers
+from datasets.models import Dataset
+from datasets.versions import Part, Versions, versions_of
 from jobs.kinds import JobKind
 from jobs.models import UNFINISHED, Job, JobState
 from jobs.queue import start_job
 from jobs.runner import Run
 
-MAX_ANSWERS_ON_THE_SPOT = 20_000
 # While workers submit, figures are stale as soon as they are stored. So a job is followed by a rest.
 SHORTEST_REST = timedelta(minutes=1)
 REST_FOR_EACH_SECOND = timedelta(seconds=10)
+ALL_BUT_DECISIONS = frozenset(Part) - {Part.DECISIONS}
 
 
 @dataclass(frozen=True)
-class Kept:
-    """`figures` is parsed JSON, and None until first computed. `job` is the one under way."""
+class Fingerprint:
+    """Take it before reading the rows, so that a change meanwhile leaves the result stale.
 
-    figures: Any
+    Figures of another `edition` are not even shown as stale ones.
+    """
+
+    edition: str
+    versions: Versions
+    parts: Collection[Part] = ALL_BUT_DECISIONS
+
+    @property
+    def basis(self) -> str:
+        """Of what a lead changes and then waits to see."""
+        return f"{self.edition}|{self.versions.of([Part.CONVERSATIONS, Part.SETUP])}"
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return {"basis": self.basis, "fingerprint": f"{self.basis}|{self.versions.of(self.parts)}"}
+
+    def matches(self, row: CachedStatistics) -> bool:
+        return row.fingerprint == self.columns["fingerprint"]
+
+    def has_edition_of(self, row: CachedStatistics) -> bool:
+        return row.basis.startswith(f"{self.edition}|")
+
+
+def fingerprint_of(batch: Batch, edition: object, parts: Collection[Part] = ALL_BUT_DECISIONS) -> Fingerprint:
+    return Fingerprint(str(edition), versions_of([batch.dataset_id], batch.pk), parts)
+
+
+@dataclass(frozen=True)
+class Freshness:
+    """`job` is the one under way, and `error` is why the last one failed."""
+
     computed_at: datetime | None
     is_stale: bool = False
     job: Job | None = None
@@ -40,93 +71,128 @@ class Kept:
     has_new_basis: bool = False
 
 
-def has_rested(job: Job | None, seconds: float, *, is_awaited: bool) -> bool:
-    """Whether another job may start. `is_awaited`: a lead waits for it, or no more submits will come."""
-    if job is None:
+def refresh(
+    row: CachedStatistics,
+    now: Fingerprint,
+    *,
+    is_large: Callable[[], bool],
+    compute: Callable[[], object],
+    start: Callable[[], Job],
+    is_awaited: bool = False,
+    at_once: bool = False,
+) -> Freshness:
+    """Leaves the row fresh, or sees to a job. `compute` stores a new result, and puts it on the row too.
+
+    `is_awaited` skips the rest after a job that went well, and `at_once` after any.
+    """
+    if now.matches(row) or is_since_asked(row.computed_at):
+        return Freshness(row.computed_at)
+    # What has needed a job is not sized again.
+    if row.job is None and not is_large():
+        compute()
+        return Freshness(row.computed_at)
+    is_new = row.basis != now.basis
+    if _may_start(row, is_awaited=is_awaited or is_new, at_once=at_once):
+        row.job = _start_once(row, start)
+    job, computed_at = row.job, row.computed_at if now.has_edition_of(row) else None
+    running = job if job and not job.is_finished else None
+    return Freshness(computed_at, True, running, job.error if job else "", is_new)
+
+
+def _may_start(row: CachedStatistics, *, is_awaited: bool, at_once: bool) -> bool:
+    if row.job is None:
         return True
-    if job.finished_at is None:
+    if row.job.finished_at is None:
         return False
     # After a failure or a cancel the page reloads, which must not start the same job again.
-    if job.state == JobState.DONE and is_awaited:
+    if at_once or (is_awaited and row.job.state == JobState.DONE):
         return True
-    return timezone.now() - job.finished_at >= max(SHORTEST_REST, seconds * REST_FOR_EACH_SECOND)
+    return timezone.now() - row.job.finished_at >= max(SHORTEST_REST, row.seconds * REST_FOR_EACH_SECOND)
 
 
 @transaction.atomic
-def start_once(row: Model, kind: str, project: Project, **params: int) -> Job:
-    """Gives the job under way for a row that has a `job` column, after starting one if need be."""
+def _start_once(row: CachedStatistics, start: Callable[[], Job]) -> Job:
     # Under a lock, or two pages opened together would start a job each.
     same = type(row)._default_manager.filter(pk=row.pk)
     last = same.select_for_update().values_list("job", flat=True).first() or 0
     job = Job.objects.filter(pk=last, state__in=UNFINISHED).first()
     if job is None:
-        job = start_job(kind, project=project, actor=None, lane="", ring=True, **params)
+        job = start()
         same.update(job=job)
     return job
 
 
-def measured(compute: Callable[[], dict[str, Any]], *, stamp: str, basis: str) -> dict[str, Any]:
-    """The columns to store. The stamps are taken first, so that a change meanwhile leaves them stale."""
-    now, began = timezone.now(), time.monotonic()
-    columns = compute()
-    return columns | {"stamp": stamp, "basis": basis, "computed_at": now, "seconds": time.monotonic() - began}
+def job_starter(
+    kind: str, subject: Batch | Dataset, *, actor: User | None = None, **params: Any
+) -> Callable[[], Job]:
+    return lambda: start_job(kind, project=subject.project, actor=actor, **params)
 
 
-def has_many_answers(batch: Batch) -> bool:
-    return Label.objects.filter(annotation__batch=batch)[MAX_ANSWERS_ON_THE_SPOT:].exists()
+def measured(now: Fingerprint, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """The columns to store."""
+    computed_at, began = timezone.now(), time.monotonic()
+    return compute() | now.columns | {"computed_at": computed_at, "seconds": time.monotonic() - began}
 
 
-def basis_of(batch: Batch) -> str:
-    out = Q(standing=Standing.EXCLUDED)
-    excluded = batch.enrolments.filter(out).aggregate(Count("pk"), Sum("pk")).values()
-    return ":".join(map(str, (batch.state, batch.raters, batch.max_raters, batch.pilot_end, *excluded)))
+def store(row: CachedStatistics, columns: dict[str, Any]) -> None:
+    """An erasure meanwhile may have deleted the row, and then nothing is stored."""
+    type(row)._default_manager.filter(pk=row.pk).update(**columns)
+    for name, value in columns.items():
+        setattr(row, name, value)
+
+
+def is_at_rest(batch: Batch) -> bool:
+    """No more submits will come, so its figures are worth computing without delay."""
+    return batch.state != BatchState.OPEN
+
+
+def batch_of(run: Run) -> Batch | None:
+    return Batch.objects.select_related("scheme", "dataset").filter(pk=run.params["batch"]).first()
 
 
 @dataclass(frozen=True)
-class Keeper:
-    """Keeps one kind of figures. `measure` returns anything that orjson can write."""
+class BatchStatistic:
+    """`measure` returns anything that orjson can write. Raise `edition` when its result changes."""
 
     name: str
     measure: Callable[[Batch], Any]
-    stamp: Callable[[Batch], str] = quick_stamp
+    edition: int = 1
     is_large: Callable[[Batch], bool] = has_many_answers
 
     @property
     def job_kind(self) -> JobKind:
         return JobKind(self.name, self._work, queue="quick", watchers=STAFF)
 
-    def current(self, batch: Batch) -> Kept:
-        """The stored figures, after doing or starting what they need."""
+    def current(self, batch: Batch) -> tuple[Any, Freshness]:
+        """Parsed JSON, or None until first computed."""
         row = StoredFigures.objects.select_related("job").get_or_create(batch=batch, kind=self.name)[0]
-        basis = basis_of(batch)
-        if (row.stamp, row.basis) == (self.stamp(batch), basis):
-            return Kept(orjson.loads(row.figures), row.computed_at)
-        # A batch that has needed a job is not sized again.
-        if row.job is None and not self.is_large(batch):
-            columns = self._compute(batch)
-            StoredFigures.objects.filter(pk=row.pk).update(**columns)
-            return Kept(orjson.loads(columns["figures"]), columns["computed_at"])
-        job, is_new = row.job, row.basis != basis
-        if has_rested(job, row.seconds, is_awaited=is_new or batch.state != BatchState.OPEN):
-            job = start_once(row, self.name, batch.project, batch=batch.pk)
-        running = job if job and not job.is_finished else None
-        error = job.error if job else ""
-        return Kept(orjson.loads(row.figures), row.computed_at, True, running, error, is_new)
+        freshness = refresh(
+            row,
+            fingerprint_of(batch, self.edition),
+            is_large=lambda: self.is_large(batch),
+            compute=lambda: store(row, self._compute(batch)),
+            start=job_starter(self.name, batch, batch=batch.pk),
+            is_awaited=is_at_rest(batch),
+        )
+        return orjson.loads(row.figures) if freshness.computed_at else None, freshness
 
     def has_job(self, batch: Batch) -> bool:
         return StoredFigures.objects.filter(batch=batch, kind=self.name, job__isnull=False).exists()
 
     def _compute(self, batch: Batch) -> dict[str, Any]:
-        return measured(
-            lambda: {"figures": orjson.dumps(self.measure(batch), option=orjson.OPT_NON_STR_KEYS).decode()},
-            stamp=self.stamp(batch),
-            basis=basis_of(batch),
-        )
+        def compute() -> dict[str, str]:
+            figures = self.measure(reread(batch))
+            return {"figures": orjson.dumps(figures, option=orjson.OPT_NON_STR_KEYS).decode()}
+
+        return measured(fingerprint_of(batch, self.edition), compute)
 
     def _work(self, run: Run) -> None:
-        batch = Batch.objects.select_related("scheme").filter(pk=run.params["batch"]).first()
-        if batch is None:
-            return
-        columns = self._compute(batch)
-        with run.last_step():
-            StoredFigures.objects.filter(batch=batch, kind=self.name).update(**columns)
+        if batch := batch_of(run):
+            columns = self._compute(batch)
+            with run.last_step():
+                StoredFigures.objects.filter(batch=batch, kind=self.name).update(**columns)
+
+
+def reread(batch: Batch) -> Batch:
+    """Call after taking a fingerprint: the batch's own settings may have changed since it was fetched."""
+    return Batch.objects.select_related("scheme", "dataset").filter(pk=batch.pk).first() or batch

@@ -1,4 +1,4 @@
-"""What a batch's page shows. A small batch is read on the spot, a large one from stored figures."""
+"""What a batch's page shows. A small batch is read in the request, a large one from stored figures."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from annotation.answers.counts import QuestionCounts, revive_counts
-from annotation.batches.freshness import Keeper, Kept, has_many_answers
+from annotation.batches.freshness import BatchStatistic, Freshness
 from annotation.batches.label_counts import label_counts_of
 from annotation.batches.models import Batch, Item
 from annotation.batches.progress import (
@@ -19,10 +19,9 @@ from annotation.batches.progress import (
     ratings_of,
     workload_of,
 )
-from annotation.batches.stamps import MAX_ITEMS_ON_THE_SPOT, has_many_items
+from annotation.batches.stamps import has_many_answers, has_many_items
 from annotation.batches.workers import Activity, activity_of
-
-MAX_RATINGS_ON_THE_SPOT = 3000
+from datasets.stored_counts import synchronous_conversations
 
 
 def _measure(batch: Batch) -> dict[str, Any]:
@@ -32,58 +31,53 @@ def _measure(batch: Batch) -> dict[str, Any]:
     return {"filling": filling_of(batch), "activity": activity, "workload": workload_of(batch)}
 
 
-PROGRESS = Keeper("batch_progress", _measure, is_large=lambda batch: True)
-LABELS = Keeper("label_counts", label_counts_of)
+PROGRESS = BatchStatistic("batch_progress", _measure, is_large=lambda batch: True)
+LABELS = BatchStatistic("label_counts", label_counts_of)
 
 
 @dataclass(frozen=True)
 class Overview:
     progress: Progress
-    # Both are None where everything is read on the spot.
+    # Both are None where everything is read in the request.
     activity: dict[int, Activity] | None = None
-    kept: Kept | None = None
+    freshness: Freshness | None = None
 
 
-def _is_large(batch: Batch) -> bool:
-    beyond = batch.items.filter(position__gte=MAX_RATINGS_ON_THE_SPOT // batch.raters, is_gold=False)
-    return bool(beyond.order_by("position").values_list("pk")[:1])
-
-
-def _stored(batch: Batch) -> Kept | None:
-    kept = PROGRESS.current(batch)
+def _stored(batch: Batch) -> tuple[Any, Freshness]:
+    figures, freshness = PROGRESS.current(batch)
     # Until the job is done: a lead who has changed the batch must see the change.
-    return None if kept.figures is None or kept.has_new_basis else kept
+    return None if freshness.has_new_basis else figures, freshness
 
 
 def listed_ratings(batches: Sequence[Batch]) -> list[tuple[Batch, Ratings]]:
     """`ratings_of` for a page, where the largest batches may be a minute or so behind."""
-    beyond = Item.objects.filter(batch__in=batches, position=MAX_ITEMS_ON_THE_SPOT)
+    beyond = Item.objects.filter(batch__in=batches, position=synchronous_conversations())
     large = set(beyond.values_list("batch", flat=True))
-    stored = {batch: kept for batch in batches if batch.pk in large and (kept := _stored(batch))}
+    stored = {batch: figures for batch in batches if batch.pk in large and (figures := _stored(batch)[0])}
     ratings = dict(ratings_of([batch for batch in batches if batch not in stored]))
-    ratings |= {batch: Filling(**kept.figures["filling"]) for batch, kept in stored.items()}
+    ratings |= {batch: Filling(**figures["filling"]) for batch, figures in stored.items()}
     return [(batch, ratings[batch]) for batch in batches]
 
 
 def work_left(batch: Batch) -> Workload:
     """A large batch's may be a minute or so behind."""
-    kept = _stored(batch) if has_many_items(batch) else None
-    return Workload(**kept.figures["workload"]) if kept else workload_of(batch)
+    figures = _stored(batch)[0] if has_many_items(batch) else None
+    return Workload(**figures["workload"]) if figures else workload_of(batch)
 
 
 def overview_of(batch: Batch) -> Overview:
-    kept = _stored(batch) if _is_large(batch) else None
-    if kept is None:
+    figures, freshness = _stored(batch) if has_many_items(batch, times=batch.raters) else (None, None)
+    if figures is None:
         return Overview(progress_of(batch))
     activity = {
         int(pk): Activity(**each | {"last_at": each["last_at"] and datetime.fromisoformat(each["last_at"])})
-        for pk, each in kept.figures["activity"].items()
+        for pk, each in figures["activity"].items()
     }
-    return Overview(progress_of(batch, Filling(**kept.figures["filling"])), activity, kept)
+    return Overview(progress_of(batch, Filling(**figures["filling"])), activity, freshness)
 
 
-def labels_of(batch: Batch) -> tuple[list[QuestionCounts], Kept | None]:
+def labels_of(batch: Batch) -> tuple[list[QuestionCounts], Freshness | None]:
     if not LABELS.has_job(batch) and not has_many_answers(batch):
         return label_counts_of(batch), None
-    kept = LABELS.current(batch)
-    return revive_counts(kept.figures or []), kept
+    figures, freshness = LABELS.current(batch)
+    return revive_counts(figures or []), freshness

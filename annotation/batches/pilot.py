@@ -27,7 +27,7 @@ def pilot_size(batch: Batch) -> tuple[int, int]:
     """The conversations that are handed out, and all of the batch's."""
     firsts = batch.items.filter(start=0, is_erased=False, is_gold=False)
     parts = (firsts.filter(batch.handed_out), firsts)
-    # A verb asks between changing the pilot and writing its audit event.
+    # A verb asks before it has saved the pilot's new end.
     out, whole = batch_count(
         batch, "pilot", lambda: [part.count() for part in parts], depends_on=batch.pilot_end
     )

@@ -1,36 +1,36 @@
-"""Telling that a large batch has changed, without reading it."""
+"""A batch's size and its cached counts, without reading it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
-from django.db.models import Sum
-
+from annotation.answers.models import Label
 from annotation.batches.models import Batch
-from datasets.stored_counts import stored_count
-
-MAX_ITEMS_ON_THE_SPOT = 2000
-
-
-def has_many_items(batch: Batch) -> bool:
-    beyond = batch.items.filter(position__gte=MAX_ITEMS_ON_THE_SPOT, is_gold=False).order_by("position")
-    return bool(beyond.values_list("pk")[:1])
+from datasets.stored_counts import ALL_BUT_WORK, is_over_limit, stored_count, synchronous_conversations
+from datasets.versions import Part
 
 
-def batch_count(batch: Batch, name: str, count: Callable[[], Any], *, depends_on: object = "") -> Any:
-    """For what a lead can change and a submit cannot."""
-    return stored_count(batch.dataset, f"batch {batch.pk} {name}", count, depends_on=depends_on)
+def has_many_items(batch: Batch, *, times: int = 1) -> bool:
+    """`times` is how often each would be read."""
+    beyond = batch.items.filter(position__gte=synchronous_conversations() // times, is_gold=False)
+    return bool(beyond.order_by("position").values_list("pk")[:1])
+
+
+def has_many_answers(batch: Batch) -> bool:
+    return is_over_limit(Label.objects.filter(annotation__batch=batch))
+
+
+def batch_count(
+    batch: Batch,
+    name: str,
+    count: Callable[[], Any],
+    *,
+    parts: Collection[Part] = ALL_BUT_WORK,
+    depends_on: object = "",
+) -> Any:
+    """By default, for what a lead can change and a submit cannot."""
+    key = f"batch {batch.pk} {name}"
+    return stored_count(batch.dataset, key, count, batch=batch.pk, parts=parts, depends_on=depends_on)
 
 
 def latest_annotation(batch: Batch) -> int | None:
     return batch.annotations.current().without_runs().order_by("-pk").values_list("pk", flat=True).first()
-
-
-def labelling_stamp(batch: Batch) -> str:
-    """Changes with every submit. The sum tells of one that commits after another with a higher id."""
-    return f"{latest_annotation(batch)}:{batch.enrolments.aggregate(all=Sum('submitted'))['all']}"
-
-
-def quick_stamp(batch: Batch) -> str:
-    """What is not a submit, such as an erasure, leaves an audit event."""
-    event = batch.project.audit_events.order_by("-pk").values_list("pk", flat=True).first()
-    return f"{labelling_stamp(batch)}:{event}"

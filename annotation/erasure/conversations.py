@@ -40,7 +40,7 @@ from datasets.models import (
     Upload,
     UploadNote,
 )
-from datasets.stored_counts import forget_counts
+from datasets.stored_counts import scrub_counts
 from jobs.kinds import JobKind
 from jobs.models import UNFINISHED, Job
 from jobs.queue import start_job
@@ -178,7 +178,7 @@ def _hide(ids: list[int]) -> None:
     owners = set(conversations.values_list("dataset", "upload").distinct())
     _forget_emptied_files({upload for _dataset, upload in owners if upload})
     for dataset_id in {dataset for dataset, _upload in owners}:
-        forget_counts(dataset_id)
+        scrub_counts(dataset_id)
 
 
 def _finish_erasure(run: Run) -> None:
@@ -217,7 +217,7 @@ def _empty_hidden(project_id: int, ids: Sequence[int]) -> None:
     announce_conversations("conversation.erased", ids)
     _delete_dependants(conversations)
     for dataset_id in {conversation.dataset_id for conversation in conversations}:
-        forget_counts(dataset_id)
+        scrub_counts(dataset_id)
         forget_in_reports(dataset_id, [each for each in conversations if each.dataset_id == dataset_id])
     # A lead may have let one in as someone else's. That no longer holds.
     allowed = UploadNote.objects.filter(upload__dataset__project=project_id, allowed_at__isnull=False)

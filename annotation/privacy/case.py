@@ -13,7 +13,7 @@ from annotation.workbench.moves import Move
 from datasets.masking.phrases import plain
 from datasets.models import Conversation, Original, Turn
 from datasets.records import load_records
-from datasets.stored_counts import forget_counts
+from datasets.stored_counts import scrub_counts
 
 _OWN_COLUMNS = ("name", "meta", "personas", "contributor")
 
@@ -96,7 +96,7 @@ class Case:
             setattr(conversation, name, self.fields[name])
         conversation.mask_count = sum(len(text.masks) for text in self.texts)
         conversation.save(update_fields=[*_OWN_COLUMNS, "mask_count", "review"])
-        forget_counts(conversation.dataset_id)
+        scrub_counts(conversation.dataset_id)
         masked = [text for text in self.texts if text.masks]
         hidden = {text.key: [mask["was"] for mask in text.masks] for text in masked}
         self.has_original = bool(Original.objects.filter(pk=conversation.pk).update(hidden=hidden))

@@ -19,7 +19,6 @@ from datasets.importing.single import mask_one
 from datasets.lifecycle import lock_texts_of
 from datasets.models import Conversation, Turn
 from datasets.records import load_records
-from datasets.stored_counts import forget_counts
 from jobs.kinds import JobKind
 from jobs.runner import Run
 
@@ -157,8 +156,6 @@ def _publish(job: Run, probe: Probe, row: ProbedTurn) -> None:
             turn.save(update_fields=["alternatives"])
             masks = sum(len(reply.get("masks", [])) for reply in replies)
             Conversation.objects.filter(pk=row.conversation_id).update(mask_count=F("mask_count") + masks)
-            if masks:
-                forget_counts(probe.dataset_id)
 
 
 PROBE_JOB = JobKind("probe", _work, queue="bulk")

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 import orjson
-from django.db.models import Count, F, Max, QuerySet, Sum, Window
+from django.db.models import F, QuerySet, Window
 from django.db.models.functions import Coalesce, RowNumber
 
 from annotation.answers.models import Annotation, Label
 from annotation.batches.models import Batch
-from annotation.batches.stamps import batch_count, has_many_items, labelling_stamp
 from annotation.quality.stats.table import Ints, Table, narrow, tabulate_codes
 from annotation.schemes.engine import Question
 from datasets.columns import Codebook, stream_columns
@@ -120,19 +119,6 @@ def first_ratings(batch: Batch, annotations: QuerySet[Annotation]) -> QuerySet[A
     )
     first = annotations.annotate(place=place).filter(place__lte=most)
     return Annotation.objects.filter(pk__in=first.values("pk"))
-
-
-def stamp(batch: Batch) -> str:
-    """Changes whenever the counted annotations do, so a submit need not mark anything stale."""
-    totals = counted_in(batch).aggregate(Count("pk"), Max("pk"), Sum("pk"))
-    return ":".join(str(total or 0) for total in totals.values())
-
-
-def page_stamp(batch: Batch) -> str:
-    """Changes at least as often as `stamp`, and reads a large batch only once after a lead's change."""
-    if not has_many_items(batch):
-        return stamp(batch)
-    return f"{labelling_stamp(batch)}:{batch_count(batch, 'ratings', lambda: stamp(batch))}"
 
 
 def load_ratings(

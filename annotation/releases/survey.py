@@ -20,7 +20,7 @@ from annotation.releases.ids import chunks_of, pks_in
 from datasets.bulk import among
 from datasets.models import Conversation, Dataset
 from datasets.records import load_records
-from datasets.stored_counts import MAX_CONVERSATIONS_ON_THE_SPOT
+from datasets.stored_counts import synchronous_conversations
 
 MOST_SAMPLES = 3
 SAMPLE_LENGTH = 80
@@ -57,9 +57,9 @@ def survey_fields(subject: Batch | Dataset) -> Survey:
     """Of many conversations, it reads an even spread and the first of each file."""
     contents = Contents(subject)
     every = pks = pks_in(contents.held)
-    if len(every) > MAX_CONVERSATIONS_ON_THE_SPOT:
+    if len(every) > synchronous_conversations():
         firsts = contents.dataset.conversations.released().values("upload").annotate(first=Min("pk"))
-        spread = every[:: len(every) // MAX_CONVERSATIONS_ON_THE_SPOT + 1]
+        spread = every[:: len(every) // synchronous_conversations() + 1]
         pks = sorted({*spread, *{row["first"] for row in firsts}.intersection(every)})
     found: dict[str, FoundField] = {}
     in_this_one: set[str] = set()

@@ -251,7 +251,7 @@ def _has_labels(spec: Spec) -> bool:
     def look() -> bool:
         return spec.annotations().exists() or (spec.source == "consensus" and spec.resolutions().exists())
 
-    # A first submit, or a model's first label, leaves no audit event.
+    # A first submit, or a model's first label, changes it. Later ones need not.
     own = Annotation.objects.filter(batch=OuterRef("pk"))
     latest = own.without_runs().order_by("-pk").values("pk")[:1]
     begun = spec.batches().values_list(

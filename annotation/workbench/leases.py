@@ -17,7 +17,6 @@ from annotation.workbench import gate, statements
 from annotation.workbench.models import Assignment, AssignmentState
 from annotation.workbench.statements import lock_worker as lock_worker
 from datasets.models import withheld
-from datasets.stored_counts import forget_counts
 
 # A browser's hold lasts this long until its page reports an answer or any other sign of life.
 IDLE_MINUTES = 3
@@ -156,7 +155,6 @@ def _fill_from_gold(enrolment: Enrolment) -> None:
         Slot.objects.filter(pk=slot.pk).update(holder=enrolment, expires_at=None, is_filled=True)
         Assignment.objects.filter(pk=assignment.pk).update(item=twin)
         Annotation.objects.filter(assignment=assignment).update(is_gold=False)
-        forget_counts(enrolment.batch.dataset_id)
         announce_annotations("annotation.changed", Annotation.objects.filter(assignment=assignment))
         if enrolment.batch.max_raters:
             add_rater_if_unsure(enrolment.batch, twin.pk)

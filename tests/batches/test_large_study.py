@@ -9,7 +9,6 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.batches import freshness, overview, stamps
 from annotation.crowd.launch.setup import set_up_study
 from annotation.quality.adjudication import refreshing
 from annotation.quality.adjudication.counting import count_disputes, tally
@@ -41,17 +40,7 @@ SUMS_UP_A_LARGE_TABLE = re.compile(
 @pytest.fixture
 def batch(project, monkeypatch):
     """Two raters disagree on three conversations, and a fourth is left."""
-    for module, name in (
-        (stored_counts, "MAX_CONVERSATIONS_ON_THE_SPOT"),
-        (stamps, "MAX_ITEMS_ON_THE_SPOT"),
-        (overview, "MAX_ITEMS_ON_THE_SPOT"),
-        (overview, "MAX_RATINGS_ON_THE_SPOT"),
-        (freshness, "MAX_ANSWERS_ON_THE_SPOT"),
-        (agreement, "MAX_ANSWERS_ON_THE_SPOT"),
-        (resolving, "MOST_ANSWERS_ON_THE_SPOT"),
-        (building, "MAX_TURNS_ON_THE_SPOT"),
-    ):
-        monkeypatch.setattr(module, name, 0)
+    monkeypatch.setattr(stored_counts, "SYNCHRONOUS_LIMIT", 0)
     batch = make_batch(project, conversations=4, raters=2)
     for motive in ("convo", "assist"):
         worker = enrol(batch)

@@ -6,7 +6,6 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.batches import freshness, overview
 from annotation.quality.workers.report import report_on
 from annotation.quality.workers.standing import exclude_worker
 from jobs.models import Job
@@ -24,8 +23,7 @@ def crowd(project):
 
 
 def make_large(monkeypatch):
-    monkeypatch.setattr(freshness, "MAX_ANSWERS_ON_THE_SPOT", 0)
-    monkeypatch.setattr(overview, "MAX_RATINGS_ON_THE_SPOT", 0)
+    monkeypatch.setattr("datasets.stored_counts.SYNCHRONOUS_LIMIT", 0)
 
 
 def shown(page):
@@ -80,6 +78,6 @@ def test_worker_quality_comes_from_a_job(crowd, reviewer, page_as, api_as, run_j
     assert Job.objects.count() == 1
     # An exclusion cuts the rest short.
     exclude_worker(fresh(crowd[1]), actor=None)
-    assert report_on(batch).kept.job
+    assert report_on(batch).freshness.job
     run_jobs()
     assert api.get(rest).json()["agreement"] is None

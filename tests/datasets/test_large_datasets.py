@@ -7,7 +7,7 @@ from datasets import paging, search, search_index, stored_counts
 from datasets.filters import filter_conversations
 from datasets.models import Turn
 from datasets.search_index import segments, tend_search_index
-from datasets.stored_counts import forget_counts, stored_count
+from datasets.stored_counts import stored_count
 from datasets.views import browsing
 from jobs.models import Job
 from tests.factories import make_dataset
@@ -19,7 +19,7 @@ on_postgres = pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLi
 
 @pytest.fixture
 def dataset(project, monkeypatch):
-    monkeypatch.setattr(stored_counts, "MAX_CONVERSATIONS_ON_THE_SPOT", 2)
+    monkeypatch.setattr(stored_counts, "SYNCHRONOUS_LIMIT", 20)
     monkeypatch.setattr(search, "_SAMPLED_CONVERSATIONS", 3)
     monkeypatch.setattr(search_index, "MAX_UNINDEXED_TURNS", 4)
     monkeypatch.setattr(search_index, "SHORTEST_SEGMENT_TURNS", 6)
@@ -44,7 +44,7 @@ def build(run_jobs):
     run_jobs()
 
 
-def test_a_count_is_kept_until_something_may_have_changed_it(dataset, django_capture_on_commit_callbacks):
+def test_a_count_is_kept_until_something_may_have_changed_it(dataset):
     numbers = iter(range(9))
 
     def count():
@@ -53,12 +53,13 @@ def test_a_count_is_kept_until_something_may_have_changed_it(dataset, django_cap
     assert (count(), count()) == (0, 0)
     audit.record("export.started", project=dataset.project, actor=None)
     assert count() == 0
-    audit.record("conversation.erased", project=dataset.project, actor=None)
+    dataset.conversations.filter(name="c1").delete()
     assert count() == 1
     dataset.conversations.create(name="new", fingerprint="new", is_ready=True)
     assert count() == 2
-    with django_capture_on_commit_callbacks(execute=True):
-        forget_counts(dataset.pk)
+    dataset.conversations.create(name="staged", fingerprint="staged", is_ready=False)
+    assert count() == 2
+    Turn.objects.update(meta={"mood": "calm"})
     assert (count(), count()) == (3, 3)
 
 

@@ -314,7 +314,7 @@ def test_rest_lists_the_fields_and_takes_them(planted, lead, api_as):
 
 
 def test_the_list_of_a_large_dataset_is_from_a_sample_and_the_count_is_not(people, monkeypatch):
-    monkeypatch.setattr("annotation.releases.survey.MAX_CONVERSATIONS_ON_THE_SPOT", 3)
+    monkeypatch.setattr("datasets.stored_counts.SYNCHRONOUS_LIMIT", 30)
     Turn.objects.filter(conversation__name="c7").update(meta={"rare": 1})
     survey = survey_fields(people)
     assert (survey.conversations, survey.conversations_read, survey.is_complete) == (8, 3, False)

@@ -5,10 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from annotation.quality.agreement import freshness
-from annotation.quality.consensus import resolving
 from annotation.quality.workers.standing import exclude_worker
-from annotation.reports import building
 from jobs.models import Job
 from tests.quality.agreement.crowd import safety_batch, says, work
 
@@ -25,9 +22,7 @@ WAITS = (202, 409)
 
 @pytest.fixture
 def batch(project, monkeypatch):
-    monkeypatch.setattr(building, "MAX_TURNS_ON_THE_SPOT", 1)
-    monkeypatch.setattr(freshness, "MAX_ANSWERS_ON_THE_SPOT", 0)
-    monkeypatch.setattr(resolving, "MOST_ANSWERS_ON_THE_SPOT", 0)
+    monkeypatch.setattr("datasets.stored_counts.SYNCHRONOUS_LIMIT", 0)
     batch = safety_batch(project, 2, raters=9)
     submit(batch)
     submit(batch)

@@ -3,7 +3,6 @@ import re
 
 import pytest
 
-from annotation.reports import building
 from datasets.models import Conversation, Dataset, Turn
 from jobs.models import Job
 from tests.quality.agreement.crowd import safety_batch, says, work
@@ -67,7 +66,7 @@ def test_every_kind_of_file_comes_from_the_page_and_from_rest(batch, lead, page_
 
 
 def test_a_large_report_shows_its_job_and_why_it_failed(batch, lead, page_as, api_as, run_jobs, monkeypatch):
-    monkeypatch.setattr(building, "MAX_TURNS_ON_THE_SPOT", 1)
+    monkeypatch.setattr("datasets.stored_counts.SYNCHRONOUS_LIMIT", 0)
     page, path = page_as(lead), f"/batches/{batch.pk}/report/"
     assert "<progress" in page.get(path).text
     assert api_as(lead).get(f"/api/v1{path}file/").status_code == 409

@@ -7,7 +7,7 @@ from accounts.models import Project
 from annotation.answers.models import Annotation, Label
 from annotation.batches.creation import create_batch
 from annotation.erasure.conversations import erase_conversation
-from annotation.reports import building, loading
+from annotation.reports import loading
 from annotation.reports.building import Spec, build_report, choices_for, current_report
 from annotation.reports.drilling import turns_behind
 from annotation.reports.models import StoredReport
@@ -146,7 +146,7 @@ def test_a_field_with_many_values_ends_in_other_and_a_large_corpus_is_sampled(pr
 def test_a_large_report_is_made_by_one_job_and_dropped_by_an_erasure(
     dataset, chats, lead, api_as, run_jobs, monkeypatch
 ):
-    monkeypatch.setattr(building, "MAX_TURNS_ON_THE_SPOT", 1)
+    monkeypatch.setattr("datasets.stored_counts.SYNCHRONOUS_LIMIT", 0)
     client, url = api_as(lead), f"/api/v1/datasets/{dataset.pk}/report/?split=meta.arm"
     waiting = client.get(url)
     assert (waiting.status_code, waiting.json()["job"]) == (202, client.get(url).json()["job"])

@@ -8,9 +8,7 @@ from click.testing import CliRunner
 from annotation.answers.models import Resolution
 from annotation.batches.creation import create_batch
 from annotation.batches.lifecycle import open_batch
-from annotation.quality.agreement import freshness
 from annotation.quality.workers.standing import exclude_worker
-from annotation.reports import building
 from annotation.reports.building import Spec, build_report
 from annotation.reports.drilling import turns_behind
 from tests.factories import make_dataset
@@ -144,8 +142,7 @@ def test_a_settled_prompt_pairs_with_a_tied_reply_and_batches_weigh_alike(projec
 def test_no_file_is_sent_until_it_has_caught_up_with_an_exclusion(
     project, lead, api_as, run_jobs, monkeypatch
 ):
-    monkeypatch.setattr(building, "MAX_TURNS_ON_THE_SPOT", 1)
-    monkeypatch.setattr(freshness, "MAX_ANSWERS_ON_THE_SPOT", 0)
+    monkeypatch.setattr("datasets.stored_counts.SYNCHRONOUS_LIMIT", 0)
     batch = safety_batch(project, 2, raters=2)
     work(batch, says("safe", "safe"))
     careless = work(batch, says("unsafe", "unsafe"))
@@ -180,7 +177,7 @@ def test_an_edited_prompt_is_no_contest(project):
 
 def test_the_command_works_out_a_large_batchs_agreement_itself(project, tmp_path, monkeypatch):
     monkeypatch.setattr("turnmark.commands.report.start_django", lambda: None)
-    monkeypatch.setattr(freshness, "MAX_ANSWERS_ON_THE_SPOT", 0)
+    monkeypatch.setattr("datasets.stored_counts.SYNCHRONOUS_LIMIT", 0)
     batch = safety_batch(project, 2, raters=2)
     for _rater in range(2):
         work(batch, says("safe", "unsafe"))

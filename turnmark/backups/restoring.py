@@ -11,6 +11,7 @@ from django.db import DataError, IntegrityError, OperationalError, ProgrammingEr
 from accounts import audit
 from accounts.models import Project
 from accounts.refusal import Refusal
+from annotation.batches.triggers import drop_triggers, install_triggers
 from annotation.crowd.pay.restored import RESTORED, doubt_payments
 from annotation.erasure.remnants import clear_remnants_on_commit
 from jobs.models import UNFINISHED, Job, JobState
@@ -58,6 +59,7 @@ def restore_backup(path: Path, *, replace: bool = False) -> Manifest:
                 _refuse_a_study(present)
             old_files = stored_names(present) | owed_deletions(present)
             old_ids, old_runs = schema.last_ids(present), _runs(present)
+            drop_triggers()
             if present is models:
                 _empty(models)
             else:
@@ -68,7 +70,9 @@ def restore_backup(path: Path, *, replace: bool = False) -> Manifest:
             schema.skip_ids(models, manifest.last_ids, old_ids)
             # Outside the transaction in the stack, so that a failed commit takes the files back too.
             files.enter_context(files_put_back(archive, manifest))
-            schema.migrate_to(schema.pending_migrations())
+            pending = schema.pending_migrations()
+            schema.migrate_to(pending)
+            install_triggers(outdate=bool(pending))
             doubt_payments()
             _queue_jobs_again(old_runs)
             for project in Project.objects.all():

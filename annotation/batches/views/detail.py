@@ -46,10 +46,10 @@ def _workers(request: HttpRequest, batch: Batch, overview: Overview) -> Context:
 
 
 def _labels(request: HttpRequest, batch: Batch, overview: Overview) -> Context:
-    counts, kept = labels_of(batch)
+    counts, freshness = labels_of(batch)
     # A job's end changes no stamp, so stale counts are asked for again without one.
     again = {"url": reverse("batches:labels", args=[batch.pk]), "seconds": 10 if counts else 2}
-    return {"counts": counts, "kept_labels": kept, "labels_again": again}
+    return {"counts": counts, "labels_freshness": freshness, "labels_again": again}
 
 
 def _remarks(request: HttpRequest, batch: Batch, overview: Overview) -> Context:
@@ -70,8 +70,12 @@ PARTS: dict[str, Callable[[HttpRequest, Batch, Overview], Context]] = {
 
 def _live(request: HttpRequest, batch: Batch, overview: Overview) -> Context:
     """Each part sends back the stamp that it was drawn at, and is redrawn only if that has changed."""
-    progress, kept = overview.progress, overview.kept
-    age = kept and kept.computed_at and (kept.computed_at.timestamp(), kept.is_stale, bool(kept.error))
+    progress, freshness = overview.progress, overview.freshness
+    age = (
+        freshness
+        and freshness.computed_at
+        and (freshness.computed_at.timestamp(), freshness.is_stale, bool(freshness.error))
+    )
     # A revision changes the label counts and nothing else.
     stamp = "-".join(map(str, (batch.state, latest_annotation(batch), *astuple(progress), *(age or ()))))
     pages = {
@@ -84,7 +88,7 @@ def _live(request: HttpRequest, batch: Batch, overview: Overview) -> Context:
         }
         for part in PARTS
     }
-    return {"batch": batch, "progress": progress, "kept": kept, "stamp": stamp, "polls": polls}
+    return {"batch": batch, "progress": progress, "freshness": freshness, "stamp": stamp, "polls": polls}
 
 
 def _links(request: HttpRequest, batch: Batch) -> Context:

@@ -6,28 +6,26 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from annotation.answers.models import Annotation
+from annotation.batches.figure_models import CachedStatistics
 from annotation.batches.models import Batch, Item
 from annotation.workbench.models import Assignment
 from datasets.models import Conversation
-from jobs.models import Job
 
 
-class DisputeQueue(models.Model):
+class DisputeQueue(CachedStatistics):
     """Locking this row puts a batch's refreshes and decisions in single file."""
 
     batch = models.OneToOneField(Batch, models.CASCADE, primary_key=True, related_name="+")
-    stamp = models.CharField(max_length=200, blank=True)
     # The rest is for a large batch, whose ratings a job compares.
     counts = models.JSONField(null=True, help_text="Its disputes, by question and then by state.")
     unread = models.PositiveIntegerField(default=0, db_default=0, help_text="Items that the job has left.")
-    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
 
 
 class ComparedItem(models.Model):
     """The ratings that an item had when its disputes were last worked out."""
 
     item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="+")
-    stamp = models.CharField(max_length=100)
+    fingerprint = models.CharField(max_length=100)
 
 
 class DisputeState(models.TextChoices):

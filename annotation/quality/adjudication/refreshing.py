@@ -11,8 +11,15 @@ from django.utils.translation import gettext as _
 
 from accounts.access import STAFF
 from annotation.answers.models import Label, Resolution
-from annotation.batches.freshness import basis_of as basis_of_batch
-from annotation.batches.freshness import has_rested, start_once
+from annotation.batches.freshness import (
+    batch_of,
+    fingerprint_of,
+    is_at_rest,
+    job_starter,
+    refresh,
+    reread,
+    store,
+)
 from annotation.batches.models import Batch, BatchState, Item
 from annotation.batches.stamps import batch_count, has_many_items
 from annotation.quality.adjudication.comparing import Comparison, compare, disagreement
@@ -26,7 +33,7 @@ from annotation.quality.adjudication.models import (
 )
 from annotation.quality.adjudication.records import digest, read_records
 from annotation.quality.consensus.models import ALWAYS_REVIEWED
-from annotation.quality.ratings import counted_in, page_stamp, stamp
+from annotation.quality.ratings import counted_in
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question
 from datasets.bulk import as_json
@@ -54,34 +61,37 @@ def lock_queue(batch: Batch) -> None:
 
 def refresh_queue(batch: Batch) -> int:
     """Gives how many items are still to be compared. A large batch's are left to a job."""
-    if not has_many_items(batch):
-        # Slots too: asking for more raters, or fewer, changes which items are complete.
-        now = f"{EDITION} {stamp(batch)} {batch.slots.filter(is_filled=False).count()} {batch.state}"
-        is_fresh = DisputeQueue.objects.filter(batch=batch, stamp=now).exists()
-        return 0 if is_fresh else _catch_up(batch, now, ITEMS_A_REQUEST)
     queue = DisputeQueue.objects.select_related("job").get_or_create(batch=batch)[0]
-    if queue.stamp == _large_stamp(batch):
-        return 0
-    if has_rested(queue.job, 0, is_awaited=batch.state != BatchState.OPEN):
-        start_once(queue, DISPUTES_JOB.name, batch.project, batch=batch.pk)
-    # Before the first job has looked, the queue must not pass for empty.
-    return queue.unread if queue.counts is not None else batch_count(batch, "items", batch.items.count)
 
+    def compare_now() -> None:
+        # Only a job keeps the counts right.
+        if queue.counts is not None:
+            store(queue, {"counts": None})
+        queue.unread = _catch_up(batch, ITEMS_A_REQUEST)
 
-def _large_stamp(batch: Batch) -> str:
-    return f"{EDITION} {page_stamp(batch)} {basis_of_batch(batch)}"
+    freshness = refresh(
+        queue,
+        fingerprint_of(batch, EDITION),
+        is_large=lambda: has_many_items(batch),
+        compute=compare_now,
+        start=job_starter(DISPUTES_JOB.name, batch, batch=batch.pk),
+        is_awaited=is_at_rest(batch),
+    )
+    if freshness.is_stale and queue.counts is None:
+        # Before the first job has looked, the queue must not pass for empty.
+        return int(batch_count(batch, "items", batch.items.count))
+    return queue.unread
 
 
 def _work(run: Run) -> None:
-    batch = Batch.objects.select_related("scheme", "dataset").filter(pk=run.params["batch"]).first()
-    if batch is None:
+    if (batch := batch_of(run)) is None:
         return
-    now, stage = _large_stamp(batch), _("Comparing the ratings")
+    stage = _("Comparing the ratings")
     with run.step():
         lock_queue(batch)
         # Afresh, since an erasure deletes disputes without a word to the queue.
         DisputeQueue.objects.filter(batch=batch).update(counts=tally(batch.disputes.all()))
-    left = _catch_up(batch, now, ITEMS_A_JOB, lambda share: run.report(share, stage))
+    left = _catch_up(batch, ITEMS_A_JOB, lambda share: run.report(share, stage))
     with run.last_step():
         if left:
             successor = start_job(DISPUTES_JOB.name, project=batch.project, actor=None, batch=batch.pk)
@@ -91,18 +101,19 @@ def _work(run: Run) -> None:
 DISPUTES_JOB = JobKind("disputes", _work, "quick", watchers=STAFF)
 
 
-def _catch_up(batch: Batch, now: str, most: int, report: Callable[[float], None] = lambda share: None) -> int:
+def _catch_up(batch: Batch, most: int, report: Callable[[float], None] = lambda share: None) -> int:
     """Reads only the items whose ratings have changed, and at most so many. Gives how many are left."""
+    now, batch = fingerprint_of(batch, EDITION), reread(batch)
     short = _short_of_raters(batch)
     totals = counted_in(batch).values_list("assignment__item").annotate(Count("pk"), Sum("pk"))
-    stamps = {
+    ratings = {
         item: f"{EDITION}:{count}:{total}" for item, count, total in totals if item and item not in short
     }
-    compared = dict(ComparedItem.objects.filter(item__batch=batch).values_list("item", "stamp"))
+    compared = dict(ComparedItem.objects.filter(item__batch=batch).values_list("item", "fingerprint"))
     # A decided item that has lost a rater is read at every change, to show that its ratings differ.
     decided = Decision.objects.filter(dispute__batch=batch, dispute__item__slots__is_filled=False)
     changed = sorted(
-        {item for item in {*stamps, *compared} if stamps.get(item, "") != compared.get(item, "")}
+        {item for item in {*ratings, *compared} if ratings.get(item, "") != compared.get(item, "")}
     )
     due = [*changed[:most], *short.intersection(decided.values_list("dispute__item", flat=True))]
     for start in range(0, len(due), ITEMS_A_STEP):
@@ -113,12 +124,12 @@ def _catch_up(batch: Batch, now: str, most: int, report: Callable[[float], None]
             compare_items(batch, items)
             ComparedItem.objects.filter(item__in=items).delete()
             ComparedItem.objects.bulk_create(
-                ComparedItem(item_id=item, stamp=stamps[item]) for item in items if item in stamps
+                ComparedItem(item_id=item, fingerprint=ratings[item]) for item in items if item in ratings
             )
             DisputeQueue.objects.filter(batch=batch).update(unread=max(len(changed) - start - len(items), 0))
     left = max(len(changed) - most, 0)
-    DisputeQueue.objects.update_or_create(
-        batch=batch, defaults={"stamp": "" if left else now, "unread": left}
+    DisputeQueue.objects.filter(batch=batch).update(
+        unread=left, **{"fingerprint": ""} if left else now.columns
     )
     return left
 

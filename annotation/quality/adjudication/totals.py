@@ -11,6 +11,8 @@ from annotation.quality.adjudication.leasing import disputes_in
 from annotation.quality.adjudication.linked_questions import leaf_keys, linked_questions
 from annotation.quality.adjudication.models import Dispute, DisputeState
 from annotation.schemes.catalogue import scheme_of
+from datasets.stored_counts import ALL_BUT_WORK
+from datasets.versions import Part
 
 
 def one_for_each_decision(batch: Batch, disputes: QuerySet[Dispute]) -> QuerySet[Dispute]:
@@ -34,5 +36,11 @@ def count_decisions(batch: Batch, counts: Counts, question: str = "") -> dict[st
         rows = one_for_each_decision(batch, disputes_in(batch).order_by().filter(question__in=linked))
         # A large batch's are counted again only once its disputes have changed.
         moved = hashlib.sha256(repr(counts).encode()).hexdigest()[:16]
-        parts += batch_count(batch, "linked disputes", lambda: tally(rows), depends_on=moved).values()
+        parts += batch_count(
+            batch,
+            "linked disputes",
+            lambda: tally(rows),
+            parts=[*ALL_BUT_WORK, Part.DECISIONS],
+            depends_on=moved,
+        ).values()
     return {state: sum(states[state] for states in parts) for state in DisputeState.values}

@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from annotation.batches.figure_models import CachedStatistics
 from annotation.batches.models import Batch
 from datasets.models import Conversation
 
@@ -16,13 +17,11 @@ class Method(models.TextChoices):
     MAJORITY = "majority", _("Majority")
 
 
-class Consensus(models.Model):
+class Consensus(CachedStatistics):
     """A batch's method, and what its resolutions were last made from. Writers of those lock this row."""
 
     batch = models.OneToOneField(Batch, models.CASCADE, related_name="consensus")
     method = models.CharField(max_length=20, choices=Method, default=Method.DAWID_SKENE)
-    stamp = models.CharField(max_length=200, blank=True)
-    computed_at = models.DateTimeField(null=True, help_text="When the answers were read.")
     # JSON as text, since Postgres would reorder the questions.
     summary = models.TextField(default="{}")
 

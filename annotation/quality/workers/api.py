@@ -31,7 +31,7 @@ class BatchWorkerQuality(generics.ListAPIView):
         page = self.paginate_queryset(batch.enrolments.all()) or []
         report = report_on(batch)
         workers = [report.by_enrolment[enrolment.pk] for enrolment in page]
-        context = {"kept": report.kept}
+        context = {"freshness": report.freshness}
         return self.get_paginated_response(self.get_serializer(workers, many=True, context=context).data)
 
 
@@ -40,7 +40,7 @@ class WorkerQuality(APIView):
     def get(self, request: Request, pk: int) -> Response:
         """One worker's figures and flags."""
         report = report_on(get_object_or_404(enrolments_for(signed_in(request), STAFF), pk=pk).batch)
-        context = {"kept": report.kept}
+        context = {"freshness": report.freshness}
         return Response(shapes.WorkerQualitySerializer(report.by_enrolment[pk], context=context).data)
 
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 import orjson
-from django.db.models import QuerySet, Sum
+from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from annotation.answers.models import Annotation
-from annotation.batches.freshness import Keeper, Kept
+from annotation.batches.freshness import BatchStatistic, Freshness
 from annotation.batches.models import Batch, Standing
 from annotation.batches.workers import describe_workers, enrolments_of
 from annotation.quality.ratings import (
@@ -20,7 +20,6 @@ from annotation.quality.ratings import (
     counted_in,
     first_ratings,
     load_ratings,
-    page_stamp,
     ratings_compared,
 )
 from annotation.quality.stats.table import Floats, Ints, encode, is_first, narrow, pairs_within, rows_of_each
@@ -45,10 +44,10 @@ class Figures:
     is_script: bool = False
 
 
-def stored_figures(batch: Batch) -> tuple[dict[str, Figures], Kept]:
+def stored_figures(batch: Batch) -> tuple[dict[str, Figures], Freshness]:
     """By pseudonym. Empty for a large batch until its first job is done."""
-    kept = WORKER_FIGURES.current(batch)
-    return {name: _revive(each) for name, each in (kept.figures or {}).items()}, kept
+    figures, freshness = WORKER_FIGURES.current(batch)
+    return {name: _revive(each) for name, each in (figures or {}).items()}, freshness
 
 
 def _revive(stored: dict[str, Any]) -> Figures:
@@ -59,11 +58,6 @@ def _revive(stored: dict[str, Any]) -> Figures:
         stored["seconds_per_turn"],
         stored["is_script"],
     )
-
-
-def _stamp(batch: Batch) -> str:
-    # Gold and surplus leave the stamp alone, but they count for pace.
-    return f"{EDITION}:{page_stamp(batch)}:{batch.enrolments.aggregate(all=Sum('submitted'))['all']}"
 
 
 def _measure(batch: Batch) -> dict[str, Figures]:
@@ -98,7 +92,7 @@ def _measure(batch: Batch) -> dict[str, Figures]:
     return dict(figures)
 
 
-WORKER_FIGURES = Keeper("worker_quality", _measure, _stamp)
+WORKER_FIGURES = BatchStatistic("worker_quality", _measure, EDITION)
 
 
 def _shares(owners: Owners, tallies: Floats) -> Iterator[tuple[str, Share]]:

@@ -8,7 +8,7 @@ import orjson
 from django.utils.translation import gettext as _
 
 from annotation.answers.wording import in_words
-from annotation.batches.freshness import Kept
+from annotation.batches.freshness import Freshness
 from annotation.batches.models import Batch, Enrolment, Standing
 from annotation.batches.workers import LeftOutWork, left_out_of
 from annotation.quality.workers.evidence import Run, Share
@@ -82,12 +82,12 @@ class Typical:
 class CrowdReport:
     by_enrolment: dict[int, WorkerReport]
     typical: Typical
-    kept: Kept
+    freshness: Freshness
 
 
 def report_on(batch: Batch) -> CrowdReport:
     enrolments = list(batch.enrolments.select_related("annotator").order_by("pk"))
-    by_pseudonym, kept = stored_figures(batch)
+    by_pseudonym, freshness = stored_figures(batch)
     golds, leaves = gold_accuracy_of(batch), scheme_of(batch.scheme).leaves
     workers, left_out = [], left_out_of(batch.enrolments.all())
     for enrolment in enrolments:
@@ -105,7 +105,7 @@ def report_on(batch: Batch) -> CrowdReport:
     for worker in workers:
         checks = (_gold_flag, _agreement_flag, _pace_flag, _run_flag)
         worker.flags = [flag for check in checks if (flag := check(worker, typical))]
-    return CrowdReport({worker.enrolment.pk: worker for worker in workers}, typical, kept)
+    return CrowdReport({worker.enrolment.pk: worker for worker in workers}, typical, freshness)
 
 
 def _question(question: Question, run: Run, figures: Figures) -> QuestionReport:

@@ -58,10 +58,10 @@ class WorkerQualitySerializer(WorkerStandingSerializer):
 
     @extend_schema_field(serializers.DateTimeField(allow_null=True))
     def get_computed_at(self, _worker: object) -> Any:
-        return serializers.DateTimeField().to_representation(self.context["kept"].computed_at)
+        return serializers.DateTimeField().to_representation(self.context["freshness"].computed_at)
 
     def get_is_stale(self, _worker: object) -> bool:
-        return bool(self.context["kept"].is_stale)
+        return bool(self.context["freshness"].is_stale)
 
 
 class StandingReasonSerializer(StrictSerializer):

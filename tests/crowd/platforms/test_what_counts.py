@@ -57,7 +57,7 @@ def test_returned_and_rejected_work_leaves_every_figure_and_file(
     vouch(study, actor=lead)
     SurveyResponse.objects.create(participation=gone.participation, questions=[], answers={})
     files = export_of(batch), make_release(batch), make_release(batch.dataset, name="All")
-    stamp = current_figures(batch).row.stamp
+    stamp = current_figures(batch).row.fingerprint
     statuses = (status, "TIMED-OUT", "APPROVED")
     if way == "file":
         assert upload(study, *statuses).status_code == 200
@@ -76,7 +76,7 @@ def test_returned_and_rejected_work_leaves_every_figure_and_file(
     assert are_withdrawn(*files) == [True] * 3
     assert not responses_to(study).exists()
     assert (progress_of(batch).filled, places_taken(study)) == (4, 1)
-    assert current_figures(batch).row.stamp != stamp
+    assert current_figures(batch).row.fingerprint != stamp
     assert Change.objects.filter(type="annotation.excluded").count() == 2
     listed = api.get("/api/v1/annotations/", {"counted": "false"}).json()["results"]
     assert [each["not_counted"] for each in listed] == [status.lower()] * 2

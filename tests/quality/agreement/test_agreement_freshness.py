@@ -9,7 +9,6 @@ from django.utils import timezone
 from annotation.erasure.conversations import erase_conversation
 from annotation.models import AgreementFigures
 from annotation.privacy.reviewing import mask_span, open_case, reviewing
-from annotation.quality.agreement import freshness
 from datasets.masking.tokens import KIND_OF_TOKEN
 from jobs.models import Job
 from jobs.queue import cancel_job
@@ -33,7 +32,7 @@ def batch(project):
 
 @pytest.fixture
 def large(batch, monkeypatch):
-    monkeypatch.setattr(freshness, "MAX_ANSWERS_ON_THE_SPOT", 2)
+    monkeypatch.setattr("datasets.stored_counts.SYNCHRONOUS_LIMIT", 0)
     return batch
 
 

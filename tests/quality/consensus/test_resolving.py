@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 
 from annotation.models import Annotation, Resolution, Unresolved
-from annotation.quality.consensus import resolving, storing, upkeep
+from annotation.quality.consensus import storing, upkeep
 from annotation.quality.consensus.counting import Count
 from annotation.quality.consensus.resolving import resolve_batch, set_method
 from annotation.quality.consensus.selectors import standing, still_open
@@ -122,7 +122,7 @@ def test_options_are_resolved_one_by_one_and_a_derived_answer_follows_its_source
 def test_it_follows_the_answers_and_otherwise_does_nothing(project, django_assert_num_queries):
     batch = rated(project, [upset(), CONTENT, CONTENT])
     resolve_batch(batch)
-    with django_assert_num_queries(4):
+    with django_assert_num_queries(2):
         resolve_batch(batch)
     batch.resolutions.all().delete()
     assert state(batch) == (CONTENT, {})
@@ -198,15 +198,14 @@ def test_a_conversation_that_waits_for_review_is_not_listed(project, lead, page_
 
 
 def test_a_large_batch_is_resolved_by_one_job(project, reviewer, page_as, run_jobs, monkeypatch):
-    monkeypatch.setattr(resolving, "MOST_ANSWERS_ON_THE_SPOT", 1)
+    monkeypatch.setattr("datasets.stored_counts.SYNCHRONOUS_LIMIT", 0)
     batch = rated(project, [CONTENT, CONTENT])
     page, address = page_as(reviewer), f"/batches/{batch.pk}/consensus/"
     assert all("in the background" in page.get(address).text for _ in range(2))
     assert (Job.objects.filter(kind="consensus").count(), batch.resolutions.count()) == (1, 0)
     run_jobs()
     assert "Up to date" in page.get(address).text
-    Annotation.objects.filter(annotator="a-0").update(is_excluded=True)
-    monkeypatch.setattr(resolving, "MOST_ANSWERS_ON_THE_SPOT", 0)
+    Annotation.objects.filter(annotator="a-0").update(is_current=False)
     assert "Update the figures" in page.get(address).text
     page.post(f"{address}refresh/")
     run_jobs()
@@ -225,8 +224,7 @@ def test_steps_add_up_and_only_what_changed_is_rewritten(project, monkeypatch):
 
 @pytest.mark.parametrize("ending", ["closed", "full"])
 def test_a_large_batch_is_resolved_unasked_when_it_ends(project, run_jobs, monkeypatch, ending):
-    monkeypatch.setattr(resolving, "MOST_ANSWERS_ON_THE_SPOT", 1)
-    monkeypatch.setattr(upkeep, "_seen", {})
+    monkeypatch.setattr("datasets.stored_counts.SYNCHRONOUS_LIMIT", 0)
     batch, jobs = rated(project, [CONTENT, CONTENT]), Job.objects.filter(kind="consensus")
     project.batches.update(state="open")
     item = batch.items.get()
@@ -240,6 +238,5 @@ def test_a_large_batch_is_resolved_unasked_when_it_ends(project, run_jobs, monke
     upkeep.resolve_finished_batches()
     run_jobs()
     assert batch.resolutions.get().method == "majority"
-    upkeep._seen.clear()
     upkeep.resolve_finished_batches()
     assert jobs.count() == 1

@@ -5,7 +5,7 @@ from accounts.refusal import Refusal
 from annotation.batches.label_counts import label_counts_of
 from annotation.batches.progress import progress_of
 from annotation.models import Annotation, Label
-from annotation.quality.ratings import counted_in, stamp
+from annotation.quality.ratings import counted_in
 from annotation.quality.workers.standing import exclude_worker, pause_worker, readmit_worker, resume_worker
 from annotation.workbench import leases, submitting
 from tests.workbench.cast import crd_answers, enrol, fresh, label_next, make_batch
@@ -21,12 +21,16 @@ def worker(project):
     return fresh(worker)
 
 
+def counted_ids(batch):
+    return set(counted_in(batch).values_list("pk", flat=True))
+
+
 def test_excluding_reopens_every_slot_and_deletes_nothing(worker, lead):
-    batch, before = worker.batch, stamp(worker.batch)
+    batch, before = worker.batch, counted_ids(worker.batch)
     exclude_worker(worker, reason="Random answers", actor=lead)
     assert not batch.slots.exclude(holder=None).exists()
     assert (progress_of(batch).filled, label_counts_of(batch)[0].total) == (0, 0)
-    assert stamp(batch) != before
+    assert counted_ids(batch) != before
     assert (Annotation.objects.count(), Label.objects.count(), fresh(worker).submitted) == (2, 4, 2)
     assert leases.claim(fresh(worker)) is None
     other = enrol(batch)
@@ -35,10 +39,10 @@ def test_excluding_reopens_every_slot_and_deletes_nothing(worker, lead):
 
 
 def test_undoing_at_once_restores_everything(worker):
-    before = stamp(worker.batch)
+    before = counted_ids(worker.batch)
     exclude_worker(worker, actor=None)
     readmit_worker(worker, actor=None)
-    assert (stamp(worker.batch), progress_of(worker.batch).filled) == (before, 2)
+    assert (counted_ids(worker.batch), progress_of(worker.batch).filled) == (before, 2)
     assert label_next(worker)
 
 

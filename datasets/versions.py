@@ -1,0 +1,60 @@
+"""How often the rows behind a dataset's statistics have changed. Database triggers do the counting."""
+
+from collections.abc import Collection
+from enum import StrEnum
+
+from django.db import connection
+from django.db.models import Sum
+
+from datasets.models import ChangeCount, Dataset
+
+
+class Part(StrEnum):
+    """What changed. A statistic names the parts that it reads."""
+
+    CONVERSATIONS = "conversations"
+    # New conversations and items, which a collection gets all day.
+    ADDITIONS = "additions"
+    # What else a lead changes: settings, exclusions, gold, imported labels.
+    SETUP = "setup"
+    # Claims and submits, and a model's labels.
+    WORK = "work"
+    DECISIONS = "decisions"
+
+
+class Versions(dict[str, int]):
+    def of(self, parts: Collection[Part]) -> int:
+        """Rises with every commit that changes one of them, in whatever order transactions commit."""
+        return sum(self.get(part, 0) for part in parts)
+
+
+def versions_of(datasets: Collection[int], batch: int | None = None) -> Versions:
+    """With `batch`, changes that concern only other batches are left out."""
+    rows = ChangeCount.objects.filter(dataset__in=datasets)
+    if batch:
+        rows = rows.filter(batch__in=(0, batch))
+    return Versions((part, int(total)) for part, total in rows.values_list("part").annotate(Sum("changes")))
+
+
+def merge_change_counts() -> None:
+    """A chore. Each Postgres session leaves rows of its own, which are added into one. No sum changes."""
+    gone = ChangeCount.objects.filter(session=0).exclude(dataset__in=Dataset.objects.values("pk"))
+    if gone.exists():
+        gone.delete()
+    if connection.vendor != "postgresql":
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """
+            WITH merged AS (
+                DELETE FROM datasets_changecount WHERE (dataset, batch, part, session) IN (
+                    SELECT dataset, batch, part, session FROM datasets_changecount
+                    WHERE session <> 0 FOR UPDATE SKIP LOCKED
+                ) RETURNING *
+            )
+            INSERT INTO datasets_changecount AS stored (dataset, batch, part, session, changes)
+            SELECT dataset, batch, part, 0, SUM(changes) FROM merged GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
+            ON CONFLICT (dataset, batch, part, session)
+            DO UPDATE SET changes = stored.changes + excluded.changes
+            """
+        )
