@@ -45,7 +45,7 @@ def test_only_a_complete_item_is_queued_and_a_revision_can_end_the_dispute(proje
 
 def test_a_refresh_reads_only_what_changed(project, monkeypatch, django_assert_num_queries):
     batch = motives_batch(project, SPLIT, SPLIT, SPLIT)
-    with django_assert_num_queries(4):
+    with django_assert_num_queries(2):
         refresh_queue(batch)
     read = []
     monkeypatch.setattr(refreshing, "compare_items", lambda batch, items: read.extend(items))
