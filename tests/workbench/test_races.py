@@ -2,12 +2,15 @@
 
 import random
 import threading
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
+from django.test import Client
 
+from annotation.batches import deletion
 from annotation.models import Annotation, Assignment, Enrolment, Label
 from annotation.workbench import leases, submitting
 from tests.workbench.cast import Tab, crd_answers, enrol, expire_leases, fresh, label_next, make_batch
@@ -104,3 +107,39 @@ def test_a_single_use_link_admits_one_of_many(project, client):
     responses = at_once(lambda _: type(client)().post(link.get_absolute_url()), range(8))
     assert Counter(response.status_code for response in responses) == {302: 1, 410: 7}
     assert Enrolment.objects.count() == 1
+
+
+@pytest.mark.parametrize("rows_in_a_request", [10, 5000])
+def test_deleting_a_batch_under_its_workers_loses_nothing_and_breaks_no_request(
+    project, monkeypatch, rows_in_a_request
+):
+    monkeypatch.setattr("datasets.removal.MOST_ROWS_IN_A_REQUEST", rows_in_a_request)
+    monkeypatch.setattr("jobs.queue.ring_for", lambda job: None)
+    batch = make_batch(project, conversations=10)
+    tabs, link = [Tab.join(batch) for _ in range(8)], batch.join_links.get().get_absolute_url()
+    expire_leases()
+    has_locks, check = threading.Event(), deletion.holds_work
+
+    def check_once_workers_wait(batch):
+        has_locks.set()
+        time.sleep(0.3)
+        return check(batch)
+
+    def act(number):
+        if number == len(tabs) + 1:
+            return deletion.delete_batch(batch, actor=None)
+        has_locks.wait(10)
+        if number == len(tabs):
+            return Client().post(link)
+        tab = tabs[number]
+        return [
+            lambda: tab.submit(crd_answers()),
+            lambda: tab.save(tab.draft(crd_answers())),
+            lambda: tab.post("skip", reason="Too long"),
+            lambda: tab.post("flag", kind="personal_data", reason="A name"),
+        ][number % 4]()
+
+    monkeypatch.setattr(deletion, "holds_work", check_once_workers_wait)
+    *responses, _job = at_once(act, range(len(tabs) + 2))
+    assert [response.status_code for response in responses] == [404] * len(responses)
+    assert not Enrolment.objects.exists()

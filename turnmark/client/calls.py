@@ -110,9 +110,9 @@ class Client:
         return self.request("GET", f"batches/{id}/")
 
     def create_batch(self, dataset: int, name: str, scheme: str, **settings: Any) -> shapes.Batch:
-        return self.request(
-            "POST", "batches/", json={"dataset": dataset, "name": name, "scheme": scheme} | settings
-        )
+        """Returns once the batch is whole, which for millions of ratings takes minutes."""
+        asked = {"dataset": dataset, "name": name, "scheme": scheme} | settings
+        return self.request("POST", "batches/", json=asked, timeout=1800)
 
     def open_batch(self, id: int) -> shapes.Batch:
         return self.request("POST", f"batches/{id}/open/")
