@@ -8,7 +8,7 @@ from annotation.quality import ratings
 from annotation.quality.agreement import conditions
 from annotation.quality.agreement.measuring import measure_batch
 from annotation.quality.consensus.counting import Count
-from annotation.quality.stats import consensus, table
+from annotation.quality.stats import consensus, raters, table
 from annotation.quality.workers import figures
 from bench.calibration.storing import store_annotations, store_batch, store_chats, store_labels
 from datasets.models import Dataset
@@ -48,13 +48,18 @@ def test_small_parts_give_the_figures_of_one_part(project, monkeypatch):
         given = dice.random(len(turns)) < 0.9
         picks = dice.integers(len(values), size=given.sum())
         store_labels(key, annotations[given], turns[given], [values[pick] for pick in picks])
+    imported = [{"conversation_id": pk, "annotator": "expert", "batch": None} for pk in chats]
+    experts = np.array(store_annotations(batch, imported, "imported"))
+    store_labels("kind", experts, np.ones_like(experts), dice.choice([*"abc"], len(experts)).tolist())
     whole, outcomes = all_figures(batch)
     monkeypatch.setattr(ratings, "_ANNOTATIONS_A_QUERY", 17)
     monkeypatch.setattr(table, "UNITS_A_PART", 17)
     monkeypatch.setattr(consensus, "_UNITS_A_TALLY", 17)
     monkeypatch.setattr(conditions, "_ROWS_AT_ONCE", 17)
     monkeypatch.setattr(figures, "_ROWS_AT_ONCE", 17)
+    monkeypatch.setattr(raters, "_ROWS_AT_ONCE", 17)
     in_parts, outcomes_in_parts = all_figures(batch)
     assert all(headline["units"] > 3 * 17 for headline in whole[0][0].values())
+    assert whole[0][0]["kind"]["references"][0]["units"] > 17
     assert leaves(in_parts) == pytest.approx(leaves(whole))
     assert outcomes_in_parts == outcomes

@@ -4,20 +4,23 @@ The figure is Cohen's kappa with the level's own distance. Someone who guesses, 
 scores about 0.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import sqrt
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from annotation.quality.stats import reasons
 from annotation.quality.stats.bootstrap import student_t
 from annotation.quality.stats.categories import MAX_LISTED_VALUES
 from annotation.quality.stats.distances import Distance, distance_for
-from annotation.quality.stats.table import Floats, Ints, Table, rows_of_each
+from annotation.quality.stats.table import Floats, Ints, Table, count_each, ranks_of, rows_of_each
 
 # In a table, the rater who stands for the reference.
 REFERENCE = object()
+_ROWS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -45,46 +48,77 @@ def against_reference(table: Table) -> ReferenceComparison:
     """`REFERENCE` must be among the table's raters."""
     table, level = table.pairable(), table.level
     is_reference = table.rater == table.raters.index(REFERENCE)
-    reference_row = np.full(len(table.sizes), -1, np.int32)
-    reference_row[table.unit[is_reference]] = np.flatnonzero(is_reference)
-    against = np.where(is_reference, -1, reference_row[table.unit])
+    # For each unit the reference's value, or -1.
+    truth = np.full(len(table.sizes), -1, table.value.dtype)
+    truth[table.unit[is_reference]] = table.value[is_reference]
+    is_judged = ~is_reference & (truth >= 0)[table.unit]
     distance = distance_for(table)
 
-    def compare(rows: Ints) -> Comparison:
-        rows = rows[against[rows] >= 0]
-        if not len(rows):
+    def compare(rows: NDArray[Any]) -> Comparison:
+        unit = table.unit[rows]
+        if not len(unit):
             return Comparison(0, 0, None, None, None, reasons.NO_REFERENCE)
-        return _compare(table, distance, against[rows], table.value[rows])
+        a, cluster, unit = truth[unit], ranks_of(table.cluster_of_unit[unit]), ranks_of(unit)
+        return _compare(distance, unit, cluster, a, table.value[rows])
 
-    each = zip(table.raters, rows_of_each(table.rater, len(table.raters)), strict=True)
-    by_rater = {name: compare(rows) for name, rows in each if name is not REFERENCE}
-    crowd = np.flatnonzero(against >= 0)
-    used, codes = np.unique(table.value[np.concatenate([against[crowd], crowd])], return_inverse=True)
+    by_rater = {
+        name: compare(rows[is_judged[rows]])
+        for name, rows in zip(table.raters, rows_of_each(table.rater, len(table.raters)), strict=True)
+        if name is not REFERENCE
+    }
+    crowd, sides = compare(is_judged), (truth[table.unit[is_judged]], table.value[is_judged])
+    used = np.flatnonzero(sum(count_each(side, len(table.labels)) for side in sides))
     if level == "spans" or len(used) > MAX_LISTED_VALUES:
-        return ReferenceComparison(compare(crowd), by_rater, [], [])
+        return ReferenceComparison(crowd, by_rater, [], [])
     counts = np.zeros((len(used), len(used)), dtype=int)
-    np.add.at(counts, (codes[: len(crowd)], codes[len(crowd) :]), 1)
-    labels = [table.shown(code) for code in used]
-    return ReferenceComparison(compare(crowd), by_rater, labels, counts.tolist())
+    for rows in _parts(len(sides[0])):
+        np.add.at(counts, tuple(np.searchsorted(used, side[rows]) for side in sides), 1)
+    return ReferenceComparison(
+        crowd, by_rater, [table.shown(code) for code in used.tolist()], counts.tolist()
+    )
 
 
-def _compare(table: Table, distance: Distance, mine: Ints, b: Ints) -> Comparison:
-    """Each row of the table in `mine` faces an answer of the value `b`. A unit's answers share one vote."""
-    units, unit = np.unique(table.unit[mine], return_inverse=True)
-    cluster = np.unique(table.cluster_of_unit[units], return_inverse=True)[1][unit]
-    n, clusters = len(units), int(cluster.max()) + 1
-    a, weight = table.value[mine], 1 / (np.bincount(unit)[unit] * n)
-    raw = float(weight[a == b].sum() / weight.sum())
-    mine_by_chance, theirs_by_chance = _by_chance(distance, a, b, weight), _by_chance(distance, b, a, weight)
-    expected = float(weight @ mine_by_chance)
+def _parts(rows: int) -> list[slice]:
+    return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, rows, _ROWS_AT_ONCE)]
+
+
+def _compare(distance: Distance, unit: Ints, cluster: Ints, a: Ints, b: Ints) -> Comparison:
+    """Each answer `b` faces the reference's `a`. A unit's answers share one vote."""
+    n, clusters = int(unit[-1]) + 1, int(cluster[-1]) + 1
+    weight_of = 1 / (count_each(unit, n) * n)
+    mine, theirs = np.unique(a), np.unique(b)
+
+    def parts() -> Iterator[tuple[slice, Floats, Ints, Ints]]:
+        for rows in _parts(len(unit)):
+            yield (
+                rows,
+                weight_of[unit[rows]],
+                np.searchsorted(mine, a[rows]),
+                np.searchsorted(theirs, b[rows]),
+            )
+
+    my_shares, their_shares = np.zeros(len(mine)), np.zeros(len(theirs))
+    same = total = 0.0
+    apart = np.zeros(clusters)
+    for rows, weight, i, j in parts():
+        np.add.at(my_shares, i, weight)
+        np.add.at(their_shares, j, weight)
+        np.add.at(apart, cluster[rows], weight * distance.between(a[rows], b[rows]))
+        same, total = same + float(weight[a[rows] == b[rows]].sum()), total + float(weight.sum())
+    raw = same / total
+    # For each value, its mean distance to a random one of the other side.
+    mine_by_chance = distance.to_all(mine, theirs, their_shares)
+    theirs_by_chance = distance.to_all(theirs, mine, my_shares)
+    expected = float(my_shares @ mine_by_chance)
     if expected <= 0 or n == 1:
         return Comparison(n, clusters, raw, None, None, reasons.ONE_UNIT if n == 1 else reasons.NO_VARIATION)
-    apart = distance.between(a, b)
-    ratio = float(weight @ apart) / expected
+    ratio = float(apart.sum()) / expected
     if clusters == 1:
         return Comparison(n, clusters, raw, 1 - ratio, None, reasons.ONE_CLUSTER)
     # The delta method, summed by cluster: a bootstrap for each of hundreds of raters would be slow.
-    pull = np.bincount(cluster, weight * (apart - ratio * (mine_by_chance + theirs_by_chance - expected)))
+    pull = apart.copy()
+    for rows, weight, i, j in parts():
+        np.add.at(pull, cluster[rows], -weight * ratio * (mine_by_chance[i] + theirs_by_chance[j] - expected))
     reach = student_t(clusters - 1) * sqrt(pull @ pull * clusters / (clusters - 1)) / expected
     if reach < 1e-9:
         # Full agreement, or one answer throughout, shows no spread, but proves little on few units.
@@ -92,9 +126,3 @@ def _compare(table: Table, distance: Distance, mine: Ints, b: Ints) -> Compariso
         reach = 3 * float(max(mine_by_chance.max(), theirs_by_chance.max())) / (n * expected)
     ci = max(1 - ratio - reach, min(-1.0, 1 - ratio)), min(1 - ratio + reach, 1.0)
     return Comparison(n, clusters, raw, 1 - ratio, ci, None)
-
-
-def _by_chance(distance: Distance, a: Ints, b: Ints, weight: Floats) -> Floats:
-    """For each of `a`, its mean distance to a random one of `b`."""
-    (own, place), (other, code) = np.unique(a, return_inverse=True), np.unique(b, return_inverse=True)
-    return distance.to_all(own, other, np.bincount(code, weight).astype(float))[place]
