@@ -79,7 +79,7 @@ WATCHES = (
     Watch("datasets_upload", Part.SETUP, _DATASET, _LATER, only="name format options masking lacks_model"),
     Watch("datasets_conversation", Part.ADDITIONS, _DATASET, (INSERT,), where="row.is_ready"),
     Watch("datasets_conversation", Part.CONVERSATIONS, _DATASET, _LATER, where="row.is_ready"),
-    Watch("datasets_turn", Part.ADDITIONS, _TURN, (INSERT,)),
+    # A new turn comes with its conversation or its `turn_count`. A trigger would slow imports on SQLite.
     Watch("datasets_turn", Part.CONVERSATIONS, _TURN, _LATER),
     Watch("annotation_schemeversion", Part.SETUP, _project("row.project_id")),
     Watch("annotation_batch", Part.SETUP, "SELECT row.dataset_id AS dataset, row.id AS batch"),
