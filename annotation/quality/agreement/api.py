@@ -33,7 +33,7 @@ class BatchAgreement(APIView):
     def get(self, request: Request, pk: int) -> Response:
         """Agreement for each question, from this batch's submissions only.
 
-        A batch of up to 60,000 answers is computed on the spot. A larger one gives its stored figures,
+        A batch of up to 20,000 answers is computed at once. A larger one gives its stored figures,
         and starts a job if they are stale.
         """
         batch = visible_batch(request, pk, STAFF)
