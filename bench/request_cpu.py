@@ -21,7 +21,7 @@ from bench.side_by_side.work import RATERS, SCHEME, TURNS, choose
 from bench.study import chats, machine, production
 from bench.submit import web_cpu_seconds
 
-WORKERS, ROUNDS, CYCLES = 20, 6, 5
+WORKERS, ROUNDS, CYCLES = 20, 3, 5
 
 
 class Crowd:
@@ -30,7 +30,10 @@ class Crowd:
         self.lead, self.postgres = stack.enter_context(
             production(PYTHONPATH=str(checkout), PYTHONSAFEPATH="1")
         )
-        batch = self.lead.open_batch(chats(1000, TURNS), scheme=SCHEME, raters=RATERS)
+        dataset = self.lead.import_chats(chats(500, TURNS), masking="off")
+        fields = {"dataset": dataset, "name": "Batch", "scheme": SCHEME, "raters": RATERS}
+        batch = self.lead.post("batches/", json=fields)
+        self.lead.post(f"batches/{batch['id']}/open/")
         analyze(self.lead.server.env["DATABASE_URL"])
         port, path = self.lead.server.port, urlsplit(batch["join_url"]).path
         self.workers = [TurnmarkLabeller(port, path) for _ in range(WORKERS)]

@@ -52,7 +52,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 self._prepared[sql] = sql, Cursor(self.connection)
         # A cursor keeps its converters for as long as it is given the very same string.
         sql, cursor = self._prepared[sql]
-        (self.make_debug_cursor if self.queries_logged else self.make_cursor)(cursor).execute(sql, values)
+        wrap: Any = self.make_debug_cursor if self.queries_logged else self.make_cursor
+        wrap(cursor).execute(sql, values)
         if self.queries_logged:
             # A prepared cursor does not remember its text, which is where Django's log looks.
             self.queries_log[-1]["sql"] = sql
