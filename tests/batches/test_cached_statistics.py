@@ -3,7 +3,7 @@
 import random
 import re
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from itertools import pairwise
 
@@ -14,6 +14,7 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from accounts.refusal import Refusal
 from annotation.batches import triggers
 from annotation.batches.lifecycle import close_batch, open_batch
 from annotation.batches.overview import LABELS, PROGRESS
@@ -72,10 +73,12 @@ class Actions:
         return fresh(self.batch_id)
 
     def one(self, rows):
+        if not rows.exists():
+            raise Refusal("Nothing is left to act on.")
         return self.random.choice(list(rows.order_by("pk")))
 
     def conversation(self):
-        return self.one(self.batch.dataset.conversations)
+        return self.one(self.batch.dataset.conversations.released())
 
     def answers(self):
         return crd_answers(motive=self.random.choice(MOTIVES))
@@ -220,7 +223,8 @@ def test_what_is_served_as_fresh_equals_a_fresh_computation(
     monkeypatch.setattr(stored_counts, "SYNCHRONOUS_LIMIT", limit)
     actions, read, seen = Actions(batch, lead, seed), set(), [settled(batch, run_jobs)]
     for name in actions.random.sample(ACTIONS, steps):
-        getattr(actions, name)()
+        with suppress(Refusal):
+            getattr(actions, name)()
         seen.append(settled(batch, run_jobs))
         connection.queries_log.clear()
         with nothing_cached(monkeypatch), CaptureQueriesContext(connection) as queries:
