@@ -1,7 +1,10 @@
+import random
+
 import pytest
 
-from annotation.reports.analyses.text import words_and_question
+from annotation.reports.analyses.text import words_and_question, words_and_questions
 from annotation.reports.building import Spec, build_report
+from annotation.reports.conversations import ASKS
 from datasets import models
 from tests.factories import make_dataset
 
@@ -40,3 +43,11 @@ def test_sentiment_is_of_english_turns_alone(project):
 )
 def test_words_and_questions_in_other_scripts(text, words, has_question):
     assert words_and_question(text) == (words, has_question)
+
+
+def test_many_texts_are_measured_as_each_would_be():
+    pieces = [*"ab ?;\n\x1c\x85\xa0\u3000¿？é’😀\U0010ffff我ไ", "ει", "\u037e", "[MASKED: PROPER NOUN]"]
+    dice = random.Random(0)
+    texts = ["", *("".join(dice.choices(pieces, k=dice.randrange(8))) for _ in range(1000)), ""]
+    words, asks = words_and_questions(texts)
+    assert [(n, ASKS[code]) for n, code in zip(words, asks, strict=True)] == [*map(words_and_question, texts)]

@@ -13,6 +13,7 @@ from annotation.reports.analyses.coverage import left_out
 from annotation.reports.analyses.skewed_means import skewed_mean
 from annotation.reports.codes import (
     Array,
+    Codebook,
     distinct,
     narrow,
 )
@@ -38,10 +39,13 @@ _LETTER = re.compile(r"\w")
 _UNSPACED = re.compile(
     "[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af]"
 )
+_MARKS = "[?¿？﹖︖؟⸮՞፧᥅꘏⁇⁈⁉‽❓❔\u037e]"
+_GREEK = "[\u0386-\u03ce\u1f00-\u1ffc]"
 # Greek's is mostly typed as a semicolon.
-_QUESTION_MARK = re.compile("[?¿？﹖︖؟⸮՞፧᥅꘏⁇⁈⁉‽❓❔\u037e]|[\u0386-\u03ce\u1f00-\u1ffc]{2} ?;")
+_QUESTION_MARK = re.compile(f"{_MARKS}|{_GREEK}{{2}} ?;")
 # Thai, Lao and Tibetan ask with a particle.
 _NO_QUESTION_MARKS = re.compile("[\u0e00-\u0fff]")
+_SPACE, _ASKS, _OTHER_RULES = 1, 2, 3
 
 
 def words_and_question(text: str) -> tuple[int, bool | None]:
@@ -50,6 +54,36 @@ def words_and_question(text: str) -> tuple[int, bool | None]:
     if text.isascii():
         return words, "?" in text
     return words, None if _NO_QUESTION_MARKS.search(text) else bool(_QUESTION_MARK.search(text))
+
+
+def words_and_questions(texts: Sequence[str]) -> tuple[Array, Array]:
+    """`words_and_question` of each, with codes of `ASKS`. Most texts need only spaces and "?" counted."""
+    padded = [f" {ANY_TOKEN.sub('_', text)}" for text in texts]
+    lengths = np.fromiter(map(len, padded), np.intp, len(padded))
+    starts = lengths.cumsum() - lengths
+    points = np.frombuffer("".join(padded).encode("utf-32-le", "surrogatepass"), np.uint32)
+    kinds = _kinds_of_character().take(points, mode="clip")
+    is_space = kinds == _SPACE
+    first_letters = np.flatnonzero(is_space[:-1] > is_space[1:])
+    words = np.diff(first_letters.searchsorted(starts), append=len(first_letters))
+    highest = np.maximum.reduceat(kinds, starts)
+    asks = (highest == _ASKS).astype(np.int8)
+    for row in np.flatnonzero(highest == _OTHER_RULES).tolist():
+        words[row], has_question = words_and_question(texts[row])
+        asks[row] = ASKS.index(has_question)
+    return narrow(words), asks
+
+
+@cache
+def _kinds_of_character() -> Array:
+    """By code point, as far as any has a rule."""
+    every = "".join(map(chr, range(0x33000)))
+    kinds = np.zeros(len(every), np.uint8)
+    rules = f"{_UNSPACED.pattern}|{_NO_QUESTION_MARKS.pattern}|{_GREEK}"
+    for pattern, kind in ((r"\s", _SPACE), (_MARKS, _ASKS), (f"(?:{rules})+", _OTHER_RULES)):
+        for match in re.finditer(pattern, every):
+            kinds[match.start() : match.end()] = kind
+    return kinds
 
 
 class TextScorer:
@@ -113,15 +147,13 @@ def _vader() -> Any:
 
 def mattr(words: list[str], window: int = VARIETY_WINDOW) -> float:
     """The moving-average type-token ratio. Unlike the plain ratio, it does not fall as a text grows."""
-    windows = len(words) - window + 1
-    last_seen: dict[str, int] = {}
-    distinct = 0
-    for index, word in enumerate(words):
-        # The windows in which this is the word's first use.
-        first_start = max(last_seen.get(word, -1) + 1, index - window + 1)
-        distinct += max(0, min(index, windows - 1) - first_start + 1)
-        last_seen[word] = index
-    return distinct / windows / window
+    windows, index = len(words) - window + 1, np.arange(len(words))
+    codes = Codebook()(words)
+    order, last_seen = codes.argsort(kind="stable"), np.full(len(words), -1)
+    last_seen[order[1:]] = np.where(codes[order[1:]] == codes[order[:-1]], order[:-1], -1)
+    # The windows in which this is the word's first use.
+    first_start = np.maximum(last_seen + 1, index - window + 1)
+    return int(np.maximum(np.minimum(index, windows - 1) - first_start + 1, 0).sum()) / windows / window
 
 
 def describe_corpus(corpus: Corpus) -> list[Section]:
