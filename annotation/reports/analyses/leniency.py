@@ -59,17 +59,24 @@ def leniency(
         """Of the raters' totals, and of each cluster's part in them less what the raters' loads foretell."""
         by_pair, whole = np.bincount(pair, by_cell[seat] * part), np.bincount(owner, by_cell)
         totals = np.bincount(pair_rater, by_pair)
-        crossed = by_pair @ (whole[pair_owner] * load[pair_rater])
-        return totals @ totals, unbiased * (by_pair @ by_pair - 2 * crossed + (whole @ whole) * (load @ load))
+        crossed = _dot(by_pair, whole[pair_owner] * load[pair_rater])
+        own = _dot(by_pair, by_pair) - 2 * crossed + _dot(whole, whole) * (load @ load)
+        return totals @ totals, unbiased * own
 
     # What the difference of those squares would come to, were the variance between raters 1.
     seats = sparse.csr_array((part * size[seat] ** 0.5, (seat, rater)), shape=(cells, names))
     usual = np.bincount(seat, part * load[rater], cells)
     apart = size * (np.bincount(seat, part**2, cells) - 2 * usual + load @ load)
     spread = ((seats.T @ seats).data ** 2).sum() - 2 * size @ usual**2 + (load @ load) ** 2
+    del seats, usual
     evidence, missed = spread - unbiased * apart @ apart, np.subtract(*squares(size))
     if evidence <= 1e-9 * spread or missed <= 0:
         return None
     sums = np.array([squares(np.bincount(cell, weights * each)) for each in residuals]) * missed / evidence
     found, freedom = (sums[:, 0] - sums[:, 1]).clip(0), max(float(apart.sum() ** 2 / spread), 1)
     return Leniency(found, np.where(found > 0, sums[:, 0] ** 2 / freedom, 0), freedom)
+
+
+def _dot(one: NDArray[Any], other: NDArray[Any]) -> Any:
+    """Not `@`, whose threads spin while they wait for a busy core."""
+    return np.einsum("i,i", one, other)

@@ -6,6 +6,7 @@ its own variance in Welch's test, and the degrees of freedom are Satterthwaite's
 
 from collections.abc import Hashable
 from enum import Enum, auto
+from itertools import pairwise, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from annotation.reports.panels import Panels
 # This is how many times that unevenness calls for a variance of their own.
 UNEVEN_RATERS = 2
 FEWEST_RATER_FREEDOM = 2
+_CLUSTERS_A_STEP = 10_000
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
@@ -106,24 +108,32 @@ class _Cells:
         # A group that happens to have few of a rare label would otherwise look surer for it.
         varies = self.spreads > 1e-9 * self.spread
         scale = np.sqrt(np.divide(self.spread, self.spreads, out=np.zeros(varies.shape), where=varies))
-        parts = self.residuals * scale[self.group] / np.sqrt(self.totals[self.group] - self.sizes)[:, None]
-        places = self.group[:, None] * columns + np.arange(columns)
-        by_unit = sparse.csr_array((parts.ravel(), (np.repeat(self.unit, columns), places.ravel())))
-        covariance = (by_unit.T @ by_unit).toarray()
+        roots = np.sqrt(self.totals / self.totals.sum())
+        covariance, noise = np.zeros((groups * columns, groups * columns)), 0.0
+        # Some clusters at a time, since there may be a million. Their cells are in order.
+        bounds = self.unit.searchsorted(range(0, size_of(self.unit) + _CLUSTERS_A_STEP, _CLUSTERS_A_STEP))
+        for rows in starmap(slice, pairwise(bounds)):
+            unit, group = self.unit[rows] % _CLUSTERS_A_STEP, self.group[rows]
+            parts = (
+                self.residuals[rows] * scale[group] / np.sqrt(self.totals[group] - self.sizes[rows])[:, None]
+            )
+            places = group[:, None] * columns + np.arange(columns)
+            shape = (size_of(unit), groups * columns)
+            by_unit = sparse.csr_array((parts.ravel(), (np.repeat(unit, columns), places.ravel())), shape)
+            covariance += (by_unit.T @ by_unit).toarray()
+            shared = _sums(unit, parts * roots[group, None])
+            squares = np.bincount(unit, (parts**2).sum(axis=1)) - (shared**2).sum(axis=1)
+            noise += float(squares @ squares)
         # One with no spread of its own takes the largest design effect among the others.
         own = covariance.diagonal().reshape(groups, columns)
         own = np.where(varies, own, np.maximum(own.max(axis=0), self.spread))
         np.fill_diagonal(covariance, own.ravel())
-        roots = np.sqrt(self.totals / self.totals.sum())
         centring = np.kron(np.eye(groups) - np.outer(roots, roots), np.eye(columns))
         covariance = centring @ covariance @ centring
         variance = float(covariance.trace())
         if variance < 1e-12:
             return 0.0, 1.0, 1.0
-        shared = _sums(self.unit, parts * roots[self.group, None])
-        squares = np.bincount(self.unit, (parts**2).sum(axis=1)) - (shared**2).sum(axis=1)
         # Without each cluster's product with itself, few clusters would seem to span few dimensions.
-        noise = float(squares @ squares)
         dimensions = (variance**2 - noise) / max(float((covariance**2).sum()) - noise, 1e-300)
         weights = (1 - roots**2) * own.sum(axis=1)
         # Large clusters hold more than their share of the variance. The power was chosen by simulation.
@@ -145,7 +155,10 @@ def _rater_variance(cells: _Cells, raters: Panels) -> tuple[float, float] | Obst
     rows, members = np.repeat(used, counts), numbered(members)
     seats = sparse.csr_array((1 / raters.sizes[rows], (rows, members)), (size_of(used), size_of(members)))
     # By cell and rater: how many of its observations are owed to them.
-    work = sparse.csr_array((cells.weights, (cells.of_observation, raters.codes))) @ seats
+    rated = numbered(cells.of_observation, raters.codes)
+    whose = by_code(rated, cells.of_observation), by_code(rated, raters.codes)
+    work = sparse.csr_array((np.bincount(rated, cells.weights), whose)) @ seats
+    del rated, whose, seats, rows, members
 
     def imbalance(owners: Codes) -> float:
         """The statistic's mean if each owner drew its own raters, with a leniency of variance 1."""
