@@ -6,7 +6,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import IntegerField, QuerySet
+from django.db.models.functions import Coalesce
 
 from annotation.answers.models import Annotation, Label, Source
 from annotation.reports.codes import (
@@ -17,9 +18,9 @@ from annotation.reports.codes import (
     joined,
     narrow,
     numbered,
-    turn_column,
 )
-from datasets.bulk import among, plain_rows
+from datasets import columns
+from datasets.bulk import among
 
 _ROWS_A_CHUNK = 10_000
 _ANNOTATIONS_A_QUERY = 2000
@@ -67,7 +68,7 @@ class Annotations(NamedTuple):
 
     @classmethod
     def of(cls, annotations: QuerySet[Annotation], labels: "Labels") -> "Annotations":
-        columns = ("pk", "conversation", "batch", "scheme", "scheme_version", "annotator", "source")
+        fields = ("pk", "conversation", "batch", "scheme", "scheme_version", "annotator", "source")
         pieces = [
             (
                 narrow(pks),
@@ -78,7 +79,7 @@ class Annotations(NamedTuple):
                 np.array(sources, object) == Source.SELF_REPORT.value,
             )
             for pks, conversations, batches, schemes, versions, names, sources in chunks_of(
-                annotations.values_list(*columns)
+                annotations.values_list(*fields)
             )
         ]
         order = joined([each[0] for each in pieces]).argsort(kind="stable")
@@ -103,14 +104,19 @@ class Labels:
         asked = (
             Label.objects.all() if questions is None else Label.objects.filter(question__in=list(questions))
         )
+        rows = asked.values_list(
+            "pk", "annotation", Coalesce("turn", -1, output_field=IntegerField()), "question", "value"
+        )
         # Not by a subquery: until Postgres has analysed a fresh import, it would run that for each label.
         for start in range(0, len(ids), _ANNOTATIONS_A_QUERY):
-            some = asked.filter(among("annotation", ids[start : start + _ANNOTATIONS_A_QUERY].tolist()))
-            if rows := plain_rows(some.order_by("pk").values_list("annotation", "turn", "question", "value")):
-                pks, turns, keys, texts = zip(*rows, strict=True)
-                at = annotations.pk.searchsorted(np.array(pks, annotations.pk.dtype))
-                whose = annotations.conversation[at], turn_column(turns), annotations.annotator[at]
-                yield at, self.keys(keys), Given(*whose, self.texts(texts), annotations.is_own[at])
+            some = rows.filter(among("annotation", ids[start : start + _ANNOTATIONS_A_QUERY].tolist()))
+            keys, texts = columns.Codebook(), columns.Codebook()
+            pk, *rest = columns.read_columns(some, np.int64, annotations.pk.dtype.type, np.int32, keys, texts)
+            order = pk.argsort(kind="stable")
+            annotation, turn, key, text = (each[order] for each in rest)
+            at = annotations.pk.searchsorted(annotation)
+            whose = annotations.conversation[at], narrow(turn), annotations.annotator[at]
+            yield at, self.keys(keys)[key], Given(*whose, self.texts(texts)[text], annotations.is_own[at])
 
     def add(self, scheme: Array, key: Array, given: Given) -> None:
         # The conversation may have come in, or been cleared, since the conversations were read.
