@@ -25,7 +25,7 @@ from annotation.reports.conversations import ASKS, Conversations
 from annotation.reports.corpus import Corpus
 from annotation.reports.document import Condition, Where
 from annotation.reports.fitting import is_same
-from annotation.reports.loading import load_corpus
+from annotation.reports.loading import ids_in_group, load_corpus
 from annotation.reports.spec import Spec
 from annotation.schemes.catalogue import scheme_of
 from datasets.paging import stretches_of
@@ -66,13 +66,18 @@ def first_turns_behind(spec: Spec, where: Where) -> Iterator[Place]:
     if not _stands_alone(spec, where):
         yield from as_places(numbers_behind(spec, where))
         return
+    # Groups are named over the whole corpus.
+    ids = None
+    if spec.split and where.group is not None:
+        ids, where = ids_in_group(spec, where.group), where.model_copy(update={"group": None})
     for stretch in stretches_of(spec.dataset):
-        yield from turns_behind(replace(spec, stretch=stretch), where)
+        found = numbers_behind(replace(spec, stretch=stretch, split=""), where)
+        yield from as_places(found if ids is None else found[is_among(unplaced(found)[0], ids)])
 
 
 def _stands_alone(spec: Spec, where: Where) -> bool:
-    """Groups, people's own answers, and what an imported question means are settled over the whole corpus."""
-    if spec.datasets or (spec.split and where.group is not None) or where.contributor:
+    """People's own answers, and what an imported question means are settled over the whole corpus."""
+    if spec.datasets or where.contributor:
         return False
     if not where.conditions:
         return True

@@ -12,6 +12,7 @@ from django.db.models.functions import Cast
 from django.utils.translation import gettext as _
 
 from annotation.answers.wording import in_words
+from annotation.reports.analyses.text import free_language_model
 from annotation.reports.codes import Array, Codebook, distinct, joined, narrow
 from annotation.reports.conversations import Conversations, Turns
 from annotation.reports.corpus import Corpus
@@ -27,7 +28,7 @@ MAX_GROUP_NAME = 60
 # VADER is slow, so a larger corpus is scored on evenly spaced conversations of each group.
 MAX_SCORED_TURNS = 24_000
 
-__all__ = ["Progress", "load_corpus"]
+__all__ = ["Progress", "ids_in_group", "load_corpus"]
 
 
 def load_corpus(
@@ -52,8 +53,18 @@ def load_corpus(
     else:
         scored = _sample(chats, turn_counts) if measures_text else set()
         chats.turns = load_turns(chats.ids, scored, counts_words, lambda share: on_progress(0.7 * share))
+        if 0 < len(scored) < len(chats):
+            # A large corpus needs the memory more than the second that it takes to load again.
+            free_language_model()
     load_labels(corpus, spec, questions)
     return corpus
+
+
+def ids_in_group(spec: Spec, group: str) -> Array:
+    """In order, and without reading a turn or a label."""
+    chats, datasets, _turn_counts = _load_conversations(spec)
+    _split(Corpus(conversations=chats), spec, datasets)
+    return chats.ids[np.array([each == group for each in chats.groups])[chats.group]]
 
 
 def _load_conversations(spec: Spec) -> tuple[Conversations, Array, Array]:

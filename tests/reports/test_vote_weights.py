@@ -5,6 +5,7 @@ import pytest
 from annotation.batches.creation import create_batch
 from annotation.batches.lifecycle import open_batch
 from annotation.reports.building import Spec, build_report
+from annotation.reports.drilling import first_turns_behind, turns_behind
 from annotation.reports.methods import methods_paragraph
 from tests.factories import make_dataset
 from tests.quality.agreement.crowd import safety_batch, work
@@ -37,3 +38,18 @@ def test_a_tied_turn_counts_once_in_a_test_of_a_consensus(project):
     (row,) = build_report(Spec(batch, split="meta.arm")).tables["differences-tests"].rows
 
     assert [row.cells[at].value for at in (1, 5, 6)] == pytest.approx([8, 0, 1])
+
+
+def test_a_groups_turns_are_the_same_when_read_in_stretches(project, monkeypatch):
+    monkeypatch.setattr("datasets.paging._FIRST_STRETCH", 1)
+    batch = safety_batch(project, 4, raters=1)
+    for number, chat in enumerate(batch.dataset.conversations.order_by("pk")):
+        chat.meta = {"arm": "AB"[number % 2]}
+        chat.save()
+    work(batch, lambda n, turn: {"safety": "safe", "grade": 3})
+    spec = Spec(batch, split="meta.arm")
+
+    for cell in build_report(spec).tables["shares-safety"].rows[0].cells:
+        found = list(first_turns_behind(spec, cell.where))
+        assert found == turns_behind(spec, cell.where)
+        assert len(found) == cell.count == 2

@@ -138,6 +138,10 @@ def _languages() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
+def free_language_model() -> None:
+    _languages.cache_clear()
+
+
 @cache
 def _vader() -> Any:
     from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
