@@ -193,7 +193,7 @@ def _finish_erasure(run: Run) -> None:
             run.remember(traced=start + _TRACED_AT_ONCE)
         run.give_way()
     done = run.job.result.get("conversations", 0)
-    for part in in_steps(ids[done:], first=5):
+    for part in in_steps(ids[done:], first=10):
         run.report(_TRACING + (1 - _TRACING) * done / len(ids), _("Erasing"))
         with run.step():
             lock_project_texts(project_id)

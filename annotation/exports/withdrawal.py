@@ -105,6 +105,8 @@ def _live_exports() -> QuerySet[Export]:
 
 
 def _withdraw(ids: list[int], *, reason: str, actor: User | None) -> None:
+    if not ids:
+        return
     exports = Export.objects.filter(pk__in=ids)
     release_files(exports)
     exports.update(file="", withdrawn_at=timezone.now(), withdrawn_reason=str(reason))

@@ -80,7 +80,7 @@ def test_after_any_number_of_faults_it_goes_on_where_it_was(project, monkeypatch
         for _ in range(6):
             run_job(job.pk)
             job.refresh_from_db()
-    assert (job.state, job.result, "fault" in job.error) == ("queued", {"conversations": 5}, True)
+    assert (job.state, job.result, "fault" in job.error) == ("queued", {"conversations": 10}, True)
     run_job(job.pk)
     job.refresh_from_db()
     assert (job.state, job.error, dataset.uploads.get().erased_count) == ("done", "", 12)
