@@ -1,6 +1,7 @@
 """A figure does not depend on how a tie was broken, nor give one rater's answer the weight of all."""
 
 from importlib import import_module
+from unittest.mock import Mock
 
 import pytest
 from django.apps import apps
@@ -86,7 +87,12 @@ def test_the_upgrade_fills_in_what_was_left_unticked(project):
     whole = sorted(labels.all())
     assert Label.objects.filter(value="[]").delete()[0] == 2
     assert occurring(build_report(Spec(batch)), "shares-topics") == {"Art": 1}
-    import_module("annotation.migrations.0008_nothing_ticked").fill_in(apps, None)
+
+    def get_model(app, name):
+        # These two have since lost the column that the migration clears.
+        return Mock() if name in ("Consensus", "AgreementFigures") else apps.get_model(app, name)
+
+    import_module("annotation.migrations.0008_nothing_ticked").fill_in(Mock(get_model=get_model), None)
     assert sorted(labels.all()) == whole
     assert occurring(build_report(Spec(batch)), "shares-topics") == {"Art": 0.5}
 
