@@ -79,7 +79,7 @@ class AnnotationSerializer(s.ModelSerializer):
 
 def annotations_for(user: User) -> QuerySet[Annotation]:
     # A reviewer's notes are kept as annotations too, with no assignment and never current.
-    given = Annotation.objects.filter(Q(is_current=True) | Q(assignment__isnull=False))
+    given = Annotation.objects.filter(Q(is_current=True) | Q(assignment__isnull=False)).without_deleted_runs()
     released = given.filter(conversation__is_ready=True, conversation__dataset__deleted_at=None).exclude(
         conversation__review__in=WITHHELD
     )

@@ -9,6 +9,9 @@ from annotation.batches.models import Batch
 from annotation.workbench.models import Assignment
 from datasets.models import Conversation
 
+# The kind of job that removes a model's run with its annotations.
+DELETE_RUN = "delete_model_run"
+
 
 class Source(models.TextChoices):
     WORKER = "worker", _("Worker")
@@ -24,10 +27,15 @@ class AnnotationQuerySet(models.QuerySet["Annotation"]):
 
     def counted(self, despite: Collection[str] = ()) -> "AnnotationQuerySet":
         """What `counting.py` says counts, less what a model's run made here, which is no rating."""
-        return self.counted_with_runs(despite).without_runs()
+        return self.filter(counts(despite)).without_runs()
 
     def counted_with_runs(self, despite: Collection[str] = ()) -> "AnnotationQuerySet":
-        return self.filter(counts(despite))
+        return self.filter(counts(despite)).without_deleted_runs()
+
+    def without_deleted_runs(self) -> "AnnotationQuerySet":
+        """Leaves out what a job has yet to remove."""
+        deleted = Annotation.objects.filter(pk=models.OuterRef("pk"), model_item__run__job__kind=DELETE_RUN)
+        return self.exclude(Q(source=Source.MODEL) & Q(models.Exists(deleted)))
 
     def without_runs(self) -> "AnnotationQuerySet":
         """A model's labels that came with a file have no batch, and stay."""

@@ -7,14 +7,12 @@ on conversations outside the batch. `counted()` leaves them out: find them with 
 from django.db import models
 from django.urls import reverse
 
-from annotation.answers.models import Annotation, AnnotationQuerySet
+from annotation.answers.models import DELETE_RUN, Annotation, AnnotationQuerySet
 from annotation.batches.models import Batch
 from annotation.endpoints.models import Endpoint
 from annotation.model_jobs.models import ModelJob
 from datasets.models import Conversation
 from jobs.models import Job
-
-DELETE_RUN = "delete_model_run"
 
 
 class ModelRunManager(models.Manager["ModelRun"]):

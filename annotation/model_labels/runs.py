@@ -9,13 +9,13 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.models import User
 from accounts.refusal import Refusal
-from annotation.answers.models import Label
+from annotation.answers.models import DELETE_RUN, Label
 from annotation.batches.lifecycle import lock_batch
 from annotation.batches.models import Batch
 from annotation.endpoints.client import require_prices
 from annotation.endpoints.learning import refused_sampling
 from annotation.endpoints.models import Endpoint
-from annotation.model_labels.models import DELETE_RUN, ModelRun
+from annotation.model_labels.models import ModelRun
 from annotation.model_labels.scope import units_left, units_of
 from annotation.model_labels.suggestions import set_suggestions
 from datasets.models import Dataset, MaskingMode

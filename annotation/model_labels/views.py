@@ -9,6 +9,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from accounts.access import LEADS, STAFF, project_context, signed_in
 from accounts.refusal import Refusal
 from accounts.stale_buttons import refuse_if_changed
+from annotation.answers.models import DELETE_RUN
 from annotation.batches.access import labelling_batch_or_404
 from annotation.endpoints.models import Endpoint
 from annotation.model_jobs.forms import limits_in
@@ -16,7 +17,6 @@ from annotation.model_labels import runs
 from annotation.model_labels.access import run_or_404
 from annotation.model_labels.estimate import estimate_run
 from annotation.model_labels.forms import PlanForm, StartForm
-from annotation.model_labels.models import DELETE_RUN
 from annotation.model_labels.suggestions import are_held_back, set_suggestions
 from datasets.removal import removals_of
 

@@ -220,6 +220,24 @@ def test_the_page_estimates_first_and_asks_about_unmasked_text(project, lead, se
     assert not Annotation.objects.exists()
 
 
+def test_a_large_run_is_hidden_at_once_and_removed_by_a_job(
+    project, lead, server, api_as, page_as, run_jobs, monkeypatch
+):
+    batch, client = make_batch(project), api_as(lead)
+    plan = {"endpoint": server.endpoint(project).pk, "spending_cap": 1}
+    run = client.post(f"/api/v1/batches/{batch.pk}/model-runs/", plan, format="json")["Location"]
+    run_jobs()
+    monkeypatch.setattr("datasets.removal.MOST_ROWS_IN_A_REQUEST", 1)
+    assert (client.delete(run).status_code, client.get(run).status_code) == (204, 404)
+    assert Annotation.objects.count() == 3
+    assert client.get("/api/v1/annotations/").json()["results"] == []
+    assert "<progress" in page_as(lead).get(f"/batches/{batch.pk}/model/").text
+    assert client.delete(f"/api/v1/batches/{batch.pk}/").status_code == 204
+    run_jobs()
+    assert not Annotation.objects.exists()
+    assert not ModelRun.all_objects.exists()
+
+
 def test_over_rest(project, lead, server, api_as, run_jobs):
     batch, client = make_batch(project), api_as(lead)
     runs, plan = f"/api/v1/batches/{batch.pk}/model-runs/", {"endpoint": server.endpoint(project).pk}
