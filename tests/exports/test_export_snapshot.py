@@ -111,9 +111,9 @@ def test_the_bytes_are_the_jsonl_writers_whether_or_not_the_consensus_is_stored(
 
 
 def test_free_text_that_arrives_just_before_the_snapshot_is_masked(batch, exported, monkeypatch):
-    def mask(annotations, dataset, on_progress=None):
+    def mask(annotations, on_progress=None):
         if on_progress:
-            last = dataset.conversations.get(name="c1")
+            last = batch.dataset.conversations.get(name="c1")
             annotate(last, "a-9", [(None, "note", "Private")], batch, awaits_masking=True)
         else:
             annotations.get().labels.update(value='"Masked"')

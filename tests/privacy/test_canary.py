@@ -126,7 +126,7 @@ def force_errors(batch, plant, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(import_masking, "store_masked", fail)
         patch.setattr(contents, "load_records", fail)
-        patch.setattr(submitting, "insert_rows", fail)
+        patch.setattr(submitting.statements, "insert_annotation", fail)
         refused = add_chats(batch.dataset, [{"turns": [{"role": "user", "text": plant.address("lost")}]}])
         assert (unreadable.job.state, refused.job.state, exported(batch=batch).state) == ("failed",) * 3
         tab = Tab.join(batch)
