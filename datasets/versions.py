@@ -20,6 +20,11 @@ class Part(StrEnum):
     # Claims and submits, and a model's labels.
     WORK = "work"
     DECISIONS = "decisions"
+    # Computed resolutions that were changed or deleted. Only the consensus, which makes them, reads it.
+    RESULTS = "results"
+
+
+INPUTS = frozenset(Part) - {Part.RESULTS}
 
 
 class Versions(dict[str, int]):

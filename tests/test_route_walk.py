@@ -89,6 +89,7 @@ REVIEWER_POSTS = """
 """
 # Worked out and stored when someone first looks at a batch's figures.
 FIGURES = ("Job", "StoredFigures", "StoredCount", "StoredReport", "Consensus", "Unresolved", "Resolution")
+FIGURES += ("AgreementFigures", "DisputeQueue", "ChangeCount")
 PROJECT_APPS = ("accounts", "jobs", "datasets", "annotation")
 
 pytestmark = pytest.mark.one_database

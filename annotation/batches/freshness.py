@@ -17,7 +17,7 @@ from annotation.batches.figure_models import CachedStatistics, StoredFigures
 from annotation.batches.models import Batch, BatchState
 from annotation.batches.stamps import has_many_answers
 from datasets.models import Dataset
-from datasets.versions import Part, Versions, versions_of
+from datasets.versions import INPUTS, Part, Versions, versions_of
 from jobs.kinds import JobKind
 from jobs.models import UNFINISHED, Job, JobState
 from jobs.queue import start_job
@@ -26,7 +26,7 @@ from jobs.runner import Run
 # While workers submit, figures are stale as soon as they are stored. So a job is followed by a rest.
 SHORTEST_REST = timedelta(minutes=1)
 REST_FOR_EACH_SECOND = timedelta(seconds=10)
-ALL_BUT_DECISIONS = frozenset(Part) - {Part.DECISIONS}
+ALL_BUT_DECISIONS = INPUTS - {Part.DECISIONS}
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from annotation.reports.loading import Progress
 from annotation.reports.models import StoredReport
 from annotation.reports.spec import Choices, Spec, choices_for
 from datasets.stored_counts import is_over_limit
-from datasets.versions import Part, versions_of
+from datasets.versions import INPUTS, Part, versions_of
 from jobs.kinds import JobKind
 from jobs.runner import Run
 
@@ -72,7 +72,7 @@ def _fingerprint(spec: Spec) -> Fingerprint:
     batch = spec.subject.pk if _reads_one_batch(spec) else None
     versions = versions_of(spec.datasets or [spec.dataset.pk], batch)
     # Figures of other conversations are never shown: one of them may since have been erased or withheld.
-    return Fingerprint(f"{EDITION}/{batch}/{versions.of([Part.CONVERSATIONS])}", versions, list(Part))
+    return Fingerprint(f"{EDITION}/{batch}/{versions.of([Part.CONVERSATIONS])}", versions, INPUTS)
 
 
 def _is_large(spec: Spec) -> bool:

@@ -8,7 +8,7 @@ from annotation.batches.models import Batch, BatchState, Slot
 from annotation.batches.stamps import batch_count, has_many_items
 from annotation.quality.adjudication.models import Dispute, DisputeQueue, DisputeState
 from datasets.models import withheld
-from datasets.versions import Part
+from datasets.versions import INPUTS
 
 # By question, then by state.
 Counts = dict[str, dict[str, int]]
@@ -38,7 +38,7 @@ def count_partly_rated(batch: Batch) -> int:
     items = Slot.objects.wanted().filter(is_begun, batch=batch).values("item").distinct()
     if not has_many_items(batch):
         return items.count()
-    return int(batch_count(batch, "partly rated", items.count, parts=list(Part)))
+    return int(batch_count(batch, "partly rated", items.count, parts=INPUTS))
 
 
 def adjust_counts(batch: Batch, moves: Counter[tuple[str, str]]) -> None:

@@ -63,6 +63,8 @@ def resolve_batch(batch: Batch, *, on_progress: Callable[[float], None] = lambda
         is_overtaken = consensus.computed_at and consensus.computed_at > began
         if not is_overtaken and not now.matches(consensus):
             summary = orjson.dumps(store_outcomes(batch, count)).decode()
+            # What it has just rewritten does not outdate it.
+            now.versions[Part.RESULTS] = _fingerprint(batch).versions.of([Part.RESULTS])
             seconds = (timezone.now() - began).total_seconds()
             store(consensus, now.columns | {"summary": summary, "computed_at": began, "seconds": seconds})
     return consensus
