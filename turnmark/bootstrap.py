@@ -14,6 +14,8 @@ def prepare() -> None:
     if sys.path[:1] != [str(APPS_ROOT)]:
         sys.path.insert(0, str(APPS_ROOT))
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "turnmark.settings")
+    # Idle BLAS threads spin, and would take the cores from the web processes.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def data_dir() -> Path:
