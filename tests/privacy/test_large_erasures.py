@@ -1,6 +1,7 @@
 import pytest
 
 from annotation.answers.models import Annotation, Label
+from annotation.batches.deletion import delete_batch
 from annotation.erasure import conversations, workers
 from annotation.feeds.models import Change
 from annotation.privacy import originals
@@ -8,7 +9,8 @@ from annotation.privacy.case import Case
 from annotation.privacy.contributors import erase_contributor
 from annotation.workbench import leases
 from datasets.importing import job as importing
-from datasets.models import Conversation, Original, Turn
+from datasets.lifecycle import delete_dataset
+from datasets.models import Conversation, Dataset, Original, Turn
 from jobs.models import Job
 from jobs.runner import run_job, run_to_end
 from tests.privacy.traces import add_chats, chat, exported, imported, notes, notes_batch, places_holding
@@ -100,6 +102,26 @@ def test_an_import_under_way_waits_to_learn_what_was_erased(project, monkeypatch
     assert run_to_end(add_chats(other, [herons(0)]).job).state == "done"
     assert [each.name for each in Conversation.objects.ready()] == ["other"]
     assert other.uploads.latest("pk").kept_out_count == 1
+
+
+@pytest.mark.parametrize("most_rows", [0, 5000])
+def test_chats_stay_out_when_their_batch_and_dataset_are_deleted_before_the_job(
+    project, monkeypatch, most_rows
+):
+    monkeypatch.setattr("datasets.removal.MOST_ROWS_IN_A_REQUEST", most_rows)
+    batch = notes_batch(imported(project, THEIRS))
+    other = imported(project, [chat("other", "Something else")])
+    erase_contributor(project, "person-1234567", actor=None)
+    delete_batch(batch, actor=None)
+    delete_dataset(batch.dataset, actor=None)
+    # The deletions are offered first, as a free process could take them.
+    for job in [*Job.objects.filter(state="queued").order_by("-pk")] * 3:
+        run_job(job.pk)
+    assert set(Job.objects.values_list("state", flat=True)) == {"done"}
+    assert Dataset.all_objects.get() == other
+    # With no contributor, so that only each chat's own hashes can tell it.
+    assert run_to_end(add_chats(other, [herons(number) for number in range(12)]).job).state == "done"
+    assert other.uploads.latest("pk").kept_out_count == 12
 
 
 def test_purged_originals_cannot_be_read_while_the_job_deletes_them(project, lead, api_as, page_as, run_jobs):
