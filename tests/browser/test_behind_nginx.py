@@ -91,9 +91,11 @@ def test_redirects_and_rest_links_keep_to_the_public_address(site):
         response = browser.get(f"{site.nginx.plain_url}{path[:-1]}?id=1", follow_redirects=True)
         assert (response.status_code, response.url) == (200, f"{site.nginx.url}{path}?id=1")
         browser.headers["Authorization"] = site.lead.api.headers["Authorization"]
-        # Larger than nginx takes by default.
+        # Larger than nginx takes by default, so a refusal in JSON shows that it was passed on.
         padded = b'{"name": "Second"}' + b" " * 2**21
-        browser.post("/api/v1/projects/", content=padded, headers={"Content-Type": "application/json"})
+        as_json = {"Content-Type": "application/json"}
+        assert browser.post("/api/v1/projects/", content=padded, headers=as_json).json()["status"] == 413
+        assert browser.post("/api/v1/projects/", json={"name": "Second"}).status_code == 201
         assert browser.get("/api/v1/projects/?limit=1").json()["next"].startswith(f"{site.nginx.url}/api/")
     assert path not in site.nginx.log + site.web.log
 
