@@ -120,13 +120,13 @@ def _update(batch: Batch, settings: dict[str, Any], actor: User | None, *, ring:
         _limit_raters(batch, changes.get("raters", batch.raters), changes.get("max_raters", batch.max_raters))
     if "raters" in changes:
         _check_raters(batch, changes["raters"])
-    before = batch.raters
+    before, limit_before = batch.raters, batch.max_raters or 0
     for name, value in changes.items():
         setattr(batch, name, value)
     batch.save(update_fields=list(changes))
     job = None
     if "raters" in changes or changes.get("max_raters"):
-        asked = {"lowers": batch.raters < before, "raises_limit": bool(changes.get("max_raters"))}
+        asked = {"lowers": batch.raters < before, "raises_limit": (batch.max_raters or 0) > limit_before}
         positions = positions_of(batch)
         if is_many(len(positions) * max(before, batch.raters)):
             job = start_job(
@@ -159,7 +159,6 @@ def _limit_raters(batch: Batch, raters: int, max_raters: int | None) -> None:
         if not (batch.max_raters and max_raters == raters):
             check_max_raters(raters, max_raters)
         check_size(batch.items.filter(is_gold=False).count(), max_raters)
-        withdraw_extra_slots(batch.items.filter(extra_raters__gt=max_raters - batch.raters))
 
 
 def _check_raters(batch: Batch, raters: int) -> None:
@@ -177,9 +176,9 @@ def _lane(batch: Batch) -> str:
     return f"raters-{batch.pk}"
 
 
-def rater_changes_of(batch: Batch) -> QuerySet[Job]:
+def rater_changes_of(*batches: Batch) -> QuerySet[Job]:
     """While there is one, some items lack slots, which would read as ratings that are done."""
-    return Job.objects.filter(lane=_lane(batch), state__in=UNFINISHED)
+    return Job.objects.filter(lane__in=[_lane(batch) for batch in batches], state__in=UNFINISHED)
 
 
 def refuse_while_raters_change(batch: Batch) -> None:
@@ -191,6 +190,9 @@ def _change_slots(batch: Batch, positions: range, *, lowers: bool, raises_limit:
     if lowers:
         drop_slots(batch, positions)
     fill_slots(batch, positions)
+    if batch.max_raters:
+        beyond = items_at(batch, positions).filter(extra_raters__gt=batch.max_raters - batch.raters)
+        withdraw_extra_slots(beyond)
     if raises_limit:
         begun = items_at(batch, positions).filter(slots__is_filled=True)
         add_raters_where_unsure(batch, list(begun.values_list("pk", flat=True).distinct()))

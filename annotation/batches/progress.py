@@ -1,13 +1,17 @@
-"""How far batches have got. Slots are read through the index of the unfilled ones, never in full."""
+"""How far batches have got. Slots are read through the index of the unfilled ones.
+
+Only while a job changes a batch's raters are they read in full, since some are then missing or spare.
+"""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from django.db.models import Count, F, IntegerField, Max, Q, QuerySet, Sum
-from django.db.models.functions import Coalesce
+from django.db.models import Case, Count, F, IntegerField, Max, Q, QuerySet, Sum, When
+from django.db.models.functions import Coalesce, Greatest
 from django.utils import timezone
 
+from annotation.batches.lifecycle import rater_changes_of
 from annotation.batches.models import Batch, Item, Slot, Standing, in_use
 from annotation.batches.remarks import flags_of, skips_of
 from annotation.workbench.models import Assignment, AssignmentState
@@ -70,6 +74,16 @@ def turns_of(item: str = "") -> Any:
 
 
 def workload_of(batch: Batch) -> Workload:
+    if rater_changes_of(batch).exists():
+        lacks = F("wants") - F("has")
+        items = _counted_items(batch).annotate(length=turns_of())
+        return Workload(
+            **items.aggregate(
+                ratings=Sum(lacks, default=0),
+                turns=Sum(lacks * F("length"), default=0),
+                most_raters=Max(lacks, default=0),
+            )
+        )
     unfilled = batch.slots.wanted()
     return Workload(
         **unfilled.aggregate(ratings=Count("*"), turns=Sum(turns_of("item__"), default=0)),
@@ -78,7 +92,7 @@ def workload_of(batch: Batch) -> Workload:
 
 
 def ratings_of(batches: Sequence[Batch]) -> list[tuple[Batch, Ratings]]:
-    """For a list of batches, in two queries, and one more each if any has windows or adds raters."""
+    """For a list of batches, in three queries, and one more each if any has windows or adds raters."""
     ordinary = Item.objects.filter(in_use(), is_gold=False)
     for pilot in (batch for batch in batches if batch.pilot_end is not None):
         ordinary = ordinary.exclude(batch=pilot, position__gte=pilot.pilot_end)
@@ -87,8 +101,12 @@ def ratings_of(batches: Sequence[Batch]) -> list[tuple[Batch, Ratings]]:
     windowed = [batch for batch in batches if batch.window]
     first_windows = _per_batch(ordinary.filter(batch__in=windowed, start=0))
     added = _added(batches)
-    rows = []
+    changing = {params["batch"] for params in rater_changes_of(*batches).values_list("params", flat=True)}
+    rows: list[tuple[Batch, Ratings]] = []
     for batch in batches:
+        if batch.pk in changing:
+            rows.append((batch, _filling_by_item(batch)))
+            continue
         count = items.get(batch.pk, 0)
         wanted = count * batch.raters + added.get(batch.pk, 0)
         filled = max(0, wanted - unfilled.get(batch.pk, 0))
@@ -106,8 +124,45 @@ def _added(batches: Sequence[Batch]) -> dict[int, int]:
     return dict(items.values_list("batch").annotate(Sum("extra_raters")))
 
 
+def _counted_items(batch: Batch) -> QuerySet[Any]:
+    """The ratings that each wants and has. Slow, but right whether or not its slots have been changed yet."""
+    # Slots that were added for disagreement count towards a higher number of raters.
+    with_added = When(extra_raters__gt=0, then=Greatest(Count("slots"), batch.raters))
+    return (
+        _ordinary(batch)
+        .values("pk")
+        .annotate(
+            wants=Case(with_added, default=batch.raters, output_field=IntegerField()),
+            has=Count("slots", filter=Q(slots__is_filled=True)),
+        )
+    )
+
+
+def _ordinary(batch: Batch) -> QuerySet[Item]:
+    return batch.items.filter(batch.handed_out, in_use(), is_gold=False)
+
+
+def _filling_by_item(batch: Batch) -> Filling:
+    ordinary, items = _ordinary(batch), _counted_items(batch)
+    sums = items.aggregate(wanted=Sum("wants", default=0), filled=Sum("has", default=0), items=Count("pk"))
+    short = ordinary.filter(pk__in=items.filter(has__lt=F("wants")).values("pk")).aggregate(
+        all=Count("conversation", distinct=True),
+        in_review=Count("conversation", distinct=True, filter=Q(conversation__review__in=WITHHELD)),
+    )
+    conversations = ordinary.filter(start=0).count() if batch.window else sums["items"]
+    return Filling(
+        **sums,
+        conversations=conversations,
+        complete=conversations - short["all"],
+        added=sums["wanted"] - sums["items"] * batch.raters,
+        in_review=short["in_review"],
+    )
+
+
 def filling_of(batch: Batch) -> Filling:
-    ordinary = batch.items.filter(batch.handed_out, in_use(), is_gold=False)
+    if rater_changes_of(batch).exists():
+        return _filling_by_item(batch)
+    ordinary = _ordinary(batch)
     items = ordinary.count()
     conversations = ordinary.filter(start=0).count() if batch.window else items
     added = _added([batch]).get(batch.pk, 0)

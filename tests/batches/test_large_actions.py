@@ -9,6 +9,7 @@ from annotation.batches.creation import create_batch
 from annotation.batches.deletion import delete_batch
 from annotation.batches.lifecycle import open_batch, update_batch
 from annotation.batches.pilot import grow_pilot, start_pilot
+from annotation.batches.progress import workload_of
 from annotation.erasure.conversations import erase_conversation
 from annotation.models import Annotation, Batch, Item, Slot
 from annotation.privacy.project_deletion import delete_project
@@ -18,6 +19,7 @@ from jobs.models import Job
 from jobs.queue import cancel_job
 from jobs.runner import run_job
 from tests.factories import make_dataset
+from tests.quality.workers.cast import label
 from tests.workbench.cast import Tab, crd_answers, enrol, label_next, make_batch
 
 CHATS = 45
@@ -121,6 +123,44 @@ def test_raters_change_in_a_job_and_the_page_gives_no_figures_meanwhile(large, c
     label_next(enrol(batch))
     update_batch(batch, actor=lead, raters=4)
     assert (batch.slots.count(), batch.slots.filter(is_filled=True).count()) == (CHATS * 4, 1)
+
+
+def disputed_batch(project):
+    """One conversation has three ratings and a fourth wanted, and another has two that agree."""
+    batch = make_batch(project, conversations=CHATS, raters=2, max_raters=5)
+    first, second, third = (enrol(batch) for _ in range(3))
+    for worker, motive in [(first, "joke"), (second, "convo"), (third, "reset")]:
+        label(worker, motive)
+    for worker in (first, second):
+        label(worker, "joke")
+    return batch
+
+
+@pytest.mark.parametrize(("raters", "wanted"), [(3, CHATS * 3 + 1), (4, CHATS * 4)])
+def test_progress_is_the_same_before_and_after_the_job_that_adds_raters(
+    large, project, lead, api_as, raters, wanted
+):
+    batch, api = disputed_batch(project), api_as(lead)
+    update_batch(batch, actor=lead, raters=raters, wait=False)
+
+    def figures():
+        listed = api.get("/api/v1/batches/").json()["results"][0]["progress"]
+        assert (listed["filled"], listed["wanted"]) == (5, wanted)
+        return api.get(f"/api/v1/batches/{batch.pk}/").json()["progress"]
+
+    meanwhile, workload = figures(), workload_of(batch)
+    finish_jobs()
+    assert workload == workload_of(batch)
+    assert (meanwhile, meanwhile["filled"], meanwhile["complete"]) == (figures(), 5, 0)
+
+
+def test_a_lower_limit_takes_added_slots_back_in_the_job(large, project, lead):
+    batch = disputed_batch(project)
+    update_batch(batch, actor=lead, max_raters=3, wait=False)
+    assert batch.slots.count() == CHATS * 2 + 2
+    finish_jobs()
+    assert (batch.slots.count(), batch.slots.filter(is_filled=True).count()) == (CHATS * 2 + 1, 5)
+    assert batch.items.get(extra_raters__gt=0).extra_raters == 1
 
 
 def test_a_pilot_moves_in_steps_and_keeps_windows_together(large, chats):
