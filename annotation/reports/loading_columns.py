@@ -1,8 +1,8 @@
 """Annotations and labels, streamed from the database into columns."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from itertools import islice
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,11 +29,17 @@ _ANNOTATIONS_A_QUERY = 2000
 Named = tuple[str, int | None]
 
 
-def chunks_of(rows: QuerySet[Any, Any]) -> Iterator[tuple[tuple[Any, ...], ...]]:
+def chunks_of(rows: QuerySet[Any, Any]) -> Iterator[list[tuple[Any, ...]]]:
     """The columns of a `values_list`, some rows at a time."""
     stream = rows.iterator(_ROWS_A_CHUNK)
     while chunk := list(islice(stream, _ROWS_A_CHUNK)):
-        yield tuple(zip(*chunk, strict=True))
+        yield columns_of(chunk)
+
+
+def columns_of(rows: Sequence[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+    """Not `zip(*rows)`, whose iterator for each row keeps the garbage collector busy."""
+    cells, width = tuple(chain.from_iterable(rows)), len(rows[0])
+    return [cells[at::width] for at in range(width)]
 
 
 class Given(NamedTuple):

@@ -13,6 +13,7 @@ from annotation.reports.analyses.role_play_cast import MODEL_FIELDS
 from annotation.reports.analyses.text import TextScorer, is_english, words_and_questions
 from annotation.reports.codes import Array, Codebook, joined, narrow
 from annotation.reports.conversations import Turns
+from annotation.reports.loading_columns import columns_of
 from datasets.bulk import among, plain_rows
 from datasets.models import Turn
 
@@ -39,7 +40,7 @@ def load_turns(ids: Array, scored: set[int], counts_words: bool, on_progress: Pr
         turns = Turn.objects.filter(among("conversation", some.tolist())).order_by("conversation", "index")
         if not (rows := plain_rows(turns.values_list("conversation", *columns))):
             continue
-        owners, roles, speakers, metas, others, *text = zip(*rows, strict=True)
+        owners, roles, speakers, metas, others, *text = columns_of(rows)
         counts = np.bincount(some.searchsorted(owners), minlength=len(some))
         found.counts[start : start + len(some)] = counts
         written = Codebook()

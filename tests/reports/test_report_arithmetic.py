@@ -1,8 +1,11 @@
+import random
+
 import numpy as np
 import pytest
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from annotation.reports.analyses import intervals
-from annotation.reports.analyses.text import TextScorer, mattr, words_and_question
+from annotation.reports.analyses.text import TextScorer, mattr, sentiment_of, words_and_question
 from annotation.reports.building import Spec, build_report
 from tests.answers.rows import annotate
 from tests.factories import make_dataset
@@ -59,3 +62,12 @@ def test_no_figure_has_an_interval_where_four_people_had_all_the_chats(project):
     report = build_report(Spec(dataset))
     assert not with_intervals(report)
     assert any("at least 5 contributors" in warning for warning in report.warnings)
+
+
+def test_leaving_out_neutral_words_never_changes_vaders_score():
+    vader, chance = SentimentIntensityAnalyzer(), random.Random(0)
+    words = "good|BAD|great!|no|not|never so|but|But,|VERY|kind of|at least|the bomb|kiss of death|:)|:D"
+    words += "|why??|I|OK|ok.|without doubt|nor|isn't|yeah right|to die for|😀" + "|table|and the chair" * 15
+    for _ in range(1500):
+        text = " ".join(chance.choices(words.split("|"), k=chance.randrange(20)))
+        assert sentiment_of(text) == vader.polarity_scores(text)["compound"], text

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
+from string import punctuation
 from typing import Any
 
 import numpy as np
@@ -100,7 +101,7 @@ class TextScorer:
         opening = " ".join(unmasked[:MAX_SCORED_CHARACTERS].split()[:MAX_SCORED_WORDS])
         if not (self._is_english and _may_be_english(opening)):
             return None
-        return float(_vader().polarity_scores(opening)["compound"])
+        return sentiment_of(opening)
 
     def variety(self) -> dict[str, float]:
         return {role: mattr(words) for role, words in self._words.items() if len(words) >= VARIETY_WINDOW}
@@ -133,13 +134,34 @@ def _may_be_english(text: str) -> bool:
 
 @cache
 def _languages() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+    from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
+    from py3langid.modelio import load_model
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    weights, priors, names, moves, rows, features = load_model(MODEL_DIR / MODEL_FILE)
+    # They are stored at half precision, and would be widened again for each text.
+    weights = weights.astype(np.float32)
+    return LanguageIdentifier(weights, priors, names, moves, features, norm_probs=True, tk_row=rows)
 
 
 def free_language_model() -> None:
     _languages.cache_clear()
+
+
+def sentiment_of(text: str) -> float:
+    """VADER's compound score, without showing it the words that cannot change the score."""
+    vader, words = _vader(), text.split()
+    # It spells an emoji out, and stresses capitals only if some word, here the first, is not in them.
+    if text.isascii() and words and not words[0].isupper():
+        lexicon, kept = vader.lexicon, {0}
+        for at, word in enumerate(text.lower().split()):
+            bare = word.strip(punctuation)
+            if bare in lexicon or word in lexicon:
+                # As far as it looks for negations, boosters and idioms.
+                kept.update(range(max(at - 3, 0), min(at + 3, len(words))))
+            elif bare == "but" or "!" in word or "?" in word:
+                kept.add(at)
+        text = " ".join([words[at] for at in sorted(kept)])
+    return float(vader.polarity_scores(text)["compound"])
 
 
 @cache
