@@ -134,13 +134,9 @@ def _may_be_english(text: str) -> bool:
 
 @cache
 def _languages() -> Any:
-    from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
-    from py3langid.modelio import load_model
+    from annotation.reports.analyses.languages import Languages
 
-    weights, priors, names, moves, rows, features = load_model(MODEL_DIR / MODEL_FILE)
-    # They are stored at half precision, and would be widened again for each text.
-    weights = weights.astype(np.float32)
-    return LanguageIdentifier(weights, priors, names, moves, features, norm_probs=True, tk_row=rows)
+    return Languages()
 
 
 def free_language_model() -> None:
