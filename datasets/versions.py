@@ -4,7 +4,8 @@ from collections.abc import Collection
 from enum import StrEnum
 
 from django.db import connection
-from django.db.models import Sum
+from django.db.models import BooleanField, Sum
+from django.db.models.expressions import RawSQL
 
 from datasets.models import ChangeCount, Dataset
 
@@ -25,6 +26,8 @@ class Part(StrEnum):
 
 
 INPUTS = frozenset(Part) - {Part.RESULTS}
+# The Postgres setting that lists what this transaction has counted, and need not count again.
+COUNTED = "turnmark.counted"
 
 
 class Versions(dict[str, int]):
@@ -38,6 +41,9 @@ def versions_of(datasets: Collection[int], batch: int | None = None) -> Versions
     rows = ChangeCount.objects.filter(dataset__in=datasets)
     if batch:
         rows = rows.filter(batch__in=(0, batch))
+    if connection.vendor == "postgresql" and connection.in_atomic_block:
+        # What this transaction changes from here on must outdate what it reads now.
+        rows = rows.filter(RawSQL("set_config(%s, '', true) = ''", [COUNTED], BooleanField()))
     return Versions((part, int(total)) for part, total in rows.values_list("part").annotate(Sum("changes")))
 
 

@@ -13,8 +13,8 @@ from django.apps import apps
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
-from annotation.batches.watched_tables import DELETE, INSERT, UPDATE, WATCHES, Watch
-from datasets.versions import Part
+from annotation.batches.watched_tables import DELETE, INSERT, UPDATE, UPDATED_SINGLY, WATCHES, Watch
+from datasets.versions import COUNTED, Part
 
 _PREFIX = "count_changes_"
 _ROW_COLUMN = re.compile(r"\brow\.(\w+)")
@@ -98,14 +98,18 @@ def _compared(watch: Watch) -> list[str]:
     return [f'"{name}"' for name in dict.fromkeys(names) if name not in watch.ignored.split()]
 
 
+def _keys(watch: Watch) -> list[str]:
+    return sorted({f'"{name}"' for name in _ROW_COLUMN.findall(watch.owner)})
+
+
+def _of(row: str, sql: str) -> str:
+    return _ROW_COLUMN.sub(rf"{row}.\1", sql)
+
+
 def _for_sqlite(watch: Watch, event: str) -> Iterator[str]:
     """Once a row, which is all that SQLite has."""
-
-    def of(side: str, sql: str) -> str:
-        return _ROW_COLUMN.sub(rf"{side}.\1", sql)
-
-    when = " OR ".join(f"({of(side, watch.where)})" for side in _SIDES[event])
-    steps = [_count(watch.part, f"({of(side, watch.owner)})") for side in _SIDES[event]]
+    when = " OR ".join(f"({_of(side, watch.where)})" for side in _SIDES[event])
+    steps = [_count(watch.part, f"({_of(side, watch.owner)})") for side in _SIDES[event]]
     if event == UPDATE:
         columns = _compared(watch)
         event = f"UPDATE OF {', '.join(columns)}"
@@ -114,27 +118,59 @@ def _for_sqlite(watch: Watch, event: str) -> Iterator[str]:
 
 
 def _for_postgres(watch: Watch, event: str) -> Iterator[str]:
-    """Once a statement, so that a million rows count as one change."""
-    keys = sorted({f'"{name}"' for name in _ROW_COLUMN.findall(watch.owner)})
+    write = _once_a_row if event == UPDATE and watch.table in UPDATED_SINGLY else _once_a_statement
+    body, firing = write(watch, event)
+    yield (
+        "CREATE OR REPLACE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql AS $$ "
+        f"DECLARE hit record; mark text; marks text; BEGIN {body} RETURN NULL; END $$"
+    )
+    yield f"CREATE TRIGGER {{name}} AFTER {firing} EXECUTE FUNCTION {{name}}()"
+
+
+def _count_once(part: Part, owners: str) -> str:
+    """Skips what this transaction has counted since it last read the counts. A rollback undoes both."""
+    return (
+        f"FOR hit IN {owners} LOOP "
+        f"mark := '<{part} ' || hit.dataset::text || ' ' || hit.batch::text || '>'; "
+        f"marks := COALESCE(current_setting('{COUNTED}', true), ''); "
+        "IF strpos(marks, mark) = 0 THEN "
+        f"{_count(part, '(SELECT hit.dataset AS dataset, hit.batch AS batch)')}; "
+        f"marks := set_config('{COUNTED}', marks || mark, true); "
+        "END IF; END LOOP;"
+    )
+
+
+def _once_a_row(watch: Watch, event: str) -> tuple[str, str]:
+    """Nothing runs for an update of other columns, or of a row that does not meet `where`."""
+
+    def differ(columns: list[str]) -> str:
+        return " OR ".join(f"old.{name} IS DISTINCT FROM new.{name}" for name in columns)
+
+    old, new = (_count_once(watch.part, _of(side, watch.owner)) for side in _SIDES[event])
+    body = f"{new} IF {differ(_keys(watch))} THEN {old} END IF;"
+    if watch.only or watch.ignored:
+        # Not in WHEN, which Postgres compiles again for every statement.
+        body = f"IF {differ(_compared(watch))} THEN {body} END IF;"
+        event = f"UPDATE OF {', '.join(_compared(watch))}"
+    when = f"({_of('old', watch.where)}) OR ({_of('new', watch.where)})"
+    return body, f"{event} ON {watch.table} FOR EACH ROW WHEN ({when})"
+
+
+def _once_a_statement(watch: Watch, event: str) -> tuple[str, str]:
+    """So that a million rows cost one call."""
+    keys = _keys(watch)
     # Comparing whole rows would cost more than counting the rare update that changes nothing.
     compares = event == UPDATE and bool(watch.only or watch.ignored)
     columns = ", ".join(dict.fromkeys([*keys, *(_compared(watch) if compares else ())]))
-    where, owner = (_ROW_COLUMN.sub(r"changed.\1", sql) for sql in (watch.where, watch.owner))
+    where, owner = _of("changed", watch.where), _of("changed", watch.owner)
     sides = [f"SELECT {columns} FROM {side}_rows changed WHERE {where}" for side in _SIDES[event]]
     if compares:
         # No join: its plan would be kept from a statement of one row, and used for a million.
         old, new = sides
         sides = [f"({old} EXCEPT {new})", f"({new} EXCEPT {old})"]
-    found = " UNION ALL ".join(sides)
-    changed = f"SELECT DISTINCT {', '.join(keys)} FROM ({found}) found"
+    changed = f"SELECT DISTINCT {', '.join(keys)} FROM ({' UNION ALL '.join(sides)}) found"
     # The offset keeps this one look-up a key, for the same reason.
-    owners = f"(SELECT DISTINCT dataset, batch FROM ({changed}) changed, LATERAL ({owner} OFFSET 0) owner)"
+    owners = f"SELECT dataset, batch FROM ({changed}) changed, LATERAL ({owner} OFFSET 0) owner"
     tables = " ".join(f"{side} TABLE AS {side}_rows" for side in _SIDES[event])
-    yield (
-        "CREATE OR REPLACE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "
-        f"IF EXISTS ({found}) THEN {_count(watch.part, owners)}; END IF; RETURN NULL; END $$"
-    )
-    yield (
-        f"CREATE TRIGGER {{name}} AFTER {event} ON {watch.table} REFERENCING {tables} "
-        "FOR EACH STATEMENT EXECUTE FUNCTION {name}()"
-    )
+    firing = f"{event} ON {watch.table} REFERENCING {tables} FOR EACH STATEMENT"
+    return _count_once(watch.part, owners), firing

@@ -62,6 +62,11 @@ _NOT_COMPUTED = "(row.batch_id IS NULL OR row.method IN ('adjudicated', 'ambiguo
 _IS_CURRENT = "row.is_current"
 _LATER = (UPDATE, DELETE)
 
+# A claim, a submit and an autosave update one row of these, for which a row's trigger is the cheaper kind.
+UPDATED_SINGLY = frozenset(
+    {"annotation_slot", "annotation_enrolment", "annotation_assignment", "annotation_participation"}
+)
+
 WATCHES = (
     Watch("accounts_project", Part.SETUP, _project("row.id"), (UPDATE,)),
     Watch("accounts_annotator", Part.WORK, _enrolments("e.annotator_id = row.id"), (UPDATE,)),

@@ -251,6 +251,34 @@ def test_an_autosave_or_work_on_another_batch_outdates_nothing(batch):
     assert version(batch) == before
 
 
+def test_a_change_counts_after_a_reading_or_a_rollback_in_the_same_transaction(batch):
+    seen = [version(batch)]
+    for submitted in (7, 8):
+        with transaction.atomic():
+            batch.enrolments.update(submitted=0)
+            transaction.set_rollback(True)
+        batch.enrolments.update(submitted=submitted)
+        seen.append(version(batch))
+    assert seen[0] < seen[1] < seen[2]
+
+
+def test_a_row_that_moves_outdates_both_batches(batch):
+    other = make_batch(batch.project)
+    worker = enrol(batch)
+    before = version(batch), version(other)
+    batch.enrolments.filter(pk=worker.pk).update(batch=other)
+    assert version(batch) > before[0]
+    assert version(other) > before[1]
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite counts every row")
+def test_a_claim_and_a_submit_in_one_transaction_count_once(batch):
+    worker = enrol(batch)
+    before = version(batch)
+    submitting.submit(leases.claim(worker), crd_answers())
+    assert version(batch) == before + 1
+
+
 @pytest.mark.django_db(transaction=True)
 def test_migrating_puts_missing_triggers_back_and_outdates_everything(batch):
     before = version(batch)
