@@ -46,7 +46,7 @@ from annotation.privacy.contributors import OTHER_IDS
 from annotation.privacy.originals import PURGE_JOB, purge_overdue_originals
 from annotation.privacy.project_deletion import DELETE_PROJECT_JOB
 from annotation.privacy.remasking import REMASK_JOB
-from annotation.privacy.sweeps import SWEEP_JOB
+from annotation.privacy.sweeps import SWEEP_JOB, sweep_out_of_turn
 from annotation.probing.running import PROBE_JOB
 from annotation.quality.adjudication.refreshing import DISPUTES_JOB
 from annotation.quality.adjudication.upkeep import NOTES, tend_notes
@@ -61,6 +61,7 @@ from annotation.releases.notifications import mail_leads_about_requests
 from annotation.reports.building import REPORT_JOB
 from datasets import label_store
 from datasets.lifecycle import AFTER_DELETION, BEFORE_DELETION
+from datasets.pending_masks import BEFORE_HANDING_OUT
 from jobs import chores, kinds
 
 JOB_KINDS = (
@@ -119,6 +120,7 @@ def register_features() -> None:
     request_started.connect(call_off_vacuum)
     OTHER_IDS.append(contributors_behind)
     label_store.register(store_imported_labels)
+    BEFORE_HANDING_OUT.append(sweep_out_of_turn)
     AFTER_DELETION.append(clear_remnants_on_commit)
     BEFORE_DELETION.extend([refuse_while_batches_are_made, detach_dataset_releases, clear_dataset_remnants])
     WAYS.update({Way.DONATION: DONATION, Way.CHAT: LIVE_ROLE_PLAY, Way.PAIRS: PAIRED_CHAT})

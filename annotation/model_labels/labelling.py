@@ -23,6 +23,7 @@ from annotation.workbench.masking import mask_answers
 from datasets.bulk import as_json, insert_rows
 from datasets.formats.records import AnswerRecord
 from datasets.models import Conversation
+from datasets.pending_masks import apply_pending_masks
 from jobs.kinds import JobKind
 from jobs.runner import Run
 
@@ -65,6 +66,7 @@ class _Item:
         self.draft: _Draft | None = None
 
     def request(self, endpoint: Endpoint) -> Request | None:
+        apply_pending_masks(self.pk)
         if (prompt := self._prompt()) is None:
             return None
         if self.draft is None or not prompt.has_text_of(self.draft.prompt):

@@ -21,9 +21,10 @@ from datasets.masking.phrases import Phrases, same_phrase
 from datasets.models import Conversation, Dataset, MaskingMode, Original
 from datasets.records import load_records
 from jobs.kinds import JobKind
-from jobs.models import Job
+from jobs.models import Job, JobState
 from jobs.queue import start_job
 from jobs.runner import Run
+from jobs.write_lock import short_write
 
 CHUNK = 200
 
@@ -54,6 +55,29 @@ def sweeps_of(dataset: Dataset) -> QuerySet[Job]:
     return Job.objects.filter(changes_to_masks(dataset.pk), project=dataset.project_id, kind=MASK_EVERYWHERE)
 
 
+def open_sweeps_of(dataset: Dataset) -> list[Job]:
+    """Those under way, and the last to end if it stopped short."""
+    jobs = list(sweeps_of(dataset).order_by("pk"))
+    last_ended = [job for job in jobs if job.is_finished][-1:]
+    return [job for job in jobs if not job.is_finished or (job in last_ended and job.state != JobState.DONE)]
+
+
+def sweep_out_of_turn(pk: int) -> None:
+    """Masks in one conversation what the jobs under way have yet to."""
+    pending = Sweep.objects.filter(dataset__conversations=pk, swept_through__lt=pk).exclude(token="")
+    for sweep in pending.select_related("dataset").order_by("pk"):
+        if not _candidates(sweep, [pk]):
+            continue
+        with short_write():
+            # The job's row is locked before the dataset, as in the job's own steps.
+            own = sweeps_of(sweep.dataset).filter(params__sweep=sweep.pk)
+            if (job := own.select_for_update(no_key=True).first()) is None:
+                continue
+            if places := _sweep_one(sweep, Conversation(pk=pk, dataset_id=sweep.dataset_id), job.created_by):
+                counts = {"places": places, "conversations": 1}
+                own.update(result={key: job.result.get(key, 0) + count for key, count in counts.items()})
+
+
 def sweep_dataset(run: Run) -> None:
     row = Sweep.objects.filter(pk=run.params["sweep"])
     sweep = row.first()
@@ -68,14 +92,16 @@ def sweep_dataset(run: Run) -> None:
         conversations.filter(pk__gt=sweep.swept_through).values_list("pk", flat=True)[:CHUNK]
     ):
         for pk in _candidates(sweep, chunk):
-            run.report((done + chunk.index(pk)) / max(total, 1), stage)
+            run.report((done + chunk.index(pk)) / max(total, 1), stage, timed=True)
             with run.step():
                 places = _sweep_one(
                     sweep, Conversation(pk=pk, dataset_id=sweep.dataset_id), run.job.created_by
                 )
+                # `sweep_out_of_turn` counts too.
+                run.job.refresh_from_db(fields=["result"])
                 run.count(places=places, conversations=int(places > 0))
         done, sweep.swept_through = done + len(chunk), chunk[-1]
-        run.report(done / max(total, 1), stage)
+        run.report(done / max(total, 1), stage, timed=True)
         with run.step():
             row.update(swept_through=sweep.swept_through)
         run.give_way()

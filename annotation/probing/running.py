@@ -18,6 +18,7 @@ from datasets.importing.name_model import prepare_model
 from datasets.importing.single import mask_one
 from datasets.lifecycle import lock_texts_of
 from datasets.models import Conversation, Turn
+from datasets.pending_masks import apply_pending_masks
 from datasets.records import load_records
 from jobs.kinds import JobKind
 from jobs.runner import Run
@@ -71,6 +72,7 @@ class _Sample:
         probe, row = self.probe, self.row
         if row.state != Progress.WAITING:
             return None
+        apply_pending_masks(row.conversation_id)
         conversation = Conversation.objects.released().filter(pk=row.conversation_id).first()
         if conversation is None:
             self._save(Progress.SKIPPED, [], _("The conversation waits for a privacy review."))

@@ -4,6 +4,7 @@ from django import template
 
 from annotation.privacy.remasking import remaskings_of
 from annotation.privacy.review_queue import ReviewCounts, counts_of
+from annotation.privacy.sweeps import open_sweeps_of
 from datasets.models import Dataset
 from jobs.models import Job
 
@@ -13,6 +14,11 @@ register = template.Library()
 @register.simple_tag
 def review_counts(dataset: Dataset) -> ReviewCounts:
     return counts_of(dataset)
+
+
+@register.simple_tag
+def open_sweeps(dataset: Dataset) -> list[Job]:
+    return open_sweeps_of(dataset)
 
 
 @register.simple_tag

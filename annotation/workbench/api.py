@@ -105,9 +105,9 @@ def _answers(request: Request, assignment: Assignment) -> Any:
 def item_response(assignment: Assignment) -> Response:
     if assignment.is_withheld:
         raise Refusal(_("This conversation is waiting for a privacy review. Claim another."))
+    sheet = Sheet.for_script(assignment).with_pending_masks()
     if assignment.sent_version != assignment.text_version:
         Assignment.objects.filter(pk=assignment.pk).update(sent_version=assignment.text_version)
-    sheet = Sheet.for_script(assignment)
     asked = [
         {"turn": index, "questions": [question.key for question in questions]}
         | ({"order": sheet.reply_orders[index]} if index in sheet.reply_orders else {})

@@ -135,7 +135,7 @@ def render_assignment(
         return withheld(request, assignment)
     enrolment = assignment.enrolment
     returned = comments_on(assignment)
-    sheet = Sheet.of(assignment)
+    sheet = Sheet.of(assignment).with_pending_masks()
     context = sheet_context(sheet, {comment.turn for comment in returned}) | {
         "returned": returned,
         "enrolment": enrolment,

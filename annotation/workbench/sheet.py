@@ -1,7 +1,7 @@
 """One item as a worker gets it: the conversation cut to what they may see, and the questions on it."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self, cast
 
@@ -26,6 +26,7 @@ from datasets.formats.records import (
 )
 from datasets.formats.replies import reply_numbers
 from datasets.masking.tokens import USER_CONTENT
+from datasets.pending_masks import apply_pending_masks
 from datasets.probed import count_unprobed, probe_of
 
 # Past a window's end, for questions about what happened next: the next prompt and its reply.
@@ -50,6 +51,8 @@ class Sheet:
     sample_turns: list[TurnRecord] | None = None
     # Whether each choice among replies is settled before later turns, which would give the chat's own away.
     is_blind: bool = True
+    # Set when the turns are read.
+    _awaits_masks = False
 
     @classmethod
     def of(cls, assignment: Assignment) -> Self:
@@ -60,6 +63,17 @@ class Sheet:
         """A script is told which reply the chat had, so only people behind one can choose blind."""
         enrolment = assignment.enrolment
         return cls(enrolment.batch, assignment.item, assignment, is_blind=enrolment.annotator.relays_people)
+
+    def with_pending_masks(self) -> Self:
+        """The sheet to hand out. Costs no query unless Mask everywhere has yet to reach its conversation."""
+        if not (self._all_turns and self._awaits_masks):
+            return self
+        apply_pending_masks(self.item.conversation_id)
+        # Masking moves the spans of a draft, and changes personas and metadata too.
+        self.item.conversation.refresh_from_db()
+        if not self.assignment._state.adding:
+            self.assignment.refresh_from_db()
+        return replace(self)
 
     @cached_property
     def scheme(self) -> Scheme:
@@ -331,7 +345,7 @@ class Sheet:
             forward = (q for q in self.scheme.questions if q.key in self.scheme.forward_looking)
             looks_ahead = any(is_on(question, self.batch.options) for question in forward)
             end = self.item.end + LOOK_AHEAD * looks_ahead
-        rows = turns_before(self.item.conversation_id, end)
+        rows, self._awaits_masks = turns_before(self.item.conversation_id, end)
         return [
             {
                 "role": role,

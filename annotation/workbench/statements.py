@@ -153,13 +153,20 @@ def assignment_by_id(pk: UUID) -> Assignment | None:
     return assignment
 
 
-def turns_before(conversation: int, end: int) -> list[tuple[str, str, str, Any, Any, Any]]:
-    sql = """SELECT role, text, speaker, alternatives, meta, masks FROM datasets_turn
-        WHERE conversation_id = %s AND "index" < %s ORDER BY "index\""""
-    return [
+def turns_before(conversation: int, end: int) -> tuple[list[tuple[str, str, str, Any, Any, Any]], bool]:
+    """Also whether Mask everywhere has yet to reach them."""
+    sql = """SELECT role, text, speaker, alternatives, meta, masks, EXISTS (
+            SELECT 1 FROM annotation_sweep sweep
+            JOIN datasets_conversation conversation ON conversation.dataset_id = sweep.dataset_id
+            WHERE conversation.id = %s AND sweep.token <> '' AND sweep.swept_through < conversation.id
+        )
+        FROM datasets_turn WHERE conversation_id = %s AND "index" < %s ORDER BY "index\""""
+    rows = run(sql, conversation, conversation, end)
+    turns = [
         (role, text, speaker, read_json(alternatives), read_json(meta), read_json(masks))
-        for role, text, speaker, alternatives, meta, masks in run(sql, conversation, end)
+        for role, text, speaker, alternatives, meta, masks, _is_pending in rows
     ]
+    return turns, bool(rows and rows[0][-1])
 
 
 def lock_worker(enrolment: Enrolment) -> None:

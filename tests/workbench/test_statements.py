@@ -199,7 +199,7 @@ def test_a_chat_opens_to_the_keys_that_open_its_participation(project):
 def test_postgres_keeps_a_statement(db):
     statements.turns_before(1, 1)
     with connection.cursor() as cursor:
-        cursor.execute("SELECT 1 FROM pg_prepared_statements WHERE statement LIKE '%datasets_turn%$1%'")
+        cursor.execute("SELECT 1 FROM pg_prepared_statements WHERE statement LIKE '%datasets_turn%$2%'")
         assert cursor.fetchone()
 
 

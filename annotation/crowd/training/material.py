@@ -85,7 +85,9 @@ def _gold_exercises(batch: Batch, step: str, ids: list[int]) -> list[Exercise]:
     return [
         Exercise(
             f"gold{item.pk}",
-            Sheet(batch, item, Assignment(locked_turns=item.conversation.turn_count)).turns,
+            Sheet(batch, item, Assignment(locked_turns=item.conversation.turn_count))
+            .with_pending_masks()
+            .turns,
             [Known(g.turn, g.question, g.accepted, g.explanation, g.tolerance) for g in its_golds],
             item.conversation.personas,
         )
