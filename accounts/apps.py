@@ -1,7 +1,7 @@
 from django.apps import AppConfig
 from django.urls import register_converter
 
-from accounts.converters import IdConverter
+from common.converters import IdConverter
 
 register_converter(IdConverter, "id")
 

@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import Identity, User
-from accounts.refusal import Refusal
 from accounts.users import checked_address, hand_over, still_held
+from common.refusal import Refusal
 
 
 class Claims(NamedTuple):

@@ -11,13 +11,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.links import absolute_url
 from accounts.mail import cancel_mail, try_to_mail
 from accounts.members import check_may_give_privacy, lock_as_lead, lock_people
 from accounts.models import Invitation, MailState, Membership, Project, User
-from accounts.refusal import Refusal
 from accounts.secrets import hash_secret, new_secret
 from accounts.users import checked_address
+from common.forms import absolute_url
+from common.refusal import Refusal
 
 LIFETIME = timedelta(days=7)
 

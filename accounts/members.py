@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy
 from accounts import audit
 from accounts.mail import cancel_mail
 from accounts.models import Invitation, Membership, Project, Role, User
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 
 ROLE_MEANINGS = {
     Role.LEAD: gettext_lazy("Runs the project: its datasets, schemes, batches, exports and people."),

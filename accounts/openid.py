@@ -13,8 +13,8 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts.identities import Claims
-from accounts.links import absolute_url
-from accounts.refusal import Refusal
+from common.forms import absolute_url
+from common.refusal import Refusal
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import Membership, Project, Role, User
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 
 LONGEST_NAME = 200
 

@@ -17,7 +17,7 @@ from django.utils.translation import gettext as _
 
 from accounts.access import signed_in
 from accounts.models import SentForm
-from accounts.stale_buttons import StaleButton
+from common.stale_forms import StaleButton
 
 # Longer than a session, since signing in again makes every open form expire.
 KEPT_FOR = timedelta(days=30)

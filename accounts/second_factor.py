@@ -13,10 +13,10 @@ from django.utils.translation import ngettext
 
 from accounts import audit
 from accounts.models import SecondFactor, User
-from accounts.refusal import Refusal
 from accounts.secrets import hash_secret
 from accounts.users import still_held
-from accounts.vault import CannotUnseal, seal, unseal
+from common.encryption import CannotUnseal, seal, unseal
+from common.refusal import Refusal
 
 TRIES = 5
 FIRST_PAUSE = timedelta(minutes=15)

@@ -9,12 +9,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.links import absolute_url
 from accounts.mail import try_to_mail
 from accounts.models import Role, SignInLink, User
-from accounts.refusal import Refusal
 from accounts.secrets import hash_secret, new_secret
 from accounts.users import hand_over
+from common.forms import absolute_url
+from common.refusal import Refusal
 
 LIFETIME = timedelta(days=3)
 MAILED_LIFETIME = timedelta(hours=1)

@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import Annotator, ApiToken, User
-from accounts.refusal import Refusal
 from accounts.secrets import hash_secret, new_secret
+from common.refusal import Refusal
 
 MOST_DAYS = 3650
 

@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.mail import cancel_mail
 from accounts.models import User
-from accounts.refusal import Refusal
 from accounts.tokens import revoke_token
+from common.refusal import Refusal
 
 LONGEST_ADDRESS = 254
 

@@ -6,7 +6,7 @@ class AnnotationConfig(AppConfig):
     name = "annotation"
 
     def ready(self) -> None:
-        from annotation.batches import triggers
+        from annotation.labelling.statistics import triggers
         from annotation.registering import register_features
 
         register_features()

@@ -47,7 +47,7 @@ def seed(server: Server, project: int, records: list[dict[str, Any]]) -> int:
     django.setup()
     from django.db import connection, transaction
 
-    from datasets.bulk import as_json, insert_rows
+    from common.bulk import as_json, insert_rows
     from datasets.hashes import Hasher
     from datasets.models import Conversation, Dataset, ProjectSecret, Turn
 

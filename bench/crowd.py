@@ -22,7 +22,7 @@ def outcome(study: Any) -> dict[str, float]:
 
 def run(seed: int) -> None:
     from accounts.models import Project
-    from annotation.quality.workers.standing import exclude_worker
+    from annotation.quality.workers.status import exclude_worker
     from tests.quality.workers.crowd import CARELESS, Study
     from tests.workbench.cast import fresh
 

@@ -36,7 +36,7 @@ def seed(answers: int) -> None:
     from accounts.models import Project
     from annotation.models import Annotation, Batch, Item, Label
     from annotation.schemes.catalogue import freeze_scheme, scheme_of
-    from datasets.bulk import as_json, insert_rows
+    from common.bulk import as_json, insert_rows
     from datasets.models import Conversation, Dataset, Turn
 
     project, dice = Project.objects.create(name="Bench"), random.Random(0)
@@ -83,10 +83,10 @@ def seed(answers: int) -> None:
 
 def measure(case: str) -> dict[str, object]:
     """Runs the job as a worker does. The peak is the whole process's, Django included."""
-    from annotation.exports.creation import start_export
     from annotation.exports.deletion import delete_export
+    from annotation.exports.services import start_export
     from annotation.models import Batch, Consensus, Export
-    from annotation.quality.consensus.resolving import resolve_batch
+    from annotation.quality.consensus.resolutions import resolve_batch
     from jobs.runner import run_job
 
     batch = Batch.objects.get()

@@ -13,7 +13,7 @@ def seed_answers(batch_id: int, workers: int) -> int:
     from accounts.annotators import create_annotator
     from annotation.models import Annotation, Assignment, Batch, Enrolment, Label, Slot
     from annotation.schemes.catalogue import scheme_of
-    from datasets.bulk import as_json, insert_rows
+    from common.bulk import as_json, insert_rows
 
     batch, dice, now = Batch.objects.get(pk=batch_id), random.Random(0), timezone.now()
     by_turn = list(scheme_of(batch.scheme).leaves.values())

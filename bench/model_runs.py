@@ -17,9 +17,9 @@ def main() -> None:
     from django.core.files.base import ContentFile
 
     from accounts.models import Project
-    from annotation.batches.creation import create_batch
-    from annotation.model_labels.runs import start_run
-    from annotation.probing.planning import Plan, start_probe
+    from annotation.labelling.batches.creation import create_batch
+    from annotation.llm.labels.runs import start_run
+    from annotation.llm.probes.services import Plan, start_probe
     from datasets.importing import add_file, create_dataset
     from jobs import queue
     from jobs.models import Job

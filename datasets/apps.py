@@ -10,16 +10,16 @@ class DatasetsConfig(AppConfig):
         from datasets.importing.job import IMPORT
         from datasets.lifecycle import DELETE_DATASET_JOB
         from datasets.search_index import SEARCH_INDEX, tend_search_index
-        from datasets.stores.deleting import make_owed_deletions
+        from datasets.stores.deletion import make_owed_deletions
         from datasets.versions import merge_change_counts
-        from jobs import chores
+        from jobs import periodic
         from jobs.kinds import register
 
         register(IMPORT)
         register(PREVIEW)
         register(DELETE_DATASET_JOB)
         register(SEARCH_INDEX)
-        chores.register("make owed deletions", make_owed_deletions)
-        chores.register("expire uploaded files", expire_files)
-        chores.register("merge change counts", merge_change_counts)
-        chores.register("index for search", tend_search_index)
+        periodic.register("make owed deletions", make_owed_deletions)
+        periodic.register("expire uploaded files", expire_files)
+        periodic.register("merge change counts", merge_change_counts)
+        periodic.register("index for search", tend_search_index)

@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from datasets.formats.source import decode
+from datasets.formats.files.source import decode
 
 
 def name_code_page(request: HttpRequest) -> None:

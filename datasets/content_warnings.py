@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import User
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from datasets.models import Conversation
 
 KEY = "content_warning"

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from datasets.metadata import filter_keys, has_meta_or_turn_with, meta_keys
 from datasets.models import Conversation, Dataset, Upload
 from datasets.search import mentioning

@@ -12,14 +12,14 @@ from django.utils.translation import gettext_lazy
 
 from accounts import audit
 from accounts.models import Project, User
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from datasets.chunks import in_chunks
+from datasets.concurrency_keys import erasures_in
 from datasets.formats.cleaning import is_storable
-from datasets.lanes import erasures_in
 from datasets.models import AccountLink, Conversation, Dataset, Turn, Upload, UploadNote
 from datasets.removal import delete_dependants, delete_in_steps, needs_job, start_removal
 from datasets.storage import all_sent_with
-from datasets.stores.deleting import delete_on_commit
+from datasets.stores.deletion import delete_on_commit
 from jobs.kinds import JobKind
 from jobs.models import UNFINISHED, Job
 from jobs.runner import Run

@@ -10,7 +10,7 @@ from django.db import connection
 from django.db.models import BooleanField, Case, Func, Min, OuterRef, QuerySet, Subquery, TextField, When
 from django.db.models.lookups import IsNull
 
-from datasets.bulk import plain_rows
+from common.bulk import plain_rows
 from datasets.models import Conversation, Dataset, Turn
 from datasets.stored_counts import stored_count
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from django.db import transaction
 
-from datasets.bulk import insert_rows
+from common.bulk import insert_rows
 from datasets.models import Conversation, PassedTexts
 
 

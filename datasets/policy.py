@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import Membership, User
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from datasets.erased_phrases import ErasedPhrases, hash_phrase
 from datasets.formats.cleaning import is_storable
 from datasets.lifecycle import lock_dataset

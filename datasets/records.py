@@ -7,7 +7,7 @@ import orjson
 from django.db.models import OuterRef, QuerySet, Subquery, Sum, TextField
 from django.db.models.functions import Cast, Length
 
-from datasets.bulk import among, plain_rows
+from common.bulk import among, plain_rows
 from datasets.chunks import CHUNK_CONVERSATIONS, in_chunks
 from datasets.formats.records import ConversationRecord, TurnRecord
 from datasets.models import Conversation, Turn

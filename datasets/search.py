@@ -13,7 +13,7 @@ from django.utils.safestring import SafeString
 from datasets.masking.phrases import pattern_of
 from datasets.metadata import Title
 from datasets.models import Conversation, Dataset, Turn
-from datasets.paging import page_end, page_within
+from datasets.pagination import page_end, page_within
 from datasets.search_index import segments
 
 EXCERPT_LENGTH = 200

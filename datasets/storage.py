@@ -13,11 +13,11 @@ from typing import Any
 from django.core.files import File
 from django.utils.translation import gettext as _
 
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from datasets.formats import UnreadableFile, limits
 from datasets.formats.cleaning import printable
 from datasets.stores import StorageUnavailable, arrivals_folder, store
-from datasets.stores.deleting import delete_now
+from datasets.stores.deletion import delete_now
 
 UPLOADS = "uploads"
 

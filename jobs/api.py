@@ -8,9 +8,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, signed_in, visible
+from jobs.estimates import waiting_for
 from jobs.models import Job
 from jobs.queue import cancel_job, jobs_for
-from jobs.waiting import waiting_for
 
 
 class JobSerializer(serializers.ModelSerializer):

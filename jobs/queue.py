@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from accounts.access import project_ids
 from accounts.models import Project, User
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from jobs.kinds import KINDS
 from jobs.models import UNFINISHED, Job, JobState
 

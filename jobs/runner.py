@@ -14,12 +14,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts.refusal import Refusal
+from common.refusal import Refusal
+from jobs.estimates import blockers, is_holding_up_another
 from jobs.kinds import KINDS, JobKind
 from jobs.models import UNFINISHED, Job, JobState
 from jobs.outages import DISK_IS_FULL, is_database_away, is_disk_full
 from jobs.queue import SILENCE_LIMIT, overdue, ring_for
-from jobs.waiting import blockers, is_holding_up_another
 from jobs.write_lock import forget_other_writers, short_write
 
 logger = logging.getLogger(__name__)

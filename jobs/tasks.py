@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from celery import shared_task
 
-from jobs import chores, queue, runner
+from jobs import periodic, queue, runner
 
 logger = logging.getLogger(__name__)
 
@@ -21,9 +21,9 @@ def sweep() -> None:
         queue.sweep()
 
 
-@shared_task(name="jobs.chores")
+@shared_task(name="jobs.periodic")
 def do_chores(urgent: bool = False) -> None:
-    chores.run_chores(urgent=urgent)
+    periodic.run_chores(urgent=urgent)
 
 
 @contextmanager

@@ -10,25 +10,24 @@ from accounts.invitations import invite
 from accounts.models import ApiToken
 from accounts.sign_in_links import issue_sign_in_link
 from accounts.tokens import issue_token
-from annotation.batches.creation import create_batch
-from annotation.batches.lifecycle import open_batch
-from annotation.collect.donation.models import DonatedChat, DonorProfile
-from annotation.collect.models import Way
-from annotation.crowd.invited.models import Invitee
-from annotation.crowd.launch.setup import set_up_study
-from annotation.crowd.models import Participation, Step
-from annotation.crowd.pay.models import Payment
-from annotation.editor.copies import copy_scheme
-from annotation.exports.creation import start_export
-from annotation.feeds.webhooks import add_webhook, change_webhook
-from annotation.model_labels.models import ModelRun
-from annotation.quality.adjudication.case import Case
-from annotation.quality.adjudication.refreshing import refresh_queue
-from annotation.quality.adjudication.settling import settle
-from annotation.quality.gold.golds import make_gold
-from annotation.releases.gating import approve
+from annotation.exports.services import start_export
+from annotation.labelling.assignments import leases
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.batches.lifecycle import open_batch
+from annotation.labelling.feed.webhooks import add_webhook, change_webhook
+from annotation.models.collections import DonatedChat, DonorProfile, Way
+from annotation.models.llm import ModelRun
+from annotation.models.pay import Payment
+from annotation.models.studies import Invitee, Participation, Step
+from annotation.quality.adjudication.decisions import settle
+from annotation.quality.adjudication.dispute import Case
+from annotation.quality.adjudication.queue import refresh_queue
+from annotation.quality.gold.services import make_gold
+from annotation.releases.access_requests import approve
 from annotation.schemes.catalogue import find_scheme
-from annotation.workbench import leases, submitting
+from annotation.schemes.working_copies import copy_scheme
+from annotation.studies.launch.services import set_up_study
+from annotation.workflows import submit
 from datasets.importing import add_file, create_dataset
 from datasets.importing.drafts import start_draft
 from jobs.runner import run_job
@@ -60,7 +59,7 @@ class World:
         open_batch(batch, actor=lead)
         tab = Tab.join(batch)
         tab.submit(crd_answers())
-        submitting.submit(leases.claim(enrol(batch)), crd_answers(motive="assist"))
+        submit.submit(leases.claim(enrol(batch)), crd_answers(motive="assist"))
         refresh_queue(batch)
         # Settled, since only then does its page offer gold and a codebook example.
         dispute = batch.disputes.get()

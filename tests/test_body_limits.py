@@ -7,11 +7,11 @@ import pytest
 from django.test import Client
 from rest_framework import serializers
 
-from accounts.api.fields import ListField
-from annotation.batches.credentials import add_script
+from annotation.labelling.batches.credentials import add_script
 from annotation.schemes.engine import Scheme
-from annotation.schemes.engine.reading import read_scheme
+from annotation.schemes.engine.parser import read_scheme
 from annotation.schemes.engine.size import AnswersTooLarge, check_size
+from common.api.validation import ListField
 from tests.routes import World, all_routes
 from tests.workbench.cast import Tab, crd_answers, make_batch, stored_answers
 from turnmark.body_limits import DEFAULT_LIMIT, LARGER_LIMITS, MB

@@ -6,7 +6,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-SOURCE_FOLDERS = "accounts annotation bench datasets deploy jobs scripts static templates tests turnmark .ci"
+SOURCE_FOLDERS = (
+    "accounts annotation bench common datasets deploy jobs scripts static templates tests turnmark .ci"
+)
 FENCED_CODE = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
 
 

@@ -11,8 +11,7 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from accounts.models import SentForm
-from accounts.stale_buttons import SHOWN_STATE
-from accounts.stale_forms import OPENED_WITH
+from common.stale_forms import OPENED_WITH, SHOWN_STATE
 from tests.browsing import forms_in
 from tests.routes import World, all_routes
 

@@ -4,12 +4,12 @@ import pytest
 from django.urls import reverse
 
 from accounts.models import Membership
-from annotation.crowd.launch.setup import set_up_study
-from annotation.crowd.models import Study
-from annotation.editor.copies import copy_scheme
-from annotation.feeds.webhooks import add_webhook, change_webhook
-from annotation.releases.gating import approve, deny, find_access
+from annotation.labelling.feed.webhooks import add_webhook, change_webhook
+from annotation.models.studies import Study
+from annotation.releases.access_requests import approve, deny, find_access
 from annotation.schemes.catalogue import find_scheme
+from annotation.schemes.working_copies import copy_scheme
+from annotation.studies.launch.services import set_up_study
 from datasets.importing import create_dataset
 from datasets.policy import change_settings
 from tests.browsing import forms_in, open_form

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import SentForm
-from annotation.feeds.webhooks import add_webhook
+from annotation.labelling.feed.webhooks import add_webhook
 from tests.browsing import forms_in, open_form
 
 PROFILE = "/account/"

@@ -8,7 +8,7 @@ from django.apps import apps
 from django.core.management import call_command
 from django.test import Client
 
-from annotation.batches.credentials import add_script
+from annotation.labelling.batches.credentials import add_script
 from tests.crowd.cast import Worker
 from tests.routes import CHAT_TEXT, World, all_routes
 from tests.workbench.cast import crd_answers

@@ -15,12 +15,12 @@ from pyarrow.parquet import ParquetFile
 from python_calamine import CalamineWorkbook
 from rest_framework.test import APIClient
 
-from annotation.batches.credentials import add_script
-from annotation.batches.progress import progress_of
-from annotation.crowd.models import Outcome
-from annotation.crowd.pay.ledger import ledger
-from annotation.exports.creation import start_export
+from annotation.exports.services import start_export
+from annotation.labelling.batches.credentials import add_script
+from annotation.labelling.batches.progress import progress_of
 from annotation.models import Annotation, Export, Label
+from annotation.models.studies import Outcome
+from annotation.studies.pay.ledger import ledger
 from datasets.importing import create_dataset
 from jobs.runner import run_job
 from tests.crowd.cast import Worker, make_study

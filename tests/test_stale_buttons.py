@@ -6,11 +6,11 @@ import pytest
 from django.urls import reverse
 
 from accounts.secrets import hash_secret
-from annotation.batches import join_links, lifecycle
-from annotation.crowd.invited.models import Invitee
-from annotation.crowd.training.results import decide, workers_of
-from annotation.feeds.webhooks import add_webhook
-from annotation.quality.workers.standing import pause_worker, resume_worker
+from annotation.labelling.batches import credentials, lifecycle
+from annotation.labelling.feed.webhooks import add_webhook
+from annotation.models.studies import Invitee
+from annotation.quality.workers.status import pause_worker, resume_worker
+from annotation.studies.training.results import decide, workers_of
 from tests.browsing import forms_in, open_form
 from tests.crowd.cast import Worker, make_study
 from tests.workbench.cast import Tab, make_batch
@@ -45,22 +45,22 @@ def test_a_new_private_link_survives_an_old_tab(batch, tab):
 
 
 def test_a_new_join_link_survives_an_old_tab(batch, tab):
-    join_links.replace_shared_link(batch, actor=None)
+    credentials.replace_shared_link(batch, actor=None)
     first, second = (tab(batch.get_absolute_url(), "batches:replace_link") for _ in range(2))
     revoking = tab(first.page, "batches:revoke_link")
     first.send()
-    link = join_links.shared_link(batch)
+    link = credentials.shared_link(batch)
     assert (refusal_of(second), refusal_of(revoking)) == ("the shared link", "the link")
-    assert join_links.shared_link(batch) == link
+    assert credentials.shared_link(batch) == link
 
 
 def test_links_that_the_page_did_not_show_are_not_revoked(batch, tab):
-    join_links.make_single_use_links(batch, 1, actor=None)
+    credentials.make_single_use_links(batch, 1, actor=None)
     form = tab(batch.get_absolute_url(), "batches:revoke_unused_links")
-    join_links.make_single_use_links(batch, 2, actor=None)
-    assert (refusal_of(form), join_links.unused_links(batch).count()) == ("the single-use links", 3)
+    credentials.make_single_use_links(batch, 2, actor=None)
+    assert (refusal_of(form), credentials.unused_links(batch).count()) == ("the single-use links", 3)
     tab(form.page, form.route).send()
-    assert not join_links.unused_links(batch)
+    assert not credentials.unused_links(batch)
 
 
 def test_resume_does_not_reopen_a_closed_batch(batch, tab):

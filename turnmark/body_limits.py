@@ -14,14 +14,14 @@ from rest_framework.request import Request
 
 from accounts.access import LEADS, projects_for, signed_in, visible
 from accounts.api.authentication import BearerAuthentication
-from accounts.api.problems import handle_exception
-from annotation.batches.models import Batch
-from annotation.collect.chat.designing import MAX_CARD_BYTES
-from annotation.crowd.access import own_participations
-from annotation.crowd.platforms import submissions_file
+from annotation.http.access.assignments import find_assignment
+from annotation.http.access.studies import own_participations
+from annotation.models.batches import Batch
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine.size import AnswersTooLarge, answer_limit
-from annotation.workbench.access import find_assignment
+from annotation.studies.collections.chat.design import MAX_CARD_BYTES
+from annotation.studies.platforms import submissions_file
+from common.api.problems import handle_exception
 from datasets.formats import limits
 from datasets.models import Dataset
 from turnmark.error_pages import error_response

@@ -63,7 +63,7 @@ class Commands(click.Group):
 
 def _plain_message(error: Exception) -> str | None:
     """What to tell the user about a failure that is not a fault in Turnmark."""
-    from accounts.refusal import Refusal
+    from common.refusal import Refusal
     from datasets.formats.records import UnreadableFile
 
     if isinstance(error, Refusal | UnreadableFile):

@@ -8,9 +8,9 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
-from accounts.api.problems import problem_response
-from annotation.batches.models import Batch, Enrolment, JoinLink
-from annotation.workbench.models import Assignment
+from annotation.models.assignments import Assignment
+from annotation.models.batches import Batch, Enrolment, JoinLink
+from common.api.problems import problem_response
 
 
 class DeletedWorkMiddleware:

@@ -6,13 +6,13 @@ from django.db import transaction
 from accounts import audit
 from accounts.models import AuditEvent, User
 from accounts.projects import create_project
-from accounts.refusal import Refusal
 from accounts.sign_in_links import issue_sign_in_link
 from accounts.users import add_user
-from annotation.batches.creation import create_batch
-from annotation.batches.join_links import shared_link
-from annotation.batches.lifecycle import open_batch
-from annotation.batches.models import Batch
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.batches.credentials import shared_link
+from annotation.labelling.batches.lifecycle import open_batch
+from annotation.models.batches import Batch
+from common.refusal import Refusal
 from datasets.importing import add_file, create_dataset
 from jobs.models import JobState
 from jobs.runner import run_to_end

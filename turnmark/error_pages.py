@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
-from accounts.api.problems import problem_response
+from common.api.problems import problem_response
 from jobs.outages import is_database_away, is_deadlock, is_disk_full
 
 RETRY_SECONDS = 5

@@ -16,7 +16,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from annotation.answers.models import Annotation
+from annotation.models.answers import Annotation
 from jobs.kinds import KINDS
 from jobs.models import Job, JobState
 

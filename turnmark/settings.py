@@ -85,7 +85,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "turnmark.watching.WatchMiddleware",
+    "turnmark.request_metrics.WatchMiddleware",
     "turnmark.middleware.CompressPagesMiddleware",
     "turnmark.middleware.no_store",
     "csp.middleware.CSPMiddleware",
@@ -119,7 +119,7 @@ TEMPLATES = [
                 "django.templatetags.i18n",
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
-                "accounts.stale_buttons",
+                "common.stale_forms",
             ],
         },
     }
@@ -241,9 +241,9 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_THROTTLE_CLASSES": ["accounts.api.throttling.TokenThrottle"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PAGINATION_CLASS": "accounts.api.pagination.Cursor",
-    "DEFAULT_SCHEMA_CLASS": "accounts.api.schema.ProblemAwareSchema",
-    "EXCEPTION_HANDLER": "accounts.api.problems.handle_exception",
+    "DEFAULT_PAGINATION_CLASS": "common.api.pagination.Cursor",
+    "DEFAULT_SCHEMA_CLASS": "common.api.schema.ProblemAwareSchema",
+    "EXCEPTION_HANDLER": "common.api.problems.handle_exception",
     "URL_FORMAT_OVERRIDE": None,
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }
@@ -260,14 +260,14 @@ SPECTACULAR_SETTINGS = {
     # Deep linking puts a link inside each button, which a screen reader cannot reach.
     "SWAGGER_UI_SETTINGS": {"deepLinking": False, "validatorUrl": None},
     "ENUM_NAME_OVERRIDES": {
-        "LabelsEnum": "datasets.formats.writing.LABELS",
-        "DeliveryState": "annotation.feeds.models.DeliveryState",
+        "LabelsEnum": "datasets.formats.writer.LABELS",
+        "DeliveryState": "annotation.models.feed.DeliveryState",
         "JobState": "jobs.models.JobState",
-        "ReleaseState": "annotation.releases.models.ReleaseState",
-        "AccessState": "annotation.releases.models.AccessState",
-        "BatchState": "annotation.batches.models.BatchState",
-        "CollectionWay": "annotation.collect.models.Way",
-        "WayEnum": "annotation.crowd.pay.models.Way",
+        "ReleaseState": "annotation.models.releases.ReleaseState",
+        "AccessState": "annotation.models.releases.AccessState",
+        "BatchState": "annotation.models.batches.BatchState",
+        "CollectionWay": "annotation.models.collections.Way",
+        "WayEnum": "annotation.models.pay.Way",
     },
 }
 
@@ -318,8 +318,8 @@ CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 _sweep_seconds = min(JOB_SILENCE_SECONDS / 3, 15)
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "jobs.sweep", "schedule": _sweep_seconds, "options": {"expires": _sweep_seconds}},
-    "chores": {"task": "jobs.chores", "schedule": 30, "options": {"expires": 30}},
-    "urgent chores": {"task": "jobs.chores", "schedule": 5, "args": [True], "options": {"expires": 5}},
+    "chores": {"task": "jobs.periodic", "schedule": 30, "options": {"expires": 30}},
+    "urgent chores": {"task": "jobs.periodic", "schedule": 5, "args": [True], "options": {"expires": 5}},
 }
 
 # Logs and metrics

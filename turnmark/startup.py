@@ -99,7 +99,7 @@ def _needs_migrating() -> bool:
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
-    from annotation.batches.triggers import are_triggers_current
+    from annotation.labelling.statistics.triggers import are_triggers_current
 
     executor = MigrationExecutor(connection)
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes())) or not are_triggers_current()

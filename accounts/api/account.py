@@ -9,9 +9,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import signed_in
-from accounts.api.strict import StrictSerializer, validated
 from accounts.models import ApiToken, User
 from accounts.tokens import MOST_DAYS, derive_token, revoke_token
+from common.api.validation import StrictSerializer, validated
 
 
 class MeSerializer(serializers.ModelSerializer):

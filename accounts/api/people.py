@@ -8,8 +8,8 @@ from rest_framework.response import Response
 
 from accounts import invitations, members
 from accounts.access import LEADS, membership_or_404, signed_in, visible
-from accounts.api.strict import validated
 from accounts.models import Invitation, Membership
+from common.api.validation import validated
 
 
 class MemberSerializer(serializers.ModelSerializer):

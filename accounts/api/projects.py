@@ -9,10 +9,10 @@ from rest_framework.response import Response
 
 from accounts import audit
 from accounts.access import LEADS, membership_or_404, signed_in
-from accounts.api.pagination import Cursor
-from accounts.api.strict import validated
 from accounts.models import AuditEvent, Project, Role
 from accounts.projects import create_project, rename_project
+from common.api.pagination import Cursor
+from common.api.validation import validated
 
 
 class ProjectSerializer(serializers.ModelSerializer):

@@ -10,11 +10,10 @@ from django.views.decorators.http import require_POST
 from accounts import tokens
 from accounts.access import signed_in
 from accounts.forms import ChangePasswordForm, NameForm, NewPasswordForm, TokenForm
-from accounts.links import absolute_url
 from accounts.sessions import close_reset_window, needs_old_password
-from accounts.stale_forms import merge_edits
 from accounts.users import set_password, still_held
-from accounts.views.forms import posted, refusal_shown_on, render_form
+from common.forms import absolute_url, posted, refusal_shown_on, render_form
+from common.stale_forms import merge_edits
 
 
 def profile(request: HttpRequest) -> HttpResponse:

@@ -11,13 +11,11 @@ from django.views.decorators.http import require_POST
 from accounts import invitations, members, sign_in_links
 from accounts.access import LEADS, membership_or_404, project_context, signed_in, visible
 from accounts.forms import AccessForm, InvitationForm, LastGrantForm
-from accounts.links import absolute_url
 from accounts.mail import mail_is_set_up
 from accounts.models import Invitation, Membership
-from accounts.refusal import Refusal
-from accounts.stale_buttons import refuse_if_changed
-from accounts.stale_forms import merge_edits
-from accounts.views.forms import posted, refusal_shown_on, render_form
+from common.forms import absolute_url, posted, refusal_shown_on, render_form
+from common.refusal import Refusal
+from common.stale_forms import merge_edits, refuse_if_changed
 
 
 def people(request: HttpRequest, project_id: int) -> HttpResponse:

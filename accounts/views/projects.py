@@ -9,8 +9,8 @@ from accounts.access import LEADS, membership_or_404, project_context, signed_in
 from accounts.forms import AuditFilterForm, ProjectForm
 from accounts.models import AuditEvent
 from accounts.projects import create_project, rename_project
-from accounts.stale_forms import merge_edits
-from accounts.views.forms import posted, render_form
+from common.forms import posted, render_form
+from common.stale_forms import merge_edits
 
 EVENTS_A_PAGE = 50
 

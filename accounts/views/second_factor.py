@@ -14,8 +14,8 @@ from accounts.access import signed_in
 from accounts.forms import CodeForm, FirstCodeForm
 from accounts.models import SecondFactor
 from accounts.sessions import end_other_sessions, needs_old_password
-from accounts.vault import CannotUnseal, seal, unseal
-from accounts.views.forms import posted, refusal_shown_on, render_form
+from common.encryption import CannotUnseal, seal, unseal
+from common.forms import posted, refusal_shown_on, render_form
 
 OFFERED_KEY = "offered_second_factor"
 

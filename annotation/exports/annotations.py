@@ -9,11 +9,11 @@ import orjson
 from django.db.models import F, QuerySet
 from django.db.models.lookups import Exact
 
-from annotation.answers.models import Annotation
-from annotation.answers.scripts import is_by_script
 from annotation.exports.encoding import as_list, encode_answer
 from annotation.exports.options import UNCOUNTED, Options
-from datasets.bulk import among, plain_rows
+from annotation.labelling.answers.selectors import is_by_script
+from annotation.models.answers import Annotation
+from common.bulk import among, plain_rows
 from datasets.records import json_text
 
 # A handed-back rating counts if it timed out or was brought back.

@@ -12,24 +12,24 @@ import orjson
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from annotation.answers.models import Annotation
-from annotation.answers.pending import mask_annotations
-from annotation.batches.models import Batch, BatchState, Item
 from annotation.exports.annotations import answers_of, ratings_of
 from annotation.exports.encoding import as_list, encode_annotations, encode_turns
-from annotation.exports.holdings import as_runs
+from annotation.exports.id_ranges import as_runs
 from annotation.exports.options import Options
 from annotation.exports.resolutions import Resolver, imported_resolutions
 from annotation.exports.snapshot import read_at_one_moment
 from annotation.exports.splits import Splitter
-from annotation.quality.consensus.resolving import resolve_batch
+from annotation.labelling.answers.pending_text import mask_annotations
+from annotation.models.answers import Annotation
+from annotation.models.batches import Batch, BatchState, Item
+from annotation.quality.consensus.resolutions import resolve_batch
 from annotation.schemes.catalogue import find_scheme, source_of
 from annotation.schemes.engine import Scheme
-from datasets.bulk import among
+from common.bulk import among
 from datasets.chunks import CHUNK_CONVERSATIONS, in_chunks
 from datasets.formats import jsonl
 from datasets.formats.records import ConversationRecord
-from datasets.formats.writing import SPLITS, WriteOptions
+from datasets.formats.writer import SPLITS, WriteOptions
 from datasets.models import WITHHELD, Conversation, Dataset
 from datasets.records import load_records
 

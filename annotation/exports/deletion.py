@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 
 from accounts import audit
 from accounts.models import User
-from annotation.exports.models import Export
-from annotation.exports.storage import release_files
+from annotation.models.export_files import release_files
+from annotation.models.exports import Export
 
 
 @transaction.atomic

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from annotation.answers.counting import FOR_QUALITY
-from datasets.formats.writing import Labels
+from annotation.models.counted import FOR_QUALITY
+from datasets.formats.writer import Labels
 
 # The kinds of rating that no figure counts. Each has a column `is_KIND`, an option `include_KIND`, and
 # a mark in an exported annotation's `meta`.

@@ -7,14 +7,14 @@ from typing import Any
 
 import orjson
 
-from annotation.answers.models import Resolution
-from annotation.batches.models import Batch
 from annotation.exports.annotations import in_batch
 from annotation.exports.encoding import encode_resolution, encode_tally
-from annotation.quality.consensus.counting import Count, tally_of
-from annotation.quality.consensus.models import BY_HAND, Reason
-from annotation.quality.consensus.resolving import consensus_of, is_fresh
+from annotation.models.answers import Resolution
+from annotation.models.batches import Batch
+from annotation.models.quality import BY_HAND, Reason
+from annotation.quality.consensus.resolutions import consensus_of, is_fresh
 from annotation.quality.consensus.selectors import standing, with_tally
+from annotation.quality.consensus.votes import Count, tally_of
 
 _COLUMNS = ("conversation", "turn", "question", "value", "scheme", "method", "confidence")
 # Whether it is about the whole conversation, its turn and its question: the order in a file.

@@ -4,8 +4,8 @@ from django.db.models import QuerySet
 
 from accounts.access import EXPORT_READERS, Roles, visible
 from accounts.models import User
-from annotation.batches.models import Batch
-from annotation.exports.models import Export
+from annotation.models.batches import Batch
+from annotation.models.exports import Export
 from datasets.models import Dataset
 
 

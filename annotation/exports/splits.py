@@ -6,9 +6,9 @@ from itertools import accumulate
 
 from django.utils.translation import gettext as _
 
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from datasets.formats.records import ConversationRecord
-from datasets.formats.writing import SPLITS
+from datasets.formats.writer import SPLITS
 
 DEFAULT_SHARES = (80, 10, 10)
 MAX_SEED = 2**31 - 1

@@ -11,16 +11,16 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import User
-from accounts.refusal import Refusal
-from annotation.answers.models import Annotation
-from annotation.batches.models import Batch
-from annotation.exports.creation import start_export
-from annotation.exports.holdings import holds_any
-from annotation.exports.models import Export
-from annotation.exports.storage import release_files
-from annotation.feeds.events import announce_conversations
-from annotation.releases.models import Release, ReleaseState
-from annotation.releases.withdrawing import withdraw_release, withdraw_releases
+from annotation.exports.id_ranges import holds_any
+from annotation.exports.release_withdrawal import withdraw_release, withdraw_releases
+from annotation.exports.services import start_export
+from annotation.labelling.feed.events import announce_conversations
+from annotation.models.answers import Annotation
+from annotation.models.batches import Batch
+from annotation.models.export_files import release_files
+from annotation.models.exports import Export
+from annotation.models.releases import Release, ReleaseState
+from common.refusal import Refusal
 from datasets.lifecycle import lock_texts_of
 from datasets.models import Conversation
 from jobs.models import UNFINISHED, JobState

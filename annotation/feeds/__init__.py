@@ -1,1 +1,0 @@
-"""Telling scripts what has changed: a cursor feed and webhooks."""

@@ -12,11 +12,11 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.access import STAFF
 from accounts.models import User
-from accounts.refusal import Refusal
-from annotation.collect.models import Contribution
-from annotation.erasure.remnants import clear_remnants_on_commit
-from annotation.exports.holdings import as_runs, holds_any, ids_in
-from annotation.privacy.models import ReviewStep
+from annotation.exports.id_ranges import as_runs, holds_any, ids_in
+from annotation.models.collections import Contribution
+from annotation.models.privacy import ReviewStep
+from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
+from common.refusal import Refusal
 from datasets.importing.drafts import discard_drafts_of
 from datasets.lifecycle import lock_texts_of
 from datasets.models import WITHHELD, Conversation, Dataset, Original

@@ -10,30 +10,15 @@ import orjson
 from django.db.models import F, QuerySet, Window
 from django.db.models.functions import Coalesce, RowNumber
 
-from annotation.answers.models import Annotation, Label
-from annotation.batches.models import Batch
+from annotation.models.answers import Annotation, Label
+from annotation.models.batches import Batch
 from annotation.quality.stats.table import Ints, Table, narrow, tabulate_codes
-from annotation.schemes.engine import Question
-from datasets.columns import Codebook, stream_columns
+from common.columns import Codebook, stream_columns
 
 # A conversation's id and a turn.
 Unit = tuple[int, int | None]
 
 _ANNOTATIONS_A_QUERY = 1000
-
-_LEVELS = {
-    "choice": "nominal",
-    "boolean": "nominal",
-    "derived": "nominal",
-    "date": "nominal",
-    "turn": "nominal",
-    "persona_line": "nominal",
-    "alternative": "nominal",
-    "scale": "ordinal",
-    "number": "interval",
-    "multi": "masi",
-    "spans": "spans",
-}
 
 
 @dataclass(frozen=True)
@@ -93,11 +78,6 @@ class Ratings:
             ((conversation, turn - 1 if turn else None), self.owners.names[rater], self.values[code])
             for conversation, turn, rater, code in zip(*(each.tolist() for each in columns), strict=True)
         ]
-
-
-def level_of(question: Question) -> str | None:
-    """None where answers cannot be compared, or where each rater answers about themselves."""
-    return None if question.about == "person" else _LEVELS.get(question.type)
 
 
 def counted_in(batch: Batch) -> QuerySet[Annotation]:

@@ -6,9 +6,9 @@ from typing import Any
 from django.conf import settings
 from django.urls import reverse
 
-from annotation.releases.citing import author, bibtex
+from annotation.models.releases import Release
+from annotation.releases.citation import author, bibtex
 from annotation.releases.details import Details
-from annotation.releases.models import Release
 from annotation.releases.tables import COLUMNS, Part
 
 _TYPES = {"string": "sc:Text", "int64": "sc:Integer", "bool": "sc:Boolean"}

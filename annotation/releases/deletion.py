@@ -3,9 +3,9 @@
 from django.db.models import QuerySet
 from django.utils.translation import ngettext
 
-from accounts.refusal import Refusal
-from annotation.exports.storage import release_files
-from annotation.releases.models import Release
+from annotation.models.export_files import release_files
+from annotation.models.releases import Release
+from common.refusal import Refusal
 from datasets.models import Dataset
 
 

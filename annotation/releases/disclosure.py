@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
-from annotation.releases.coarsening import Uniqueness
+from annotation.models.releases import Release
 from annotation.releases.details import Details
 from annotation.releases.fields import IDS, TEXTS
-from annotation.releases.models import Release
+from annotation.releases.generalisation import Uniqueness
 
 
 def upgrade_notice(release: Release) -> str | None:

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from annotation.releases.citing import as_yaml, bibtex, citation
+from annotation.models.releases import Release
+from annotation.releases.citation import as_yaml, bibtex, citation
 from annotation.releases.details import DATASHEET_QUESTIONS, Details
-from annotation.releases.models import Release
 from annotation.releases.tables import COLUMNS, Part
 from annotation.reports.methods import methods_paragraph
-from annotation.schemes.codebook import Entry, codebook_entries
+from annotation.schemes.descriptions import Entry, codebook_entries
 from annotation.schemes.engine import Choice, Question, Scheme
-from datasets.formats.folders import Member
+from datasets.formats.files.folders import Member
 from datasets.formats.writers.huggingface_card import fingerprint, hub_licence
 from datasets.models import Dataset
 

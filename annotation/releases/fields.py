@@ -11,12 +11,12 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from annotation.answers.models import Source
+from annotation.models.answers import Source
 from annotation.releases.ids import FreshIds
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question
 from annotation.schemes.engine.builtin import builtin_schemes
-from datasets.formats.account_exports import FORMATS, is_memory_tool, was_account_export
+from datasets.formats.account_exports.base import FORMATS, is_memory_tool, was_account_export
 from datasets.formats.records import PERSONA_KEYS, ROLES
 from datasets.models import Dataset
 from datasets.probed import probe_of

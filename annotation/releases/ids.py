@@ -13,13 +13,13 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import Annotator, Project, User
-from accounts.refusal import Refusal
-from annotation.answers.models import Annotation, Source
-from annotation.releases.models import Release
-from datasets.bulk import among
+from annotation.models.answers import Annotation, Source
+from annotation.models.releases import Release
+from common.bulk import among
+from common.refusal import Refusal
 from datasets.chunks import CHUNK_CONVERSATIONS
 from datasets.formats.cleaning import storable
-from datasets.formats.csv_writing import csv_bytes
+from datasets.formats.files.csv_writer import csv_bytes
 from datasets.hashes import person_of
 from datasets.masking.fields import is_pseudonym, pseudonym
 from datasets.models import Conversation, Dataset

@@ -10,15 +10,15 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.access import LEADS
 from accounts.models import Membership, Project, User
-from accounts.refusal import Refusal
-from annotation.batches.models import Batch
-from annotation.collect.models import refuse_collection
-from annotation.crowd.platforms.confirmation import refuse_while_unconfirmed
-from annotation.exports.storage import release_files
-from annotation.feeds.events import announce
+from annotation.exports.release_withdrawal import withdraw_release
+from annotation.labelling.feed.events import announce
+from annotation.models.batches import Batch
+from annotation.models.collections import refuse_collection
+from annotation.models.export_files import release_files
+from annotation.models.releases import Release, ReleaseState
 from annotation.releases.details import Details
-from annotation.releases.models import Release, ReleaseState
-from annotation.releases.withdrawing import withdraw_release
+from annotation.studies.platforms.confirmation import refuse_while_unconfirmed
+from common.refusal import Refusal
 from datasets.models import Dataset
 from jobs.queue import start_job
 

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from django.conf import settings
 
-from datasets.formats.folders import Folder
+from datasets.formats.files.folders import Folder
 
 _ROWS_A_GROUP = 10_000
 _CONVERSATION = ("conversation", "string", "The conversation's id in this release.")

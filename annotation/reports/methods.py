@@ -9,19 +9,17 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from accounts.annotators import scripts
-from annotation.answers.counting import LeftOut
-from annotation.answers.models import Annotation, Source
-from annotation.answers.scripts import is_by_script
-from annotation.batches.creation import BY_FILE
-from annotation.batches.models import Batch, Standing
-from annotation.collect.methods import gatherings
-from annotation.crowd.models import Participation
-from annotation.crowd.platforms.confirmation import with_work
-from annotation.model_labels.methods import model_sentences
+from annotation.labelling.answers.selectors import is_by_script
+from annotation.labelling.batches.creation import BY_FILE
+from annotation.llm.labels.methods import model_sentences
+from annotation.models.answers import Annotation, Source
+from annotation.models.batches import Batch, Standing
+from annotation.models.counted import LeftOut
+from annotation.models.quality import Method, Reason
+from annotation.models.studies import Participation
 from annotation.quality.agreement.methods import agreement_sentences
-from annotation.quality.consensus.models import Method, Reason
 from annotation.quality.consensus.outcomes import SINGLE
-from annotation.quality.consensus.resolving import refresh_consensus
+from annotation.quality.consensus.resolutions import refresh_consensus
 from annotation.quality.consensus.selectors import standing, still_open
 from annotation.quality.ratings import counted_in
 from annotation.reports.analyses.leniency import FEWEST_RATERS
@@ -30,6 +28,8 @@ from annotation.reports.sentences import with_count
 from annotation.reports.spec import Spec
 from annotation.reports.split_votes import is_outright
 from annotation.schemes.catalogue import scheme_of
+from annotation.studies.collections.descriptions import gatherings
+from annotation.studies.platforms.confirmation import with_work
 from datasets.models import WITHHELD, Conversation, ConversationQuerySet, Dataset, MaskingMode, Review
 
 

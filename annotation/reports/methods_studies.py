@@ -6,14 +6,14 @@ from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from annotation.answers.counting import LeftOut
-from annotation.batches.models import Batch
-from annotation.crowd.models import DENIED, Consent, Outcome, Platform, Study, Verification
-from annotation.crowd.pay.ledger import pay_summary
-from annotation.crowd.pay.money import in_words
-from annotation.crowd.platforms.confirmation import with_work
-from annotation.crowd.platforms.statuses import Status
+from annotation.models.batches import Batch
+from annotation.models.counted import LeftOut
+from annotation.models.studies import DENIED, Consent, Outcome, Platform, Study, Verification
+from annotation.models.submission_status import Status
 from annotation.reports.sentences import with_count
+from annotation.studies.pay.ledger import pay_summary
+from annotation.studies.pay.money import in_words
+from annotation.studies.platforms.confirmation import with_work
 
 
 def study_sentences(batch: Batch) -> Iterator[str]:

@@ -11,18 +11,11 @@ from django.db.models.lookups import IsNull
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from accounts.refusal import Refusal
-from annotation.answers.models import Annotation, Resolution, Source
-from annotation.batches.models import Batch
-from annotation.model_labels.labellers import (
-    ONE_MODEL,
-    Labeller,
-    from_files,
-    of_failed_runs,
-    preferred,
-    runs_in,
-)
+from annotation.llm.labels.sources import ONE_MODEL, Labeller, from_files, of_failed_runs, preferred, runs_in
+from annotation.models.answers import Annotation, Resolution, Source
+from annotation.models.batches import Batch
 from annotation.quality.ratings import counted_in, first_ratings
+from common.refusal import Refusal
 from datasets.metadata import meta_keys
 from datasets.models import Conversation, Dataset
 from datasets.stored_counts import stored_count

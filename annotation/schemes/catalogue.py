@@ -8,10 +8,10 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from accounts.models import Project
-from accounts.refusal import Refusal
+from annotation.models.schemes import SchemeVersion
 from annotation.schemes.engine import Scheme
 from annotation.schemes.engine.builtin import builtin_schemes
-from annotation.schemes.models import SchemeVersion
+from common.refusal import Refusal
 
 
 @lru_cache(maxsize=128)

@@ -3,14 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.http import Http404, HttpResponse
-
 from accounts.models import Project
-from annotation.schemes.catalogue import find_scheme, scheme_of
-from annotation.schemes.difference import Change, differences
+from annotation.models.schemes import SchemeVersion
+from annotation.schemes.catalogue import scheme_of
+from annotation.schemes.diff import Change, differences
 from annotation.schemes.engine import Scheme
-from annotation.schemes.engine.yaml_format import write_yaml
-from annotation.schemes.models import SchemeVersion
 
 
 @dataclass(frozen=True)
@@ -35,19 +32,3 @@ def versions_of(project: Project, newest: Scheme) -> list[Version]:
         changes = differences(before, scheme) if before else []
         versions.append(Version(scheme, row, batches, before.version if before else None, changes))
     return versions[::-1]
-
-
-def scheme_or_404(project: Project, key: str, version: str = "") -> Scheme:
-    if version and not (version.isdecimal() and len(version) < 9):
-        raise Http404
-    scheme = find_scheme(project, key, int(version) if version else None)
-    if scheme is None:
-        raise Http404
-    return scheme
-
-
-def yaml_download(scheme: Scheme) -> HttpResponse:
-    disposition = f'attachment; filename="{scheme.key}-v{scheme.version}.yaml"'
-    return HttpResponse(
-        write_yaml(scheme), "application/yaml; charset=utf-8", headers={"Content-Disposition": disposition}
-    )

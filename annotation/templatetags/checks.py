@@ -4,15 +4,15 @@ from typing import Any
 
 from django import template
 
-from annotation.answers.models import Annotation
-from annotation.batches.models import Enrolment
-from annotation.crowd.checks import messaging
-from annotation.crowd.checks.models import AttentionCheck
+from annotation.models.answers import Annotation
+from annotation.models.batches import Enrolment
+from annotation.models.checks import AttentionCheck
 from annotation.schemes.catalogue import scheme_of
+from annotation.studies.checks import messages
 
 register = template.Library()
-register.simple_tag(messaging.unread_count, name="unread_questions")
-register.simple_tag(messaging.unread_replies, name="unread_replies")
+register.simple_tag(messages.unread_count, name="unread_questions")
+register.simple_tag(messages.unread_replies, name="unread_replies")
 
 MAX_LISTED = 20
 

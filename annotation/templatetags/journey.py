@@ -3,9 +3,9 @@ from typing import Any
 from django import template
 from django.utils.safestring import SafeString, mark_safe
 
-from annotation.crowd.models import Participation, Step
-from annotation.crowd.pay.ledger import earnings
-from annotation.workbench.page import private_link
+from annotation.models.studies import Participation, Step
+from annotation.studies.pay.ledger import earnings
+from annotation.web.task_page import private_link
 
 register = template.Library()
 

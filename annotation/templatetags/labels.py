@@ -6,11 +6,11 @@ from typing import Any
 from django import template
 from django.db.models import Count, Min
 
-from annotation.answers.by_turn import QuestionAnswers, answers_by_turn, median_seconds
-from annotation.answers.counts import count_labels, revive_counts
-from annotation.answers.models import Annotation, Source
-from annotation.answers.named_schemes import scheme_finder
-from annotation.quality.consensus.page import HOW, resolutions_on
+from annotation.labelling.answers.display import QuestionAnswers, answers_by_turn, median_seconds
+from annotation.labelling.answers.label_counts import count_labels, revive_counts
+from annotation.labelling.answers.selectors import scheme_finder
+from annotation.models.answers import Annotation, Source
+from annotation.web.quality.views.consensus import HOW, resolutions_on
 from datasets.models import Conversation, Dataset
 from datasets.stored_counts import stored_count
 

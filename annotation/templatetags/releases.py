@@ -5,7 +5,7 @@ from typing import Any
 from django import template
 
 from accounts.models import Project
-from annotation.releases.notifications import with_waiting_requests
+from annotation.releases.access_requests import with_waiting_requests
 
 register = template.Library()
 

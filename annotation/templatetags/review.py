@@ -2,9 +2,9 @@
 
 from django import template
 
-from annotation.privacy.remasking import remaskings_of
-from annotation.privacy.review_queue import ReviewCounts, counts_of
-from annotation.privacy.sweeps import open_sweeps_of
+from annotation.privacy.bulk_mask import open_sweeps_of
+from annotation.privacy.remask import remaskings_of
+from annotation.privacy.review.queue import ReviewCounts, counts_of
 from datasets.models import Dataset
 from jobs.models import Job
 

@@ -6,10 +6,10 @@ from django import template
 from django.db.models import Q
 
 from accounts.models import Project
-from annotation.batches.models import Batch
-from annotation.crowd.journey.recounting import backlog_of
-from annotation.crowd.models import Participation, Study, study_of
-from annotation.crowd.platforms.confirmation import unconfirmed, with_work
+from annotation.models.batches import Batch
+from annotation.models.studies import Participation, Study, study_of
+from annotation.studies.flow.recount import backlog_of
+from annotation.studies.platforms.confirmation import unconfirmed, with_work
 
 register = template.Library()
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.stats import multivariate_normal, norm
 
 from accounts.models import Project
-from annotation.quality.agreement.measuring import measure_batch
-from annotation.reports.building import Spec, build_report
+from annotation.quality.agreement.figures import measure_batch
+from annotation.reports.services import Spec, build_report
 from bench.calibration.crowds import added_on_disagreement, cut, seat_raters
 from bench.calibration.storing import (
     Dice,

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from accounts.models import Project
-from annotation.batches.creation import create_batch
+from annotation.labelling.batches.creation import create_batch
 from annotation.models import Annotation, Batch, Label
 from annotation.reports.document import Cell, Table
-from datasets.bulk import insert_rows
+from common.bulk import insert_rows
 from datasets.models import Conversation, Dataset, Turn
 
 Dice = np.random.Generator

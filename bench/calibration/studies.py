@@ -10,10 +10,10 @@ import numpy as np
 from accounts.annotators import create_annotator
 from accounts.models import Project
 from annotation.models import Assignment, Enrolment, Gold, Item
-from annotation.reports import composing
+from annotation.reports import sections
 from annotation.reports.analyses import differences, role_play, shares
-from annotation.reports.building import Spec, build_report
 from annotation.reports.document import Cell, Table
+from annotation.reports.services import Spec, build_report
 from bench.calibration.designs import CLUSTER_SHARE, CROWD, DESIGNS, KINDS, Design
 from bench.calibration.storing import (
     Dice,
@@ -88,7 +88,7 @@ def like_groups(design: Design, project: Project, dice: Dice, copies: int) -> It
         store_labels(key, annotation[asked], turn[asked], values[asked].tolist())
 
     # One rater's answers are their own consensus, and are quicker to read raw.
-    with patch.object(composing, "ANALYSES", _JUDGED):
+    with patch.object(sections, "ANALYSES", _JUDGED):
         tables = build_report(Spec(batch, "consensus" if design.raters > 1 else "workers", "meta.arm")).tables
     # Of a multi-choice question's tests, the last stands for all.
     tests = {row.title.split(":")[0]: row.cells[8].value for row in tables["differences-tests"].rows}

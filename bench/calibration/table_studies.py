@@ -10,14 +10,14 @@ from scipy.stats import norm
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from accounts.models import Project
-from annotation.batches.creation import create_batch
+from annotation.labelling.batches.creation import create_batch
 from annotation.models import Label
 from annotation.reports.analyses.role_play_scores import DIMENSIONS
-from annotation.reports.building import Spec, build_report
 from annotation.reports.document import Table
+from annotation.reports.services import Spec, build_report
 from bench.calibration.crowds import Seats, cut, seat_raters
 from bench.calibration.storing import Dice, Outcome, cells_of, covers, store_batch, store_chats
-from datasets.bulk import insert_rows
+from common.bulk import insert_rows
 from datasets.models import Conversation, Dataset, Turn
 
 LENIENCY = 0.05

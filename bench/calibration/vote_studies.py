@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from accounts.models import Project
-from annotation.reports.building import Spec, build_report
 from annotation.reports.document import Cell
+from annotation.reports.services import Spec, build_report
 from bench.calibration.crowds import Column, added_on_disagreement, seat_raters
 from bench.calibration.storing import Dice, Outcome, Study, cells_of, covers, store_batch, store_chats
 from datasets.models import Dataset

@@ -17,18 +17,18 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 
 from accounts.models import Project
-from accounts.refusal import Refusal
-from annotation.collect.pairs import personas
-from annotation.crowd.invited.reading import decode_list, read_list
-from annotation.crowd.training.reading import read_training
-from annotation.exports.creation import start_export
-from annotation.quality.gold.api import NewGoldSerializer
-from annotation.quality.gold.golds import make_gold
+from annotation.api.quality.gold import NewGoldSerializer
+from annotation.exports.services import start_export
+from annotation.quality.gold.services import make_gold
 from annotation.schemes.engine.builtin import builtin_schemes
 from annotation.schemes.engine.yaml_format import read_yaml, write_yaml
+from annotation.studies.collections.pairs import personas
+from annotation.studies.invitations.parser import decode_list, read_list
+from annotation.studies.training.parser import read_training
 from bench.fuzz import samples, traps
 from bench.fuzz.mutations import unzipped, zipped
 from bench.fuzz.values import LONG
+from common.refusal import Refusal
 from datasets import formats
 from datasets.importing import add_file, create_dataset
 from datasets.masking import mask_conversation, mask_texts
@@ -39,8 +39,8 @@ from jobs.runner import run_job
 from tests.rendering.reading import Reading
 from tests.workbench.cast import make_batch
 from turnmark.backups.archive import Manifest, Table, checked_archive, file_entry, sha256_of, table_entry
-from turnmark.backups.restoring import restore_backup
-from turnmark.backups.saving import back_up
+from turnmark.backups.create import back_up
+from turnmark.backups.restore import restore_backup
 from turnmark.commands.agreement import agreement
 from turnmark.commands.consensus import consensus
 
@@ -274,7 +274,7 @@ def _schemes() -> list[bytes]:
 
 
 def _training_sets() -> list[bytes]:
-    text = (samples.ROOT / "annotation/crowd/training/sets/conversation.yaml").read_text()
+    text = (samples.ROOT / "annotation/studies/training/sets/conversation.yaml").read_text()
     return [text[text.index("labelled_by:") : text.index("\nqualification:")].encode()]
 
 

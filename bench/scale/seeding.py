@@ -12,15 +12,15 @@ from django.utils import timezone
 
 from accounts.annotators import create_annotator
 from accounts.models import Membership, Project, User
-from annotation.batches.creation import create_batch
-from annotation.batches.lifecycle import open_batch
-from annotation.crowd.launch.setup import set_up_study
-from annotation.crowd.models import Outcome, Participation, Step
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.batches.lifecycle import open_batch
 from annotation.models import Annotation, Assignment, Batch, Enrolment, Item, Label, Slot
-from annotation.quality.gold.golds import make_gold
+from annotation.models.studies import Outcome, Participation, Step
+from annotation.quality.gold.services import make_gold
 from annotation.schemes.catalogue import scheme_of
+from annotation.studies.launch.services import set_up_study
 from bench.study import WORDS
-from datasets.bulk import as_json
+from common.bulk import as_json
 from datasets.models import Conversation, Dataset, Turn, Upload
 
 TURNS, RATERS, WORKERS, SUBMISSIONS_EACH, GOLDS = 10, 3, 100, 5, 10

@@ -16,10 +16,10 @@ from django.utils import timezone
 
 from accounts.annotators import issue_key
 from accounts.models import User
-from annotation.batches.credentials import add_script
-from annotation.crowd.models import Consent, Participation, Step
+from annotation.labelling.assignments.leases import set_aside
+from annotation.labelling.batches.credentials import add_script
 from annotation.models import Assignment, Batch
-from annotation.workbench.leases import set_aside
+from annotation.models.studies import Consent, Participation, Step
 from bench.scale.seeding import TURNS, seed
 from datasets import search_index
 from jobs.models import UNFINISHED, Job, JobState

@@ -6,7 +6,7 @@ from django.utils import timezone
 from accounts.annotators import create_annotator
 from annotation.models import Annotation, Assignment, Batch, Enrolment, Label, Slot
 from bench.side_by_side.work import FINISHED_WORKERS, Work, question_at
-from datasets.bulk import as_json, insert_rows
+from common.bulk import as_json, insert_rows
 
 
 @transaction.atomic

@@ -5,41 +5,38 @@ from pathlib import Path
 from typing import Any
 
 from datasets.formats import (
-    any_table,
     character_cards,
-    charactereval,
-    chatgpt,
-    claude,
-    convokit,
-    crd,
-    dissatisfaction,
-    gemini,
-    hpd,
     jsonl,
     label_studio,
-    oasst,
-    open_webui,
     openai_messages,
     own_corpora,
     own_workbooks,
-    pchatbot,
-    personachat,
-    preferences,
-    resolved_csv,
-    rolebench,
     sharegpt,
     sillytavern,
-    tidy_csv,
     transcripts,
+)
+from datasets.formats.account_exports import chatgpt, claude, gemini, open_webui
+from datasets.formats.bundles import Companions, open_bundle
+from datasets.formats.corpora import (
+    charactereval,
+    convokit,
+    crd,
+    dissatisfaction,
+    hpd,
+    oasst,
+    pchatbot,
+    personachat,
+    rolebench,
     wildchat,
 )
-from datasets.formats.bundles import Companions, open_bundle
-from datasets.formats.reading import Progress, Reader, make_plan, read_bundle
+from datasets.formats.pipeline import Progress, Reader, make_plan, read_bundle
+from datasets.formats.preferences import reader as preferences_reader
 from datasets.formats.records import Found, Note, UnreadableFile
+from datasets.formats.tables import reader
 from datasets.formats.traces import calls, langfuse, langsmith, opentelemetry
-from datasets.formats.writers import convokit_corpus, excel, huggingface, parquet
+from datasets.formats.writer import Unwritable, WriteOptions, Writer
+from datasets.formats.writers import convokit_corpus, excel, huggingface, parquet, resolved_csv, tidy_csv
 from datasets.formats.writers.chat_formats import CHAT_WRITERS
-from datasets.formats.writing import Unwritable, WriteOptions, Writer
 
 __all__ = [
     "READERS",
@@ -90,7 +87,7 @@ READERS = {
     "oasst": Reader("OpenAssistant", oasst.recognises, oasst.read),
     "convokit": Reader("ConvoKit", convokit.recognises, convokit.read, convokit.is_companion),
     "preferences": Reader(
-        "Preference data", preferences.recognises, preferences.read, has_person_in_meta=True
+        "Preference data", preferences_reader.recognises, preferences_reader.read, has_person_in_meta=True
     ),
     "wildchat": Reader("WildChat", wildchat.recognises, wildchat.read, has_person_in_meta=True),
     "sharegpt": Reader("ShareGPT", sharegpt.recognises, sharegpt.read, has_person_in_meta=True),
@@ -111,8 +108,8 @@ READERS = {
     "crd": Reader("ChatGPT Role-play Dataset CSV", crd.recognises, crd.read),
     "table": Reader(
         "Table in CSV, Excel, Parquet or JSON",
-        any_table.recognises,
-        any_table.read,
+        reader.recognises,
+        reader.read,
         guesses=("columns", "roles"),
     ),
     "transcript": Reader("Transcript", transcripts.recognises, transcripts.read, guesses=("roles",)),

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from datasets.formats import chatgpt, claude, gemini
-from datasets.formats.containers import Member
+from datasets.formats.account_exports import chatgpt, claude, gemini
+from datasets.formats.files.containers import Member
+from datasets.formats.files.source import Source
 from datasets.formats.records import UnreadableFile
-from datasets.formats.source import Source
 
 _CHATS = re.compile(r"(?i)conversations.*\.json")
 _MARK = re.compile(

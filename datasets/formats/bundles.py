@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from datasets.formats.account_archives import export_folder, is_takeout_page, private_files, refuse_other_data
-from datasets.formats.containers import Member, Unpacker
+from datasets.formats.files.containers import Member, Unpacker
+from datasets.formats.files.source import Source
 from datasets.formats.records import UnreadableFile
-from datasets.formats.source import Source
 
 # Names only spare the work of unpacking. What is read is always judged by its content.
 _NO_CHAT = re.compile(

@@ -6,7 +6,8 @@ import re
 import struct
 from typing import Any
 
-from datasets.formats.json_values import first_records
+from datasets.formats.files.json_values import first_records
+from datasets.formats.files.source import Source
 from datasets.formats.records import MAX_NAME_LENGTH, UnreadableFile
 from datasets.formats.role_play import (
     MAX_SHEET_BYTES,
@@ -16,7 +17,6 @@ from datasets.formats.role_play import (
     head_keys,
     whole_object,
 )
-from datasets.formats.source import Source
 
 _PNG = b"\x89PNG\r\n\x1a\n"
 _PLACEHOLDER = re.compile(r"\{\{(char|user)}}|<(BOT|USER)>", re.IGNORECASE)

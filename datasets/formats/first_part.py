@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from datasets.formats.files.source import Source
 from datasets.formats.records import Candidate, Note
-from datasets.formats.source import Source
 
 # No form, command or REST call takes this option.
 OPTION = "is_preview"

@@ -7,9 +7,9 @@ from typing import Any, BinaryIO
 
 import orjson
 
-from datasets.formats.json_values import first_records, json_values
+from datasets.formats.files.json_values import first_records, json_values
+from datasets.formats.files.source import Source
 from datasets.formats.records import PERSONA_KEYS, Candidate, ConversationRecord, Note
-from datasets.formats.source import Source
 
 # The keys of each fixed shape, in the order written. All other objects have their keys sorted.
 _KEY_ORDER = {

@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from datasets.formats.content_blocks import as_text
+from datasets.formats.files.source import Source
 from datasets.formats.label_studio_results import ANNOTATOR, RESOLVED, answers_of
 from datasets.formats.records import BadRecord, Candidate, Note
-from datasets.formats.source import Source
 from datasets.formats.structured import (
     Object,
     as_key,

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from datasets.formats import character_cards
+from datasets.formats.files.source import Source
 from datasets.formats.records import Candidate, UnreadableFile
-from datasets.formats.source import Source
 from datasets.formats.structured import as_object, rest
 from datasets.formats.traces.exports import rows
 from datasets.formats.traces.payloads import decoded

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from datasets.formats.content_blocks import first_of, is_thinking, is_tool_block
+from datasets.formats.files.source import Source
 from datasets.formats.messages import MESSAGE_KEYS, is_messages, message_turns
-from datasets.formats.preference_sides import chosen_labels
+from datasets.formats.preferences.sides import chosen_labels
 from datasets.formats.records import BadRecord, Candidate, Note
-from datasets.formats.source import Source
 from datasets.formats.structured import Object, as_object, convert_each, records, rest, sample
 
 __all__ = ["is_messages", "message_turns", "read", "recognises"]

@@ -6,10 +6,10 @@ from typing import Any
 
 import orjson
 
+from datasets.formats.files.source import Source
 from datasets.formats.records import BadRecord, Candidate, Note
-from datasets.formats.source import Source
 from datasets.formats.structured import Object, as_object, convert_each, objects, records, rest, sample
-from datasets.formats.writing import SPLITS
+from datasets.formats.writer import SPLITS
 
 _CONVERSATION = {"id", "turns", "meta", "personas", "contributor"}
 _LABEL = {"conversation", "turn", "text", "scheme", "question", "value", "value_type"}

@@ -9,12 +9,12 @@ from typing import Any
 
 import orjson
 
-from datasets.formats.cell_formats import DAMAGE
+from datasets.formats.files.cell_formats import DAMAGE
+from datasets.formats.files.source import Source
+from datasets.formats.files.workbooks import Workbook
 from datasets.formats.own_corpora import from_tables
 from datasets.formats.records import BadRecord, Candidate, Note, UnreadableFile
-from datasets.formats.source import Source
 from datasets.formats.structured import Object, as_key, convert_each, rest
-from datasets.formats.workbooks import Workbook
 from datasets.formats.writers.excel import CONVERSATIONS, TURNS
 from datasets.formats.writers.rows import ANSWERS, RESOLVED, as_text
 from datasets.formats.writers.xlsx import CUT_SHORT, LONG_TEXT

@@ -10,9 +10,9 @@ from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from datasets.formats.json_values import first_records, json_members, json_values
+from datasets.formats.files.json_values import first_records, json_members, json_values
+from datasets.formats.files.source import Source
 from datasets.formats.records import BadRecord, Candidate, Note, UnreadableFile
-from datasets.formats.source import Source
 
 Object = dict[str, Any]
 

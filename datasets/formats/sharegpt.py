@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from datasets.formats.content_blocks import as_text
+from datasets.formats.files.source import Source
 from datasets.formats.openai_messages import is_messages, message_turns
-from datasets.formats.preference_sides import chosen_labels
+from datasets.formats.preferences.sides import chosen_labels
 from datasets.formats.records import BadRecord, Candidate, Note
-from datasets.formats.source import Source
 from datasets.formats.structured import (
     Object,
     as_object,

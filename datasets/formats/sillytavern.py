@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from datasets.formats import character_cards
-from datasets.formats.json_values import json_values
+from datasets.formats.files.json_values import json_values
+from datasets.formats.files.source import Source
 from datasets.formats.records import BadRecord, Candidate, Note, UnreadableFile
 from datasets.formats.role_play import Fields, Object, as_text, character, filled, head_keys, loose
-from datasets.formats.source import Source
 
 _HEADER_KEYS = {"username", "charactername", "chatmetadata"}
 _STAMP = re.compile(r"(\d{4})-(\d\d?)-(\d\d?) ?@(\d\d?)h ?(\d\d?)m ?(\d\d?)s(?: ?(\d{1,3})ms)?")

@@ -8,11 +8,11 @@ from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
 
 from datasets.formats import speakers
-from datasets.formats.json_values import first_records, json_values
+from datasets.formats.files.json_values import first_records, json_values
+from datasets.formats.files.parquet import column_names, parquet_rows
+from datasets.formats.files.source import Source
 from datasets.formats.limits import first_few
-from datasets.formats.parquet_files import column_names, parquet_rows
 from datasets.formats.records import BadRecord, Candidate, Note, UnreadableFile
-from datasets.formats.source import Source
 from datasets.formats.system_replies import with_system_replies
 
 Object = dict[str, Any]

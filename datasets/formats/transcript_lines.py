@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import groupby, islice, pairwise
 from typing import Any
 
-from datasets.formats.encoding import without_marks
+from datasets.formats.files.encoding import without_marks
 from datasets.formats.speakers import known_role, label_key
 
 _CLOCK = r"\d{1,2}[:.]\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[AaPp](?:\.\s?)?[Mm]\.?)?(?:Z|[+-]\d\d:?\d\d| UTC)?"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from datasets.formats.files.source import Source
 from datasets.formats.records import Candidate, Note, UnreadableFile
-from datasets.formats.source import Source
 from datasets.formats.speakers import FIRST_IS_USER, Cast, chosen_roles, has_chosen_system, label_key
 from datasets.formats.system_replies import with_system_replies
 from datasets.formats.transcript_lines import Break, Said, Style, find_style, read_turns

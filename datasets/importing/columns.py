@@ -4,9 +4,9 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from datasets.formats.cleaning import storable_json
-from datasets.formats.table_columns import PARTS, ROLES
+from datasets.formats.tables.columns import PARTS, ROLES
 
 
 def checked_options(given: Any) -> dict[str, Any]:

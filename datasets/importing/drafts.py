@@ -10,13 +10,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import Project, User
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from datasets.importing.preview import is_quick, preview_of
 from datasets.importing.uploads import Reading, create_dataset, queue_imports
 from datasets.lifecycle import lock_dataset
 from datasets.models import Dataset, Draft, DraftFile
 from datasets.storage import StoredFile, at_hand, folder_of, storing
-from datasets.stores.deleting import delete_on_commit
+from datasets.stores.deletion import delete_on_commit
 from jobs.kinds import JobKind
 from jobs.queue import start_job
 from jobs.runner import Run

@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy
 
 from accounts import audit
 from accounts.models import User
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from datasets.formats import Found
 from datasets.formats.records import is_account
 from datasets.hashes import (

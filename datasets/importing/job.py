@@ -10,23 +10,23 @@ from django.utils.translation import gettext_lazy
 
 from accounts import audit
 from accounts.access import STAFF
+from datasets.concurrency_keys import ERASE, erasures_in
 from datasets.importing.erased import ErasedFilter
 from datasets.importing.file_names import masked_file_name
-from datasets.importing.masking import mask_upload
+from datasets.importing.mask import mask_upload
 from datasets.importing.name_model import LacksModel, prepare_model
-from datasets.importing.reading import read_upload
+from datasets.importing.read import read_upload
 from datasets.importing.report import forget_in_reports, write_kept_out
-from datasets.importing.storing import first_review
-from datasets.lanes import ERASE, erasures_in
+from datasets.importing.store import first_review
 from datasets.lifecycle import conversation_chunks, lock_texts_of
 from datasets.models import Conversation, MaskingMode, Upload
 from datasets.records import load_records
 from datasets.storage import all_sent_with, folder_of, unpacking_in_data_folder
-from datasets.stores.deleting import delete_now
+from datasets.stores.deletion import delete_now
+from jobs.estimates import blockers
 from jobs.kinds import JobKind
 from jobs.models import Job
 from jobs.runner import Blocked, Run
-from jobs.waiting import blockers
 from jobs.write_lock import short_write
 
 # The part of the progress bar that reading fills.

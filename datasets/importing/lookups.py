@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from django.db import connection
 from django.db.models import F, QuerySet
 
-from datasets.bulk import among
+from common.bulk import among
 from datasets.models import Conversation, Dataset
 from jobs.runner import Run
 

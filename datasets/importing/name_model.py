@@ -2,7 +2,7 @@
 
 from django.utils.translation import gettext as _
 
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from datasets.masking import model
 from datasets.masking.names import name_reader
 from datasets.models import MaskingMode

@@ -1,9 +1,14 @@
-"""What an import would make of a file, from a few seconds of reading. It holds unmasked text."""
+"""What an import would make of a file, from a few seconds of reading. It holds unmasked text.
 
+The start of a large text table. Its reader surveys every row before it gives the first conversation.
+"""
+
+import codecs
 import re
+import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,14 +18,38 @@ from django.utils.translation import gettext as _
 from datasets import formats
 from datasets.formats import Found, Note, UnreadableFile, first_part
 from datasets.formats.cleaning import storable_json
+from datasets.formats.files.csv_reader import column_letter
+from datasets.formats.files.source import EncodingNote, Source
 from datasets.formats.records import Doubt
-from datasets.formats.source import EncodingNote
-from datasets.formats.table_columns import describe
-from datasets.formats.tables import column_letter
-from datasets.importing.companions import is_only_companion
-from datasets.importing.first_rows import first_rows
+from datasets.formats.tables.columns import describe
+from datasets.importing.sidecars import is_only_companion
 from datasets.importing.uploads import Reading
 from datasets.storage import StoredFile, unpacking_in_data_folder
+from datasets.stores import arrivals_folder
+
+MOST_CHARACTERS = 2 << 20
+
+
+@contextmanager
+def first_rows(file: StoredFile, options: Mapping[str, Any]) -> Iterator[Path]:
+    """The file itself where it is small, or cannot be cut between rows."""
+    source = Source(file.path, file.name, options=options)
+    if file.size <= 4 * MOST_CHARACTERS or source.binary_kind or source.head.lstrip().startswith("["):
+        yield file.path
+        return
+    codec = source.encoding.codec
+    with file.path.open(encoding=codec, errors="replace", newline="") as text:
+        lines = text.readlines(MOST_CHARACTERS)
+    # A line end inside quotation marks does not end a row.
+    quotes, whole = 0, len(lines)
+    for number, line in enumerate(lines, 1):
+        quotes += line.count('"')
+        whole = whole if quotes % 2 else number
+    with tempfile.NamedTemporaryFile(dir=arrivals_folder()) as start:
+        start.write(codecs.encode("".join(lines[:whole]), codec, "replace"))
+        start.flush()
+        yield Path(start.name)
+
 
 SHOWN_CONVERSATIONS = 3
 SHOWN_TURNS = 6

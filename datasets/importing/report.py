@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from datasets.bulk import among, insert_rows
+from common.bulk import among, insert_rows
 from datasets.models import Conversation, NoteKind, Upload, UploadNote
 from jobs.models import JobState
 

@@ -5,8 +5,8 @@ import secrets
 from datasets.formats.records import ConversationRecord, Found
 from datasets.importing.fingerprints import Fingerprinter, hasher_of
 from datasets.importing.lookups import conversations_with
-from datasets.importing.masking import is_kept, take_out_secrets
-from datasets.importing.storing import first_review, store_masked
+from datasets.importing.mask import is_kept, take_out_secrets
+from datasets.importing.store import first_review, store_masked
 from datasets.masking import mask_conversation
 from datasets.masking.finder import Check
 from datasets.models import Conversation, Dataset, Original, Upload

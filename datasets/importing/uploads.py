@@ -10,12 +10,12 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import Project, User
-from accounts.refusal import Refusal
+from common.refusal import Refusal
+from datasets.concurrency_keys import import_lane
 from datasets.formats.people import named_person
-from datasets.importing.companions import is_only_companion
 from datasets.importing.file_names import masked_file_name
 from datasets.importing.job import IMPORT
-from datasets.lanes import import_lane
+from datasets.importing.sidecars import is_only_companion
 from datasets.lifecycle import free_name, lock_dataset
 from datasets.models import Dataset, DraftFile, MaskingMode, Upload
 from datasets.policy import checked_settings

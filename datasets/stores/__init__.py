@@ -10,7 +10,7 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import Storage, default_storage
 
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 
 
 class StorageUnavailable(Refusal):

@@ -5,20 +5,24 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
-from django.views.decorators.http import require_safe
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import signed_in
-from accounts.refusal import Refusal
-from accounts.views.forms import render_form
-from datasets.access import conversations_for
+from common.forms import render_form
+from common.refusal import Refusal
+from common.stale_forms import refuse_if_changed
+from datasets.access import conversations_for, led_conversation
+from datasets.content_warnings import KEY, set_warning
 from datasets.filters import chosen_filters, describe_filters, filter_conversations
 from datasets.formats.records import TurnRecord
-from datasets.forms import ContentWarningForm
+from datasets.forms.datasets import ContentWarningForm
 from datasets.models import Conversation, Turn
 from datasets.rendering import persona_sheet, turn_body
-from datasets.views.frame import dataset_context
+from datasets.views.datasets import dataset_context
 
 
 @require_safe
@@ -76,3 +80,22 @@ def _facts(values: Mapping[str, Any]) -> list[tuple[str, str]]:
 
 def _text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+@require_POST
+def change_warning(request: HttpRequest, pk: int) -> HttpResponse:
+    user = signed_in(request)
+    conversation = led_conversation(user, pk)
+    form, is_cleared = ContentWarningForm(request.POST, conversation=conversation), "clear" in request.POST
+    if not (is_cleared or form.is_valid()):
+        return render_conversation(request, conversation, form)
+    try:
+        if is_cleared:
+            refuse_if_changed(request, _("the content warning"), conversation.meta.get(KEY))
+        set_warning(conversation, False if is_cleared else form.cleaned_data["warning"] or True, actor=user)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    else:
+        done = _("The content warning is removed.") if is_cleared else _("The content warning is saved.")
+        messages.success(request, done)
+    return redirect(conversation)

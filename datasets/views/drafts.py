@@ -7,10 +7,10 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from datasets.access import drafts_for
+from datasets.forms.imports import ReadingForm
 from datasets.importing import drafts
-from datasets.importing.forms import ReadingForm
 from datasets.importing.uploads import name_person
 from datasets.models import Draft
 

@@ -15,17 +15,17 @@ from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from datasets.access import datasets_for, drafts_for, uploads_for
 from datasets.formats import READERS
-from datasets.formats.csv_writing import csv_lines
-from datasets.forms import FilesForm, NewDatasetForm
+from datasets.formats.files.csv_writer import csv_lines
+from datasets.forms.datasets import FilesForm, NewDatasetForm
 from datasets.importing import retry_imports, summarise
 from datasets.importing.drafts import start_draft
 from datasets.importing.report import report_of
 from datasets.models import NoteKind
-from datasets.receiving import receive_files
-from datasets.views.frame import dataset_context
+from datasets.upload_handlers import receive_files
+from datasets.views.datasets import dataset_context
 
 REPORT_PAGE_SIZE = 100
 

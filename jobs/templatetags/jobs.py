@@ -1,8 +1,8 @@
 from django import template
 
-from jobs import queue, waiting
+from jobs import estimates, queue
 
 register = template.Library()
 register.filter(queue.can_cancel)
-register.filter(waiting.waiting_for)
-register.filter(waiting.time_left)
+register.filter(estimates.waiting_for)
+register.filter(estimates.time_left)

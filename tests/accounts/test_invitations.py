@@ -5,7 +5,7 @@ from django.utils import timezone
 from accounts.invitations import accept_invitation, accept_with_new_account, invite
 from accounts.members import change_member, remove_member
 from accounts.models import Invitation, Membership, User
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from tests.accounts.steps import NEW_PASSWORD, PASSWORD, link_in, sign_in, url, who, with_password
 
 GUEST = "guest@example.org"

@@ -6,11 +6,10 @@ import pytest
 from django.core.mail import EmailMessage
 from django.utils import timezone
 
-from accounts.mail import next_try
+from accounts.mail import attempt, next_try
 from accounts.members import remove_member
 from accounts.models import Invitation, UnsentMail
-from accounts.smtp import attempt
-from jobs.chores import CHORES
+from jobs.periodic import CHORES
 from tests.accounts.mail_server import HANG_UP
 from tests.accounts.steps import link_in, url, who
 

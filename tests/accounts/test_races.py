@@ -9,9 +9,9 @@ from accounts.invitations import accept_with_new_account, invite
 from accounts.members import change_member, remove_member
 from accounts.models import Membership
 from accounts.projects import create_project
-from accounts.refusal import Refusal
 from accounts.second_factor import spend_code
 from accounts.sign_in_links import issue_sign_in_link, use_sign_in_link
+from common.refusal import Refusal
 from tests.accounts.steps import App
 
 pytestmark = pytest.mark.django_db(transaction=True)

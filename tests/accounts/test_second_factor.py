@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from accounts.invitations import invite
 from accounts.models import AuditEvent, SecondFactor
-from accounts.refusal import Refusal
 from accounts.second_factor import TRIES, spend_code
 from accounts.sign_in_links import issue_link_as_lead, issue_sign_in_link
+from common.refusal import Refusal
 from tests.accounts.steps import NEW_PASSWORD, PASSWORD, App, enter_code, sign_in, url, who, with_password
 from turnmark.cli import main
 

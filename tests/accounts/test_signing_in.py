@@ -3,10 +3,10 @@ from django.test import Client
 from django.utils import timezone
 
 from accounts.models import SignInLink, User
-from accounts.refusal import Refusal
 from accounts.sessions import RESET_KEY
 from accounts.sign_in_links import MOST_LINKS_AN_HOUR, issue_sign_in_link
 from accounts.users import hand_over, still_held
+from common.refusal import Refusal
 from tests.accounts.steps import NEW_PASSWORD, PASSWORD, link_in, sign_in, url, who, with_password
 
 

@@ -2,7 +2,7 @@
 
 from annotation.models import Annotation, Batch, Item, Label
 from annotation.schemes.catalogue import freeze_scheme
-from datasets.bulk import as_json
+from common.bulk import as_json
 
 MOTIVE = [(0, "motive", "convo"), (1, "naturalness", "nat")]
 

@@ -3,7 +3,7 @@ from django.template import Context, Template
 from django.template.loader import render_to_string
 from django.utils.html import strip_tags
 
-from annotation.answers.counts import count_labels
+from annotation.labelling.answers.label_counts import count_labels
 from annotation.models import Annotation
 from annotation.schemes.catalogue import find_scheme
 from datasets.models import Conversation

@@ -1,9 +1,10 @@
 import pytest
 
-from annotation.answers import masking
-from annotation.answers.pending import ANSWERS
+from annotation.labelling.answers import masking
+from annotation.labelling.answers.pending_text import ANSWERS
+from annotation.labelling.assignments import leases
 from annotation.models import Annotation, Flag
-from annotation.workbench import leases, submitting
+from annotation.workflows import submit
 from datasets.masking import PROPER_NOUN
 from datasets.masking.model import ModelUnavailable
 from datasets.models import Dataset, Original
@@ -75,14 +76,14 @@ def test_settled_text_is_masked_and_a_script_may_still_repeat_it(project):
     tab.submit(first)
     assert tab.assignment.locked_turns == 2
     for _ in range(2):
-        submitting.submit(tab.assignment, first + notes("late@example.net", turn=3))
+        submit.submit(tab.assignment, first + notes("late@example.net", turn=3))
     assert (Annotation.objects.count(), places_holding("early@", "late@")) == (1, set())
 
 
 def test_with_masking_off_the_words_stay(batch):
     Dataset.objects.update(masking="off")
     assignment = leases.claim(enrol(batch))
-    submitting.submit(assignment, notes("own@example.net"))
+    submit.submit(assignment, notes("own@example.net"))
     assert stored_answers(assignment)[1]["value"] == "own@example.net"
 
 
@@ -102,8 +103,8 @@ def test_staff_see_nothing_until_the_model_has_looked(full_batch, name_model, le
     assert Job.objects.count() == jobs + 1
     run_jobs()
     assert all("My neighbour [MASKED" in page.get(address).text for address in addresses)
-    submitting.submit(tab.assignment, notes(words, words))
-    submitting.submit(tab.assignment, tab.assignment.draft)
+    submit.submit(tab.assignment, notes(words, words))
+    submit.submit(tab.assignment, tab.assignment.draft)
     assert (Annotation.objects.count(), places_holding("Margaret", "Okafor")) == (1, set())
 
 
@@ -114,7 +115,7 @@ def test_an_export_masks_what_is_pending_first(full_batch, name_model):
 
 def test_without_the_model_submitting_works_and_an_export_fails_clearly(full_batch, no_model, run_jobs):
     assignment = leases.claim(enrol(full_batch))
-    submitting.submit(assignment, notes("Margaret wrote this."))
+    submit.submit(assignment, notes("Margaret wrote this."))
     assert fresh(assignment).state == "submitted"
     export = exported(batch=full_batch)
     assert (export.state, export.file.name) == ("failed", "")

@@ -1,7 +1,7 @@
 import json
 
-from annotation.answers.by_turn import answers_by_turn
-from annotation.answers.counts import count_labels
+from annotation.labelling.answers.display import answers_by_turn
+from annotation.labelling.answers.label_counts import count_labels
 from annotation.models import Annotation
 from annotation.schemes.engine.builtin import builtin_schemes
 from tests.answers.rows import annotate

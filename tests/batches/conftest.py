@@ -2,11 +2,12 @@ import pytest
 from django.utils import timezone
 
 from accounts.annotators import create_annotator, issue_key
-from annotation.batches.creation import create_batch
-from annotation.batches.lifecycle import open_batch
-from annotation.batches.models import Enrolment
-from annotation.workbench import leases, submitting
-from annotation.workbench.models import Assignment
+from annotation.labelling.assignments import leases
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.batches.lifecycle import open_batch
+from annotation.models.assignments import Assignment
+from annotation.models.batches import Enrolment
+from annotation.workflows import submit
 from tests.factories import make_dataset
 
 
@@ -43,13 +44,13 @@ class Crowdworker:
             {"turn": 0, "question": "motive", "value": motive},
             {"turn": 1, "question": "naturalness", "value": "nat"},
         ]
-        submitting.submit(assignment, answers)
+        submit.submit(assignment, answers)
         Assignment.objects.filter(pk=assignment.pk).update(active_seconds=seconds)
         return assignment
 
     def skip(self, reason="Not in English"):
         assignment = self.claim()
-        submitting.skip(assignment, reason)
+        submit.skip(assignment, reason)
         return assignment
 
     def let_lease_end(self):

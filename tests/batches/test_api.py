@@ -1,8 +1,8 @@
 import pytest
 
-from annotation.batches.join_links import shared_link
-from annotation.batches.models import Batch
-from annotation.workbench.submitting import flag
+from annotation.labelling.batches.credentials import shared_link
+from annotation.models.batches import Batch
+from annotation.workflows.submit import flag
 from tests.factories import make_dataset
 
 BATCHES = "/api/v1/batches/"

@@ -14,13 +14,12 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from accounts.refusal import Refusal
-from annotation.batches import triggers
-from annotation.batches.lifecycle import close_batch, open_batch
-from annotation.batches.overview import LABELS, PROGRESS
-from annotation.batches.pilot import pilot_size
-from annotation.batches.watched_tables import WATCHES
-from annotation.erasure.conversations import erase_conversation
+from annotation.labelling.assignments import leases
+from annotation.labelling.batches.lifecycle import close_batch, open_batch
+from annotation.labelling.batches.overview import LABELS, PROGRESS
+from annotation.labelling.batches.pilot import pilot_size
+from annotation.labelling.statistics import triggers
+from annotation.labelling.statistics.triggers import WATCHES
 from annotation.models import (
     AgreementFigures,
     Annotation,
@@ -32,19 +31,21 @@ from annotation.models import (
     StoredFigures,
     StoredReport,
 )
-from annotation.privacy.reviewing import mask_span, open_case, reviewing
-from annotation.quality.adjudication.case import Case
-from annotation.quality.adjudication.counting import count_disputes, count_partly_rated
-from annotation.quality.adjudication.leasing import disputes_in
-from annotation.quality.adjudication.refreshing import refresh_queue
-from annotation.quality.adjudication.settling import settle
+from annotation.privacy.erasure.conversations import erase_conversation
+from annotation.privacy.review.services import mask_span, open_case, reviewing
+from annotation.quality.adjudication.counts import count_disputes, count_partly_rated
+from annotation.quality.adjudication.decisions import settle
+from annotation.quality.adjudication.dispute import Case
+from annotation.quality.adjudication.leases import disputes_in
+from annotation.quality.adjudication.queue import refresh_queue
 from annotation.quality.agreement.freshness import current_figures
-from annotation.quality.consensus.resolving import refresh_consensus, set_method
+from annotation.quality.consensus.resolutions import refresh_consensus, set_method
 from annotation.quality.workers.figures import WORKER_FIGURES
-from annotation.quality.workers.standing import exclude_worker
-from annotation.reports.building import Spec, choices_for, current_report
+from annotation.quality.workers.status import exclude_worker
+from annotation.reports.services import Spec, choices_for, current_report
 from annotation.templatetags.labels import dataset_label_counts
-from annotation.workbench import leases, submitting
+from annotation.workflows import submit
+from common.refusal import Refusal
 from datasets import stored_counts
 from datasets.masking.tokens import KIND_OF_TOKEN
 from datasets.metadata import meta_keys
@@ -87,11 +88,11 @@ class Actions:
         worker = enrol(self.batch)
         for _ in range(2):
             if assignment := leases.claim(fresh(worker)):
-                submitting.submit(assignment, self.answers())
+                submit.submit(assignment, self.answers())
 
     def revise(self):
         done = Assignment.objects.filter(state="submitted", enrolment__standing="active")
-        submitting.submit(self.one(done.filter(item__is_erased=False)), self.answers())
+        submit.submit(self.one(done.filter(item__is_erased=False)), self.answers())
 
     def exclude(self):
         exclude_worker(self.one(self.batch.enrolments), reason="Random answers", actor=self.lead)
@@ -275,7 +276,7 @@ def test_a_row_that_moves_outdates_both_batches(batch):
 def test_a_claim_and_a_submit_in_one_transaction_count_once(batch):
     worker = enrol(batch)
     before = version(batch)
-    submitting.submit(leases.claim(worker), crd_answers())
+    submit.submit(leases.claim(worker), crd_answers())
     assert version(batch) == before + 1
 
 

@@ -3,10 +3,10 @@ from collections import Counter
 import pytest
 
 from accounts.models import AuditEvent
-from accounts.refusal import Refusal
-from annotation.batches.creation import BY_FILE, create_batch
-from annotation.batches.models import Batch
+from annotation.labelling.batches.creation import BY_FILE, create_batch
+from annotation.models.batches import Batch
 from annotation.schemes.catalogue import available_schemes
+from common.refusal import Refusal
 from datasets.models import Upload
 from jobs.models import Job
 from tests.factories import make_dataset

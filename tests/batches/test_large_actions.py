@@ -3,16 +3,16 @@
 import pytest
 
 from accounts.models import AuditEvent, Project
-from accounts.refusal import Refusal
-from annotation.batches import creation
-from annotation.batches.creation import create_batch
-from annotation.batches.deletion import delete_batch
-from annotation.batches.lifecycle import open_batch, update_batch
-from annotation.batches.pilot import grow_pilot, start_pilot
-from annotation.batches.progress import workload_of
-from annotation.erasure.conversations import erase_conversation
+from annotation.labelling.batches import creation
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.batches.lifecycle import open_batch, update_batch
+from annotation.labelling.batches.pilot import grow_pilot, start_pilot
+from annotation.labelling.batches.progress import workload_of
 from annotation.models import Annotation, Batch, Item, Slot
-from annotation.privacy.project_deletion import delete_project
+from annotation.privacy.erasure.conversations import erase_conversation
+from annotation.workflows.batch_deletion import delete_batch
+from annotation.workflows.project_deletion import delete_project
+from common.refusal import Refusal
 from datasets.lifecycle import delete_dataset
 from datasets.models import Conversation, Dataset, Turn
 from jobs.models import Job
@@ -28,7 +28,7 @@ CHATS = 45
 @pytest.fixture
 def large(monkeypatch):
     monkeypatch.setattr("datasets.removal.MOST_ROWS_IN_A_REQUEST", 10)
-    monkeypatch.setattr("annotation.batches.slots.MOST_ITEMS_A_STEP", 20)
+    monkeypatch.setattr("annotation.labelling.batches.slots.MOST_ITEMS_A_STEP", 20)
 
 
 @pytest.fixture

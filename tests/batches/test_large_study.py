@@ -9,18 +9,18 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.crowd.launch.setup import set_up_study
-from annotation.quality.adjudication import refreshing
-from annotation.quality.adjudication.counting import count_disputes, tally
+from annotation.quality.adjudication import queue
+from annotation.quality.adjudication.counts import count_disputes, tally
 from annotation.quality.agreement import freshness as agreement
-from annotation.quality.agreement.cells import cases_in_cell, question_or_404
-from annotation.quality.consensus import resolving
-from annotation.quality.workers.standing import exclude_worker
-from annotation.reports import building
+from annotation.quality.agreement.confusion_matrix import cases_in_cell, question_or_404
+from annotation.quality.consensus import resolutions
+from annotation.quality.workers.status import exclude_worker
+from annotation.reports import services
 from annotation.reports.document import Condition, Where
-from annotation.reports.drilling import first_turns_behind, turns_behind
+from annotation.reports.drill_down import first_turns_behind, turns_behind
 from annotation.reports.spec import Spec
-from datasets import paging, stored_counts
+from annotation.studies.launch.services import set_up_study
+from datasets import pagination, stored_counts
 from datasets.models import Review
 from jobs.models import Job
 from tests.quality.adjudication.disputes import decide, rate
@@ -81,10 +81,10 @@ def test_figures_go_stale_with_a_submit_an_exclusion_or_a_decision(batch, lead, 
         end_rests()
         found = {
             "agreement": agreement.current_figures(batch).is_stale,
-            "consensus": resolving.refresh_consensus(batch, actor=None)[1],
-            "report": building.current_report(Spec(batch))[1].is_stale,
+            "consensus": resolutions.refresh_consensus(batch, actor=None)[1],
+            "report": services.current_report(Spec(batch))[1].is_stale,
         }
-        refreshing.refresh_queue(batch)
+        queue.refresh_queue(batch)
         run_jobs()
         return {name for name, is_stale in found.items() if is_stale}
 
@@ -100,13 +100,13 @@ def test_figures_go_stale_with_a_submit_an_exclusion_or_a_decision(batch, lead, 
 
 
 def test_jobs_find_the_disputes_and_the_queue_keeps_their_counts(batch, lead, run_jobs, monkeypatch):
-    monkeypatch.setattr(refreshing, "ITEMS_A_JOB", 2)
-    assert refreshing.refresh_queue(batch) == 4
+    monkeypatch.setattr(queue, "ITEMS_A_JOB", 2)
+    assert queue.refresh_queue(batch) == 4
     assert not batch.disputes.exists()
     run_jobs()
     run_jobs()
     assert Job.objects.filter(kind="disputes").count() == 2
-    assert refreshing.refresh_queue(batch) == 0
+    assert queue.refresh_queue(batch) == 0
     decide(batch, lead, rater="A")
     assert count_disputes(batch) == tally(batch.disputes.all())
     assert count_disputes(batch)["motive"] == {"open": 2, "waiting": 0, "settled": 1, "moot": 0}
@@ -116,11 +116,11 @@ def test_jobs_find_the_disputes_and_the_queue_keeps_their_counts(batch, lead, ru
 
 def test_the_turns_behind_a_figure_are_the_same_when_read_in_stretches(batch, monkeypatch):
     rate(batch.enrolments.first(), crd_answers())
-    resolving.resolve_batch(batch)
+    resolutions.resolve_batch(batch)
     question = question_or_404(batch, "motive")
     cases = list(cases_in_cell(batch, question, "convo", "assist"))
     where = Where(conditions=[Condition(question="naturalness", value="nat")], group="All")
-    monkeypatch.setattr(paging, "_FIRST_STRETCH", 1)
+    monkeypatch.setattr(pagination, "_FIRST_STRETCH", 1)
     assert list(cases_in_cell(batch, question, "convo", "assist")) == cases
     assert list(first_turns_behind(Spec(batch), where)) == turns_behind(Spec(batch), where)
     assert (len(cases), len(turns_behind(Spec(batch), where))) == (3, 4)

@@ -2,15 +2,15 @@ import pytest
 from django.core.files.storage import default_storage
 
 from accounts.models import AuditEvent
-from accounts.refusal import Refusal
 from accounts.tokens import find_token
-from annotation.batches.credentials import add_script
-from annotation.batches.deletion import delete_batch
-from annotation.batches.lifecycle import close_batch, open_batch, pause_batch, update_batch
-from annotation.batches.models import Batch, Item, Slot
-from annotation.batches.progress import progress_of
-from annotation.exports.creation import start_export
-from annotation.workbench.models import Assignment
+from annotation.exports.services import start_export
+from annotation.labelling.batches.credentials import add_script
+from annotation.labelling.batches.lifecycle import close_batch, open_batch, pause_batch, update_batch
+from annotation.labelling.batches.progress import progress_of
+from annotation.models.assignments import Assignment
+from annotation.models.batches import Batch, Item, Slot
+from annotation.workflows.batch_deletion import delete_batch
+from common.refusal import Refusal
 
 
 def test_each_change_of_state_can_be_repeated_and_is_logged_once(draft, lead):

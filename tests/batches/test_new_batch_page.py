@@ -1,7 +1,7 @@
 import pytest
 from django.urls import reverse
 
-from annotation.batches.models import Batch
+from annotation.models.batches import Batch
 from tests.factories import make_dataset
 
 

@@ -4,10 +4,10 @@ import re
 
 from django.urls import reverse
 
-from annotation.batches.creation import create_batch
-from annotation.batches.first_steps import later_step
-from annotation.batches.lifecycle import close_batch, open_batch, pause_batch
-from annotation.batches.progress import ratings_of
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.batches.lifecycle import close_batch, open_batch, pause_batch
+from annotation.labelling.batches.progress import ratings_of
+from annotation.web.batches.views.project import later_step
 from tests.collect.cast import make_collection
 from tests.factories import make_dataset
 from tests.workbench.cast import enrol, fresh, label_next, make_batch

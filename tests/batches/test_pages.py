@@ -7,13 +7,12 @@ from django.urls import reverse
 from accounts.models import AuditEvent
 from accounts.secrets import hash_secret
 from accounts.tokens import find_token
-from annotation.batches.creation import create_batch
-from annotation.batches.credentials import add_script
-from annotation.batches.join_links import shared_link, unused_links
-from annotation.batches.models import Batch
-from annotation.batches.views import detail
-from annotation.exports.creation import start_export
-from annotation.workbench.submitting import flag
+from annotation.exports.services import start_export
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.batches.credentials import add_script, shared_link, unused_links
+from annotation.models.batches import Batch
+from annotation.web.batches.views import detail
+from annotation.workflows.submit import flag
 from tests.factories import make_dataset
 
 

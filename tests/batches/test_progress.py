@@ -3,15 +3,15 @@ from datetime import timedelta
 from django.db.models import F
 from django.utils import timezone
 
-from annotation.batches import workers
-from annotation.batches.lifecycle import close_batch
-from annotation.batches.progress import Progress, Ratings, progress_of, ratings_of
-from annotation.workbench.models import Assignment
-from annotation.workbench.submitting import flag
+from annotation.labelling.batches import worker_progress
+from annotation.labelling.batches.lifecycle import close_batch
+from annotation.labelling.batches.progress import Progress, Ratings, progress_of, ratings_of
+from annotation.models.assignments import Assignment
+from annotation.workflows.submit import flag
 
 
 def described(batch):
-    return workers.describe_workers(batch, list(workers.enrolments_of(batch).order_by("pk")))
+    return worker_progress.describe_workers(batch, list(worker_progress.enrolments_of(batch).order_by("pk")))
 
 
 def test_progress_counts_each_kind_of_work(batch, lead, join):
@@ -66,7 +66,7 @@ def test_pace_without_active_time_runs_from_claim_to_submit(batch, join):
 
 
 def test_pace_follows_the_latest_submissions(batch, join, monkeypatch):
-    monkeypatch.setattr(workers, "PACE_WINDOW", 2)
+    monkeypatch.setattr(worker_progress, "PACE_WINDOW", 2)
     worker = join()
     for seconds in (100, 100, 2, 4):
         worker.submit(seconds=seconds)

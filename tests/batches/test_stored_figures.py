@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotation.quality.workers.report import report_on
-from annotation.quality.workers.standing import exclude_worker
+from annotation.quality.workers.status import exclude_worker
 from jobs.models import Job
 from tests.quality.workers.cast import label
 from tests.workbench.cast import enrol, fresh, make_batch

@@ -1,8 +1,8 @@
 import pytest
 from django.urls import reverse
 
-from annotation.batches.models import Batch
-from annotation.batches.progress import progress_of
+from annotation.labelling.batches.progress import progress_of
+from annotation.models.batches import Batch
 from datasets.content_warnings import warning_of
 from tests.factories import make_dataset
 from tests.workbench.cast import fresh

@@ -8,12 +8,13 @@ from django.urls import reverse
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotation.batches.creation import BadSetting
-from annotation.batches.progress import progress_of, ratings_of
-from annotation.batches.windows import cut
-from annotation.exports.creation import start_export
+from annotation.exports.services import start_export
+from annotation.labelling.assignments import leases
+from annotation.labelling.batches.creation import BadSetting
+from annotation.labelling.batches.progress import progress_of, ratings_of
+from annotation.labelling.batches.sampling import cut
 from annotation.models import Assignment, Batch
-from annotation.workbench import leases, submitting
+from annotation.workflows import submit
 from jobs.runner import run_job
 from tests.exports.reading import content, records
 from tests.exports.test_round_trip import imported
@@ -24,7 +25,7 @@ from tests.workbench.cast import crd_answers, enrol, fresh, make_batch
 def label_window(enrolment):
     assignment = leases.claim(fresh(enrolment))
     item = assignment.item
-    submitting.submit(assignment, crd_answers(item.conversation.turn_count)[item.start : item.end])
+    submit.submit(assignment, crd_answers(item.conversation.turn_count)[item.start : item.end])
     return assignment
 
 
@@ -141,7 +142,7 @@ def test_the_order_of_replies_survives_export_and_import(project):
     turn = {"role": "assistant", "text": "Yes.", "alternatives": [{"text": "No.", "meta": {}}]}
     batch = make_batch(project, 1, turns=[turn], scheme="preference")
     answers = {"preference": 1, "preference_reason": "It is right."}
-    submitting.submit(
+    submit.submit(
         leases.claim(enrol(batch)), [{"turn": 0, "question": key, "value": answers[key]} for key in answers]
     )
     first = export(batch=batch)

@@ -9,10 +9,11 @@ from django.test import Client
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from annotation.batches.creation import create_batch
-from annotation.batches.lifecycle import close_batch, open_batch
+from annotation.labelling.assignments import leases
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.batches.lifecycle import close_batch, open_batch
 from annotation.schemes.engine.builtin import builtin_schemes
-from annotation.workbench import leases, submitting
+from annotation.workflows import submit
 from datasets.content_warnings import set_warning
 from datasets.importing import add_file, create_dataset
 from jobs.runner import run_job
@@ -179,8 +180,8 @@ def test_every_page_in_the_route_list(audit, project, lead, page_as):
 def test_the_leads_pages_with_rich_text_warnings_and_every_kind_of_label(audit, chats, lead, page_as):
     audit.take_cookies(page_as(lead))
     batch = batch_on(chats, "self-report", window=4, content_warning="Exam nerves.")
-    submitting.skip(leases.claim(enrol(batch)), "Content warning")
-    submitting.flag(leases.claim(enrol(batch)), kind="broken", reason="Turn 2 is cut off.")
+    submit.skip(leases.claim(enrol(batch)), "Content warning")
+    submit.flag(leases.claim(enrol(batch)), kind="broken", reason="Turn 2 is cut off.")
     chat = chats.conversations.get(name="demo-ship-computer")
     set_warning(chat, "A threat.", actor=lead)
     answers = [(None, "chatgpt_usage_purpose", ["coding"]), (None, "memory_level", 3), (1, "overall", 4)]

@@ -3,9 +3,9 @@ import json
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from annotation.crowd.checks.survey import DEFAULT_SURVEY
-from annotation.exports.creation import start_export
+from annotation.exports.services import start_export
 from annotation.models import Annotation, AttentionCheck, SurveyResponse
+from annotation.studies.checks.survey import DEFAULT_SURVEY
 from jobs.runner import run_job
 from tests.crowd.cast import CODES, Worker, make_study
 from tests.workbench.cast import make_batch

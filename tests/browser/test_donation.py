@@ -4,8 +4,8 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from annotation.answers.models import Label
-from annotation.collect.donation.models import DonatedChat, DonorProfile
+from annotation.models.answers import Label
+from annotation.models.collections import DonatedChat, DonorProfile
 from datasets.models import Conversation, Turn
 from tests.collect.cast import make_collection
 from tests.collect.donors import CHAT, Donor

@@ -3,11 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotation.batches.creation import create_batch
+from annotation.labelling.batches.creation import create_batch
 from annotation.schemes.catalogue import find_scheme
 from annotation.schemes.engine import Scheme
 from annotation.schemes.engine.builtin import builtin_schemes
-from annotation.schemes.saving import create_scheme
+from annotation.schemes.services import create_scheme
 from tests.browser.test_accessibility import Audit
 from tests.editor.schemes import EVERYTHING, TONE, small
 from tests.factories import make_dataset

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from playwright.sync_api import expect
 
-from annotation.collect.chat import replying, talking
+from annotation.studies.collections.chat import messages, replies
 from tests.collect.chatting import make_role_play
 from tests.collect.model_stand_in import Say, model_server  # noqa: F401
 from tests.crowd.cast import CODES, Worker
@@ -15,14 +15,14 @@ def chat_worker(monkeypatch):
     threads = []
 
     def reply(exchange):
-        replying.write_reply(exchange.pk, exchange.attempt)
+        replies.write_reply(exchange.pk, exchange.attempt)
         connection.close()
 
     def ring(exchange):
         threads.append(threading.Thread(target=reply, args=[exchange]))
         threads[-1].start()
 
-    monkeypatch.setattr(talking, "_ring", ring)
+    monkeypatch.setattr(messages, "_ring", ring)
     yield
     for thread in threads:
         thread.join()

@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
-from annotation.collect.pairs.designing import change_setup
-from annotation.collect.pairs.models import Seat
-from annotation.crowd.models import Outcome
+from annotation.models.pairs import Seat
+from annotation.models.studies import Outcome
+from annotation.studies.collections.pairs.design import change_setup
 from datasets.models import Conversation
 from tests.collect.cast import make_collection
 from tests.crowd.cast import CODES, Worker

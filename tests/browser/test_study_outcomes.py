@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
-from annotation.crowd.models import Outcome, Participation
-from annotation.crowd.training.material import train_on_file
 from annotation.models import Annotation
+from annotation.models.studies import Outcome, Participation
+from annotation.studies.training.material import train_on_file
 from tests.browser.people import Worker
 from tests.browser.test_accessibility import Audit
 from tests.crowd.cast import CODES, make_study

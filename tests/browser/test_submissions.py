@@ -4,8 +4,8 @@ from django.urls import reverse
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from annotation.crowd.models import Participation
-from annotation.exports.creation import start_export
+from annotation.exports.services import start_export
+from annotation.models.studies import Participation
 from jobs.runner import run_job
 from tests.browser.test_accessibility import Audit
 from tests.crowd.cast import Worker, make_study

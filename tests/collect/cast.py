@@ -1,7 +1,7 @@
 """Collections. Walk through one with `tests.crowd.cast.Worker(collection.study)`."""
 
-from annotation.batches.models import BatchState
-from annotation.collect.creation import create_collection
+from annotation.models.batches import BatchState
+from annotation.studies.collections.services import create_collection
 from tests.crowd.cast import CODES, set_consent
 
 

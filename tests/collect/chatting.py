@@ -3,8 +3,8 @@
 from django.test import TestCase
 from django.urls import reverse
 
-from annotation.collect.chat.models import ChatSetup, LiveChat
-from annotation.collect.chat.replying import write_reply
+from annotation.models.chats import ChatSetup, LiveChat
+from annotation.studies.collections.chat.replies import write_reply
 from tests.collect.cast import make_collection
 from tests.crowd.cast import Worker
 

@@ -4,7 +4,7 @@ import json
 
 from django.urls import reverse
 
-from annotation.collect.donation.models import DonatedChat
+from annotation.models.collections import DonatedChat
 from annotation.schemes.catalogue import scheme_of
 from jobs.runner import run_job
 from tests.crowd.cast import Worker

@@ -274,8 +274,8 @@ class ModelStandIn(ThreadingHTTPServer):
         return self._after_thinking(step, body) if self.thinking and isinstance(step, Say) else step
 
     def endpoint(self, project, **fields):
-        from accounts.vault import seal
-        from annotation.endpoints.models import Endpoint
+        from annotation.models.llm import Endpoint
+        from common.encryption import seal
 
         usual = {"name": "Stand-in", "model": "stand-in-1", "base_url": self.url, "sealed_key": seal(KEY)}
         usual["learnt"] = {"starts_in_thought": False}

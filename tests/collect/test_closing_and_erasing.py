@@ -6,17 +6,17 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.batches.lifecycle import close_batch, open_batch
-from annotation.collect.chat.models import Exchange, LiveChat
-from annotation.collect.donation.models import DonatedChat
-from annotation.collect.pairs.models import PairSetup
-from annotation.collect.storing import store_collected
-from annotation.crowd.journey.places import places_taken
-from annotation.crowd.models import Participation
-from annotation.privacy.contributors import erase_contributor
+from annotation.labelling.batches.lifecycle import close_batch, open_batch
+from annotation.models.chats import Exchange, LiveChat
+from annotation.models.collections import DonatedChat
+from annotation.models.pairs import PairSetup
+from annotation.models.studies import Participation
 from annotation.reports.methods import methods_paragraph
+from annotation.studies.collections.contributions import store_collected
+from annotation.studies.flow.places import places_taken
+from annotation.workflows.contributor_erasure import erase_contributor
 from datasets.models import Conversation
-from jobs.chores import run_chores
+from jobs.periodic import run_chores
 from tests.collect.cast import make_collection
 from tests.collect.chatting import Chatter, make_role_play
 from tests.collect.donors import Donor

@@ -7,21 +7,21 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.batches.creation import create_batch
-from annotation.batches.lifecycle import close_batch, pause_batch, update_batch
-from annotation.collect import storing
-from annotation.collect.finishing import count_piece, finish_work
-from annotation.collect.intake import intake_of
-from annotation.collect.models import Collection, Handover
-from annotation.collect.storing import store_collected
-from annotation.crowd.journey.ways import WAYS, Work
-from annotation.crowd.launch.estimate import estimate_of
-from annotation.crowd.launch.notices import situation_of
-from annotation.crowd.models import Outcome
-from annotation.crowd.pay.ledger import pay_summary
-from annotation.exports.creation import start_export
+from annotation.exports.services import start_export
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.batches.lifecycle import close_batch, pause_batch, update_batch
+from annotation.models.collections import Collection, Handover
+from annotation.models.studies import Outcome
 from annotation.privacy.originals import keep_originals_for, purge_overdue_originals
 from annotation.reports.methods import methods_paragraph
+from annotation.studies.collections import contributions
+from annotation.studies.collections.contributions import store_collected
+from annotation.studies.collections.progress import count_piece, finish_work
+from annotation.studies.collections.services import intake_of
+from annotation.studies.flow.modes import WAYS, Work
+from annotation.studies.launch.estimate import estimate_of
+from annotation.studies.launch.notices import situation_of
+from annotation.studies.pay.ledger import pay_summary
 from datasets.models import Conversation, Dataset, Original, Review, Turn, Upload
 from jobs.models import Job
 from jobs.runner import run_job
@@ -146,7 +146,7 @@ def test_a_failed_masking_loses_nothing_and_can_be_retried(collection, lead, pag
 
     with monkeypatch.context() as patch:
         # After the conversation was written, which must be undone.
-        patch.setattr(storing, "_count_in", fail)
+        patch.setattr(contributions, "_count_in", fail)
         give(collection, arrive(collection))
     page = page_as(lead)
     shown = page.get(collection.study.batch.get_absolute_url()).text
@@ -161,15 +161,15 @@ def test_a_failed_masking_loses_nothing_and_can_be_retried(collection, lead, pag
 
 
 def test_a_job_that_was_thought_dead_does_not_store_a_second_copy(collection, monkeypatch):
-    job, mask_one = hand_in(collection, arrive(collection)).job_id, storing.mask_one
+    job, mask_one = hand_in(collection, arrive(collection)).job_id, contributions.mask_one
 
     def overtaken(*arguments):
-        monkeypatch.setattr(storing, "mask_one", mask_one)
+        monkeypatch.setattr(contributions, "mask_one", mask_one)
         Job.objects.update(heartbeat_at=timezone.now() - timedelta(hours=1))
         run_job(job)
         return mask_one(*arguments)
 
-    monkeypatch.setattr(storing, "mask_one", overtaken)
+    monkeypatch.setattr(contributions, "mask_one", overtaken)
     run_job(job)
     assert len(texts()) == 1
 

@@ -6,14 +6,13 @@ from django.apps import apps
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.answers.models import Annotation
-from annotation.collect.donation.models import DonatedChat, DonorProfile
-from annotation.collect.donation.settings import change_settings
-from annotation.collect.donation.work import forget_abandoned_donations
-from annotation.collect.models import Handover
-from annotation.crowd.models import Participation
-from annotation.exports.creation import start_export
-from annotation.reports.building import Spec, build_report
+from annotation.exports.services import start_export
+from annotation.models.answers import Annotation
+from annotation.models.collections import DonatedChat, DonorProfile, Handover
+from annotation.models.studies import Participation
+from annotation.reports.services import Spec, build_report
+from annotation.studies.collections.donation.settings import change_settings
+from annotation.studies.collections.donation.work import forget_abandoned_donations
 from datasets.masking import model
 from datasets.models import Conversation, Turn
 from tests.collect.cast import make_collection

@@ -8,13 +8,12 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.answers.models import Label
-from annotation.collect.donation.models import DonatedChat, DonorProfile
-from annotation.collect.donation.work import forget_abandoned_donations
-from annotation.collect.models import Handover
-from annotation.crowd.checks.models import SurveyResponse
-from annotation.crowd.checks.survey import DEFAULT_SURVEY
-from annotation.crowd.models import Participation, Study
+from annotation.models.answers import Label
+from annotation.models.checks import SurveyResponse
+from annotation.models.collections import DonatedChat, DonorProfile, Handover
+from annotation.models.studies import Participation, Study
+from annotation.studies.checks.survey import DEFAULT_SURVEY
+from annotation.studies.collections.donation.work import forget_abandoned_donations
 from datasets.masking import model
 from datasets.models import Conversation, Original
 from datasets.records import load_records

@@ -4,12 +4,10 @@ import pytest
 from django.apps import apps
 
 from accounts.models import AuditEvent
-from annotation.endpoints.client import ModelFailure, Usage, complete, stream
-from annotation.endpoints.models import Endpoint
-from annotation.endpoints.transport import completions_url
-from annotation.endpoints.uses import uses_of
-from annotation.model_labels.models import ModelRun
-from annotation.probing.models import Probe
+from annotation.llm.endpoints.client import ModelFailure, Usage, complete, stream
+from annotation.llm.endpoints.services import uses_of
+from annotation.llm.endpoints.transport import completions_url
+from annotation.models.llm import Endpoint, ModelRun, Probe
 from datasets.models import Dataset
 from tests.collect.chatting import make_role_play
 from tests.collect.model_stand_in import KEY, Fault, Raw, Say, model_server  # noqa: F401

@@ -12,9 +12,9 @@ from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.collect.chat import assigning, closing, drafts, replying, spending, talking
-from annotation.collect.chat.models import ChatSetup, Exchange, LiveChat
-from annotation.collect.chat.work import WORK
+from annotation.models.chats import ChatSetup, Exchange, LiveChat
+from annotation.studies.collections.chat import assignment, budget, drafts, endings, messages, replies
+from annotation.studies.collections.chat.work import WORK
 from datasets.models import Conversation
 from tests.collect.chatting import Chatter, make_role_play
 from tests.collect.model_stand_in import KEY, Fault, Say, model_server  # noqa: F401
@@ -98,7 +98,7 @@ def test_a_fault_keeps_the_message_and_offers_a_retry(setup, model, fault, monke
     model.script(Say("Half", then="hang") if fault == "hang" else fault, "Whole.")
     chatter = Chatter(setup)
     with monkeypatch.context() as patch:
-        patch.setattr(replying, "TIMEOUT_SECONDS", 0.1 if fault == "hang" else 30)
+        patch.setattr(replies, "TIMEOUT_SECONDS", 0.1 if fault == "hang" else 30)
         view = chatter.say("Hello")
     assert (view["phase"], texts(view)) == ("failed", ["Hello"])
     assert chatter.send("More").status_code == 409
@@ -111,14 +111,14 @@ def test_a_429_costs_nothing_and_its_wait_is_kept(setup, model):
     chatter = Chatter(setup)
     assert chatter.say("Hello")["wait"] > 0
     assert chatter.retry()["phase"] == "failed"
-    assert (len(model.requests), spending.spent_by(setup)) == (1, 0)
+    assert (len(model.requests), budget.spent_by(setup)) == (1, 0)
 
 
 def test_a_draft_loses_what_turns_out_to_be_thinking(setup, model):
     model.script("I play the boss.\n</think>\n\nYou are late.")
     Chatter(setup).send("Hello")
-    call = replying._begin(Exchange.objects.get().pk, 1)
-    replying._read(call)
+    call = replies._begin(Exchange.objects.get().pk, 1)
+    replies._read(call)
     assert "".join(call.draft.pieces) == "You are late."
 
 
@@ -128,12 +128,12 @@ def test_finishing_waits_for_the_reply_under_way(setup, model, run_jobs):
     chatter = Chatter(setup)
     chatter.say("One")
     chatter.send("Two")
-    call = replying._begin(Exchange.objects.get(number=1).pk, 1)
+    call = replies._begin(Exchange.objects.get(number=1).pk, 1)
     refused = chatter.finish(rating="6")
     assert refused.status_code == 409
     assert "still writing" in refused.text
     assert 'value="6" checked' in refused.text
-    replying._end(call, replying._read(call))
+    replies._end(call, replies._read(call))
     assert CODES["completed"] in chatter.finish().text
     run_jobs()
     assert [turn.text for turn in Conversation.objects.get().turns.all()] == [
@@ -171,12 +171,12 @@ def test_a_worker_that_was_thought_dead_cannot_write_over_the_retry(setup, model
     model.script("Second.", "Late.")
     chatter = Chatter(setup)
     chatter.send("Hello")
-    call = replying._begin(Exchange.objects.get().pk, 1)
+    call = replies._begin(Exchange.objects.get().pk, 1)
     assert chatter.view()["phase"] == "replying"
     Exchange.objects.update(touched_at=ago(minutes=1))
     assert chatter.view()["phase"] == "failed"
     chatter.retry()
-    replying._end(call, replying._read(call))
+    replies._end(call, replies._read(call))
     assert texts(chatter.view())[-1] == "Second."
 
 
@@ -184,7 +184,7 @@ def test_one_statement_writes_all_the_replies_that_are_still_wanted(setup, djang
     chatters, writer = [Chatter(setup) for _ in range(4)], drafts.Writer()
     for chatter in chatters:
         chatter.send("Hello")
-    calls = [replying._begin(exchange.pk, 1) for exchange in Exchange.objects.order_by("pk")]
+    calls = [replies._begin(exchange.pk, 1) for exchange in Exchange.objects.order_by("pk")]
     calls[2].row.update(attempt=2)
     calls[3].row.update(state="done", reply="Whole.")
     with ExitStack() as stack, django_assert_num_queries(1):
@@ -243,12 +243,12 @@ def test_spending_is_what_the_server_counted(setup, model):
     model.script("three words here")
     Chatter(setup).say("Hello")
     sent = sum(len(each["content"].split()) for each in model.requests[0]["messages"])
-    assert round(spending.spent_by(setup), 10) == Decimal(10 * sent + 100 * 3) / 1_000_000
+    assert round(budget.spent_by(setup), 10) == Decimal(10 * sent + 100 * 3) / 1_000_000
 
 
 @pytest.mark.django_db(transaction=True)
 def test_chats_at_once_stay_in_balance_and_under_the_spending_limit(setup, monkeypatch):
-    monkeypatch.setattr(talking, "_ring", lambda exchange: None)
+    monkeypatch.setattr(messages, "_ring", lambda exchange: None)
     limit(setup, spending_limit=Decimal("0.09"))
     people = [Worker(setup.collection.study).arrive().participation for _ in range(6)]
 
@@ -262,18 +262,18 @@ def test_chats_at_once_stay_in_balance_and_under_the_spending_limit(setup, monke
         with ThreadPoolExecutor(len(things)) as pool:
             return list(pool.map(apart, things))
 
-    chats = at_once(assigning.start_chat, people)
+    chats = at_once(assignment.start_chat, people)
     assert list(Counter(chat.condition_id for chat in chats).values()) == [2, 2, 2]
-    at_once(lambda chat: talking.send_message(chat, number=0, text="Hello"), chats)
+    at_once(lambda chat: messages.send_message(chat, number=0, text="Hello"), chats)
 
     def begin(exchange):
-        with suppress(spending.MustWait):
-            return replying._begin(exchange.pk, 1)
+        with suppress(budget.MustWait):
+            return replies._begin(exchange.pk, 1)
 
     calls = at_once(begin, list(Exchange.objects.all()))
     assert sum(call is not None for call in calls) == 2
     assert not LiveChat.objects.exclude(ending="").exists()
-    assert spending.spent_by(setup) <= Decimal("0.09")
+    assert budget.spent_by(setup) <= Decimal("0.09")
 
 
 def test_withdrawn_and_abandoned_text_does_not_wait(setup, run_jobs):
@@ -283,7 +283,7 @@ def test_withdrawn_and_abandoned_text_does_not_wait(setup, run_jobs):
         chatter.say("Hello")
     withdrawn.withdraw()
     LiveChat.objects.update(active_at=ago(hours=25))
-    closing.close_abandoned_chats()
+    endings.close_abandoned_chats()
     run_jobs()
     assert not Exchange.objects.exists()
     assert Conversation.objects.get().meta["ending"] == "left"
@@ -298,12 +298,12 @@ def test_a_trial_stores_nothing(setup, lead, page_as):
     assert "furniture" in page.post(reverse("chat:try", args=[condition.pk]), follow=True).text
     turns = reverse("chat:trial_turns", args=[setup.pk])
     page.post(turns, {"number": 0, "text": "Hello"})
-    replying.write_reply(Exchange.objects.get().pk, 1)
+    replies.write_reply(Exchange.objects.get().pk, 1)
     assert texts(page.get(turns).json())[-1] == "A reply from the stand-in."
     page.post(reverse("chat:trial", args=[setup.pk]))
     assert not LiveChat.objects.exists()
     assert not setup.collection.handovers.exists()
-    assert spending.spent_by(setup) > 0
+    assert budget.spent_by(setup) > 0
 
 
 def test_the_lead_edits_and_imports_cards_on_pages(setup, lead, page_as):

@@ -6,11 +6,12 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
-from annotation.batches.lifecycle import open_batch
-from annotation.batches.models import Batch
-from annotation.collect.chat import assigning, replying, spending, talking
-from annotation.collect.chat.models import ChatSetup, Exchange, Reservation
-from annotation.endpoints.models import Endpoint
+from annotation.labelling.batches.lifecycle import open_batch
+from annotation.models.batches import Batch
+from annotation.models.chats import ChatSetup, Exchange, Reservation
+from annotation.models.llm import Endpoint
+from annotation.studies.collections.chat import assignment, budget, messages
+from annotation.studies.collections.chat import replies as chat_replies
 from datasets.models import Conversation
 from tests.collect.chatting import Chatter, make_role_play
 from tests.collect.model_stand_in import (
@@ -50,7 +51,7 @@ def limit(setup, **limits):
 
 def begin(chatter):
     chatter.send("Hello")
-    return replying._begin(chatter.chat.exchanges.get().pk, 1)
+    return chat_replies._begin(chatter.chat.exchanges.get().pk, 1)
 
 
 def room_for_one(setup):
@@ -65,10 +66,10 @@ def test_a_reply_waits_for_an_overlapping_one_and_the_study_stays_open(setup, mo
     second, seen = Chatter(setup), []
 
     def while_waiting(seconds):
-        seen.append((second.view()["phase"], spending.is_used_up(setup)))
-        replying._end(first, replying._read(first))
+        seen.append((second.view()["phase"], budget.is_used_up(setup)))
+        chat_replies._end(first, chat_replies._read(first))
 
-    monkeypatch.setattr(replying.time, "sleep", while_waiting)
+    monkeypatch.setattr(chat_replies.time, "sleep", while_waiting)
     assert second.say("Hello")["phase"] == "yours"
     assert seen == [("replying", False)]
     assert not Reservation.objects.exists()
@@ -77,8 +78,8 @@ def test_a_reply_waits_for_an_overlapping_one_and_the_study_stays_open(setup, mo
 
 def test_a_dead_workers_reservation_holds_nobody_for_ever(setup, monkeypatch):
     room_for_one(setup)
-    monkeypatch.setattr(replying, "LOOKS_AT_THE_LIMIT", 2)
-    monkeypatch.setattr(replying, "WRITE_SECONDS", 0)
+    monkeypatch.setattr(chat_replies, "LOOKS_AT_THE_LIMIT", 2)
+    monkeypatch.setattr(chat_replies, "WRITE_SECONDS", 0)
     second = Chatter(setup)
     assert second.say("Hello")["phase"] == "failed"
     Reservation.objects.update(made_at=timezone.now() - timedelta(hours=1))
@@ -96,7 +97,7 @@ def test_a_thinking_model_comes_within_one_reply_of_the_limit(setup, model, lead
     replies = [each.meta for each in chatter.chat.exchanges.filter(state="done")]
     assert {each["completion_tokens"] for each in replies} == {205}
     billed = sum(Decimal(10 * each["prompt_tokens"] + 100 * 205) for each in replies) / 1_000_000
-    assert round(spending.spent_by(setup), 10) == billed
+    assert round(budget.spent_by(setup), 10) == billed
     assert Decimal("0.23") < billed <= Decimal("0.3")
     assert "limit on spending" in page_as(lead).get(batch_of(setup).get_absolute_url()).text
     assert [(each.to, "limit on spending" in each.subject) for each in mailoutbox] == [([lead.email], True)]
@@ -106,9 +107,9 @@ def test_a_trial_that_does_not_fit_shuts_nobody_out(setup, lead):
     boss = setup.conditions.get(name="Boss")
     boss.max_tokens = 30_000
     limit(setup, spending_limit=1)
-    trial = assigning.start_trial(boss, actor=lead)
-    talking.send_message(trial, number=0, text="Hello")
-    replying.write_reply(Exchange.objects.get().pk, 1)
+    trial = assignment.start_trial(boss, actor=lead)
+    messages.send_message(trial, number=0, text="Hello")
+    chat_replies.write_reply(Exchange.objects.get().pk, 1)
     trial.refresh_from_db()
     assert trial.ending == "spending"
     assert Chatter(setup).say("Hello")["phase"] == "yours"
@@ -120,9 +121,9 @@ def test_a_reply_that_nobody_waits_for_is_billed_as_the_server_counted(setup, mo
     call = begin(chatter)
     chatter.withdraw()
     call.draft.is_unwanted = True
-    replying._end(call, replying._read(call))
+    chat_replies._end(call, chat_replies._read(call))
     sent = sum(len(each["content"].split()) for each in model.requests[0]["messages"])
-    assert round(spending.spent_by(setup), 10) == Decimal(10 * sent + 100 * 3) / 1_000_000
+    assert round(budget.spent_by(setup), 10) == Decimal(10 * sent + 100 * 3) / 1_000_000
     assert not Exchange.objects.exists()
 
 
@@ -130,7 +131,7 @@ def test_thinking_is_neither_shown_nor_kept(setup, model):
     model.script(Say("<think>They want a secret.</think>Good morning."))
     chatter = Chatter(setup)
     call = begin(chatter)
-    replying._end(call, replying._read(call))
+    chat_replies._end(call, chat_replies._read(call))
     assert "".join(call.draft.pieces) == Exchange.objects.get().reply == "Good morning."
 
 

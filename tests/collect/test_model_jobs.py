@@ -10,13 +10,13 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.batches.creation import create_batch
-from annotation.endpoints.schemas import fits_strict
-from annotation.model_jobs import sending
-from annotation.model_labels.methods import model_sentences
-from annotation.model_labels.models import ModelReply, ModelRun
-from annotation.model_labels.prompt import Prompt
-from annotation.model_labels.runs import start_run, tally_of
+from annotation.labelling.batches.creation import create_batch
+from annotation.llm import request_pool
+from annotation.llm.endpoints.capabilities import fits_strict
+from annotation.llm.labels.methods import model_sentences
+from annotation.llm.labels.prompt import Prompt
+from annotation.llm.labels.runs import start_run, tally_of
+from annotation.models.llm import ModelReply, ModelRun
 from annotation.schemes.engine import Scheme, check_answers
 from annotation.schemes.engine.builtin import builtin_schemes
 from datasets.models import Conversation, Turn
@@ -44,13 +44,13 @@ def model(server):  # noqa: F811
 @pytest.fixture
 def in_flight(monkeypatch):
     """How many requests were in flight each time that the sender waited."""
-    counts, receive = [], sending.Sender._receive
+    counts, receive = [], request_pool.Sender._receive
 
     def counting(sender, seconds):
         counts.append(len(sender.in_flight))
         receive(sender, seconds)
 
-    monkeypatch.setattr(sending.Sender, "_receive", counting)
+    monkeypatch.setattr(request_pool.Sender, "_receive", counting)
     return counts
 
 
@@ -66,7 +66,7 @@ def test_requests_go_together_up_to_the_limit(project, model, in_flight):
 
 
 def test_a_burst_of_429s_is_one_failure_and_halves_the_limit(project, model, monkeypatch):
-    limits, back_off = [], sending.Sender._back_off
+    limits, back_off = [], request_pool.Sender._back_off
 
     def noting(sender, call, failure):
         back_off(sender, call, failure)
@@ -74,7 +74,7 @@ def test_a_burst_of_429s_is_one_failure_and_halves_the_limit(project, model, mon
         if len(limits) == 8:
             sender.row.waits_until = None
 
-    monkeypatch.setattr(sending.Sender, "_back_off", noting)
+    monkeypatch.setattr(request_pool.Sender, "_back_off", noting)
     model.script(*[rate_limit(300)] * 8)
     run = label(model, make_batch(project, conversations=8), concurrency=8)
     assert {each[:2] for each in limits} == {(4, 1)}
@@ -172,8 +172,8 @@ def test_a_crowded_server_costs_no_conversation_its_labels(project, model, monke
         is_big = "of chat 1" in str(body) or "of chat 2" in str(body)
         return crowded if is_big and len(senders[0].in_flight) > 1 else obey(body)
 
-    senders, work = [], sending.Sender._work
-    monkeypatch.setattr(sending.Sender, "_work", lambda sender: senders.append(sender) or work(sender))
+    senders, work = [], request_pool.Sender._work
+    monkeypatch.setattr(request_pool.Sender, "_work", lambda sender: senders.append(sender) or work(sender))
     model.answer, model.delay = answer, 0.05
     run = label(model, make_batch(project, conversations=9), concurrency=32)
     assert (run.state, tally_of(run).labelled) == ("done", 9)
@@ -213,7 +213,9 @@ def test_a_request_that_broke_off_or_was_lost_with_its_worker_counts_in_full(pro
 @pytest.mark.parametrize("stop", ["cancelled", "queued"])
 def test_replies_on_their_way_are_kept_when_it_stops(project, model, monkeypatch, stop):
     if stop == "cancelled":
-        monkeypatch.setattr(sending, "remember", lambda endpoint: Job.objects.update(cancel_requested=True))
+        monkeypatch.setattr(
+            request_pool, "remember", lambda endpoint: Job.objects.update(cancel_requested=True)
+        )
     else:
         monkeypatch.setattr(Run, "should_give_way", lambda job: True)
     run = label(model, make_batch(project, conversations=8), concurrency=5)
@@ -266,7 +268,7 @@ def test_one_turn_with_too_many_choices_fits_too(project, monkeypatch, are_linke
     questions.append({"key": "kind", "type": "derived", "title": "Kind"} | derived)
     scheme = Scheme.model_validate({"key": "wide", "title": "Wide", "questions": questions})
     batch = long_batch(project, 2)
-    monkeypatch.setattr("annotation.workbench.sheet.scheme_of", lambda stored: scheme)
+    monkeypatch.setattr("annotation.labelling.assignments.task.scheme_of", lambda stored: scheme)
     prompt = Prompt(batch, Conversation.objects.get(), (0, None))
     assert len(prompt.steps) == (1 if are_linked else 2)
     assert_fits_and_adds_up(prompt)

@@ -2,21 +2,21 @@ import json
 
 import pytest
 
-from accounts.refusal import Refusal
-from annotation.batches.creation import create_batch
-from annotation.batches.stamps import latest_annotation
 from annotation.exports.annotations import ratings_of
 from annotation.exports.options import Options
-from annotation.model_jobs import sending
-from annotation.model_labels.methods import model_sentences
-from annotation.model_labels.prompt import Prompt
-from annotation.model_labels.runs import resume_run, start_run, tally_of
-from annotation.model_labels.suggestions import set_suggestions
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.statistics.counts import latest_annotation
+from annotation.llm import request_pool
+from annotation.llm.labels.methods import model_sentences
+from annotation.llm.labels.prompt import Prompt
+from annotation.llm.labels.runs import resume_run, start_run, tally_of
+from annotation.llm.labels.suggestions import set_suggestions
 from annotation.models import Annotation, Change, Label, ModelRun
-from annotation.quality.consensus.resolving import resolve_batch
+from annotation.quality.consensus.resolutions import resolve_batch
 from annotation.quality.ratings import counted_in
 from annotation.reports.spec import Spec
 from annotation.schemes.engine.builtin import builtin_schemes
+from common.refusal import Refusal
 from datasets.models import Conversation, Dataset, Review, Turn
 from jobs.queue import cancel_job
 from jobs.runner import run_job
@@ -46,7 +46,7 @@ def obey(body):
 
 @pytest.fixture
 def server(model_server, monkeypatch):  # noqa: F811
-    monkeypatch.setattr(sending, "FIRST_WAIT_SECONDS", 0)
+    monkeypatch.setattr(request_pool, "FIRST_WAIT_SECONDS", 0)
     model_server.answer = obey
     return model_server
 
@@ -123,7 +123,7 @@ def test_it_backs_off_fails_and_resumes_without_repeats(project, server):
     run = label(server, make_batch(project))
     assert (run.job.state, tally_of(run).left) == ("failed", 2)
     assert "key" in run.job.error
-    server.script(*[Fault(503)] * sending.MOST_FAILURES)
+    server.script(*[Fault(503)] * request_pool.MOST_FAILURES)
     assert resume(run).job.state == "failed"
     sent = len(server.requests)
     assert (resume(run).annotations().count(), len(server.requests)) == (3, sent + 2)
@@ -148,7 +148,7 @@ def test_text_that_is_masked_meanwhile_is_asked_again(project, server, monkeypat
     def remember(endpoint):
         Turn.objects.update(text="[NAME] Turn")
 
-    monkeypatch.setattr(sending, "remember", remember)
+    monkeypatch.setattr(request_pool, "remember", remember)
     label(server, own_scheme_batch(project, conversations=1))
     assert json.loads(Label.objects.get(question="evidence").value) == [{"start": 7, "end": 11}]
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from accounts import outbound
-from annotation.endpoints.client import (
+from annotation.llm.endpoints.capabilities import fits_strict
+from annotation.llm.endpoints.client import (
     ModelFailure,
     Retraction,
     Usage,
@@ -20,10 +20,10 @@ from annotation.endpoints.client import (
     remember,
     stream,
 )
-from annotation.endpoints.models import Endpoint
-from annotation.endpoints.schemas import fits_strict
-from annotation.endpoints.services import change_endpoint
-from annotation.endpoints.trial import try_endpoint
+from annotation.llm.endpoints.connection_test import try_endpoint
+from annotation.llm.endpoints.services import change_endpoint
+from annotation.models.llm import Endpoint
+from common import outbound
 from tests.collect.model_stand_in import (  # noqa: F401
     AZURE_FILTER,
     BAD_KEY,
@@ -347,7 +347,7 @@ def test_neither_a_redirect_nor_a_name_leads_past_the_guard(server, project, set
 
 def test_starting_up_does_not_import_openai():
     root = Path(__file__).parents[2]
-    packages = ("turnmark", "annotation", "datasets", "jobs", "accounts")
+    packages = ("turnmark", "annotation", "datasets", "jobs", "accounts", "common")
     sources = [path.read_text() for each in packages for path in (root / each).rglob("*.py")]
     indents = re.findall(r"^( *)(?:import|from) openai\b", "\n".join(sources), re.MULTILINE)
     assert indents

@@ -10,15 +10,15 @@ from django.db import connection
 from django.db.models import F
 from django.urls import reverse
 
-from annotation.answers.models import Annotation
-from annotation.collect.pairs import personas
-from annotation.collect.pairs.designing import change_setup
-from annotation.collect.pairs.leaving import tend_pairs
-from annotation.collect.pairs.matching import find_partner
-from annotation.collect.pairs.models import Pair, PairLine, PairSetup, Seat
-from annotation.crowd.journey import moving
-from annotation.crowd.models import Outcome, Participation
-from annotation.crowd.pay.rules import Basis, basis_of
+from annotation.models.answers import Annotation
+from annotation.models.pairs import Pair, PairLine, PairSetup, Seat
+from annotation.models.studies import Outcome, Participation
+from annotation.studies.collections.pairs import personas
+from annotation.studies.collections.pairs.departures import tend_pairs
+from annotation.studies.collections.pairs.design import change_setup
+from annotation.studies.collections.pairs.waiting_room import find_partner
+from annotation.studies.flow import transitions
+from annotation.studies.pay.earnings import Basis, basis_of
 from datasets.models import Conversation
 from tests.collect.cast import make_collection
 from tests.crowd.cast import Worker
@@ -194,7 +194,7 @@ def test_a_partner_who_goes_costs_the_other_nothing(pair, run_jobs, how):
     if how == "left":
         goer.act("leave")
     elif how == "returned":
-        moving.abandon(goer.participation)
+        transitions.abandon(goer.participation)
     elif how == "silent":
         assert not let_pass(50, stayer)[0]["is_partner_here"]
         let_pass(50, stayer)

@@ -3,18 +3,18 @@ import json
 import pytest
 from django.core.files.base import ContentFile
 
-from annotation.batches.creation import create_batch
-from annotation.batches.lifecycle import open_batch
-from annotation.exports.creation import start_export
-from annotation.probing.models import Probe
-from annotation.probing.planning import Plan, resume_probe, start_probe
-from annotation.probing.prompts import messages_for, turns_of
-from annotation.probing.variation import variation
-from annotation.quality.adjudication.case import Case
-from annotation.quality.adjudication.models import Dispute
+from annotation.exports.services import start_export
+from annotation.labelling.assignments import leases
+from annotation.labelling.assignments.task import Sheet
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.batches.lifecycle import open_batch
+from annotation.llm.probes.job import variation
+from annotation.llm.probes.prompts import messages_for, turns_of
+from annotation.llm.probes.services import Plan, resume_probe, start_probe
+from annotation.models.llm import Probe
+from annotation.models.quality import Dispute
+from annotation.quality.adjudication.dispute import Case
 from annotation.quality.gold.places import Places
-from annotation.workbench import leases
-from annotation.workbench.sheet import Sheet
 from datasets.importing import add_file, create_dataset
 from datasets.models import Turn
 from jobs.queue import cancel_job

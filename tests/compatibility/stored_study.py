@@ -33,7 +33,7 @@ def make(folder):
     from tests.routes import World, all_routes
     from tests.workbench.cast import Tab
     from turnmark import demo
-    from turnmark.backups.saving import back_up
+    from turnmark.backups.create import back_up
 
     demo.load_demo()
     lead = User.objects.get(email=demo.LEAD)
@@ -66,7 +66,7 @@ def read(folder):
     """All that a lead, a script and a worker can get out of it."""
     from django.test import Client
 
-    from turnmark import sealed_keys
+    from turnmark import encrypted_keys
 
     ways_in = json.loads((folder / "ways-in.json").read_text())
     script = Client(headers={"Authorization": f"Bearer {ways_in['token']}"})
@@ -82,7 +82,7 @@ def read(folder):
         "the password works": lead.get("/").status_code == 200,
         "the join link works": Client().post(ways_in["join_link"]).status_code == 302,
         "the draft is on the page": work["answers"] == DRAFT,
-        "sealed keys open": not sealed_keys.unopened_keys(),
+        "sealed keys open": not encrypted_keys.unopened_keys(),
     }
 
 
@@ -112,7 +112,7 @@ def main(action, folder, days=0):
     from django.test.utils import setup_test_environment
     from django.utils import timezone
 
-    from turnmark.backups.restoring import restore_backup
+    from turnmark.backups.restore import restore_backup
 
     setup_test_environment()
     if action == "make":

@@ -16,7 +16,7 @@ from django.core.files.storage import default_storage
 from django.db import connection
 
 from accounts.models import Project
-from annotation.exports.models import Export
+from annotation.models.exports import Export
 from datasets.models import Turn
 from jobs.models import Job
 from tests.routes import World
@@ -100,7 +100,7 @@ def test_a_restore_is_all_or_nothing_and_brings_back_every_row_and_file(world, t
         assert words in turnmark("restore", rewritten(path, change), "--replace", status=1).stderr
     assert "--replace" in turnmark("restore", path, status=1).stderr
     with monkeypatch.context() as patch:
-        patch.setattr("turnmark.backups.restoring.doubt_payments", full_disk)
+        patch.setattr("turnmark.backups.restore.doubt_payments", full_disk)
         assert "No space" in turnmark("restore", path, "--replace", status=1).stderr
     assert every_row() == changed
     assert default_storage.open(name).read() == b"another"

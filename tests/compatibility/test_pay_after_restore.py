@@ -6,12 +6,12 @@ import pytest
 from django.db import connection
 from django.db.models import F
 
-from accounts.refusal import Refusal
-from annotation.crowd.pay.payments import confirm_payment, reconcile_payment
+from annotation.studies.pay.payments import confirm_payment, reconcile_payment
+from common.refusal import Refusal
 from tests.crowd.pay.test_prolific import desk  # noqa: F401
 from tests.crowd.prolific_stand_in import prolific  # noqa: F401
-from turnmark.backups.restoring import restore_backup
-from turnmark.backups.saving import back_up
+from turnmark.backups.create import back_up
+from turnmark.backups.restore import restore_backup
 
 
 def test_no_bonus_is_sent_again_after_a_restore(desk, project, tmp_path):  # noqa: F811

@@ -3,8 +3,8 @@
 from django.test import Client
 from django.urls import resolve, reverse
 
-from annotation.crowd.journey import moving
-from annotation.crowd.models import ConsentText, Outcome, Participation, Step, Study
+from annotation.models.studies import ConsentText, Outcome, Participation, Step, Study
+from annotation.studies.flow import transitions
 from tests.workbench.cast import Tab, crd_answers, make_batch
 
 CODES = {
@@ -52,7 +52,7 @@ class Worker:
 
     @property
     def address(self):
-        return moving.address_of(self.participation)
+        return transitions.address_of(self.participation)
 
     def page(self):
         return self.client.get(reverse("journey:current", args=[self.pk]), follow=True)
@@ -72,7 +72,7 @@ class Worker:
             if participation.step == Step.CONSENT:
                 self.consent()
             else:
-                moving.advance(participation, done=participation.step)
+                transitions.advance(participation, done=participation.step)
         return self
 
     def take(self):

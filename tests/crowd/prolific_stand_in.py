@@ -48,7 +48,7 @@ class StandIn(ThreadingHTTPServer):
         self.lock = threading.Lock()
 
     def connect(self, project, lead):
-        from annotation.crowd.platforms.keys import store_token
+        from annotation.studies.platforms.keys import store_token
 
         store_token(project, TOKEN, actor=lead)
 
@@ -242,12 +242,12 @@ def prolific(settings, monkeypatch):
     """The client is aimed at the stand-in, and notes its pauses instead of taking them."""
     with StandIn() as server:
         settings.PROLIFIC_URL = server.url
-        monkeypatch.setattr("annotation.crowd.platforms.prolific.pause", server.pauses.append)
+        monkeypatch.setattr("annotation.studies.platforms.prolific.pause", server.pauses.append)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         stall_next = server.stall_next
 
         def stall_briefly(*args, **options):
-            monkeypatch.setattr("annotation.crowd.platforms.prolific.TIMEOUT_SECONDS", 1)
+            monkeypatch.setattr("annotation.studies.platforms.prolific.TIMEOUT_SECONDS", 1)
             stall_next(*args, **options)
 
         server.stall_next = stall_briefly

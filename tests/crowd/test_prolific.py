@@ -11,15 +11,16 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import AuditEvent
-from annotation.answers.models import Annotation
-from annotation.crowd.platforms import approving
-from annotation.crowd.platforms.grounds import grounds_for
-from annotation.crowd.platforms.models import PlatformKey, PlatformSync
-from annotation.crowd.platforms.prolific import Client, PaymentUnknown, ProlificError, Unavailable
-from annotation.crowd.platforms.syncing import queue_due_syncs, start_sync
-from annotation.exports.creation import start_export
-from annotation.exports.models import Export
-from annotation.workbench import leases, submitting
+from annotation.exports.services import start_export
+from annotation.labelling.assignments import leases
+from annotation.models.answers import Annotation
+from annotation.models.exports import Export
+from annotation.models.pay import PlatformKey, PlatformSync
+from annotation.studies.platforms import approvals
+from annotation.studies.platforms.prolific import Client, PaymentUnknown, ProlificError, Unavailable
+from annotation.studies.platforms.rejection_reasons import grounds_for
+from annotation.studies.platforms.sync import queue_due_syncs, start_sync
+from annotation.workflows import submit
 from datasets.formats import WRITERS
 from jobs.models import Job
 from tests.crowd.platforms.stage import arrive, open_study
@@ -106,7 +107,7 @@ def test_s10_a_return_frees_the_holds_for_a_replacement(project, lead, site, run
     site.connect(project, lead)
     study, submission = open_study(project, lead, conversations=2), site.add("ACTIVE")
     first = arrive(study, submission)
-    submitting.submit(leases.claim(first.enrolment), crd_answers())
+    submit.submit(leases.claim(first.enrolment), crd_answers())
     held = leases.claim(first.enrolment)
     assert arrive(study, site.add("ACTIVE")).outcome == "no_work"
 
@@ -114,7 +115,7 @@ def test_s10_a_return_frees_the_holds_for_a_replacement(project, lead, site, run
     queue_due_syncs()
     run_jobs()
     replacement = arrive(study, site.add("ACTIVE")).enrolment
-    submitting.submit(leases.claim(replacement), crd_answers())
+    submit.submit(leases.claim(replacement), crd_answers())
     assert leases.claim(replacement).item_id == held.item_id
     row = listed(api_as(lead), study)[0]
     assert (row["platform_status"], row["code"], row["items"]) == ("RETURNED", "", 1)
@@ -146,9 +147,9 @@ def test_s11_only_what_prolific_confirms_is_approved(study, site, lead, page_as,
 
 
 def test_a_bulk_approval_shows_only_after_it_happens(study, site, lead, api_as, run_jobs, monkeypatch):
-    monkeypatch.setattr(approving, "BULK_FROM", 2)
+    monkeypatch.setattr(approvals, "BULK_FROM", 2)
     api = api_as(lead)
-    approving.start_approval(study, [finished(study, site).pk for _ in range(2)], actor=lead)
+    approvals.start_approval(study, [finished(study, site).pk for _ in range(2)], actor=lead)
     run_jobs()
     assert {(r["platform_status"], r["is_approving"]) for r in listed(api, study)} == {
         ("AWAITING REVIEW", True)
@@ -167,7 +168,7 @@ def test_a_sync_lists_what_does_not_match(study, site, lead, api_as, page_as, ru
     stranger = site.add(code="GUESS")
     site.submissions[people[2].submission_id]["participant"] = "another"
     del site.submissions[people[3].submission_id]
-    approving.start_approval(study, [people[2].pk], actor=lead)
+    approvals.start_approval(study, [people[2].pk], actor=lead)
     run_jobs()
     api = api_as(lead)
     right, wrong, other, missing = (" ".join(row["warnings"]) for row in listed(api, study))
@@ -217,13 +218,13 @@ def test_the_grounds_follow_the_record(study, site):
 
     idle, same = (arrive(study, site.add()) for _ in range(2))
     assert holding(idle) == ["no_answers"]
-    submitting.submit(leases.claim(same.enrolment), crd_answers())
+    submit.submit(leases.claim(same.enrolment), crd_answers())
     same.refresh_from_db()
     same.study.shows_instructions = True
     assert holding(same) == []
     same.turns_done = 20
     assert holding(same) == ["low_effort"]
-    submitting.submit(leases.claim(same.enrolment), crd_answers(motive="assist"))
+    submit.submit(leases.claim(same.enrolment), crd_answers(motive="assist"))
     assert holding(same) == []
 
     assert holding(finished(study, site, failed_checks=1, quota=10)) == ["failed_checks"]
@@ -265,7 +266,7 @@ def test_the_token_is_sealed_and_never_shown(study, site, project, lead, page_as
 def test_platform_ids_are_in_no_export(study, site, lead, run_jobs):
     submission = site.add()
     participation = arrive(study, submission)
-    submitting.submit(leases.claim(participation.enrolment), crd_answers())
+    submit.submit(leases.claim(participation.enrolment), crd_answers())
     seen = ""
     for format in WRITERS:
         start_export(batch=study.batch, format=format, actor=lead)

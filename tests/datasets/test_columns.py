@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from accounts.models import Project
-from datasets.columns import Codebook, read_columns, stream_columns
+from common.columns import Codebook, read_columns, stream_columns
 
 pytestmark = pytest.mark.django_db
 

@@ -3,7 +3,7 @@ import re
 import pytest
 from django.urls import reverse
 
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from datasets import metadata
 from datasets.filters import describe_filters, filter_conversations, filter_keys, meta_keys
 from datasets.models import Conversation, Turn, Upload

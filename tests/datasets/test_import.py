@@ -6,8 +6,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from accounts.models import AuditEvent
-from accounts.refusal import Refusal
-from annotation.answers.models import Label
+from annotation.models.answers import Label
+from common.refusal import Refusal
 from datasets.importing import create_dataset, summarise
 from datasets.importing.lookups import conversations_with
 from datasets.models import Conversation, Original, Turn, Upload, UploadNote

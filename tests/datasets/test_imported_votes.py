@@ -1,4 +1,4 @@
-from annotation.reports.building import Spec, build_report
+from annotation.reports.services import Spec, build_report
 from tests.datasets.files import import_bytes, report
 
 

@@ -7,9 +7,10 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from annotation.answers.models import Annotation, Label
+from annotation.models.answers import Annotation, Label
 from datasets import formats
-from datasets.importing import create_dataset, masking, summarise
+from datasets.importing import create_dataset, summarise
+from datasets.importing import mask as importing_mask
 from datasets.models import Conversation, Original, Turn
 from jobs.models import Job
 from jobs.queue import cancel_job
@@ -84,7 +85,7 @@ def test_a_job_that_dies_at_any_query_gives_the_same_result_when_run_again(proje
 
 
 def on_third_conversation(monkeypatch, act):
-    real, calls = masking.in_parallel, count(1)
+    real, calls = importing_mask.in_parallel, count(1)
 
     def mask(*arguments, **options):
         if next(calls) == 2:
@@ -92,7 +93,7 @@ def on_third_conversation(monkeypatch, act):
             act()
         return real(*arguments, **options)
 
-    monkeypatch.setattr(masking, "in_parallel", mask)
+    monkeypatch.setattr(importing_mask, "in_parallel", mask)
 
 
 def test_cancelling_half_way_leaves_nothing_and_the_file_can_be_sent_again(

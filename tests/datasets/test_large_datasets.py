@@ -3,12 +3,12 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from accounts import audit
-from datasets import paging, search, search_index, stored_counts
+from datasets import pagination, search, search_index, stored_counts
 from datasets.filters import filter_conversations
 from datasets.models import Turn
 from datasets.search_index import segments, tend_search_index
 from datasets.stored_counts import stored_count
-from datasets.views import browsing
+from datasets.views import datasets
 from jobs.models import Job
 from tests.factories import make_dataset
 
@@ -23,7 +23,7 @@ def dataset(project, monkeypatch):
     monkeypatch.setattr(search, "_SAMPLED_CONVERSATIONS", 3)
     monkeypatch.setattr(search_index, "MAX_UNINDEXED_TURNS", 4)
     monkeypatch.setattr(search_index, "SHORTEST_SEGMENT_TURNS", 6)
-    monkeypatch.setattr(browsing, "PAGE_SIZE", 2)
+    monkeypatch.setattr(datasets, "PAGE_SIZE", 2)
     dataset = make_dataset(project, 12)
     turns = Turn.objects.filter(conversation__name__in=["c3", "c4", "c5", "c10"], index=1)
     turns.update(text="A heron on the οδός, by the Straße to İzmir: a.b*")
@@ -64,7 +64,7 @@ def test_a_count_is_kept_until_something_may_have_changed_it(dataset):
 
 
 def test_a_long_result_is_counted_only_as_far_as_it_is_read(dataset, lead, page_as, monkeypatch):
-    monkeypatch.setattr(paging, "MAX_COUNTED", 4)
+    monkeypatch.setattr(pagination, "MAX_COUNTED", 4)
 
     def page(number):
         return page_as(lead).get(dataset.get_absolute_url(), {"q": "turn", "page": number})

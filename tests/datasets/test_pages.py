@@ -9,9 +9,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from annotation.batches.models import Batch
-from annotation.exports.models import Export
-from annotation.schemes.models import SchemeVersion
+from annotation.models.batches import Batch
+from annotation.models.exports import Export
+from annotation.models.schemes import SchemeVersion
 from datasets.models import Conversation, Dataset, Draft, Original
 from tests.datasets.files import as_file, chat, import_bytes, jsonl, labelled, queue, stored_files
 from tests.factories import make_dataset

@@ -11,7 +11,7 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.answers.models import Label
+from annotation.models.answers import Label
 from datasets.importing import preview
 from datasets.importing.expiry import expire_files
 from datasets.importing.report import report_of
@@ -115,7 +115,7 @@ def test_a_large_file_is_previewed_by_a_job_that_reads_only_its_start(send, clie
 
 
 def test_a_large_table_is_cut_between_rows_and_its_size_estimated(send, monkeypatch):
-    monkeypatch.setattr("datasets.importing.first_rows.MOST_CHARACTERS", 1000)
+    monkeypatch.setattr("datasets.importing.preview.MOST_CHARACTERS", 1000)
     rows = "".join(f'"Question\n{n:04}","Answer\n{n:04}"\n' for n in range(1000))
     send(as_file(f"prompt,reply\n{rows}".encode("utf-16"), "large.csv"))
     shown = DraftFile.objects.get().preview

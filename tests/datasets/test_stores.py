@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from datasets.models import OwedDeletion
 from datasets.stores import StorageUnavailable, store
-from datasets.stores.deleting import delete_now, make_owed_deletions
+from datasets.stores.deletion import delete_now, make_owed_deletions
 from datasets.stores.remote_file import RemoteFile
 from tests.datasets.files import stored_files
 from turnmark.bucket_settings import bucket_options

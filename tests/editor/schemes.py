@@ -3,7 +3,7 @@
 import json
 from itertools import count
 
-from annotation.editor.models import WorkingCopy
+from annotation.models.schemes import WorkingCopy
 from annotation.schemes.engine import Scheme
 
 TONE = """\

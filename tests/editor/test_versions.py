@@ -3,14 +3,14 @@ import threading
 import pytest
 from django.db import connection
 
-from accounts.refusal import Refusal
-from annotation.answers.models import Annotation
-from annotation.batches import creation
+from annotation.labelling.batches import creation
+from annotation.models.answers import Annotation
 from annotation.schemes.catalogue import available_schemes, find_scheme, freeze_scheme, scheme_of
-from annotation.schemes.difference import differences
+from annotation.schemes.diff import differences
 from annotation.schemes.engine import Scheme
 from annotation.schemes.engine.builtin import builtin_schemes
-from annotation.schemes.saving import create_scheme, delete_scheme, update_scheme
+from annotation.schemes.services import create_scheme, delete_scheme, update_scheme
+from common.refusal import Refusal
 from tests.editor.schemes import EVERYTHING, TONE, choices, question, small
 from tests.factories import make_dataset
 

@@ -2,10 +2,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from accounts.models import Project
-from annotation.batches.creation import create_batch
+from annotation.labelling.batches.creation import create_batch
 from annotation.schemes.catalogue import find_scheme
 from annotation.schemes.engine.builtin import builtin_schemes
-from annotation.schemes.saving import create_scheme, delete_scheme, update_scheme
+from annotation.schemes.services import create_scheme, delete_scheme, update_scheme
 from tests.editor.schemes import EVERYTHING, TONE, Tab, small
 from tests.factories import make_dataset
 

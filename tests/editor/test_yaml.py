@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from annotation.schemes.engine import Scheme
 from annotation.schemes.engine.builtin import builtin_schemes
-from annotation.schemes.engine.reading import read_scheme
+from annotation.schemes.engine.parser import read_scheme
 from annotation.schemes.engine.yaml_format import read_yaml, write_yaml
 from tests.editor.schemes import EVERYTHING, TONE, question, small
 

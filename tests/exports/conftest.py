@@ -1,6 +1,6 @@
 import pytest
 
-from annotation.exports.creation import start_export
+from annotation.exports.services import start_export
 from annotation.models import Export
 from jobs.runner import run_job
 from tests.answers.rows import annotate, make_batch

@@ -1,7 +1,8 @@
 import pytest
 
+from annotation.labelling.assignments import leases
 from annotation.schemes.engine.builtin import builtin_schemes
-from annotation.workbench import leases, submitting
+from annotation.workflows import submit
 from datasets.formats import Found, read
 from tests.workbench.cast import enrol, make_batch
 
@@ -31,7 +32,7 @@ def self_report(scheme):
 def test_a_self_report_batch_can_be_imported_again(project, lead, api_as, run_jobs, tmp_path, format):
     batch = make_batch(project, conversations=1, turns=4, scheme="self-report", raters=1)
     worker = enrol(batch)
-    submitting.submit(leases.claim(worker), self_report(builtin_schemes()["self-report"]))
+    submit.submit(leases.claim(worker), self_report(builtin_schemes()["self-report"]))
     api = api_as(lead)
     export = api.post("/api/v1/exports/", {"batch": batch.pk, "format": format}, format="json").json()
     run_jobs()

@@ -8,11 +8,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from accounts.annotators import create_annotator
-from accounts.refusal import Refusal
-from annotation.batches.progress import progress_of
-from annotation.batches.slots import fill_slots, positions_of
 from annotation.exports.contents import Contents
+from annotation.labelling.batches.progress import progress_of
+from annotation.labelling.batches.slots import fill_slots, positions_of
 from annotation.models import Annotation, Assignment, Enrolment, Resolution
+from common.refusal import Refusal
 from datasets.models import Conversation
 from tests.answers.rows import annotate, make_batch
 from tests.exports.reading import annotators, content, records

@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from annotation.batches.progress import progress_of
-from annotation.batches.slots import fill_slots, positions_of
 from annotation.exports import contents
 from annotation.exports.contents import Contents
-from annotation.exports.creation import start_export
+from annotation.exports.services import start_export
+from annotation.labelling.batches.progress import progress_of
+from annotation.labelling.batches.slots import fill_slots, positions_of
 from annotation.models import Annotation, Batch, Resolution
-from annotation.quality.consensus.resolving import resolve_batch
+from annotation.quality.consensus.resolutions import resolve_batch
 from datasets.formats import jsonl
 from jobs.runner import run_job
 from tests.answers.rows import annotate

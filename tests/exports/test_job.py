@@ -9,12 +9,12 @@ from django.db import transaction
 from django.db.models import RestrictedError
 from django.utils import timezone
 
-from accounts.refusal import Refusal
-from annotation.batches.deletion import delete_batch
-from annotation.exports.creation import start_export
 from annotation.exports.deletion import delete_exports
+from annotation.exports.services import start_export
 from annotation.exports.storage import stored_name
 from annotation.models import Export
+from annotation.workflows.batch_deletion import delete_batch
+from common.refusal import Refusal
 from datasets.formats import WRITERS
 from jobs.models import Job
 from jobs.queue import cancel_job

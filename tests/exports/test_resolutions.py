@@ -3,8 +3,8 @@ import io
 
 import pytest
 
-from accounts.refusal import Refusal
-from annotation.quality.consensus.resolving import resolve_batch, set_method
+from annotation.quality.consensus.resolutions import resolve_batch, set_method
+from common.refusal import Refusal
 from tests.answers.rows import annotate, make_batch
 from tests.exports.reading import content, records
 from tests.exports.test_round_trip import imported

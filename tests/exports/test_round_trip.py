@@ -5,7 +5,7 @@ import pytest
 from django.core.files.base import ContentFile
 from django.db import connection
 
-from annotation.answers.counts import count_labels
+from annotation.labelling.answers.label_counts import count_labels
 from annotation.models import Annotation
 from annotation.schemes.catalogue import find_scheme
 from datasets.importing import add_file, create_dataset

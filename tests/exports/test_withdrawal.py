@@ -1,5 +1,5 @@
 from annotation.exports.contents import Contents
-from annotation.exports.creation import start_export
+from annotation.exports.services import start_export
 from annotation.exports.withdrawal import withdraw_exports
 from annotation.models import Export
 from jobs.runner import run_job

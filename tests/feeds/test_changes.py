@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection, transaction
 
-from annotation.erasure.conversations import erase_conversation
-from annotation.feeds import numbering
-from annotation.feeds.events import announce
+from annotation.labelling.feed import changes as feed_changes
+from annotation.labelling.feed.events import announce
 from annotation.models import Annotation
-from annotation.quality.workers.standing import exclude_worker
-from annotation.workbench import submitting
+from annotation.privacy.erasure.conversations import erase_conversation
+from annotation.quality.workers.status import exclude_worker
+from annotation.workflows import submit
 from tests.routes import CHAT_TEXT, World
 from tests.workbench.cast import crd_answers, enrol, fresh, label_next, make_batch
 
@@ -37,11 +37,11 @@ def follower(project, lead, api_as):
 
 
 def test_the_feed_tells_a_batchs_story_once_and_in_order(project, follower, monkeypatch):
-    monkeypatch.setattr(numbering, "STEP", 2)
+    monkeypatch.setattr(feed_changes, "STEP", 2)
     batch = make_batch(project, conversations=2, raters=1)
     worker = enrol(batch)
     first = label_next(worker)
-    submitting.submit(fresh(first), crd_answers(motive="assist"))
+    submit.submit(fresh(first), crd_answers(motive="assist"))
     label_next(worker)
     story = follower.read(limit=3)
     assert [change["type"] for change in story] == [
@@ -109,11 +109,11 @@ def test_nothing_is_missed_when_transactions_interleave(project, follower):
         # A reader in mid-step holds up no submit.
         with transaction.atomic():
             label_next(early)
-            numbering.number_changes(project.pk)
+            feed_changes.number_changes(project.pk)
             assert pool.submit(apart, lambda: label_next(late)).result(60)
 
         busy = [pool.submit(apart, lambda w=worker: [label_next(w) for _ in range(9)]) for worker in crowd]
-        rival = pool.submit(apart, lambda: [numbering.number_changes(project.pk) for _ in range(15)])
+        rival = pool.submit(apart, lambda: [feed_changes.number_changes(project.pk) for _ in range(15)])
         seen = before + after
         while not all(each.done() for each in busy):
             seen += follower.read()

@@ -4,8 +4,8 @@ import httpx
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
-from accounts import outbound
-from accounts.refusal import Refusal
+from common import outbound
+from common.refusal import Refusal
 from turnmark.proxy import private_allowances
 
 

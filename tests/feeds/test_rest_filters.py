@@ -1,8 +1,8 @@
 import base64
 
 from annotation.models import Annotation, Label
-from annotation.quality.workers.standing import exclude_worker
-from annotation.workbench import submitting
+from annotation.quality.workers.status import exclude_worker
+from annotation.workflows import submit
 from datasets.models import WITHHELD, Conversation
 from tests.workbench.cast import crd_answers, enrol, fresh, label_next, make_batch
 
@@ -10,7 +10,7 @@ from tests.workbench.cast import crd_answers, enrol, fresh, label_next, make_bat
 def test_annotations_are_filtered_and_each_comes_once(project, lead, api_as):
     api, batch = api_as(lead), make_batch(project, conversations=1, turns=4, raters=2)
     careful, careless = enrol(batch), enrol(batch)
-    submitting.submit(fresh(label_next(careful)), crd_answers(4, motive="assist"))
+    submit.submit(fresh(label_next(careful)), crd_answers(4, motive="assist"))
     label_next(careless)
     exclude_worker(careless, actor=None)
     replaced, revised, excluded = Annotation.objects.order_by("pk").values_list("pk", flat=True)

@@ -6,11 +6,11 @@ import pytest
 from django.utils import timezone
 
 from accounts.models import AuditEvent
-from annotation.feeds import sending, webhooks
-from annotation.feeds.events import announce
-from annotation.feeds.messages import sign
-from annotation.feeds.models import Delivery, Webhook
-from annotation.feeds.numbering import number_changes
+from annotation.labelling.feed import deliveries, webhooks
+from annotation.labelling.feed.changes import number_changes
+from annotation.labelling.feed.events import announce
+from annotation.labelling.feed.messages import sign
+from annotation.models.feed import Delivery, Webhook
 
 
 def add(project, url):
@@ -39,7 +39,7 @@ def test_chosen_events_arrive_signed_and_both_secrets_sign_after_a_rotation(proj
     announce(project, "export.done", export=2)
     announce(project, "batch.paused", batch=3)
     number_changes(project.pk)
-    sending.send_due(made["id"])
+    deliveries.send_due(made["id"])
     ((headers, body),) = receiver.received
     assert json.loads(body)["data"] == {"project": project.pk, "export": 2}
     assert headers["webhook-signature"] == signature(made["secret"], headers, body)
@@ -48,7 +48,7 @@ def test_chosen_events_arrive_signed_and_both_secrets_sign_after_a_rotation(proj
     new_secret = api.post(f"{address}rotate/").json()["secret"]
     (delivery,) = api.get(f"{address}deliveries/?state=delivered").json()["results"]
     assert api.post(f"/api/v1/deliveries/{delivery['id']}/redeliver/").status_code == 202
-    sending.send_due(made["id"])
+    deliveries.send_due(made["id"])
     again, same_body = receiver.received[1]
     assert (again["webhook-id"], same_body) == (headers["webhook-id"], body)
     assert again["webhook-signature"].split() == [
@@ -63,14 +63,14 @@ def test_failures_back_off_and_are_given_up(project, receiver):
     delivery = webhooks.send_test(webhook, actor=None)
     receiver.replies = [(429, {"Retry-After": "120"}), (307, {"Location": receiver.url}), (500, {})]
     for attempt, least in enumerate((120, 300), 1):
-        sending.send_due(webhook.pk)
+        deliveries.send_due(webhook.pk)
         delivery.refresh_from_db()
         assert len(receiver.received) == delivery.attempts == attempt
         assert delivery.due_at - delivery.attempted_at >= timedelta(seconds=least)
         let_time_pass()
     assert "Redirects" in delivery.error
-    Delivery.objects.update(attempts=len(sending.RETRY_SECONDS))
-    sending.send_due(webhook.pk)
+    Delivery.objects.update(attempts=len(deliveries.RETRY_SECONDS))
+    deliveries.send_due(webhook.pk)
     assert Delivery.objects.values_list("state", "status", "due_at").get() == ("failed", 500, None)
 
 
@@ -81,7 +81,7 @@ def test_the_page_adds_tests_and_shows_a_receiver_that_is_gone(project, lead, pa
     webhook = Webhook.objects.get()
     assert "every 2s" in page.post(f"/webhooks/{webhook.pk}/test/", follow=True).text
     receiver.replies = [(410, {})]
-    sending.send_due(webhook.pk)
+    deliveries.send_due(webhook.pk)
     shown = page.get(webhook.get_absolute_url()).text
     assert "This webhook is off" in shown
     assert "whsec_" not in shown
@@ -92,7 +92,7 @@ def test_an_address_that_is_no_longer_allowed_is_not_called(project, receiver, s
     webhook, _ = add(project, receiver.url)
     webhooks.send_test(webhook, actor=None)
     settings.ALLOW_PRIVATE = []
-    sending.send_due(webhook.pk)
+    deliveries.send_due(webhook.pk)
     assert receiver.received == []
     assert "private address" in Delivery.objects.get().error
 
@@ -102,10 +102,10 @@ def test_a_slow_receiver_holds_up_nobody_else(project, receiver):
     slow, quick = (add(project, receiver.url + path)[0] for path in ("/slow", "/"))
     announce(project, "export.done", export=1)
     number_changes(project.pk)
-    first, second = sending.start_senders()
+    first, second = deliveries.start_senders()
     second.join(30)
     assert (slow.deliveries.get().state, quick.deliveries.get().state) == ("pending", "delivered")
-    others = sending.start_senders()
+    others = deliveries.start_senders()
     receiver.go_on.set()
     for thread in (first, *others):
         thread.join(30)

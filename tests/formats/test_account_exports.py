@@ -3,7 +3,7 @@ import json
 import pytest
 
 from datasets.formats import UnreadableFile
-from datasets.formats.account_exports import LEFT_OUT, was_account_export
+from datasets.formats.account_exports.base import LEFT_OUT, was_account_export
 from tests.formats.account_samples import CANVAS, GEMINI, REFUSED, SAMPLES, UPLOAD, activity, said, zipped
 
 

@@ -1,6 +1,6 @@
 from decimal import Decimal
 
-from datasets.formats.csv_writing import csv_bytes, csv_lines
+from datasets.formats.files.csv_writer import csv_bytes, csv_lines
 
 
 def test_every_kind_of_value_has_one_spelling():

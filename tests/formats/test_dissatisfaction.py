@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from annotation.schemes.engine.answers import check_answers
 from annotation.schemes.engine.builtin import builtin_schemes
-from annotation.schemes.engine.checking import check_answers
-from datasets.formats.quoted_turns import find_turn
+from datasets.formats.corpora.quoted_turns import find_turn
 
 LOG = [
     ("user", "Plan a walk along the estuary for me"),

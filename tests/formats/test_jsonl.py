@@ -233,7 +233,7 @@ LAYOUTS = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("step", [7, 100_000])
 def test_other_layouts_give_the_same_records(load, monkeypatch, layout, step):
-    monkeypatch.setattr("datasets.formats.source.STEP_LENGTH", step)
+    monkeypatch.setattr("datasets.formats.files.source.STEP_LENGTH", step)
     result = load(LAYOUTS[layout])
     assert (result.records, result.notes) == ([FULL, FULL], [])
 

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from datasets.formats import UnreadableFile
-from datasets.formats.account_exports import LEFT_OUT
+from datasets.formats.account_exports.base import LEFT_OUT
 
 SECRET = "is recovering from gambling"
 

@@ -8,7 +8,7 @@ import pytest
 
 from annotation.schemes.engine.values import Place
 from datasets.formats import Found, Note, UnreadableFile, detect, read
-from datasets.formats.pchatbot import MAX_HISTORY
+from datasets.formats.corpora.pchatbot import MAX_HISTORY
 
 FORMATS = ("sillytavern", "personachat", "pchatbot", "hpd", "rolebench", "charactereval")
 

@@ -1,7 +1,7 @@
 import pytest
 
-from datasets.formats.table_headers import header_score
-from datasets.formats.tables import guess_separator
+from datasets.formats.column_names import header_score
+from datasets.formats.files.csv_reader import guess_separator
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from datasets import formats
-from datasets.formats import Found, UnreadableFile, limits, parquet_files
-from datasets.formats.source import Source
+from datasets.formats import Found, UnreadableFile, limits
+from datasets.formats.files import parquet
+from datasets.formats.files.source import Source
 
 REPLY = "word " * 20_000
 MESSAGES = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": REPLY}]
@@ -45,7 +46,7 @@ def pairs(replies):
 )
 def test_the_unpacking_limit_holds_for_parquet(tmp_path, monkeypatch, columns, options):
     path = saved(tmp_path, columns, **options)
-    assert list(parquet_files.parquet_rows(Source(path, "chats")))
+    assert list(parquet.parquet_rows(Source(path, "chats")))
     monkeypatch.setattr(limits, "RATIO_FLOOR_BYTES", 1 << 20)
     with pytest.raises(UnreadableFile, match="500 times its size"):
         list(formats.read(path, name="chats.parquet"))
@@ -59,7 +60,7 @@ def test_large_pages_are_refused_and_the_same_rows_in_small_ones_are_read(tmp_pa
     with pytest.raises(UnreadableFile, match="row group 1: Its pages unpack to more than the limit"):
         list(formats.read(saved(tmp_path, columns, **options), name="chats.parquet"))
     path = saved(tmp_path, columns, write_batch_size=1, write_page_checksum=True, **options)
-    assert len(list(parquet_files.parquet_rows(Source(path, "chats")))) == 100
+    assert len(list(parquet.parquet_rows(Source(path, "chats")))) == 100
 
 
 @pytest.mark.parametrize("kind", ["plain", "dictionary", "categories"])
@@ -68,7 +69,7 @@ def test_one_long_cell_among_short_ones_is_refused(tmp_path, monkeypatch, kind):
     replies = replies.dictionary_encode() if kind == "categories" else replies
     path = saved(tmp_path, pairs(replies), use_dictionary=kind != "plain")
     monkeypatch.setattr(limits, "MAX_PARQUET_ROW_BYTES", len(REPLY) + 100)
-    assert len(list(parquet_files.parquet_rows(Source(path, "chats")))) == 101
+    assert len(list(parquet.parquet_rows(Source(path, "chats")))) == 101
     monkeypatch.setattr(limits, "MAX_PARQUET_ROW_BYTES", len(REPLY) - 100)
     with pytest.raises(UnreadableFile, match="One row unpacks to more than the limit of 99,900 bytes"):
         list(formats.read(path, name="chats.parquet"))
@@ -83,12 +84,12 @@ def test_a_row_past_the_limit_of_a_record_is_refused(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("is_nested", [False, True])
 def test_long_rows_after_short_ones_are_read_a_few_at_a_time(tmp_path, monkeypatch, is_nested):
-    monkeypatch.setattr(parquet_files, "_BATCH_BYTES", 3 * len(REPLY))
+    monkeypatch.setattr(parquet, "_BATCH_BYTES", 3 * len(REPLY))
     replies = ["Yes."] * 300 + [REPLY] * 50
     chats = [[MESSAGES[0], {"role": "assistant", "content": reply}] for reply in replies]
     path = saved(tmp_path, {"messages": chats} if is_nested else pairs(replies))
     before = pa.total_allocated_bytes()
-    held = max(pa.total_allocated_bytes() for _ in parquet_files.parquet_rows(Source(path, "chats")))
+    held = max(pa.total_allocated_bytes() for _ in parquet.parquet_rows(Source(path, "chats")))
     assert held - before < 20 * len(REPLY)
     found = [item for item in formats.read(path, name="chats.parquet") if isinstance(item, Found)]
     assert [item.record["turns"][1]["text"].strip() for item in found] == [each.strip() for each in replies]

@@ -6,9 +6,10 @@ import random
 
 import pytest
 
-from datasets.formats import detect, tidy_csv
+from datasets.formats import detect
 from datasets.formats.records import UnreadableFile
-from datasets.formats.table_columns import describe
+from datasets.formats.tables.columns import describe
+from datasets.formats.writers import tidy_csv
 
 CHATS = [
     ("a", [("user", "Hello, is it far?"), ("assistant", 'Not "very" far.\nTwo miles.')]),

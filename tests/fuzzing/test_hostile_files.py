@@ -6,16 +6,16 @@ import zipfile
 import click
 import pytest
 
-from accounts.refusal import Refusal
-from annotation.collect.pairs.personas import from_file
-from annotation.crowd.invited.reading import Person, read_list
 from annotation.schemes.engine.yaml_syntax import decode
+from annotation.studies.collections.pairs.personas import from_file
+from annotation.studies.invitations.parser import Person, read_list
 from bench.fuzz import samples
 from bench.fuzz.mutations import unzipped, zipped
+from common.refusal import Refusal
 from datasets.formats import Found, UnreadableFile, read
-from datasets.formats.cell_formats import formatted
 from datasets.formats.character_cards import persona_of
-from datasets.formats.table_order import sort_keys
+from datasets.formats.files.cell_formats import formatted
+from datasets.formats.tables.order import sort_keys
 from datasets.masking import mask_conversation
 from turnmark.backups.archive import checked_archive
 from turnmark.commands.ratings_file import read_ratings_file

@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 
 from accounts.models import Project
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from jobs import runner
 from jobs.models import Job
 from jobs.queue import cancel_job, sweep

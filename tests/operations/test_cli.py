@@ -6,7 +6,7 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from datasets.formats.records import UnreadableFile
 from tests.stack import free_port
 from tests.stack.server import TURNMARK, clean_env

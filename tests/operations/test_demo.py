@@ -1,9 +1,9 @@
 import pytest
 
 from accounts.models import Project, User
-from annotation.batches.fit import fit_warnings
-from annotation.batches.join_links import revoke_link
-from annotation.batches.models import Batch, JoinLink
+from annotation.labelling.batches.credentials import revoke_link
+from annotation.labelling.batches.scheme_fit import fit_warnings
+from annotation.models.batches import Batch, JoinLink
 from annotation.schemes.catalogue import scheme_of
 from datasets.models import Conversation, Turn
 from turnmark import demo

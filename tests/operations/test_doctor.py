@@ -5,7 +5,7 @@ from click.testing import CliRunner
 from django.db import connection
 from django.utils import timezone
 
-from annotation.crowd.platforms.keys import store_token
+from annotation.studies.platforms.keys import store_token
 from datasets.models import Dataset, Upload
 from jobs.models import Job
 from turnmark.cli import main

@@ -185,7 +185,7 @@ def test_an_outage_of_the_bucket_is_named_and_an_erasure_during_it_is_made_after
     finally:
         site.bucket.start()
     with Celery(broker=site.redis.url, set_as_current=False) as sender:
-        sender.send_task("jobs.chores", queue="quick")
+        sender.send_task("jobs.periodic", queue="quick")
     wait_until(lambda: stored(site) == before, "the export's file is deleted")
 
 

@@ -8,12 +8,12 @@ from django.test import Client
 from django.urls import reverse
 
 from accounts.models import AuditEvent
-from annotation.batches.credentials import add_script
-from annotation.model_labels.runs import start_run
-from annotation.probing.planning import Plan, start_probe
-from annotation.releases.gating import MOST_SAMPLED, approve, set_gate
-from annotation.releases.models import Release
-from annotation.workbench.sheet import Sheet
+from annotation.labelling.assignments.task import Sheet
+from annotation.labelling.batches.credentials import add_script
+from annotation.llm.labels.runs import start_run
+from annotation.llm.probes.services import Plan, start_probe
+from annotation.models.releases import Release
+from annotation.releases.access_requests import MOST_SAMPLED, approve, set_gate
 from datasets.formats import WRITERS
 from jobs.models import Job
 from jobs.runner import run_job

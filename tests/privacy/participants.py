@@ -6,8 +6,8 @@ only to `leads`, or `nowhere`.
 
 from django.urls import reverse
 
-from annotation.collect.pairs.models import Seat
-from annotation.crowd.models import Step
+from annotation.models.pairs import Seat
+from annotation.models.studies import Step
 from annotation.schemes.catalogue import scheme_of
 from tests.collect.chatting import Chatter
 from tests.collect.donors import TACTIC, Donor, listed

@@ -7,12 +7,12 @@ import pytest
 from celery import current_app
 from django.db import IntegrityError
 
-from annotation.answers.pending import ANSWERS
-from annotation.batches.credentials import add_script
 from annotation.exports import contents
-from annotation.workbench import submitting
+from annotation.labelling.answers.pending_text import ANSWERS
+from annotation.labelling.batches.credentials import add_script
+from annotation.workflows import submit
 from datasets.formats import WRITERS
-from datasets.importing import masking as import_masking
+from datasets.importing import mask
 from tests.privacy.outlets import body, records_kept, walk
 from tests.privacy.traces import add_chats, exported, imported, notes, notes_batch, places_holding, text_of
 from tests.releases.cast import make_release
@@ -124,9 +124,9 @@ def force_errors(batch, plant, monkeypatch):
 
     unreadable = add_chats(batch.dataset, [f"\0\0{plant.address('binary')}"], name=plant.address("bad"))
     with monkeypatch.context() as patch:
-        patch.setattr(import_masking, "store_masked", fail)
+        patch.setattr(mask, "store_masked", fail)
         patch.setattr(contents, "load_records", fail)
-        patch.setattr(submitting.statements, "insert_annotation", fail)
+        patch.setattr(submit.statements, "insert_annotation", fail)
         refused = add_chats(batch.dataset, [{"turns": [{"role": "user", "text": plant.address("lost")}]}])
         assert (unreadable.job.state, refused.job.state, exported(batch=batch).state) == ("failed",) * 3
         tab = Tab.join(batch)

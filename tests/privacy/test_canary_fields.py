@@ -14,10 +14,10 @@ from django.core.files import File
 from django.db import connection
 from django.urls import reverse
 
-from annotation.collect.chat.models import ChatSetup
-from annotation.collect.pairs.models import PairSetup
-from annotation.crowd.checks.survey import DEFAULT_SURVEY
-from annotation.crowd.models import Platform
+from annotation.models.chats import ChatSetup
+from annotation.models.pairs import PairSetup
+from annotation.models.studies import Platform
+from annotation.studies.checks.survey import DEFAULT_SURVEY
 from datasets import search_index
 from datasets.formats import READERS, Found, detect, read
 from datasets.importing import add_file, create_dataset

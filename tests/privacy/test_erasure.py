@@ -5,14 +5,15 @@ from django.core.files.base import ContentFile
 from django.db import connection
 
 from accounts.models import AuditEvent, Project
-from accounts.refusal import Refusal
-from annotation.batches.credentials import add_script
-from annotation.batches.lifecycle import update_batch
-from annotation.batches.progress import progress_of, ratings_of
-from annotation.erasure.conversations import erase_conversation
+from annotation.exports.release_withdrawal import withdraw_release
+from annotation.labelling.assignments import leases
+from annotation.labelling.batches.credentials import add_script
+from annotation.labelling.batches.lifecycle import update_batch
+from annotation.labelling.batches.progress import progress_of, ratings_of
 from annotation.models import Enrolment
-from annotation.releases.withdrawing import withdraw_release
-from annotation.workbench import leases, submitting
+from annotation.privacy.erasure.conversations import erase_conversation
+from annotation.workflows import submit
+from common.refusal import Refusal
 from datasets.importing import add_file
 from datasets.models import Conversation
 from tests.datasets.files import stored_files
@@ -80,7 +81,7 @@ def test_a_batch_goes_on_without_it_and_workers_keep_their_counts(batch, lead, p
     assert (progress_of(batch).wanted, progress_of(batch).filled) == (6, 0)
     for worker in (done.assignment.enrolment, holding.assignment.enrolment, enrol(batch)):
         while assignment := leases.claim(fresh(worker)):
-            submitting.submit(assignment, notes())
+            submit.submit(assignment, notes())
     progress = progress_of(batch)
     assert (progress.filled, progress.complete, ratings_of([batch])[0][1].wanted) == (6, 2, 6)
     assert page_as(lead).get(batch.get_absolute_url()).status_code == 200
@@ -90,9 +91,9 @@ def test_a_submit_that_was_on_its_way_stores_nothing(batch, api_as):
     assignment = leases.claim(enrol(batch))
     erase_conversation(fresh(assignment.item.conversation), actor=None)
     with pytest.raises(Refusal, match="has been erased"):
-        submitting.submit(assignment, [])
+        submit.submit(assignment, [])
     with pytest.raises(Refusal, match="has been erased"):
-        submitting.skip(assignment, "lateword")
+        submit.skip(assignment, "lateword")
     api = api_as(assignment.enrolment.annotator)
     response = api.post(f"/api/v1/assignments/{assignment.pk}/skip/", {"reason": "lateword"})
     assert (response.status_code, places_holding("lateword")) == (409, set())
@@ -143,10 +144,10 @@ def test_a_workers_words_go_and_their_work_stays(batch, lead, api_as, committing
     worker, _token = add_script(batch, name="nameword", actor=lead)
     Tab.join(batch).submit(notes("otherword"))
     first = leases.claim(fresh(worker))
-    submitting.flag(first, kind="other", reason="flagword")
-    submitting.submit(first, notes("oldword", age=47))
-    submitting.submit(fresh(first), notes("newword", "groupword", age=47))
-    submitting.skip(leases.claim(fresh(worker)), "skipword")
+    submit.flag(first, kind="other", reason="flagword")
+    submit.submit(first, notes("oldword", age=47))
+    submit.submit(fresh(first), notes("newword", "groupword", age=47))
+    submit.skip(leases.claim(fresh(worker)), "skipword")
     export = exported(batch=batch)
     with committing():
         response = api_as(lead).post(f"/api/v1/workers/{worker.pk}/erase/", {"confirm": True})

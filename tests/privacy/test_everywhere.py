@@ -5,10 +5,11 @@ import json
 import pytest
 from django.urls import reverse
 
-from annotation.exports.creation import start_export
+from annotation.exports.services import start_export
 from annotation.models import Label
 from datasets.filters import filter_conversations
-from datasets.importing import create_dataset, masking
+from datasets.importing import create_dataset
+from datasets.importing import mask as importing_mask
 from datasets.masking.names import NameReader
 from datasets.masking.tokens import PROPER_NOUN as NAME
 from datasets.masking.tokens import USER_CONTENT
@@ -115,7 +116,7 @@ def test_an_export_waits_for_mask_everywhere(desk_at, lead):
 
 def test_mask_everywhere_runs_beside_an_import_and_reaches_all_of_it(desk_at, monkeypatch):
     desk = desk_at(chat("Hi"))
-    real, steps = masking.in_parallel, []
+    real, steps = importing_mask.in_parallel, []
 
     def one_at_a_time(mask, originals, **options):
         masked = list(real(mask, [next(originals)], **options))
@@ -124,7 +125,7 @@ def test_mask_everywhere_runs_beside_an_import_and_reaches_all_of_it(desk_at, mo
             assert everywhere(desk, "mask_text", text="heron")["places"] == 1
         return masked
 
-    monkeypatch.setattr(masking, "in_parallel", one_at_a_time)
+    monkeypatch.setattr(importing_mask, "in_parallel", one_at_a_time)
     finish(queue(desk.conversation.dataset, jsonl(*(chat(f"heron {number}") for number in range(3)))))
     assert openings(desk) == ["Hi", "* 0", "* 1", "* 2"]
 

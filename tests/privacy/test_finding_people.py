@@ -8,11 +8,11 @@ from django.apps import apps
 from django.db import connection
 
 from accounts.annotators import create_annotator
-from accounts.refusal import Refusal
-from annotation.crowd.models import PlatformIdentity
-from annotation.erasure.conversations import erase_conversation
-from annotation.privacy.contributors import erase_contributor
+from annotation.models.studies import PlatformIdentity
+from annotation.privacy.erasure.conversations import erase_conversation
 from annotation.privacy.originals import purge_originals
+from annotation.workflows.contributor_erasure import erase_contributor
+from common.refusal import Refusal
 from datasets.importing import create_dataset
 from datasets.masking import mask_texts
 from datasets.masking.fields import pseudonym

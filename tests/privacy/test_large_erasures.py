@@ -1,13 +1,13 @@
 import pytest
 
-from annotation.answers.models import Annotation, Label
-from annotation.batches.deletion import delete_batch
-from annotation.erasure import conversations, workers
-from annotation.feeds.models import Change
+from annotation.labelling.assignments import leases
+from annotation.models.answers import Annotation, Label
+from annotation.models.feed import Change
 from annotation.privacy import originals
-from annotation.privacy.case import Case
-from annotation.privacy.contributors import erase_contributor
-from annotation.workbench import leases
+from annotation.privacy.erasure import conversations, workers
+from annotation.privacy.review.conversation import Case
+from annotation.workflows.batch_deletion import delete_batch
+from annotation.workflows.contributor_erasure import erase_contributor
 from datasets.importing import job as importing
 from datasets.lifecycle import delete_dataset
 from datasets.models import Conversation, Dataset, Original, Turn

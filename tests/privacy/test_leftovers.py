@@ -1,6 +1,6 @@
 import pytest
 
-from annotation.erasure.conversations import erase_conversation
+from annotation.privacy.erasure.conversations import erase_conversation
 from annotation.privacy.originals import purge_originals
 from datasets.importing.file_names import masked_file_name
 from datasets.models import Dataset, Draft

@@ -2,11 +2,11 @@
 
 import pytest
 
-from accounts.refusal import Refusal
-from annotation.erasure.conversations import erase_conversation
-from annotation.privacy.contributors import erase_contributor
+from annotation.privacy.contributor_field import name_people
+from annotation.privacy.erasure.conversations import erase_conversation
 from annotation.privacy.originals import purge_originals
-from annotation.privacy.person_field import name_people
+from annotation.workflows.contributor_erasure import erase_contributor
+from common.refusal import Refusal
 from datasets.importing import create_dataset
 from datasets.models import Conversation
 from tests.datasets.files import chat, finish, import_bytes, jsonl, queue, records

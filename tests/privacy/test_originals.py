@@ -5,15 +5,15 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import AuditEvent, Membership
-from accounts.refusal import Refusal
-from annotation.privacy.case import Case
+from annotation.api.privacy.review_actions import act
 from annotation.privacy.originals import keep_originals_for, purge_originals
-from annotation.privacy.remasking import start_remasking
-from annotation.privacy.review_actions import act
-from annotation.privacy.reviewing import take_back
+from annotation.privacy.remask import start_remasking
+from annotation.privacy.review.conversation import Case
+from annotation.privacy.review.services import take_back
+from common.refusal import Refusal
 from datasets.masking.tokens import PROPER_NOUN
 from datasets.models import Conversation, Dataset, Original
-from jobs import chores
+from jobs import periodic
 from jobs.models import Job
 from tests.collect.cast import make_collection
 from tests.privacy.traces import add_chats, chat, imported, places_holding
@@ -79,16 +79,16 @@ def test_each_files_originals_go_when_its_time_is_up(dataset, lead, page_as, api
     Dataset.objects.update(keep_originals_days=None)
     let_days_pass(31)
     add_chats(dataset, [chat("c2", "Write to new@example.org")])
-    chores.run_chores()
+    periodic.run_chores()
     assert Original.objects.count() == 2
 
     address = f"/datasets/{dataset.pk}/originals/"
     assert page_as(lead).post(address, {"days": "-1"}).status_code == 422
     page_as(lead).post(address, {"days": "30"})
-    chores.run_chores()
+    periodic.run_chores()
     assert Original.objects.get().conversation.name == "c2"
     api_as(lead).put(f"/api/v1{address}", {"keep_originals_days": 0})
-    chores.run_chores()
+    periodic.run_chores()
     assert api_as(lead).get(f"/api/v1{address}").json() == {"keep_originals_days": 0, "count": 0}
 
 
@@ -96,7 +96,7 @@ def test_a_new_dataset_keeps_its_originals_for_30_days(dataset, project, lead):
     assert make_collection(project, lead, "pairs").study.batch.dataset.keep_originals_days == 30
     for days, left in ((29, 1), (31, 0)):
         let_days_pass(days)
-        chores.run_chores()
+        periodic.run_chores()
         assert Original.objects.count() == left
 
 
@@ -104,10 +104,10 @@ def test_an_original_outlasts_its_time_only_until_a_required_review_is_done(data
     Dataset.objects.update(requires_review=True)
     Conversation.objects.update(review="needed")
     let_days_pass(31)
-    chores.run_chores()
+    periodic.run_chores()
     assert Original.objects.exists()
     review(dataset.conversations.get(), lead, "accept")
-    chores.run_chores()
+    periodic.run_chores()
     assert places_holding("ida@") == set()
 
 
@@ -120,7 +120,7 @@ def test_a_new_mask_after_a_purge_stores_no_original(project, lead, run_jobs, pa
         purge_originals(dataset, actor=lead)
     else:
         let_days_pass(31)
-        chores.run_chores()
+        periodic.run_chores()
     if "lifted" in purge:
         keep_originals_for(dataset, None, actor=lead)
 
@@ -150,6 +150,6 @@ def test_a_file_that_comes_after_a_purge_has_its_own_time(dataset, lead):
 
 def test_a_chore_that_fails_does_not_stop_the_next(monkeypatch):
     done = []
-    monkeypatch.setattr(chores, "CHORES", {"first": lambda: 1 / 0, "second": lambda: done.append(True)})
-    chores.run_chores()
+    monkeypatch.setattr(periodic, "CHORES", {"first": lambda: 1 / 0, "second": lambda: done.append(True)})
+    periodic.run_chores()
     assert done == [True]

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import pytest
 from django.urls import reverse
 
-from annotation.batches.credentials import add_script
-from annotation.batches.windows import WHOLE
-from annotation.model_labels.labelling import _Item
-from annotation.model_labels.models import ModelRun
-from annotation.privacy.sweeps import start_sweep
+from annotation.labelling.batches.credentials import add_script
+from annotation.labelling.batches.sampling import WHOLE
+from annotation.llm.labels.job import _Item
+from annotation.models.llm import ModelRun
+from annotation.privacy.bulk_mask import start_sweep
 from datasets.masking.tokens import PROPER_NOUN
 from datasets.models import Turn
 from jobs.models import Job
@@ -48,7 +48,7 @@ def test_a_script_gets_the_masked_text(batch, job, lead, api_as):
 
 
 def test_a_model_gets_the_masked_text(batch, job, monkeypatch):
-    monkeypatch.setattr("annotation.model_labels.prompt.Prompt.fit", lambda self, endpoint: True)
+    monkeypatch.setattr("annotation.llm.labels.prompt.Prompt.fit", lambda self, endpoint: True)
     labelling = SimpleNamespace(run=ModelRun(pk=1, batch=batch))
     sent = str(_Item(labelling, batch.items.first().conversation_id, WHOLE).request(None).messages)
     assert ("about herons" in sent, "Zorla" in sent) == (True, False)

@@ -11,13 +11,13 @@ import pytest
 from django.core.files.base import ContentFile
 from django.db import connection
 
-from annotation.batches.deletion import delete_batch
-from annotation.erasure import remnants
+from annotation.exports.release_withdrawal import withdraw_release
+from annotation.privacy.erasure import vacuum
 from annotation.privacy.originals import purge_originals
-from annotation.privacy.project_deletion import delete_project
-from annotation.releases.gating import set_gate
+from annotation.releases.access_requests import set_gate
 from annotation.releases.lifecycle import override_scan
-from annotation.releases.withdrawing import withdraw_release
+from annotation.workflows.batch_deletion import delete_batch
+from annotation.workflows.project_deletion import delete_project
 from datasets.importing.drafts import discard_draft, start_draft
 from datasets.lifecycle import delete_dataset
 from tests.privacy.traces import chat, exported, imported, notes, notes_batch
@@ -92,18 +92,18 @@ def test_the_chore_reaches_a_discarded_preview(project, lead):
     file = ContentFile(json.dumps(chat("c", "zqpreview")).encode(), name="chats.jsonl")
     discard_draft(start_draft(project, [file], actor=lead, new_dataset={"name": "Chats"}))
     assert on_disk("zqpreview")
-    remnants.clear_owed_remnants()
+    vacuum.clear_owed_remnants()
     assert not on_disk("zqpreview")
 
 
 def test_the_chore_makes_up_for_a_long_read(dataset, lead, other_process, monkeypatch):
-    monkeypatch.setattr(remnants, "_PATIENCE_MS", 1)
+    monkeypatch.setattr(vacuum, "_PATIENCE_MS", 1)
     other_process.execute("BEGIN")
     other_process.execute("SELECT 1 FROM sqlite_master").fetchall()
     delete_dataset(dataset, actor=lead)
     assert on_disk("zqturn")
     other_process.execute("COMMIT")
-    remnants.clear_owed_remnants()
+    vacuum.clear_owed_remnants()
     assert on_disk(*WORDS) == set()
 
 
@@ -129,24 +129,24 @@ def moved_rows(other_process):
 
 
 def test_copies_of_moved_rows_go_too(moved_rows):
-    remnants.clear_remnants_on_commit()
+    vacuum.clear_remnants_on_commit()
     assert not on_disk(*moved_rows)
 
 
 def test_a_large_file_is_rewritten_once_it_is_idle(moved_rows, monkeypatch):
-    monkeypatch.setattr(remnants, "_SMALL_FILE_BYTES", 0)
-    remnants.clear_remnants_on_commit()
-    remnants.clear_owed_remnants()
+    monkeypatch.setattr(vacuum, "_SMALL_FILE_BYTES", 0)
+    vacuum.clear_remnants_on_commit()
+    vacuum.clear_owed_remnants()
     assert on_disk(*moved_rows)
     os.utime(connection.settings_dict["NAME"], (0, 0))
-    remnants.clear_owed_remnants()
+    vacuum.clear_owed_remnants()
     assert not on_disk(*moved_rows)
 
 
 def test_a_request_calls_off_the_rewriting_of_a_large_file(moved_rows, monkeypatch, client):
-    monkeypatch.setattr(remnants, "_SMALL_FILE_BYTES", 0)
-    monkeypatch.setattr(remnants, "_INSTRUCTIONS_A_LOOK", 1)
-    remnants.clear_remnants_on_commit()
+    monkeypatch.setattr(vacuum, "_SMALL_FILE_BYTES", 0)
+    monkeypatch.setattr(vacuum, "_INSTRUCTIONS_A_LOOK", 1)
+    vacuum.clear_remnants_on_commit()
     os.utime(connection.settings_dict["NAME"], (0, 0))
 
     def arrive(execute, sql, *rest):
@@ -155,8 +155,8 @@ def test_a_request_calls_off_the_rewriting_of_a_large_file(moved_rows, monkeypat
         return execute(sql, *rest)
 
     with connection.execute_wrapper(arrive):
-        remnants.clear_owed_remnants()
+        vacuum.clear_owed_remnants()
     assert on_disk(*moved_rows)
     os.utime(connection.settings_dict["NAME"], (0, 0))
-    remnants.clear_owed_remnants()
+    vacuum.clear_owed_remnants()
     assert not on_disk(*moved_rows)

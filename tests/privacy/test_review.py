@@ -8,13 +8,13 @@ from django.core.files.base import ContentFile
 from django.urls import reverse
 
 from accounts.models import AuditEvent
-from annotation.batches.creation import create_batch
-from annotation.batches.credentials import add_script
-from annotation.batches.lifecycle import open_batch
-from annotation.exports.creation import start_export
+from annotation.exports.services import start_export
+from annotation.labelling.assignments.span_offsets import move_value
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.batches.credentials import add_script
+from annotation.labelling.batches.lifecycle import open_batch
 from annotation.models import Annotation, Assignment, Label, Resolution, ReviewStep, Sweep
-from annotation.privacy.masked_text import MaskedText, Redaction
-from annotation.workbench.moves import move_value
+from annotation.privacy.review.masked_text import MaskedText, Redaction
 from datasets.importing import add_file, create_dataset
 from datasets.masking.tokens import PROPER_NOUN as NAME
 from datasets.masking.tokens import USER_CONTENT, WHOLE_CHAT, WHOLE_PROMPT, WHOLE_RESPONSE

@@ -5,9 +5,9 @@ import zipfile
 
 import pytest
 
-from annotation.erasure.conversations import erase_conversation
-from annotation.privacy.contributors import erase_contributor
+from annotation.privacy.erasure.conversations import erase_conversation
 from annotation.privacy.originals import purge_originals
+from annotation.workflows.contributor_erasure import erase_contributor
 from datasets.hashes import is_unique_id, is_unique_person
 from datasets.importing import create_dataset, job, summarise
 from datasets.models import ErasedFingerprint

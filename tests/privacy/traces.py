@@ -8,12 +8,12 @@ from django.core.files.base import ContentFile
 from django.db import connection
 from pyarrow import parquet
 
-from annotation.batches.creation import create_batch
-from annotation.batches.lifecycle import open_batch
-from annotation.exports.creation import start_export
+from annotation.exports.services import start_export
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.batches.lifecycle import open_batch
 from annotation.models import Export
 from annotation.schemes.engine import Scheme
-from annotation.schemes.saving import create_scheme
+from annotation.schemes.services import create_scheme
 from datasets.importing import add_file, create_dataset
 from jobs.runner import run_job
 from tests.datasets.files import stored_files

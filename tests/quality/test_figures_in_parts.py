@@ -6,8 +6,8 @@ import pytest
 
 from annotation.quality import ratings
 from annotation.quality.agreement import conditions
-from annotation.quality.agreement.measuring import measure_batch
-from annotation.quality.consensus.counting import Count
+from annotation.quality.agreement.figures import measure_batch
+from annotation.quality.consensus.votes import Count
 from annotation.quality.stats import consensus, raters, table
 from annotation.quality.workers import figures
 from bench.calibration.storing import store_annotations, store_batch, store_chats, store_labels

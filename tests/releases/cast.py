@@ -1,11 +1,11 @@
 from io import BytesIO
 from zipfile import ZipFile
 
+from annotation.models.releases import Release
+from annotation.releases.access_requests import request_access, set_gate, terms_stamp
 from annotation.releases.details import Details
-from annotation.releases.download import open_release
-from annotation.releases.gating import request_access, set_gate, terms_stamp
+from annotation.releases.files import open_release
 from annotation.releases.lifecycle import start_release
-from annotation.releases.models import Release
 from jobs.runner import run_job
 
 PERSON = {"name": "Requester", "email": "asks@example.org", "affiliation": "", "purpose": "Research"}

@@ -5,18 +5,18 @@ import pytest
 import yaml
 from django.core.files.storage import default_storage
 
-from accounts.refusal import Refusal
-from annotation.answers.models import Label
-from annotation.erasure.conversations import erase_conversation
-from annotation.feeds.models import Change
-from annotation.releases import citing
+from annotation.models.answers import Label
+from annotation.models.feed import Change
+from annotation.models.releases import Release
+from annotation.privacy.erasure.conversations import erase_conversation
+from annotation.releases import citation
+from annotation.releases.final_scan import LastScan
 from annotation.releases.lifecycle import delete_release, start_successor
-from annotation.releases.models import Release
-from annotation.releases.scanning import LastScan
 from annotation.schemes.engine.builtin import builtin_schemes
 from annotation.schemes.engine.yaml_format import write_yaml
+from common.refusal import Refusal
 from datasets.models import Turn
-from datasets.stores.deleting import make_owed_deletions
+from datasets.stores.deletion import make_owed_deletions
 from jobs.runner import run_job
 from tests.releases.cast import archive, ask_for, make_release
 from tests.workbench.cast import enrol, fresh, label_next, make_batch
@@ -161,8 +161,8 @@ def test_a_lead_starts_one_from_the_page_or_rest_and_a_reader_cannot(batch, lead
 def test_a_citation_tells_people_from_groups_and_escapes_latex():
     details = {"authors": ["Family, Given", "R&D Lab"], "licence": "CC0-1.0", "year": 2026}
     release = Release(name="100% chat", version="1", details=details)
-    assert "author = {Family, Given and {R\\&D Lab}},\n  title = {{100\\% chat}}" in citing.bibtex(release)
-    assert yaml.safe_load(citing.citation_file(release))["authors"] == [
+    assert "author = {Family, Given and {R\\&D Lab}},\n  title = {{100\\% chat}}" in citation.bibtex(release)
+    assert yaml.safe_load(citation.citation_file(release))["authors"] == [
         {"family-names": "Family", "given-names": "Given"},
         {"name": "R&D Lab"},
     ]

@@ -1,15 +1,15 @@
 import pytest
 from django.core.files.storage import default_storage
 
-from accounts.refusal import Refusal
-from annotation.batches.deletion import delete_batch
-from annotation.privacy.project_deletion import delete_project
-from annotation.releases.gating import approve
-from annotation.releases.models import Release
-from annotation.releases.withdrawing import withdraw_release
+from annotation.exports.release_withdrawal import withdraw_release
+from annotation.models.releases import Release
+from annotation.releases.access_requests import approve
+from annotation.workflows.batch_deletion import delete_batch
+from annotation.workflows.project_deletion import delete_project
+from common.refusal import Refusal
 from datasets.lifecycle import delete_dataset
 from datasets.models import Turn
-from datasets.stores.deleting import make_owed_deletions
+from datasets.stores.deletion import make_owed_deletions
 from tests.factories import make_dataset
 from tests.releases.cast import ask_for, make_release
 from tests.workbench.cast import fresh, make_batch

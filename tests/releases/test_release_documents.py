@@ -5,8 +5,8 @@ import json
 import pytest
 import yaml
 
+from annotation.models.releases import Release
 from annotation.releases.details import LICENCES
-from annotation.releases.models import Release
 from jobs.runner import run_job
 from tests.privacy.traces import chat, imported, notes, notes_batch
 from tests.releases.cast import archive, make_release

@@ -6,17 +6,17 @@ from pathlib import Path
 import pyarrow.parquet
 import pytest
 
-from annotation.answers.models import Annotation, Label, Resolution
-from annotation.batches.creation import create_batch
-from annotation.erasure.conversations import erase_conversation
 from annotation.exports.contents import Contents
-from annotation.releases.coarsening import age_band, month_of
+from annotation.exports.release_withdrawal import withdraw_release
+from annotation.labelling.batches.creation import create_batch
+from annotation.models.answers import Annotation, Label, Resolution
+from annotation.models.releases import Release
+from annotation.privacy.erasure.conversations import erase_conversation
+from annotation.releases.field_summary import count_people, survey_fields
 from annotation.releases.fields import LEFT_OUT, AllowList
+from annotation.releases.generalisation import age_band, month_of
 from annotation.releases.lifecycle import start_successor
-from annotation.releases.models import Release
-from annotation.releases.survey import count_people, survey_fields
-from annotation.releases.withdrawing import withdraw_release
-from datasets.formats.dissatisfaction_answers import CHAT, PERSON
+from datasets.formats.corpora.dissatisfaction import CHAT, PERSON
 from datasets.masking.fields import pseudonym
 from datasets.models import Turn
 from datasets.records import load_records

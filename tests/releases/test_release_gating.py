@@ -1,6 +1,6 @@
 from django.utils import timezone
 
-from annotation.releases.gating import approve, set_gate, terms_stamp
+from annotation.releases.access_requests import approve, set_gate, terms_stamp
 from tests.releases.cast import PERSON, ask_for, make_release
 
 

@@ -3,10 +3,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from annotation.releases.gating import deny, request_access, terms_stamp
-from annotation.releases.models import AccessRequest
-from annotation.releases.withdrawing import withdraw_release
-from jobs.chores import CHORES
+from annotation.exports.release_withdrawal import withdraw_release
+from annotation.models.releases import AccessRequest
+from annotation.releases.access_requests import deny, request_access, terms_stamp
+from jobs.periodic import CHORES
 from tests.accounts.test_mail import LATER, retry
 from tests.releases.cast import PERSON, ask_for
 

@@ -1,6 +1,6 @@
 from django.urls import reverse
 
-from annotation.releases.models import Release
+from annotation.models.releases import Release
 from tests.collect.cast import make_collection
 from tests.factories import make_dataset
 from tests.releases.cast import make_release

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from annotation.releases.survey import survey_fields
+from annotation.releases.field_summary import survey_fields
 from tests.datasets.files import import_bytes
 from tests.factories import make_dataset
 from tests.releases.cast import archive, make_release

@@ -5,12 +5,13 @@ import orjson
 import pyarrow.parquet
 import pytest
 
-from annotation.batches.credentials import revoke_script
 from annotation.exports.contents import Contents
+from annotation.labelling.assignments import leases
+from annotation.labelling.batches.credentials import revoke_script
 from annotation.models import Annotation, Enrolment
 from annotation.reports.methods import methods_paragraph
-from annotation.workbench import leases, submitting
-from datasets.formats import tidy_csv
+from annotation.workflows import submit
+from datasets.formats.writers import tidy_csv
 from tests.quality.agreement.crowd import safety_batch, says, work
 from tests.quality.workers.crowd import submit_timed
 from tests.releases.cast import archive, make_release
@@ -19,7 +20,7 @@ from tests.releases.cast import archive, make_release
 def script_labels(api, batch, **declared):
     made = api.post(f"/api/v1/batches/{batch.pk}/annotators/", {"name": "S", **declared}, format="json")
     enrolment = Enrolment.objects.get(pk=made.json()["id"])
-    submitting.submit(leases.claim(enrolment), [{"turn": 1, "question": "safety", "value": "safe"}])
+    submit.submit(leases.claim(enrolment), [{"turn": 1, "question": "safety", "value": "safe"}])
     return enrolment
 
 

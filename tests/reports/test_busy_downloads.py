@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from annotation.quality.workers.standing import exclude_worker
+from annotation.quality.workers.status import exclude_worker
 from jobs.models import Job
 from tests.quality.agreement.crowd import safety_batch, says, work
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from annotation.reports.analyses import intervals
 from annotation.reports.analyses.skewed_means import skewed_mean
-from annotation.reports.building import Spec, build_report
+from annotation.reports.services import Spec, build_report
 from tests.answers.rows import annotate
 from tests.quality.agreement.crowd import safety_batch, says, work
 

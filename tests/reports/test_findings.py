@@ -6,7 +6,7 @@ from annotation.reports.analyses import differences, dissatisfaction, role_play
 from annotation.reports.answers import Answers
 from annotation.reports.conversations import Conversation, Turn
 from annotation.reports.corpus import Corpus
-from annotation.reports.drilling import find_turns
+from annotation.reports.drill_down import find_turns
 from annotation.schemes.engine import Scheme
 from annotation.schemes.engine.builtin import builtin_schemes
 

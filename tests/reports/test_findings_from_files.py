@@ -3,10 +3,10 @@ import json
 import pytest
 from django.core.files.base import ContentFile
 
-from annotation.answers.models import Annotation, Label
-from annotation.reports.building import Spec, build_report
-from annotation.reports.downloads import whole_html
-from annotation.reports.drilling import turns_behind
+from annotation.http.downloads.reports import whole_html
+from annotation.models.answers import Annotation, Label
+from annotation.reports.drill_down import turns_behind
+from annotation.reports.services import Spec, build_report
 from datasets.importing import add_file, create_dataset
 
 

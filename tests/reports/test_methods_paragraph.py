@@ -3,14 +3,14 @@ from decimal import Decimal
 
 import pytest
 
-from annotation.batches.creation import create_batch
-from annotation.batches.models import Batch
-from annotation.crowd.models import Study
-from annotation.crowd.pay.ledger import pay_summary
+from annotation.labelling.batches.creation import create_batch
 from annotation.models import Annotation
-from annotation.quality.consensus.resolving import set_method
+from annotation.models.batches import Batch
+from annotation.models.studies import Study
+from annotation.quality.consensus.resolutions import set_method
 from annotation.reports import methods_studies
 from annotation.reports.methods import methods_paragraph
+from annotation.studies.pay.ledger import pay_summary
 from tests.crowd.pay.books import take_part
 from tests.quality.agreement.crowd import safety_batch, says, work
 

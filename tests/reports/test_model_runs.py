@@ -3,11 +3,11 @@
 import pytest
 from django.urls import reverse
 
-from accounts.refusal import Refusal
-from annotation.model_labels.models import ModelItem, ModelRun
 from annotation.models import Annotation, Label
-from annotation.reports.building import Spec, build_report, choices_for
+from annotation.models.llm import ModelItem, ModelRun
 from annotation.reports.methods import methods_paragraph
+from annotation.reports.services import Spec, build_report, choices_for
+from common.refusal import Refusal
 from jobs.models import Job
 from tests.quality.agreement.crowd import safety_batch, says, work
 

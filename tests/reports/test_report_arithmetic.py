@@ -6,7 +6,7 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from annotation.reports.analyses import intervals
 from annotation.reports.analyses.text import TextScorer, mattr, sentiment_of, words_and_question
-from annotation.reports.building import Spec, build_report
+from annotation.reports.services import Spec, build_report
 from tests.answers.rows import annotate
 from tests.factories import make_dataset
 

@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 import pytest
 import resvg_py
 
+from annotation.reports.charts.render import MOST_MARKS, NARROW, chart_png, chart_svg, has_chart, inline_svg
+from annotation.reports.charts.table_files import table_csv, table_latex
 from annotation.reports.document import Cell, Column, Row, Table, Where
-from annotation.reports.drawing.charts import MOST_MARKS, NARROW, chart_png, chart_svg, has_chart, inline_svg
-from annotation.reports.drawing.table_files import table_csv, table_latex
 
 AWKWARD = '=1+1 <script>&"\x00 50%_[x]\\'
 

@@ -5,8 +5,8 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from annotation.reports.analyses.languages import Languages
 from annotation.reports.analyses.text import words_and_question, words_and_questions
-from annotation.reports.building import Spec, build_report
 from annotation.reports.conversations import ASKS
+from annotation.reports.services import Spec, build_report
 from datasets import models
 from tests.factories import make_dataset
 

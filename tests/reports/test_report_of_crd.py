@@ -4,9 +4,9 @@ import json
 
 from django.core.files.base import ContentFile
 
-from annotation.reports.building import Spec, build_report
-from annotation.reports.drilling import find_turns
-from annotation.reports.loading import load_corpus
+from annotation.reports.drill_down import find_turns
+from annotation.reports.loaders.corpus import load_corpus
+from annotation.reports.services import Spec, build_report
 from datasets.importing import add_file, create_dataset
 
 SETTINGS = ("vanilla", "boss", "classmate")

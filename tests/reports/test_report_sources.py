@@ -4,13 +4,13 @@ import pytest
 from click.testing import CliRunner
 
 from accounts.models import Project
-from annotation.answers.models import Annotation, Label
-from annotation.batches.creation import create_batch
-from annotation.erasure.conversations import erase_conversation
-from annotation.reports import loading
-from annotation.reports.building import Spec, build_report, choices_for, current_report
-from annotation.reports.drilling import turns_behind
-from annotation.reports.models import StoredReport
+from annotation.labelling.batches.creation import create_batch
+from annotation.models.answers import Annotation, Label
+from annotation.models.reports import StoredReport
+from annotation.privacy.erasure.conversations import erase_conversation
+from annotation.reports.drill_down import turns_behind
+from annotation.reports.loaders import corpus
+from annotation.reports.services import Spec, build_report, choices_for, current_report
 from annotation.schemes.catalogue import source_of
 from annotation.schemes.engine import Scheme
 from tests.factories import make_dataset
@@ -134,7 +134,7 @@ def test_withheld_conversations_leave_the_report_at_once(dataset, chats):
 
 
 def test_a_field_with_many_values_ends_in_other_and_a_large_corpus_is_sampled(project, monkeypatch):
-    monkeypatch.setattr(loading, "MAX_SCORED_TURNS", 16)
+    monkeypatch.setattr(corpus, "MAX_SCORED_TURNS", 16)
     dataset = make_dataset(project, 11, meta=lambda number: {"n": min(number + 4, 12)})
     report = build_report(Spec(dataset, split="n"))
     assert report.groups == ["4", "5", "6", "7", "8", "9", "12", "Other (2 values)"]

@@ -5,12 +5,12 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from annotation.answers.models import Resolution
-from annotation.batches.creation import create_batch
-from annotation.batches.lifecycle import open_batch
-from annotation.quality.workers.standing import exclude_worker
-from annotation.reports.building import Spec, build_report
-from annotation.reports.drilling import turns_behind
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.batches.lifecycle import open_batch
+from annotation.models.answers import Resolution
+from annotation.quality.workers.status import exclude_worker
+from annotation.reports.drill_down import turns_behind
+from annotation.reports.services import Spec, build_report
 from tests.factories import make_dataset
 from tests.quality.agreement.crowd import safety_batch, says, work
 from tests.reports.test_report_sources import column, label

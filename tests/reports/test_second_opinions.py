@@ -5,9 +5,9 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from accounts.annotators import create_annotator
-from annotation.batches.creation import create_batch
+from annotation.labelling.batches.creation import create_batch
 from annotation.reports.analyses.prediction import Totals, estimate
-from annotation.reports.building import Spec, build_report, current_report
+from annotation.reports.services import Spec, build_report, current_report
 from tests.answers.rows import annotate, make_batch
 from tests.factories import make_dataset
 

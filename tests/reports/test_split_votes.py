@@ -6,11 +6,11 @@ from unittest.mock import Mock
 import pytest
 from django.apps import apps
 
-from annotation.answers.models import Label, Resolution
-from annotation.batches.creation import create_batch
-from annotation.quality.adjudication.refreshing import refresh_queue
-from annotation.reports.building import Spec, build_report
+from annotation.labelling.batches.creation import create_batch
+from annotation.models.answers import Label, Resolution
+from annotation.quality.adjudication.queue import refresh_queue
 from annotation.reports.methods import methods_paragraph
+from annotation.reports.services import Spec, build_report
 from annotation.reports.split_votes import is_outright
 from tests.factories import make_dataset
 from tests.quality.adjudication.disputes import decide

@@ -2,11 +2,11 @@
 
 import pytest
 
-from annotation.batches.creation import create_batch
-from annotation.batches.lifecycle import open_batch
-from annotation.reports.building import Spec, build_report
-from annotation.reports.drilling import first_turns_behind, turns_behind
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.batches.lifecycle import open_batch
+from annotation.reports.drill_down import first_turns_behind, turns_behind
 from annotation.reports.methods import methods_paragraph
+from annotation.reports.services import Spec, build_report
 from tests.factories import make_dataset
 from tests.quality.agreement.crowd import safety_batch, work
 
@@ -41,7 +41,7 @@ def test_a_tied_turn_counts_once_in_a_test_of_a_consensus(project):
 
 
 def test_a_groups_turns_are_the_same_when_read_in_stretches(project, monkeypatch):
-    monkeypatch.setattr("datasets.paging._FIRST_STRETCH", 1)
+    monkeypatch.setattr("datasets.pagination._FIRST_STRETCH", 1)
     batch = safety_batch(project, 4, raters=1)
     for number, chat in enumerate(batch.dataset.conversations.order_by("pk")):
         chat.meta = {"arm": "AB"[number % 2]}

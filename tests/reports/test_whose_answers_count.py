@@ -2,8 +2,8 @@
 
 import pytest
 
-from annotation.quality.consensus.models import Consensus
-from annotation.reports.building import Spec, build_report
+from annotation.models.quality import Consensus
+from annotation.reports.services import Spec, build_report
 from tests.answers.rows import annotate
 from tests.factories import make_dataset
 from tests.quality.agreement.crowd import work

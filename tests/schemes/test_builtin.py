@@ -5,8 +5,8 @@ import re
 import pytest
 
 from annotation.schemes.engine import builtin
+from annotation.schemes.engine.answers import check_answers
 from annotation.schemes.engine.builtin import builtin_schemes
-from annotation.schemes.engine.checking import check_answers
 
 SCHEMES = builtin_schemes()
 DISSATISFACTION = (

@@ -8,10 +8,11 @@ from django.test import Client
 from django.utils import timezone
 
 from accounts.annotators import create_annotator
-from annotation.batches.creation import create_batch
-from annotation.batches.lifecycle import open_batch
+from annotation.labelling.assignments import leases
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.batches.lifecycle import open_batch
 from annotation.models import Annotation, Assignment, Enrolment, Label, Slot
-from annotation.workbench import leases, submitting
+from annotation.workflows import submit
 from tests.factories import make_dataset
 
 _names = itertools.count()
@@ -48,7 +49,7 @@ def crd_answers(turns=2, motive="convo"):
 def label_next(enrolment):
     assignment = leases.claim(fresh(enrolment))
     if assignment:
-        submitting.submit(assignment, crd_answers(assignment.item.conversation.turn_count))
+        submit.submit(assignment, crd_answers(assignment.item.conversation.turn_count))
     return assignment
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from annotation.batches.lifecycle import pause_batch
+from annotation.labelling.batches.lifecycle import pause_batch
 from annotation.models import Annotation, Assignment, Flag
 from tests.workbench.cast import crd_answers, enrol, make_batch, stored_answers
 

@@ -7,15 +7,15 @@ import re
 import pytest
 from django.urls import reverse
 
-from annotation.crowd.training.exercises import Exercise, Known
-from annotation.crowd.training.sheet import ExerciseSheet
-from annotation.model_labels.prompt import Prompt
+from annotation.labelling.assignments import leases
+from annotation.labelling.assignments.controls import chips_of
+from annotation.labelling.assignments.task import Sheet
+from annotation.llm.labels.prompt import Prompt
 from annotation.models import Annotation, Assignment
+from annotation.models.schemes import SchemeVersion
 from annotation.schemes.engine import Question
-from annotation.schemes.models import SchemeVersion
-from annotation.workbench import leases
-from annotation.workbench.controls import chips_of
-from annotation.workbench.sheet import Sheet
+from annotation.studies.training.exercises import Exercise, Known
+from annotation.studies.training.task import ExerciseSheet
 from datasets.formats.writers import preferences
 from tests.collect.model_stand_in import model_server  # noqa: F401
 from tests.collect.test_model_labels import label, obey

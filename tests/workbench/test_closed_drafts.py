@@ -2,7 +2,7 @@
 
 import pytest
 
-from annotation.batches.lifecycle import close_batch, open_batch
+from annotation.labelling.batches.lifecycle import close_batch, open_batch
 from tests.privacy.traces import chat, imported, notes, notes_batch, places_holding
 from tests.workbench.cast import Tab, stored_answers
 

@@ -4,9 +4,9 @@ from django.db import OperationalError
 from django.test import Client
 from psycopg.errors import DeadlockDetected
 
-from annotation.batches.credentials import add_script
-from annotation.batches.deletion import delete_batch
-from annotation.workbench import submitting
+from annotation.labelling.batches.credentials import add_script
+from annotation.workflows import submit
+from annotation.workflows.batch_deletion import delete_batch
 from tests.workbench.cast import Tab, crd_answers, make_batch
 
 TOLD = "Its batch has been deleted"
@@ -22,7 +22,7 @@ def test_the_page_its_autosave_and_its_submit_are_told(project):
 
 
 def test_a_submit_that_is_under_way_is_told_on_the_page_and_over_rest(project, monkeypatch):
-    batch, other, check = make_batch(project), make_batch(project), submitting._checked
+    batch, other, check = make_batch(project), make_batch(project), submit._checked
     script = Client(headers={"authorization": f"Bearer {add_script(other, name='S', actor=None)[1]}"})
     tab, claimed = Tab.join(batch), script.post(f"/api/v1/batches/{other.pk}/claim/").json()
 
@@ -31,7 +31,7 @@ def test_a_submit_that_is_under_way_is_told_on_the_page_and_over_rest(project, m
         delete_batch(type(batch).objects.get(pk=sheet.batch.pk), actor=None)
         return checked
 
-    monkeypatch.setattr(submitting, "_checked", delete_meanwhile)
+    monkeypatch.setattr(submit, "_checked", delete_meanwhile)
     address, body = f"/api/v1/assignments/{claimed['id']}/submit/", {"answers": crd_answers()}
     for response in (tab.submit(crd_answers()), script.post(address, body, content_type="application/json")):
         assert response.status_code == 404
@@ -49,7 +49,7 @@ def test_a_deadlock_is_not_reported_as_a_lost_database(project, monkeypatch):
 
     tab = Tab.join(make_batch(project))
     tab.client.raise_request_exception = False
-    monkeypatch.setattr(submitting, "_checked", clash)
+    monkeypatch.setattr(submit, "_checked", clash)
     response = tab.submit(crd_answers())
     assert response.status_code == 503
     assert "clashed with another change" in response.text

@@ -5,10 +5,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from annotation.crowd.journey import places
-from annotation.crowd.launch.setup import set_up_study
+from annotation.labelling.assignments import leases
 from annotation.models import Assignment, Participation, Slot
-from annotation.workbench import leases
+from annotation.studies.flow import places
+from annotation.studies.launch.services import set_up_study
 from tests.workbench.cast import Tab, crd_answers, enrol, expire_leases, make_batch
 
 

@@ -1,9 +1,10 @@
 import pytest
 
-from accounts.refusal import Refusal
-from annotation.batches.lifecycle import close_batch, pause_batch
+from annotation.labelling.assignments import leases
+from annotation.labelling.batches.lifecycle import close_batch, pause_batch
 from annotation.models import Annotation, Assignment, Slot
-from annotation.workbench import leases, submitting
+from annotation.workflows import submit
+from common.refusal import Refusal
 from tests.workbench.cast import (
     Tab,
     crd_answers,
@@ -56,7 +57,7 @@ def test_an_item_that_lapsed_unanswered_can_come_back_to_the_same_worker(project
     expire_leases()
     taken = leases.claim(other)
     assert leases.claim(slow) is None
-    submitting.skip(taken, "Not my language")
+    submit.skip(taken, "Not my language")
     assert label_next(slow) == first
     assert filled(batch) == 1
 
@@ -66,20 +67,20 @@ def test_s7_a_skip_frees_the_item_and_is_no_label(project):
     batch = make_batch(project, conversations=1, raters=1)
     skipper = enrol(batch)
     assignment = leases.claim(skipper)
-    submitting.skip(assignment, "Too technical")
-    submitting.skip(fresh(assignment), "A second click")
+    submit.skip(assignment, "Too technical")
+    submit.skip(fresh(assignment), "A second click")
     assert fresh(assignment).skip_reason == "Too technical"
     assert leases.claim(skipper) is None
     assert (filled(batch), fresh(skipper).submitted, Annotation.objects.count()) == (0, 0, 0)
     with pytest.raises(Refusal, match="skipped"):
-        submitting.submit(fresh(assignment), crd_answers())
+        submit.submit(fresh(assignment), crd_answers())
     assert label_next(enrol(batch))
 
 
 def test_a_submitted_item_cannot_be_skipped(project):
     assignment = label_next(enrol(make_batch(project)))
     with pytest.raises(Refusal, match="submitted"):
-        submitting.skip(fresh(assignment), "Changed my mind")
+        submit.skip(fresh(assignment), "Changed my mind")
     assert stored_answers(assignment) == crd_answers()
 
 
@@ -88,7 +89,7 @@ def test_back_after_expiry_the_work_fills_a_slot_that_is_still_free(project):
     late = leases.claim(enrol(batch))
     expire_leases()
     label_next(enrol(batch))
-    submitting.submit(fresh(late), crd_answers())
+    submit.submit(fresh(late), crd_answers())
     assert (filled(batch), Annotation.objects.counted().count()) == (2, 2)
 
 
@@ -135,10 +136,10 @@ def test_a_closed_batch_keeps_late_work_apart_and_allows_no_revision(project):
     batch = make_batch(project)
     done, late = label_next(enrol(batch)), leases.claim(enrol(batch))
     close_batch(batch, actor=None)
-    submitting.submit(fresh(late), crd_answers())
-    submitting.submit(fresh(done), crd_answers())
+    submit.submit(fresh(late), crd_answers())
+    submit.submit(fresh(done), crd_answers())
     with pytest.raises(Refusal, match="closed"):
-        submitting.submit(fresh(done), crd_answers(motive="joke"))
+        submit.submit(fresh(done), crd_answers(motive="joke"))
     assert list(Assignment.objects.filter(is_surplus=True)) == [late]
     assert Annotation.objects.counted().get().assignment == done
 
@@ -146,7 +147,7 @@ def test_a_closed_batch_keeps_late_work_apart_and_allows_no_revision(project):
 def test_a_revision_replaces_the_answers_and_keeps_the_old_ones(project):
     worker = enrol(make_batch(project))
     assignment = label_next(worker)
-    submitting.submit(fresh(assignment), crd_answers(motive="joke"))
+    submit.submit(fresh(assignment), crd_answers(motive="joke"))
     assert stored_answers(assignment) == crd_answers(motive="joke")
     assert list(Annotation.objects.order_by("pk").values_list("is_current", flat=True)) == [False, True]
     assert (fresh(worker).submitted, filled(worker.batch)) == (1, 1)

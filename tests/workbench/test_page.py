@@ -6,7 +6,7 @@ from django.test import Client
 from django.utils import timezone
 
 from accounts.models import Annotator, Membership
-from annotation.batches.lifecycle import pause_batch
+from annotation.labelling.batches.lifecycle import pause_batch
 from annotation.models import Annotation, Assignment, Enrolment, Flag
 from tests.workbench.cast import Tab, crd_answers, make_batch, stored_answers
 

@@ -10,9 +10,9 @@ import pytest
 from django.db import connection
 from django.test import Client
 
-from annotation.batches import deletion
+from annotation.labelling.assignments import leases
 from annotation.models import Annotation, Assignment, Enrolment, Label
-from annotation.workbench import leases, submitting
+from annotation.workflows import batch_deletion, submit
 from tests.workbench.cast import Tab, crd_answers, enrol, expire_leases, fresh, label_next, make_batch
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -60,12 +60,12 @@ def test_skips_expiries_and_double_submits_in_a_crowd_double_nothing(project):
         while assignment := leases.claim(fresh(worker)):
             roll = dice.random()
             if roll < 0.15:
-                submitting.skip(assignment, "No")
+                submit.skip(assignment, "No")
                 continue
             if roll < 0.3:
                 batch.slots.filter(holder=worker, is_filled=False).update(expires_at=assignment.claimed_at)
             for _ in range(dice.choice([1, 2])):
-                submitting.submit(fresh(assignment), crd_answers())
+                submit.submit(fresh(assignment), crd_answers())
             acknowledged += 1
         return acknowledged
 
@@ -118,7 +118,7 @@ def test_deleting_a_batch_under_its_workers_loses_nothing_and_breaks_no_request(
     batch = make_batch(project, conversations=10)
     tabs, link = [Tab.join(batch) for _ in range(8)], batch.join_links.get().get_absolute_url()
     expire_leases()
-    has_locks, check = threading.Event(), deletion.holds_work
+    has_locks, check = threading.Event(), batch_deletion.holds_work
 
     def check_once_workers_wait(batch):
         has_locks.set()
@@ -127,7 +127,7 @@ def test_deleting_a_batch_under_its_workers_loses_nothing_and_breaks_no_request(
 
     def act(number):
         if number == len(tabs) + 1:
-            return deletion.delete_batch(batch, actor=None)
+            return batch_deletion.delete_batch(batch, actor=None)
         has_locks.wait(10)
         if number == len(tabs):
             return Client().post(link)
@@ -139,7 +139,7 @@ def test_deleting_a_batch_under_its_workers_loses_nothing_and_breaks_no_request(
             lambda: tab.post("flag", kind="personal_data", reason="A name"),
         ][number % 4]()
 
-    monkeypatch.setattr(deletion, "holds_work", check_once_workers_wait)
+    monkeypatch.setattr(batch_deletion, "holds_work", check_once_workers_wait)
     *responses, _job = at_once(act, range(len(tabs) + 2))
     assert [response.status_code for response in responses] == [404] * len(responses)
     assert not Enrolment.objects.exists()

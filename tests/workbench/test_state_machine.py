@@ -9,12 +9,13 @@ from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from accounts.refusal import Refusal
+from annotation.labelling.assignments import leases
+from annotation.labelling.assignments.drafts import Draft, save_draft
+from annotation.labelling.assignments.task import Sheet
 from annotation.models import Annotation, Assignment, Enrolment, Label, Slot
-from annotation.quality.workers.standing import exclude_worker, readmit_worker
-from annotation.workbench import leases, submitting
-from annotation.workbench.drafts import Draft, save_draft
-from annotation.workbench.sheet import Sheet
+from annotation.quality.workers.status import exclude_worker, readmit_worker
+from annotation.workflows import submit
+from common.refusal import Refusal
 from tests.workbench.cast import crd_answers, enrol, make_batch
 
 WORKERS = 3
@@ -132,22 +133,22 @@ class Labelling(RuleBasedStateMachine):
         work, row = self.open(tab)
         if work.state == "submitted":
             with pytest.raises(Refusal, match="submitted"):
-                submitting.skip(row, "Too hard")
+                submit.skip(row, "Too hard")
             return
-        submitting.skip(row, "Too hard")
+        submit.skip(row, "Too hard")
         work.state, work.has_lease = "skipped", False
 
     @rule(tab=tabs, motive=motives)
     def submit_by_script(self, tab, motive):
         work, row = self.open(tab)
-        self.submit(work, motive, lambda answers: submitting.submit(row, answers))
+        self.submit(work, motive, lambda answers: submit.submit(row, answers))
 
     @rule(tab=tabs, motive=motives)
     def submit_by_page(self, tab, motive):
         work, row = self.open(tab)
 
         def send(answers):
-            return submitting.submit_and_claim(Sheet.of(row), self.draft(row, answers))
+            return submit.submit_and_claim(Sheet.of(row), self.draft(row, answers))
 
         following = self.submit(work, motive, send)
         if work.state == "submitted":

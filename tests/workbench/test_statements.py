@@ -10,13 +10,15 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from accounts.models import Annotator
-from annotation.batches.keys import participations_opened_by
-from annotation.collect.chat.models import ChatCondition, ChatSetup, LiveChat
-from annotation.collect.models import Collection
-from annotation.crowd.journey.models import ExtraKey
+from annotation.http.access import assignments
+from annotation.labelling.assignments import leases, statements
+from annotation.labelling.assignments.drafts import Draft
+from annotation.labelling.batches.credentials import participations_opened_by
 from annotation.models import Annotation, Assignment, Batch, Enrolment, Gold, Item, Participation, Slot, Study
-from annotation.workbench import access, leases, statements, views
-from annotation.workbench.drafts import Draft
+from annotation.models.chats import ChatCondition, ChatSetup, LiveChat
+from annotation.models.collections import Collection
+from annotation.models.studies import ExtraKey
+from annotation.web.work import views
 from datasets.models import Conversation, Review
 from tests.crowd.cast import Worker, make_study
 from tests.workbench.cast import Tab, crd_answers, enrol, fresh, make_batch
@@ -43,7 +45,7 @@ def test_an_assignment_comes_with_its_relations(project, has_study, django_asser
         study = Study.objects.create(batch=batch, reward=Decimal("1.10"))
         held.participation = Participation.objects.create(study=study, enrolment=held.enrolment, reward=3)
         held.save()
-    expected = parts(access._assignments().get(pk=held.pk))
+    expected = parts(assignments._assignments().get(pk=held.pk))
     with django_assert_num_queries(1):
         assert parts(statements.assignment_by_id(held.pk)) == expected
     assert statements.assignment_by_id(uuid.uuid4()) is None

@@ -15,7 +15,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from pydantic import AwareDatetime, BaseModel
 
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from datasets.formats import limits
 
 FORMAT = 1

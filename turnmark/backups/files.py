@@ -14,7 +14,7 @@ from django.db.models import FileField
 
 from datasets.storage import folder_of
 from datasets.stores import store
-from datasets.stores.deleting import delete_on_commit
+from datasets.stores.deletion import delete_on_commit
 from turnmark.backups.archive import Manifest, file_entry, refuse_outside, sha256_of
 from turnmark.backups.schema import Models
 

@@ -19,7 +19,7 @@ def backup(file: Path) -> None:
     load_django()
     from django.conf import settings
 
-    from turnmark.backups.saving import back_up
+    from turnmark.backups.create import back_up
 
     file = file.resolve()
     if os.environ.get("TURNMARK_IN_CONTAINER") and not _is_on_a_volume(file):

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from datasets.formats.csv_writing import csv_lines
+from datasets.formats.files.csv_writer import csv_lines
 from turnmark.commands.files import encoding_option, open_output, output_option, refuse_overwriting
 from turnmark.commands.ratings_file import read_ratings_file
 

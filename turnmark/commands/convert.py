@@ -9,7 +9,7 @@ import click
 
 from datasets.formats import READERS, WRITERS
 from datasets.formats.records import ConversationRecord, UnreadableFile
-from datasets.formats.writing import LABELS, SPLITS, Labels, Unwritable, WriteOptions
+from datasets.formats.writer import LABELS, SPLITS, Labels, Unwritable, WriteOptions
 from turnmark.commands.files import (
     format_for,
     open_output,

@@ -5,7 +5,7 @@ import shutil
 import click
 
 from datasets.formats import WRITERS
-from datasets.formats.writing import LABELS, SPLITS
+from datasets.formats.writer import LABELS, SPLITS
 from turnmark.commands.files import format_for, open_output, output_option
 from turnmark.commands.progress import follow_job
 from turnmark.startup import start_django
@@ -50,11 +50,11 @@ def export(
     if seed is not None and splits is None:
         raise click.UsageError("--seed needs --splits, such as --splits 80/10/10.")
     start_django()
-    from accounts.refusal import Refusal
-    from annotation.batches.models import Batch
-    from annotation.exports.creation import start_export
-    from annotation.exports.download import open_export, record_download
+    from annotation.exports.services import start_export
     from annotation.exports.splits import parse_shares
+    from annotation.http.downloads.files import open_export, record_download
+    from annotation.models.batches import Batch
+    from common.refusal import Refusal
     from datasets.models import Dataset
 
     batch = None if batch_id is None else Batch.objects.filter(pk=batch_id).first()

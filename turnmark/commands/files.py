@@ -13,10 +13,10 @@ import click
 
 from datasets.formats import WRITERS, read
 from datasets.formats.bundles import siblings
-from datasets.formats.encoding import named_encoding
+from datasets.formats.files.encoding import named_encoding
+from datasets.formats.files.source import EncodingNote
 from datasets.formats.people import named_person
 from datasets.formats.records import ConversationRecord, Found
-from datasets.formats.source import EncodingNote
 
 OTHER_FORMATS = ("gz", "tsv", "xls")
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 
 import click
 
-from datasets.formats import tables
+from datasets.formats.files import csv_reader
+from datasets.formats.files.source import Source
 from datasets.formats.records import UnreadableFile
-from datasets.formats.source import Source
 from turnmark.commands.files import regular_file
 
 COLUMNS = ("item", "worker", "label")
@@ -69,18 +69,18 @@ def _lacking(cells: list[str]) -> list[str]:
     return [name for name in COLUMNS if name not in _names(cells)]
 
 
-def _header(source: Source) -> tables.Header:
+def _header(source: Source) -> csv_reader.Header:
     # Unlike `head`, this names what a binary file is.
     text = source.start(1 << 16)
     if not text.strip():
         raise UnreadableFile("The file is empty. It needs the header item,worker,label and a row an answer.")
-    if header := tables.find_header(source, lambda cells: not _lacking(cells)):
+    if header := csv_reader.find_header(source, lambda cells: not _lacking(cells)):
         for name in (*COLUMNS, "conversation"):
             if _names(header.cells).count(name) > 1:
                 raise UnreadableFile(f"line {header.line + 1}: Two columns are named {name}. Rename one.")
         return header
-    rows, _ = tables.first_rows(text, tables.guess_separator(text))
-    lacking = min(map(_lacking, rows[: tables.MAX_TITLE_LINES]), key=len) or COLUMNS
+    rows, _ = csv_reader.first_rows(text, csv_reader.guess_separator(text))
+    lacking = min(map(_lacking, rows[: csv_reader.MAX_TITLE_LINES]), key=len) or COLUMNS
     raise UnreadableFile(
         f"The header must name the columns item,worker,label. Missing: {', '.join(lacking)}."
     )
@@ -91,12 +91,12 @@ def _rows(source: Source) -> Iterator[tuple[int, list[str]]]:
     header = _header(source)
     names = _names(header.cells)
     places = [names.index(name) for name in (*COLUMNS, "conversation") if name in names]
-    for row in tables.read_rows(source, header, lambda cells: True):
+    for row in csv_reader.read_rows(source, header, lambda cells: True):
         cells = [cell.strip() for cell in row.cells]
         if row.above_header or not any(cells):
             continue
         if row.is_broken:
-            raise UnreadableFile(f"line {row.line}: {tables.BROKEN_QUOTES}")
+            raise UnreadableFile(f"line {row.line}: {csv_reader.BROKEN_QUOTES}")
         if any(cells[len(names) :]) or (len(cells) < len(names) and len(cells) != places[2]):
             raise UnreadableFile(
                 f"line {row.line}: The header has {len(names)} cells, but this row has {len(cells)}. "

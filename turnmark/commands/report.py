@@ -9,7 +9,7 @@ from turnmark.commands.files import open_output, output_option
 from turnmark.startup import start_django
 
 if TYPE_CHECKING:
-    from annotation.reports.building import Report, Spec
+    from annotation.reports.services import Report, Spec
 
 FORMAT_OF_SUFFIX = {".json": "json", ".html": "html", ".csv": "csv", ".tex": "latex"}
 
@@ -52,8 +52,8 @@ def report(
     if (batch_id is None) == (not dataset_ids):
         raise click.UsageError("Give either --batch ID or --dataset ID.")
     start_django()
-    from annotation.batches.models import Batch
-    from annotation.reports.building import Spec, build_report
+    from annotation.models.batches import Batch
+    from annotation.reports.services import Spec, build_report
     from datasets.models import Dataset
 
     subject: Batch | Dataset | None
@@ -87,9 +87,15 @@ def _only(made: "Report", keys: tuple[str, ...]) -> "Report":
 
 
 def _render(spec: "Spec", made: "Report", format: str) -> str:
+    from annotation.http.downloads.reports import (
+        labelled_batches,
+        methods_for,
+        table_csv,
+        table_latex,
+        whole_html,
+    )
     from annotation.quality.agreement.freshness import measure_now
-    from annotation.quality.consensus.resolving import resolve_batch
-    from annotation.reports.downloads import labelled_batches, methods_for, table_csv, table_latex, whole_html
+    from annotation.quality.consensus.resolutions import resolve_batch
 
     if format == "json":
         return made.model_dump_json(indent=1) + "\n"

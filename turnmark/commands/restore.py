@@ -14,10 +14,10 @@ from turnmark.startup import database_title, load_django
 def restore(file: str, replace: bool) -> None:
     """Load the backup FILE (- for standard input) into this server's database, be it SQLite or Postgres."""
     load_django()
-    from accounts.refusal import Refusal
-    from annotation.crowd.models import Participation
-    from turnmark import sealed_keys
-    from turnmark.backups.restoring import restore_backup
+    from annotation.models.studies import Participation
+    from common.refusal import Refusal
+    from turnmark import encrypted_keys
+    from turnmark.backups.restore import restore_backup
 
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -38,7 +38,7 @@ def restore(file: str, replace: bool) -> None:
         )
     if manifest.missing_files:
         warnings.append(f"Stored files that were gone when it was made: {len(manifest.missing_files):,}.")
-    if unopened := sealed_keys.unopened_keys():
-        warnings.append(f"Stored keys that cannot be opened: {unopened}. {sealed_keys.ADVICE}")
+    if unopened := encrypted_keys.unopened_keys():
+        warnings.append(f"Stored keys that cannot be opened: {unopened}. {encrypted_keys.ADVICE}")
     for warning in warnings:
         click.echo(warning, err=True)

@@ -21,7 +21,7 @@ def serve(port: int, host: str, demo: bool, only: tuple[str, ...]) -> None:
         raise click.UsageError("--demo needs the web part.")
     require_posix()
     # Not at the top: `--help` loads this module on Windows too.
-    from turnmark.server import macos, running
+    from turnmark.server import macos, startup
 
     macos.make_forks_safe()
-    running.run(parts, host, port, demo=demo, shares_folder=bool(only))
+    startup.run(parts, host, port, demo=demo, shares_folder=bool(only))

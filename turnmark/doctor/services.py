@@ -15,7 +15,7 @@ from django.utils import timezone
 from jobs.kinds import KINDS
 from jobs.models import Job, JobState
 from jobs.queue import overdue
-from turnmark import sealed_keys
+from turnmark import encrypted_keys
 from turnmark.backups import schema
 from turnmark.celery import app
 from turnmark.doctor.findings import Finding
@@ -60,8 +60,8 @@ def servers() -> Iterator[Finding]:
 
 
 def stored_keys() -> Iterator[Finding]:
-    if unopened := sealed_keys.unopened_keys():
-        yield Finding("fault", f"Some cannot be opened: {unopened}.", sealed_keys.ADVICE)
+    if unopened := encrypted_keys.unopened_keys():
+        yield Finding("fault", f"Some cannot be opened: {unopened}.", encrypted_keys.ADVICE)
     else:
         yield Finding("ok", "All can be opened.")
 

@@ -8,11 +8,10 @@ from typing import Any
 import orjson
 from django.utils.translation import gettext as _
 
-from annotation.answers.models import Label
-from annotation.quality.adjudication.case import Case, ValueRefused
-from annotation.quality.adjudication.models import Decision, Dispute, DisputeState
+from annotation.models.answers import Label
+from annotation.models.quality import ALWAYS_REVIEWED, Decision, Dispute, DisputeState
+from annotation.quality.adjudication.dispute import Case, ValueRefused
 from annotation.quality.adjudication.records import digest, read_records
-from annotation.quality.consensus.models import ALWAYS_REVIEWED
 from annotation.schemes.engine import Question, Scheme, check_answers
 
 # By question key.

@@ -11,13 +11,13 @@ from typing import Any
 
 import orjson
 
-from annotation.answers.free_text import change_value
-from annotation.answers.masking import mask_words, waiting_words
-from annotation.answers.models import Annotation, Label, Source
-from annotation.batches.models import Batch
-from annotation.quality.adjudication.models import Dispute, Written
+from annotation.labelling.answers.free_text import change_value
+from annotation.labelling.answers.masking import mask_words, waiting_words
+from annotation.models.answers import Annotation, Label, Source
+from annotation.models.batches import Batch
+from annotation.models.quality import Dispute, Written
 from annotation.schemes.engine import Question
-from datasets.bulk import as_json
+from common.bulk import as_json
 from datasets.formats.cleaning import storable
 from datasets.models import MaskingMode
 

@@ -4,12 +4,12 @@ import hashlib
 
 from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 
-from annotation.batches.models import Batch
-from annotation.batches.stamps import batch_count
-from annotation.quality.adjudication.counting import Counts, tally
-from annotation.quality.adjudication.leasing import disputes_in
+from annotation.labelling.statistics.counts import batch_count
+from annotation.models.batches import Batch
+from annotation.models.quality import Dispute, DisputeState
+from annotation.quality.adjudication.counts import Counts, tally
+from annotation.quality.adjudication.leases import disputes_in
 from annotation.quality.adjudication.linked_questions import leaf_keys, linked_questions
-from annotation.quality.adjudication.models import Dispute, DisputeState
 from annotation.schemes.catalogue import scheme_of
 from datasets.stored_counts import ALL_BUT_WORK
 from datasets.versions import Part

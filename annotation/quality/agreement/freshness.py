@@ -8,7 +8,7 @@ import orjson
 from django.utils.translation import gettext as _
 
 from accounts.access import STAFF
-from annotation.batches.freshness import (
+from annotation.labelling.statistics.cache import (
     Fingerprint,
     Freshness,
     batch_of,
@@ -20,10 +20,10 @@ from annotation.batches.freshness import (
     reread,
     store,
 )
-from annotation.batches.models import Batch
-from annotation.batches.stamps import has_many_answers
-from annotation.quality.agreement.measuring import measure_batch
-from annotation.quality.agreement.models import AgreementFigures
+from annotation.labelling.statistics.counts import has_many_answers
+from annotation.models.batches import Batch
+from annotation.models.quality import AgreementFigures
+from annotation.quality.agreement.figures import measure_batch
 from annotation.quality.ratings import ratings_compared
 from jobs.kinds import JobKind
 from jobs.runner import Run

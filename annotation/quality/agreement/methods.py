@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from annotation.batches.models import Batch
+from annotation.models.batches import Batch
 from annotation.quality.agreement.conditions import not_asked_in_words
+from annotation.quality.agreement.figures import Figures
 from annotation.quality.agreement.freshness import current_figures
-from annotation.quality.agreement.measuring import Figures
 from annotation.quality.agreement.report import build_report
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from django.db.models import Count, Min, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from annotation.answers.models import Annotation, Source
-from annotation.batches.models import Batch
+from annotation.labelling.assignments.span_offsets import is_span
+from annotation.models.answers import Annotation, Source
+from annotation.models.batches import Batch
 from annotation.quality.ratings import Owners, Ratings
 from annotation.quality.stats.consensus import find_winners
 from annotation.quality.stats.raters import REFERENCE
@@ -17,8 +18,7 @@ from annotation.quality.stats.table import is_first, narrow
 from annotation.schemes.engine import Question
 from annotation.schemes.engine.definition import TIE
 from annotation.schemes.engine.values import FITTERS, Place, Unfit, whole_number
-from annotation.workbench.moves import is_span
-from datasets.bulk import as_json
+from common.bulk import as_json
 
 POOLED = "all"
 MAX_NAMED = 5

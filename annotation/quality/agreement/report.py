@@ -5,14 +5,15 @@ from typing import Any
 import orjson
 from django.utils.translation import gettext as _
 
-from annotation.batches.models import Batch, Standing
+from annotation.models.batches import Batch, Standing
 from annotation.quality.agreement.conditions import condition_in_words
+from annotation.quality.agreement.figures import Figures
 from annotation.quality.agreement.freshness import Current
-from annotation.quality.agreement.measuring import Figures
 from annotation.quality.agreement.references import name_references
-from annotation.quality.ratings import level_of, ratings_compared
+from annotation.quality.ratings import ratings_compared
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question
+from annotation.schemes.levels import level_of
 
 _FIGURES = ("alpha", "ci", "raw", "fleiss_kappa", "gwet_ac1", "overlap")
 _COUNTS = ("units", "answers", "raters", "conversations", "lone_units")

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from annotation.quality.consensus.models import Reason
+from annotation.models.quality import Reason
 from annotation.schemes.engine import Question, Scheme
-from annotation.schemes.engine.checking import is_on
+from annotation.schemes.engine.answers import is_on
 
 # A conversation's id and a turn.
 Unit = tuple[int, int | None]

@@ -6,8 +6,8 @@ from django.db.models import Case, Exists, F, IntegerField, OuterRef, Q, QuerySe
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import Exact
 
-from annotation.answers.models import Resolution
-from annotation.quality.consensus.models import BY_HAND, Reason, Unresolved
+from annotation.models.answers import Resolution
+from annotation.models.quality import BY_HAND, Reason, Unresolved
 
 _BY_HAND = Q(method__in=BY_HAND, batch__isnull=False)
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from annotation.quality.consensus.models import LOW_CONFIDENCE, Reason
+from annotation.models.quality import LOW_CONFIDENCE, Reason
 from annotation.quality.consensus.outcomes import SINGLE, Outcomes, Unit, standing_values
 from annotation.schemes.engine import Question
 

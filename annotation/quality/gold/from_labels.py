@@ -12,15 +12,17 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import User
-from accounts.refusal import Refusal
-from annotation.answers.models import Annotation, Label, Source
-from annotation.batches.models import Batch
-from annotation.quality.gold.golds import candidates, items_for, lock_golds
-from annotation.quality.gold.models import Gold
+from annotation.models.answers import Annotation, Label, Source
+from annotation.models.batches import Batch
+from annotation.models.quality import Gold
 from annotation.quality.gold.places import Places, can_be_gold
+from annotation.quality.gold.services import candidates, items_for, lock_golds
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question
+from common.refusal import Refusal
 from datasets.models import Conversation
+
+MAX_SEED = 2**31 - 1
 
 MAX_CONVERSATIONS = 200
 # The dataset is locked meanwhile, so the search for labels that fit must end.

@@ -7,14 +7,14 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from accounts.refusal import Refusal
-from annotation.batches.models import Batch, Item
-from annotation.batches.windows import WHOLE, Window, cut
+from annotation.labelling.assignments.task import Sheet
+from annotation.labelling.batches.sampling import WHOLE, Window, cut
+from annotation.models.assignments import Assignment
+from annotation.models.batches import Batch, Item
 from annotation.schemes.engine import Question
 from annotation.schemes.engine.definition import TIE
 from annotation.schemes.engine.values import FITTERS, Place, Unfit, is_blank
-from annotation.workbench.models import Assignment
-from annotation.workbench.sheet import Sheet
+from common.refusal import Refusal
 from datasets.formats.replies import reply_numbers
 from datasets.models import Conversation, Turn
 

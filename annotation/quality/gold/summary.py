@@ -8,11 +8,11 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from annotation.answers.models import Annotation
-from annotation.batches.models import Batch, BatchState, Slot, Standing
-from annotation.batches.stamps import batch_count
-from annotation.quality.gold.models import Gold
-from annotation.quality.gold.scoring import gold_results
+from annotation.labelling.statistics.counts import batch_count
+from annotation.models.answers import Annotation
+from annotation.models.batches import Batch, BatchState, Slot, Standing
+from annotation.models.quality import Gold
+from annotation.quality.gold.scores import gold_results
 from datasets.models import withheld
 
 LEAST_TO_DOUBT = 3

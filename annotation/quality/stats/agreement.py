@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from annotation.quality.stats import reasons
+from annotation.quality.stats import interpretation
 from annotation.quality.stats.alpha import estimate_alpha
 from annotation.quality.stats.categories import (
     MAX_LISTED_VALUES,
@@ -23,7 +23,7 @@ from annotation.quality.stats.categories import (
     kappa_and_ac1,
     raw_agreement,
 )
-from annotation.quality.stats.reading import band, read_agreement
+from annotation.quality.stats.interpretation import band, read_agreement
 from annotation.quality.stats.table import Table, count_each, tabulate
 
 
@@ -96,8 +96,8 @@ def agreement_in(
         band=band(alpha.value, alpha.ci),
         reading=read_agreement(alpha.value, alpha.ci, clusters=paired.clusters),
     )
-    if alpha.reason == reasons.RARE:
-        found.is_rare, found.band, found.reading = True, "undefined", reasons.RARE
+    if alpha.reason == interpretation.RARE:
+        found.is_rare, found.band, found.reading = True, "undefined", interpretation.RARE
     if alpha.reason:
         found.reasons["ci"] = alpha.reason
         if alpha.value is None:
@@ -109,7 +109,7 @@ def agreement_in(
         _add_detail(found, paired)
     else:
         others = ("raw", "fleiss_kappa", "gwet_ac1", "overlap", "labels", "confusion")
-        found.reasons |= dict.fromkeys(others, reasons.NO_OVERLAP)
+        found.reasons |= dict.fromkeys(others, interpretation.NO_OVERLAP)
     return found
 
 
@@ -142,7 +142,7 @@ def drift_in(
 
 
 def _add_kappas(found: Agreement, table: Table, raw: float, categories: int) -> None:
-    reason = reasons.NOT_CATEGORIES if table.level == "spans" else found.reasons.get("alpha")
+    reason = interpretation.NOT_CATEGORIES if table.level == "spans" else found.reasons.get("alpha")
     if reason:
         found.reasons |= dict.fromkeys(("fleiss_kappa", "gwet_ac1"), reason)
     else:
@@ -152,18 +152,18 @@ def _add_kappas(found: Agreement, table: Table, raw: float, categories: int) -> 
 
 def _add_detail(found: Agreement, paired: Table) -> None:
     if paired.level == "spans":
-        found.reasons |= dict.fromkeys(("labels", "confusion"), reasons.NOT_CATEGORIES)
+        found.reasons |= dict.fromkeys(("labels", "confusion"), interpretation.NOT_CATEGORIES)
         found.overlap = character_overlap(paired)
         if found.overlap is None:
-            found.reasons["overlap"] = reasons.NOTHING_MARKED
+            found.reasons["overlap"] = interpretation.NOTHING_MARKED
         return
-    found.reasons["overlap"] = reasons.NOT_SPANS
+    found.reasons["overlap"] = interpretation.NOT_SPANS
     few = np.count_nonzero(paired.totals) <= MAX_LISTED_VALUES
     if few or paired.level == "masi":
         found.labels = agreement_by_label(paired)
     else:
-        found.reasons["labels"] = reasons.TOO_MANY_VALUES
+        found.reasons["labels"] = interpretation.TOO_MANY_VALUES
     if few:
         found.confusion = confusion_of(paired)
     else:
-        found.reasons["confusion"] = reasons.TOO_MANY_VALUES
+        found.reasons["confusion"] = interpretation.TOO_MANY_VALUES

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from annotation.quality.stats import reasons
-from annotation.quality.stats.bootstrap import Statistic, bootstrap_interval, deal_groups
+from annotation.quality.stats import interpretation
 from annotation.quality.stats.distances import (
     BLOCK,
     Distance,
@@ -20,6 +19,7 @@ from annotation.quality.stats.distances import (
     distance_for,
     middle_ranks,
 )
+from annotation.quality.stats.intervals import Statistic, bootstrap_interval, deal_groups
 from annotation.quality.stats.table import Floats, Ints, Table, is_first, narrow
 
 MAX_EXACT_VALUES = 1000
@@ -38,28 +38,28 @@ class Alpha:
 def estimate_alpha(table: Table, resamples: int, seed: int) -> Alpha:
     """The table must hold only units with two answers or more."""
     if not len(table.unit):
-        return Alpha(None, None, reasons.NO_OVERLAP)
+        return Alpha(None, None, interpretation.NO_OVERLAP)
     marked = table.level == "spans" and table.labels[table.value[0]]
     if np.count_nonzero(table.totals) == 1 and not marked:
-        return Alpha(None, None, reasons.NO_VARIATION)
+        return Alpha(None, None, interpretation.NO_VARIATION)
     if len(table.sizes) == 1:
-        return Alpha(None, None, reasons.ONE_UNIT)
+        return Alpha(None, None, interpretation.ONE_UNIT)
     group = narrow(deal_groups(table.clusters, seed))[table.cluster_of_unit]
     groups = int(group.max()) + 1
     statistic = _ordinal(table, group) if table.level == "ordinal" else _fixed_distance(table, group)
     value = float(statistic(np.ones((1, groups)))[0])
     if not np.isfinite(value):
-        return Alpha(None, None, reasons.NO_VARIATION)
+        return Alpha(None, None, interpretation.NO_VARIATION)
     if _is_rare(table):
-        return Alpha(value, None, reasons.RARE)
+        return Alpha(value, None, interpretation.RARE)
     if resamples < 1:
-        return Alpha(value, None, reasons.NO_RESAMPLES)
+        return Alpha(value, None, interpretation.NO_RESAMPLES)
     if groups == 1:
-        return Alpha(value, None, reasons.ONE_CLUSTER)
+        return Alpha(value, None, interpretation.ONE_CLUSTER)
     ci = bootstrap_interval(statistic, value, groups, resamples, seed)
     if ci and ci[1] - ci[0] < 1e-9:
-        return Alpha(value, None, reasons.NO_SPREAD)
-    return Alpha(value, ci, None if ci else reasons.UNSTABLE)
+        return Alpha(value, None, interpretation.NO_SPREAD)
+    return Alpha(value, ci, None if ci else interpretation.UNSTABLE)
 
 
 def _is_rare(table: Table) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from annotation.quality.stats import reasons
+from annotation.quality.stats import interpretation
 from annotation.quality.stats.distances import Masi, Spans
 from annotation.quality.stats.table import Floats, Table
 
@@ -71,8 +71,8 @@ def agreement_by_label(paired: Table) -> list[LabelAgreement]:
     for label, chosen, same in zip(labels, answers, matched, strict=True):
         if not chosen:
             continue
-        reason = reasons.ONE_UNIT if len(paired.sizes) == 1 else None
-        reason = reasons.NO_VARIATION if chosen == total else reason
+        reason = interpretation.ONE_UNIT if len(paired.sizes) == 1 else None
+        reason = interpretation.NO_VARIATION if chosen == total else reason
         alpha = None if reason else float(1 - (total - 1) * (chosen - same) / (chosen * (total - chosen)))
         found.append(LabelAgreement(label, int(chosen), float(same / chosen), alpha, reason))
     return found

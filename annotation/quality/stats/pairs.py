@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from annotation.quality.stats import reasons
+from annotation.quality.stats import interpretation
 from annotation.quality.stats.distances import BLOCK, scaled
 from annotation.quality.stats.table import NUMERIC_LEVELS, Floats, Ints, Table, count_each, rows_of_each
 
@@ -61,14 +61,14 @@ def _compare(first: Any, second: Any, a: Ints, b: Ints, points: Floats | None, l
     n, raw = len(a), float((a == b).mean())
     used, codes = np.unique(np.concatenate([a, b]), return_inverse=True)
     if level == "spans" or len(used) == 1 or n == 1:
-        reason = reasons.NO_VARIATION if len(used) == 1 else reasons.ONE_UNIT
-        reason = reasons.NOT_CATEGORIES if level == "spans" else reason
+        reason = interpretation.NO_VARIATION if len(used) == 1 else interpretation.ONE_UNIT
+        reason = interpretation.NOT_CATEGORIES if level == "spans" else reason
         why = dict.fromkeys(("kappa", "linear_kappa", "quadratic_kappa"), reason)
         return Pair(first, second, n, raw, None, None, None, why)
     p, q = (np.bincount(side, minlength=len(used)) / n for side in (codes[:n], codes[n:]))
     kappa = float(1 - (1 - raw) / (1 - p @ q))
     if points is None or not (width := np.ptp(points[used])):
-        reason = reasons.NOT_ORDERED if points is None else reasons.NO_VARIATION
+        reason = interpretation.NOT_ORDERED if points is None else interpretation.NO_VARIATION
         why = dict.fromkeys(("linear_kappa", "quadratic_kappa"), reason)
         return Pair(first, second, n, raw, kappa, None, None, why)
     places = (points[used] - points[used[0]]) / width

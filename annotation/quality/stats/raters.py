@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from annotation.quality.stats import reasons
-from annotation.quality.stats.bootstrap import student_t
+from annotation.quality.stats import interpretation
 from annotation.quality.stats.categories import MAX_LISTED_VALUES
 from annotation.quality.stats.distances import Distance, distance_for
+from annotation.quality.stats.intervals import student_t
 from annotation.quality.stats.table import Floats, Ints, Table, count_each, ranks_of, rows_of_each
 
 # In a table, the rater who stands for the reference.
@@ -57,7 +57,7 @@ def against_reference(table: Table) -> ReferenceComparison:
     def compare(rows: NDArray[Any]) -> Comparison:
         unit = table.unit[rows]
         if not len(unit):
-            return Comparison(0, 0, None, None, None, reasons.NO_REFERENCE)
+            return Comparison(0, 0, None, None, None, interpretation.NO_REFERENCE)
         a, cluster, unit = truth[unit], ranks_of(table.cluster_of_unit[unit]), ranks_of(unit)
         return _compare(distance, unit, cluster, a, table.value[rows])
 
@@ -111,10 +111,12 @@ def _compare(distance: Distance, unit: Ints, cluster: Ints, a: Ints, b: Ints) ->
     theirs_by_chance = distance.to_all(theirs, mine, my_shares)
     expected = float(my_shares @ mine_by_chance)
     if expected <= 0 or n == 1:
-        return Comparison(n, clusters, raw, None, None, reasons.ONE_UNIT if n == 1 else reasons.NO_VARIATION)
+        return Comparison(
+            n, clusters, raw, None, None, interpretation.ONE_UNIT if n == 1 else interpretation.NO_VARIATION
+        )
     ratio = float(apart.sum()) / expected
     if clusters == 1:
-        return Comparison(n, clusters, raw, 1 - ratio, None, reasons.ONE_CLUSTER)
+        return Comparison(n, clusters, raw, 1 - ratio, None, interpretation.ONE_CLUSTER)
     # The delta method, summed by cluster: a bootstrap for each of hundreds of raters would be slow.
     pull = apart.copy()
     for rows, weight, i, j in parts():

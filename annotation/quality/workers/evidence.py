@@ -1,12 +1,19 @@
-"""Shares with intervals, and runs of one answer."""
+"""Shares with intervals, and runs of one answer.
 
+Workers' marks on the golds, summed.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 
+from annotation.models.batches import Batch, Enrolment
+from annotation.quality.gold.scores import GoldResult, gold_results
+from annotation.quality.stats.intervals import wilson
 from annotation.quality.stats.table import Ints, count_each, is_first
-from annotation.quality.stats.wilson import wilson
 
 
 @dataclass(frozen=True)
@@ -93,3 +100,20 @@ def _runs(codes: Ints) -> tuple[Ints, Ints]:
     """The length and the code of each."""
     starts = np.flatnonzero(is_first(codes))
     return np.diff(starts, append=len(codes)), codes[starts]
+
+
+def gold_accuracy_of(batch: Batch) -> dict[int, Share | None]:
+    """By enrolment. Not cached, since a gold can be corrected at any time."""
+    return {pk: _accuracy(results) for pk, results in gold_results(batch).items()}
+
+
+def _accuracy(results: list[GoldResult]) -> Share | None:
+    marks = defaultdict(list)
+    for result in results:
+        marks[result.gold.conversation_id].append(result.is_right)
+    return clustered_share([(sum(each), len(each)) for each in marks.values()])
+
+
+def gold_marks_since(enrolment: Enrolment, since: datetime | None) -> list[bool]:
+    results = gold_results(enrolment.batch, [enrolment]).get(enrolment.pk, [])
+    return [result.is_right for result in results if since is None or result.submitted_at > since]

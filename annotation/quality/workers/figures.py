@@ -10,10 +10,11 @@ import orjson
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
-from annotation.answers.models import Annotation
-from annotation.batches.freshness import BatchStatistic, Freshness
-from annotation.batches.models import Batch, Standing
-from annotation.batches.workers import describe_workers, enrolments_of
+from annotation.labelling.batches.adaptive_raters import compared_questions, is_near
+from annotation.labelling.batches.worker_progress import describe_workers, enrolments_of
+from annotation.labelling.statistics.cache import BatchStatistic, Freshness
+from annotation.models.answers import Annotation
+from annotation.models.batches import Batch, Standing
 from annotation.quality.ratings import (
     Owners,
     Ratings,
@@ -23,7 +24,6 @@ from annotation.quality.ratings import (
     ratings_compared,
 )
 from annotation.quality.stats.table import Floats, Ints, encode, is_first, narrow, pairs_within, rows_of_each
-from annotation.quality.workers.doubt import compared_questions, is_near
 from annotation.quality.workers.evidence import Crowd, Habits, Run, Share, clustered_share, longest_run
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question

@@ -7,13 +7,12 @@ from statistics import median
 import orjson
 from django.utils.translation import gettext as _
 
-from annotation.answers.wording import in_words
-from annotation.batches.freshness import Freshness
-from annotation.batches.models import Batch, Enrolment, Standing
-from annotation.batches.workers import LeftOutWork, left_out_of
-from annotation.quality.workers.evidence import Run, Share
+from annotation.labelling.answers.display import in_words
+from annotation.labelling.batches.worker_progress import LeftOutWork, left_out_of
+from annotation.labelling.statistics.cache import Freshness
+from annotation.models.batches import Batch, Enrolment, Standing
+from annotation.quality.workers.evidence import Run, Share, gold_accuracy_of
 from annotation.quality.workers.figures import Figures, stored_figures
-from annotation.quality.workers.gold_accuracy import gold_accuracy_of
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question
 

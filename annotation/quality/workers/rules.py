@@ -1,4 +1,7 @@
-"""Rules that pause a worker. Each reads only submitted answers, and only those since the last resume."""
+"""Rules that pause a worker. Each reads only submitted answers, and only those since the last resume.
+
+What a submit sets off besides saving its answers.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -13,16 +16,16 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import User
-from accounts.refusal import Refusal
-from annotation.answers.models import Annotation, Label
-from annotation.batches.lifecycle import lock_batch
-from annotation.batches.models import Batch, Enrolment, Standing
+from annotation.labelling.batches.adaptive_raters import add_rater_if_unsure, compared_questions
+from annotation.labelling.batches.lifecycle import lock_batch
+from annotation.models.answers import Annotation, Label
+from annotation.models.assignments import Assignment, AssignmentState
+from annotation.models.batches import Batch, Enrolment, Standing
 from annotation.quality.ratings import counted_in
-from annotation.quality.workers.doubt import compared_questions
-from annotation.quality.workers.gold_accuracy import gold_marks_since
-from annotation.quality.workers.standing import MAX_REASON, set_standing
+from annotation.quality.workers.evidence import gold_marks_since
+from annotation.quality.workers.status import MAX_REASON, set_standing
 from annotation.schemes.catalogue import scheme_of
-from annotation.workbench.models import Assignment, AssignmentState
+from common.refusal import Refusal
 
 BOUNDS: dict[str, tuple[float, float]] = {
     "min_gold_accuracy": (0.01, 1),
@@ -140,3 +143,13 @@ def _is_unusual(enrolment: Enrolment, question: str, value: str, length: int) ->
     theirs = list(labels.order_by("-pk").values_list("value", flat=True)[:OTHERS_READ])
     share = (theirs.count(value) + 1) / (len(theirs) + 1)
     return len(theirs) >= LEAST_OTHERS and share**length < UNLIKELY_RUN
+
+
+def after_submit(assignment: Assignment) -> None:
+    """Called in the submit's transaction, with the worker locked and the annotation written."""
+    batch = assignment.enrolment.batch
+    if batch.pause_rules:
+        apply_rules(assignment)
+    # Last, so that the item's lock is held briefly.
+    if batch.max_raters and not assignment.is_surplus:
+        add_rater_if_unsure(batch, assignment.item_id)

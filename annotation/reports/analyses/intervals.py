@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from annotation.quality.stats.wilson import wilson
+from annotation.quality.stats.intervals import wilson
 from annotation.reports.analyses.leniency import leniency
 from annotation.reports.codes import (
     numbered,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from annotation.quality.stats.wilson import wilson
+from annotation.quality.stats.intervals import wilson
 from annotation.reports.analyses.intervals import Estimate
 
 # With fewer, the model's weight and the variance are themselves too unsure.

@@ -20,7 +20,7 @@ from annotation.reports.codes import (
 )
 from annotation.reports.corpus import Corpus
 from annotation.reports.document import Cell, Condition, Where
-from annotation.reports.fitting import is_same
+from annotation.reports.label_fit import is_same
 from annotation.schemes.engine import Question
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from annotation.schemes.engine.checking import MAX_GROUP_ENTRIES
+from annotation.schemes.engine.answers import MAX_GROUP_ENTRIES
 from annotation.schemes.engine.definition import Question, Scheme
 from annotation.schemes.engine.values import MAX_SPANS, MAX_TEXT
 

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from annotation.schemes.engine.definition import Scheme
-from annotation.schemes.engine.reading import Reading, read_scheme
+from annotation.schemes.engine.parser import Reading, read_scheme
 from annotation.schemes.engine.rules import Fault
 from annotation.schemes.engine.yaml_syntax import Document, Unreadable, decode, parse
 

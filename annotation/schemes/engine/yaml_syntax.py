@@ -7,10 +7,10 @@ from typing import Any
 
 import yaml
 
-from annotation.schemes.engine.reading import Unquoted
+from annotation.schemes.engine.parser import Unquoted
 from annotation.schemes.engine.rules import Fault, Path
-from datasets.formats import source
-from datasets.formats.encoding import Undecodable, without_marks
+from datasets.formats.files import source
+from datasets.formats.files.encoding import Undecodable, without_marks
 
 MOST_BYTES = 2 * 2**20
 MOST_DEPTH = 20

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from datasets.formats.content_blocks import first_of
+from datasets.formats.files.source import Source
 from datasets.formats.records import Candidate, Note, Part
-from datasets.formats.source import Source
 from datasets.formats.structured import Object, as_key, as_object, records, rest, sample
 from datasets.formats.traces.payloads import decoded, holds_messages
 from datasets.formats.traces.sessions import read_sessions

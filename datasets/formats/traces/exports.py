@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from datasets.formats.files.source import Source
 from datasets.formats.records import Candidate, Note
-from datasets.formats.source import Source
 from datasets.formats.structured import Object, as_object, records, sample
-from datasets.formats.table_files import open_table
+from datasets.formats.tables.files import open_table
 
 _PAGE_KEYS = ("data", "traces", "runs")
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from datasets.formats.content_blocks import first_of
+from datasets.formats.files.source import Source
 from datasets.formats.records import Candidate, Note, Part
-from datasets.formats.source import Source
 from datasets.formats.structured import Object, as_key, as_object, filled, rest
 from datasets.formats.traces.exports import first_rows, number, rows
 from datasets.formats.traces.payloads import decoded

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from datasets.formats.content_blocks import first_of
+from datasets.formats.files.source import Source
 from datasets.formats.records import Candidate, Note, Part
-from datasets.formats.source import Source
 from datasets.formats.structured import Object, as_key, as_object, filled, objects, records, sample
 from datasets.formats.traces.exports import number
 from datasets.formats.traces.payloads import decoded

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import IO, Any, Self
 
-from datasets.formats.folders import Outlet
+from datasets.formats.files.folders import Outlet
 from datasets.formats.writers.rows import Row, as_number, as_text
 
 # A group ends at either, which bounds memory.

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from datasets.formats.records import ConversationRecord
-from datasets.formats.writing import WriteOptions
+from datasets.formats.writer import WriteOptions
 
 Object = dict[str, Any]
 # An answer's value, by its turn and question.

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from tempfile import TemporaryFile
 from typing import IO, Any, BinaryIO
 
-from datasets.formats.folders import Folder
+from datasets.formats.files.folders import Folder
 from datasets.formats.records import ConversationRecord
-from datasets.formats.writing import DEFAULTS, WriteOptions
+from datasets.formats.writer import DEFAULTS, WriteOptions
 
 # ASCII, because ConvoKit opens its files in the encoding of the reader's locale.
 _dump = json.JSONEncoder(separators=(",", ":"), sort_keys=True, check_circular=False).encode

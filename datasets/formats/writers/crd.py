@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any, BinaryIO
 
-from datasets.formats.csv_writing import Rows, csv_lines
+from datasets.formats.files.csv_writer import Rows, csv_lines
 from datasets.formats.records import ConversationRecord
+from datasets.formats.writer import DEFAULTS, WriteOptions, Writer
 from datasets.formats.writers.chat_labels import Omissions, Values, values_of
-from datasets.formats.writing import DEFAULTS, WriteOptions, Writer
 
 # The published files have these trailing spaces, and so scripts written for them do too.
 _HEADER = ("User ID", "Conversation", "User Motive ", "Bot Naturalness ")

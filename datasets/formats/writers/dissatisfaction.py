@@ -10,8 +10,9 @@ from typing import IO, Any, BinaryIO
 
 import orjson
 
-from datasets.formats.dissatisfaction_answers import CHAT, PERSON
+from datasets.formats.corpora.dissatisfaction import CHAT, PERSON
 from datasets.formats.records import ConversationRecord
+from datasets.formats.writer import DEFAULTS, WriteOptions, Writer
 from datasets.formats.writers.chat_labels import (
     Object,
     Omissions,
@@ -21,7 +22,6 @@ from datasets.formats.writers.chat_labels import (
     values_of,
 )
 from datasets.formats.writers.dissatisfaction_chats import ON_REPLIES, chat_of, in_order_given, questionnaire
-from datasets.formats.writing import DEFAULTS, WriteOptions, Writer
 
 _SECTIONS = {
     ("user_info", "LLM_knowledge"): ("knowledge_level", "knowledge_level_reason"),

@@ -4,9 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from datasets.formats.dissatisfaction import CATEGORIES, THEMES, WHOLE_CHAT
-from datasets.formats.dissatisfaction_answers import CHAT
-from datasets.formats.quoted_turns import find_turn
+from datasets.formats.corpora.dissatisfaction import CATEGORIES, CHAT, THEMES, WHOLE_CHAT
+from datasets.formats.corpora.quoted_turns import find_turn
 from datasets.formats.records import ConversationRecord, TurnRecord
 from datasets.formats.role_play import filled, loose
 from datasets.formats.writers.chat_labels import Object, Values, in_key_order

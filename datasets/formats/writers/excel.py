@@ -6,9 +6,9 @@ from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from datasets.formats.records import ConversationRecord
+from datasets.formats.writer import DEFAULTS, WriteOptions
 from datasets.formats.writers.rows import ANSWERS, RESOLVED, Row, answer_rows, as_text, resolved_rows
 from datasets.formats.writers.xlsx import MAX_CELL, MAX_ROWS, Sheet, Workbook
-from datasets.formats.writing import DEFAULTS, WriteOptions
 
 TURNS = ("conversation", "turn", "role", "text", "speaker", "alternatives", "meta")
 CONVERSATIONS = ("conversation", "turns", "meta", "personas", "contributor")

@@ -8,12 +8,12 @@ from contextlib import ExitStack
 from tempfile import TemporaryFile
 from typing import IO, BinaryIO
 
-from datasets.formats.folders import Folder
+from datasets.formats.files.folders import Folder
 from datasets.formats.records import ConversationRecord
+from datasets.formats.writer import DEFAULTS, SPLITS, Unwritable, WriteOptions
 from datasets.formats.writers.arrow_tables import ArrowTable
 from datasets.formats.writers.huggingface_card import Part, card
 from datasets.formats.writers.rows import ANSWERS, RESOLVED, Row, answer_rows, as_text, resolved_rows
-from datasets.formats.writing import DEFAULTS, SPLITS, Unwritable, WriteOptions
 
 # The first that has rows is the default.
 CONFIGS = {

@@ -9,9 +9,9 @@ from typing import Any
 
 import yaml
 
-from datasets.formats.folders import Member
+from datasets.formats.files.folders import Member
+from datasets.formats.writer import WriteOptions
 from datasets.formats.writers.arrow_tables import NUMBERS, TURN_FIELDS, stored_columns
-from datasets.formats.writing import WriteOptions
 
 # The Hub refuses a card whose licence is not on its list. These are its usual ones for data.
 _HUB_LICENCES = re.compile(

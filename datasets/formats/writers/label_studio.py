@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import Any, BinaryIO
 
-from datasets.formats.folders import Folder
+from datasets.formats.files.folders import Folder
 from datasets.formats.label_studio_results import ANNOTATOR, RESOLVED
 from datasets.formats.records import ConversationRecord
+from datasets.formats.writer import DEFAULTS, WriteOptions, Writer
 from datasets.formats.writers.chat_labels import (
     Object,
     Omissions,
@@ -20,7 +21,6 @@ from datasets.formats.writers.chat_labels import (
     values_of,
 )
 from datasets.formats.writers.label_studio_config import CHAT, Config
-from datasets.formats.writing import DEFAULTS, WriteOptions, Writer
 
 # Up to three words. A config reads `$` as the start of a variable.
 _LABEL = re.compile(r"[^\s$]{1,60}( [^\s$]{1,30}){0,2}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from xml.etree import ElementTree
 
 from datasets.formats.label_studio_results import ANNOTATOR
-from datasets.formats.writing import WriteOptions
+from datasets.formats.writer import WriteOptions
 
 CHAT = "chat"
 _TAGS = {

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, BinaryIO
 
 from datasets.formats.records import ConversationRecord, TurnRecord
+from datasets.formats.writer import DEFAULTS, WriteOptions, Writer
 from datasets.formats.writers.chat_labels import Object, Omissions, in_key_order, json_line
-from datasets.formats.writing import DEFAULTS, WriteOptions, Writer
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _CALL = re.compile(r"([^(]+)\((.*)\)", re.DOTALL)

@@ -5,9 +5,9 @@ from operator import itemgetter
 from typing import BinaryIO
 
 from datasets.formats.records import ConversationRecord
+from datasets.formats.writer import DEFAULTS, WriteOptions
 from datasets.formats.writers.arrow_tables import ArrowTable
 from datasets.formats.writers.rows import ANSWERS, RESOLVED, answer_rows, as_text, resolved_rows
-from datasets.formats.writing import DEFAULTS, WriteOptions
 
 _BOTH = ("kind", *ANSWERS, *(name for name in RESOLVED if name not in ANSWERS))
 

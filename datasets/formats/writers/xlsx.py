@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import IO, Any, BinaryIO
 
-from datasets.formats.folders import Folder
+from datasets.formats.files.folders import Folder
 from datasets.formats.writers.rows import Row, as_text
 
 MAX_ROWS = 1_048_576

@@ -1,4 +1,4 @@
-// Google Takeout lists prompts, each with its reply as HTML. This follows datasets/formats/gemini.py.
+// Google Takeout lists prompts, each with its reply as HTML. This follows datasets/formats/account_exports/gemini.py.
 export const PRODUCT = /Gemini|Bard/;
 const VERB =
   /^(?:(?:Prompted|Branched|Answered|Asked|Said|Submitted query|Hiciste la petición|Υποβλήθηκε το ερώτημα)(?:\s|$)|(?:Eingegebener Prompt|Has dicho|Sorulan istem|送信したメッセージ)[:：]\s?)/;

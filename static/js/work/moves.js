@@ -1,4 +1,4 @@
-// Follows evidence spans through masks that came after them, as annotation/workbench/moves.py does.
+// Follows evidence spans through masks that came after them, as annotation/labelling/assignments/span_offsets.py does.
 const isSpan = (value) => Number.isFinite(value?.start) && Number.isFinite(value?.end);
 
 export function moveValue(value, turn, moves) {

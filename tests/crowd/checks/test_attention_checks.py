@@ -5,8 +5,8 @@ import re
 import pytest
 from django.urls import reverse
 
-from annotation.crowd.checks import attention, bank
 from annotation.models import Annotation, AttentionCheck, Label
+from annotation.studies.checks import attention
 from tests.crowd.cast import Worker, make_study
 from tests.workbench.cast import crd_answers, make_batch
 
@@ -46,16 +46,16 @@ def test_a_stop_locks_the_dataset_before_the_worker(project, monkeypatch):
     worker, order = start(project, failures_to_stop=1), []
     tab = worker.take()
     wrong = answering(tab, right=False)
+    monkeypatch.setattr("annotation.studies.flow.recount.lock_texts_of", lambda ids: order.append("dataset"))
     monkeypatch.setattr(
-        "annotation.crowd.journey.recounting.lock_texts_of", lambda ids: order.append("dataset")
+        "annotation.labelling.assignments.leases.lock_worker", lambda enrolment: order.append("worker")
     )
-    monkeypatch.setattr("annotation.workbench.leases.lock_worker", lambda enrolment: order.append("worker"))
     tab.submit(crd_answers(), asides=wrong)
     assert (order[:2], worker.participation.outcome) == (["dataset", "worker"], "failed_checks")
 
 
 def test_the_bank_has_both_permitted_kinds_and_repeats_none():
-    drawn = [bank.draw("seed", number) for number in range(1, 13)]
+    drawn = [attention.draw("seed", number) for number in range(1, 13)]
     assert len({each.prompt for each in drawn}) == 12
     assert {each.kind for each in drawn[:2]} == {"instruction", "nonsense"}
     for each in drawn:

@@ -4,13 +4,12 @@ import io
 import pytest
 from django.urls import reverse
 
-from accounts.refusal import Refusal
-from annotation.answers import deferred
-from annotation.crowd.checks import responding
-from annotation.crowd.checks.survey import DEFAULT_SURVEY, check_survey
-from annotation.crowd.checks.survey_text import as_text, from_text
-from annotation.erasure.workers import erase_worker
+from annotation.labelling.answers import deferred_masking
 from annotation.models import SurveyResponse
+from annotation.privacy.erasure.workers import erase_worker
+from annotation.studies.checks import survey_responses
+from annotation.studies.checks.survey import DEFAULT_SURVEY, as_text, check_survey, from_text
+from common.refusal import Refusal
 from datasets.models import Dataset
 from tests.crowd.cast import Worker, make_study
 
@@ -96,8 +95,10 @@ def test_text_is_hidden_until_the_name_model_has_seen_it(worker, lead, api_as, r
     Dataset.objects.update(masking="full")
     answer(worker, comments="I am Maria")
     assert comments() == "(Waiting to be masked)"
-    monkeypatch.setattr(deferred, "mask_words", lambda texts, *_, mode: dict.fromkeys(texts, f"by {mode}"))
-    responding.SURVEYS.queue()
+    monkeypatch.setattr(
+        deferred_masking, "mask_words", lambda texts, *_, mode: dict.fromkeys(texts, f"by {mode}")
+    )
+    survey_responses.SURVEYS.queue()
     run_jobs()
     assert comments() == "by full"
 
@@ -119,7 +120,7 @@ def test_a_changed_question_is_not_pooled_with_its_old_answers(worker, lead, pag
 @pytest.mark.parametrize("reworded", ["How hard was it?\n- Very\n- Not", ""])
 def test_answers_are_kept_under_the_questions_that_the_worker_saw(worker, lead, reworded):
     asked = worker.page().context["form"].asked
-    responding.set_survey(worker.study, from_text(reworded, DEFAULT_SURVEY), actor=lead)
+    survey_responses.set_survey(worker.study, from_text(reworded, DEFAULT_SURVEY), actor=lead)
     worker.post(asked=asked, **{"survey-clarity": "4"})
     response = SurveyResponse.objects.get()
     assert (response.questions, response.answers) == (DEFAULT_SURVEY, {"clarity": 4})

@@ -4,9 +4,9 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.crowd.checks import messaging
-from annotation.erasure.workers import erase_worker
 from annotation.models import Message, Participation
+from annotation.privacy.erasure.workers import erase_worker
+from annotation.studies.checks import messages
 from tests.crowd.cast import Worker, make_study
 
 
@@ -62,24 +62,24 @@ def test_knowing_a_participant_id_does_not_open_earlier_messages(worker):
     again = worker.participation
     again.pk, again.is_proven = None, False
     again.save()
-    assert not messaging.shown_to_worker(again).exists()
+    assert not messages.shown_to_worker(again).exists()
     again.is_proven = True
-    assert messaging.shown_to_worker(again).get().text == "Private"
+    assert messages.shown_to_worker(again).get().text == "Private"
 
 
 def test_leads_get_one_mail_without_the_text(worker, lead, reviewer, settings, mailoutbox):
     settings.EMAIL_HOST, settings.PUBLIC_URL = "localhost", "https://turnmark.example.org"
     ask(worker, "A secret")
     assert mailoutbox == []
-    messaging.mail_leads()
+    messages.mail_leads()
     ask(worker, "Another secret")
-    messaging.mail_leads()
+    messages.mail_leads()
     (mail,) = mailoutbox
     assert mail.to == [lead.email]
     assert "secret" not in mail.subject + mail.body
     assert reverse("checks:inbox", args=[worker.study.pk]) in mail.body
     Message.objects.filter(is_mailed=True).update(mail_tried_at=timezone.now() - timedelta(minutes=16))
-    messaging.mail_leads()
+    messages.mail_leads()
     assert "2 messages" in mailoutbox[1].body
 
 

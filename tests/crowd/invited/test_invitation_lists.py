@@ -7,15 +7,14 @@ from django.test import Client
 from django.utils import timezone
 
 from accounts.models import Annotator, AuditEvent
-from annotation.crowd.invited.invitees import add_invitees, find_invitees
-from annotation.crowd.invited.models import Invitee
-from annotation.crowd.invited.reading import Person
-from annotation.crowd.launch.setup import set_up_study
-from annotation.crowd.models import Participation, PlatformIdentity
-from annotation.erasure.workers import erase_worker
-from annotation.exports.creation import start_export
-from jobs.chores import CHORES
+from annotation.exports.services import start_export
+from annotation.models.studies import Invitee, Participation, PlatformIdentity
+from annotation.privacy.erasure.workers import erase_worker
+from annotation.studies.invitations.invitees import add_invitees, find_invitees
+from annotation.studies.invitations.parser import Person
+from annotation.studies.launch.services import set_up_study
 from jobs.models import Job
+from jobs.periodic import CHORES
 from tests.accounts.mail_server import HANG_UP
 from tests.workbench.cast import fresh, label_next, make_batch
 

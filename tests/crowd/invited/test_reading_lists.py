@@ -1,7 +1,7 @@
 import pytest
 
-from accounts.refusal import Refusal
-from annotation.crowd.invited.reading import decode_list, read_list
+from annotation.studies.invitations.parser import decode_list, read_list
+from common.refusal import Refusal
 
 A, B = "a@example.org", "b@example.org"
 

@@ -4,10 +4,10 @@ import pytest
 from django.test import Client
 
 from accounts.models import Annotator
-from annotation.batches.credentials import reissue_private_key
-from annotation.crowd.journey import moving
-from annotation.crowd.models import Outcome, Step
+from annotation.labelling.batches.credentials import reissue_private_key
 from annotation.models import Annotation
+from annotation.models.studies import Outcome, Step
+from annotation.studies.flow import transitions
 from tests.crowd.cast import Worker, make_study
 from tests.workbench.cast import Tab, crd_answers
 
@@ -98,7 +98,7 @@ def test_s10_a_handed_back_submission_frees_its_work_and_marks_its_labels(projec
     study = make_study(project, conversations=2, platform="prolific", places=1)
     leaver = arrive(study).label()
     assert arrive(study, "p2", "s2").codes() == [Outcome.NO_WORK]
-    moving.abandon(leaver.participation)
+    transitions.abandon(leaver.participation)
     assert leaver.codes() == []
     assert arrive(study, "p3", "s3").label().codes() == [Outcome.COMPLETED]
     assert list(Annotation.objects.order_by("pk").values_list("is_handed_back", flat=True)) == [True, False]

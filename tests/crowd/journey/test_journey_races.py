@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from accounts.models import Annotator
-from annotation.crowd.models import Outcome, Participation
+from annotation.models.studies import Outcome, Participation
 from tests.crowd.cast import Worker, make_study
 from tests.workbench.cast import crd_answers
 from tests.workbench.test_races import at_once

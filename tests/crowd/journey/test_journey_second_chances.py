@@ -3,10 +3,10 @@
 import pytest
 from django.urls import reverse
 
-from annotation.batches.lifecycle import open_batch, pause_batch
-from annotation.crowd.launch.setup import set_up_study
-from annotation.crowd.models import Participation, Step
-from annotation.crowd.training import results
+from annotation.labelling.batches.lifecycle import open_batch, pause_batch
+from annotation.models.studies import Participation, Step
+from annotation.studies.launch.services import set_up_study
+from annotation.studies.training import results
 from tests.crowd.cast import Worker, make_study
 from tests.crowd.training.pupils import Pupil
 

@@ -5,14 +5,14 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import Annotator
-from accounts.refusal import Refusal
-from annotation.batches.credentials import add_script
-from annotation.batches.lifecycle import close_batch, pause_batch
-from annotation.crowd.journey import moving, work
-from annotation.crowd.models import Consent, Outcome, Participation, Step
+from annotation.labelling.assignments import leases
+from annotation.labelling.batches.credentials import add_script
+from annotation.labelling.batches.lifecycle import close_batch, pause_batch
 from annotation.models import Annotation, Assignment, Flag
-from annotation.quality.workers.standing import exclude_worker, pause_worker, readmit_worker
-from annotation.workbench import leases
+from annotation.models.studies import Consent, Outcome, Participation, Step
+from annotation.quality.workers.status import exclude_worker, pause_worker, readmit_worker
+from annotation.studies.flow import transitions, work
+from common.refusal import Refusal
 from tests.crowd.cast import CODES, Worker, make_study, set_consent
 from tests.quality.gold.cast import gold_batch
 from tests.workbench.cast import Tab, crd_answers, expire_leases, fresh, make_batch
@@ -146,8 +146,8 @@ def test_a_newcomer_hears_that_there_is_no_work_before_any_training(project):
 def test_only_those_who_finish_are_asked_the_survey(project):
     study = make_study(project, quota_turns=2, survey=[{"key": "a"}])
     done, failed = Worker(study).arrive().label(), Worker(study).arrive()
-    moving.end(failed.participation, Outcome.FAILED_CHECKS)
-    moving.end(failed.participation, Outcome.COMPLETED)
+    transitions.end(failed.participation, Outcome.FAILED_CHECKS)
+    transitions.end(failed.participation, Outcome.COMPLETED)
     assert (done.participation.step, done.participation.outcome) == (Step.SURVEY, Outcome.COMPLETED)
     assert done.skip_to(Step.END).codes() == [Outcome.COMPLETED]
     assert failed.codes() == [Outcome.FAILED_CHECKS]

@@ -5,19 +5,19 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.refusal import Refusal
-from annotation.batches.lifecycle import update_batch
-from annotation.batches.models import Batch
-from annotation.batches.pilot import start_pilot
-from annotation.batches.progress import progress_of, ratings_of
-from annotation.crowd.launch.checklist import checklist_of
-from annotation.crowd.launch.estimate import estimate_of, submission_turns
-from annotation.crowd.launch.growing import grow_study
-from annotation.crowd.launch.notices import watch_studies
-from annotation.crowd.launch.pace import Pace, pace_of
-from annotation.crowd.launch.setup import set_up_study
-from annotation.quality.gold.golds import make_gold
-from annotation.workbench.models import Assignment
+from annotation.labelling.batches.lifecycle import update_batch
+from annotation.labelling.batches.pilot import start_pilot
+from annotation.labelling.batches.progress import progress_of, ratings_of
+from annotation.models.assignments import Assignment
+from annotation.models.batches import Batch
+from annotation.quality.gold.services import make_gold
+from annotation.studies.launch.checklist import checklist_of
+from annotation.studies.launch.estimate import estimate_of, submission_turns
+from annotation.studies.launch.notices import watch_studies
+from annotation.studies.launch.pace import Pace, pace_of
+from annotation.studies.launch.pilot import grow_study
+from annotation.studies.launch.services import set_up_study
+from common.refusal import Refusal
 from tests.crowd.cast import Worker, make_study
 from tests.workbench.cast import fresh, make_batch
 

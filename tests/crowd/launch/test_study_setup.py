@@ -1,10 +1,10 @@
 import pytest
 from django.urls import reverse
 
-from annotation.batches.models import Batch
-from annotation.crowd.launch.prolific_codes import ON_PROLIFIC
-from annotation.crowd.launch.setup import set_up_study
-from annotation.crowd.models import Outcome, Study
+from annotation.models.batches import Batch
+from annotation.models.studies import Outcome, Study
+from annotation.studies.launch.prolific_codes import ON_PROLIFIC
+from annotation.studies.launch.services import set_up_study
 from tests.crowd.cast import Worker
 from tests.crowd.prolific_stand_in import prolific  # noqa: F401
 from tests.workbench.cast import make_batch

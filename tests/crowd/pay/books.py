@@ -6,10 +6,10 @@ from decimal import Decimal
 from django.utils import timezone
 
 from accounts.models import Annotator
-from annotation.batches.models import Batch
-from annotation.crowd.models import Participation, Study
-from annotation.crowd.pay.ledger import ledger
+from annotation.models.batches import Batch
+from annotation.models.studies import Participation, Study
 from annotation.schemes.catalogue import freeze_scheme
+from annotation.studies.pay.ledger import ledger
 from datasets.models import Dataset
 
 

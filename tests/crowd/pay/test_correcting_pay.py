@@ -5,10 +5,10 @@ from decimal import Decimal
 import pytest
 from django.urls import reverse
 
-from annotation.crowd.launch.rules import BadStudy
-from annotation.crowd.launch.setup import set_up_study
-from annotation.crowd.pay.payments import confirm_payment, preview_payment, record_as_paid
-from annotation.crowd.platforms.syncing import start_sync
+from annotation.studies.launch.services import set_up_study
+from annotation.studies.launch.validation import BadStudy
+from annotation.studies.pay.payments import confirm_payment, preview_payment, record_as_paid
+from annotation.studies.platforms.sync import start_sync
 from tests.crowd.launch.test_study_setup import as_shown
 from tests.crowd.pay.books import column, paid_study, take_part
 from tests.crowd.prolific_stand_in import STUDY_ID, prolific  # noqa: F401

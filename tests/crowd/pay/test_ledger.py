@@ -4,15 +4,15 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
-from accounts.refusal import Refusal
-from annotation.batches.deletion import delete_batch
-from annotation.batches.models import Batch
-from annotation.crowd.pay.adjusting import adjust_pay
-from annotation.crowd.pay.ledger import earnings, ledger, pay_summary
-from annotation.crowd.pay.money import pay_for
-from annotation.crowd.pay.payments import confirm_payment, preview_payment, record_as_paid
-from annotation.erasure.workers import erase_worker
-from annotation.privacy.project_deletion import delete_project
+from annotation.models.batches import Batch
+from annotation.privacy.erasure.workers import erase_worker
+from annotation.studies.pay.adjustments import adjust_pay
+from annotation.studies.pay.ledger import earnings, ledger, pay_summary
+from annotation.studies.pay.money import pay_for
+from annotation.studies.pay.payments import confirm_payment, preview_payment, record_as_paid
+from annotation.workflows.batch_deletion import delete_batch
+from annotation.workflows.project_deletion import delete_project
+from common.refusal import Refusal
 from datasets.lifecycle import delete_dataset
 from tests.crowd.pay.books import column, paid_study, take_part
 

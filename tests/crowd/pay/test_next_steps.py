@@ -7,10 +7,10 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
-from accounts.refusal import Refusal
-from annotation.crowd.pay.adjusting import adjust_pay
-from annotation.crowd.pay.ledger import earnings, ledger
-from annotation.crowd.pay.payments import confirm_payment, dues, preview_payment, record_as_paid
+from annotation.studies.pay.adjustments import adjust_pay
+from annotation.studies.pay.ledger import earnings, ledger
+from annotation.studies.pay.payments import confirm_payment, dues, preview_payment, record_as_paid
+from common.refusal import Refusal
 from tests.crowd.pay.books import column, paid_study, take_part
 
 

@@ -5,9 +5,9 @@ from threading import Barrier
 import pytest
 from django.db import connection
 
-from accounts.refusal import Refusal
-from annotation.crowd.pay.models import Payment
-from annotation.crowd.pay.payments import confirm_payment, preview_payment
+from annotation.models.pay import Payment
+from annotation.studies.pay.payments import confirm_payment, preview_payment
+from common.refusal import Refusal
 from tests.crowd.pay.books import column, paid_study, take_part
 
 

@@ -6,12 +6,17 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.refusal import Refusal
-from annotation.crowd.pay.adjusting import record_found_bonuses
-from annotation.crowd.pay.models import Transfer
-from annotation.crowd.pay.payments import cancel_payment, confirm_payment, preview_payment, reconcile_payment
-from annotation.crowd.platforms.approving import start_approval
-from annotation.crowd.platforms.prolific import Client
+from annotation.models.pay import Transfer
+from annotation.studies.pay.adjustments import record_found_bonuses
+from annotation.studies.pay.payments import (
+    cancel_payment,
+    confirm_payment,
+    preview_payment,
+    reconcile_payment,
+)
+from annotation.studies.platforms.approvals import start_approval
+from annotation.studies.platforms.prolific import Client
+from common.refusal import Refusal
 from jobs.models import Job
 from jobs.queue import cancel_job
 from tests.crowd.pay.books import column, paid_study, take_part
@@ -52,7 +57,7 @@ class Desk:
 
 @pytest.fixture
 def desk(prolific, project, lead, run_jobs, monkeypatch):  # noqa: F811
-    monkeypatch.setattr("annotation.crowd.pay.payments.ROWS_A_TRANSFER", 2)
+    monkeypatch.setattr("annotation.studies.pay.payments.ROWS_A_TRANSFER", 2)
     return Desk(prolific, project, lead, run_jobs)
 
 

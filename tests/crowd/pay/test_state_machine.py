@@ -11,11 +11,11 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from accounts.refusal import Refusal
-from annotation.crowd.pay import payments
-from annotation.crowd.pay.ledger import ledger, summarise
-from annotation.crowd.pay.models import Transfer
-from annotation.crowd.platforms.prolific import Client, PaymentUnknown
+from annotation.models.pay import Transfer
+from annotation.studies.pay import payments
+from annotation.studies.pay.ledger import ledger, summarise
+from annotation.studies.platforms.prolific import Client, PaymentUnknown
+from common.refusal import Refusal
 from tests.crowd.pay.books import paid_study, take_part
 from tests.crowd.prolific_stand_in import STUDY_ID, prolific  # noqa: F401
 

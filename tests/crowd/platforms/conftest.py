@@ -2,7 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from annotation.crowd.platforms import door_check, signed_links
+from annotation.studies.platforms import signed_links, verification
 from tests.crowd.cast import make_study
 from tests.crowd.platforms.submissions import HEADER, LATER
 from tests.crowd.prolific_stand_in import STUDY_ID, prolific  # noqa: F401
@@ -40,6 +40,6 @@ def upload(api):
 @pytest.fixture
 def site(request, monkeypatch):
     monkeypatch.setattr(signed_links, "KEY_SETS", {})
-    monkeypatch.setattr(door_check, "_resting_until", {})
-    monkeypatch.setattr(door_check, "_children", set())
+    monkeypatch.setattr(verification, "_resting_until", {})
+    monkeypatch.setattr(verification, "_children", set())
     return request.getfixturevalue("prolific")

@@ -5,9 +5,9 @@ from urllib.parse import urlencode
 from django.test import Client
 from django.urls import reverse
 
-from annotation.batches.creation import create_batch
-from annotation.batches.lifecycle import open_batch
-from annotation.crowd.models import Outcome, Study
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.batches.lifecycle import open_batch
+from annotation.models.studies import Outcome, Study
 from tests.crowd.prolific_stand_in import STUDY_ID
 from tests.factories import make_dataset
 

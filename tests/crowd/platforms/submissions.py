@@ -1,7 +1,7 @@
 """A Prolific study, its workers and Prolific's file."""
 
 from annotation.exports.contents import Contents
-from annotation.exports.creation import start_export
+from annotation.exports.services import start_export
 from jobs.runner import run_job
 from tests.crowd.cast import Worker
 from tests.crowd.prolific_stand_in import STUDY_ID

@@ -7,12 +7,12 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from django.test import Client, RequestFactory
 
 from accounts.models import Annotator
-from accounts.refusal import Refusal
-from annotation.crowd.addresses import default_return_url, return_url, study_url
-from annotation.crowd.journey.admission import Arrival
-from annotation.crowd.models import Participation, Study
-from annotation.crowd.platforms import door_check, signed_links
-from annotation.crowd.platforms.arrival import read_arrival
+from annotation.models.studies import Participation, Study
+from annotation.studies.addresses import default_return_url, return_url, study_url
+from annotation.studies.flow.admission import Arrival
+from annotation.studies.platforms import signed_links, verification
+from annotation.web.studies.views.arrival import read_arrival
+from common.refusal import Refusal
 from tests.crowd.cast import Worker
 from tests.crowd.platforms.stage import link_to, open_study, parameters
 from tests.crowd.prolific_stand_in import STUDY_ID
@@ -50,7 +50,7 @@ def test_plain_ids_are_checked_but_an_outage_stops_nobody(project, lead, site):
         with pytest.raises(Refusal, match=words):
             read(study, wrong)
     site.calls.clear()
-    with door_check.asking:
+    with verification.asking:
         assert not read(study, real).is_verified
     site.fail_next(503)
     assert not any(read(study, real).is_verified for _ in range(5))

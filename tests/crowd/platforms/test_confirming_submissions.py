@@ -4,14 +4,14 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from accounts.refusal import Refusal
-from annotation.answers.models import Annotation
-from annotation.batches.progress import progress_of
-from annotation.crowd.journey.places import places_taken
-from annotation.crowd.launch.funnel import funnel_of
-from annotation.crowd.platforms.confirmation import refuse_while_unconfirmed
+from annotation.labelling.assignments import leases
+from annotation.labelling.batches.progress import progress_of
+from annotation.models.answers import Annotation
 from annotation.reports.methods import methods_paragraph
-from annotation.workbench import leases
+from annotation.studies.flow.places import places_taken
+from annotation.studies.launch.funnel import funnel_of
+from annotation.studies.platforms.confirmation import refuse_while_unconfirmed
+from common.refusal import Refusal
 from tests.crowd.cast import Worker, make_study
 from tests.crowd.platforms.submissions import HEADER, LATER, come, crowd, reasons
 from tests.workbench.cast import crd_answers

@@ -3,10 +3,10 @@
 import pytest
 from django.urls import reverse
 
-from annotation.crowd.launch.funnel import funnel_of
-from annotation.crowd.pay.ledger import pay_summary
-from annotation.crowd.pay.payments import preview_payment
 from annotation.reports.methods import methods_paragraph
+from annotation.studies.launch.funnel import funnel_of
+from annotation.studies.pay.ledger import pay_summary
+from annotation.studies.pay.payments import preview_payment
 from tests.crowd.cast import make_study, set_consent
 from tests.crowd.platforms.submissions import come
 

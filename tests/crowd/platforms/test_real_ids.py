@@ -1,4 +1,4 @@
-from annotation.crowd.models import PlatformIdentity
+from annotation.models.studies import PlatformIdentity
 from tests.routes import World, all_routes
 
 PID, SESSION = "5f8d0d55b54764421b7156c3", "64a1f0c2e9d83b7a5c41d9e7"

@@ -7,12 +7,12 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 from django.test import Client
 
-from annotation.crowd.launch.checklist import checklist_of
-from annotation.crowd.launch.estimate import estimate_of
-from annotation.crowd.launch.rules import BadStudy
-from annotation.crowd.launch.setup import set_up_study
-from annotation.crowd.platforms import signed_links
-from annotation.crowd.platforms.syncing import start_sync
+from annotation.studies.launch.checklist import checklist_of
+from annotation.studies.launch.estimate import estimate_of
+from annotation.studies.launch.services import set_up_study
+from annotation.studies.launch.validation import BadStudy
+from annotation.studies.platforms import signed_links
+from annotation.studies.platforms.sync import start_sync
 from tests.crowd.cast import Worker, make_study
 from tests.crowd.platforms.stage import link_to, parameters
 from tests.crowd.platforms.submissions import are_withdrawn, export_of, reasons

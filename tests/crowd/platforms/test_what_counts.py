@@ -9,29 +9,29 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import AuditEvent
-from accounts.refusal import Refusal
-from annotation.answers.models import Annotation
-from annotation.batches.creation import create_batch
-from annotation.batches.lifecycle import open_batch
-from annotation.batches.progress import progress_of
-from annotation.collect.intake import intake_of
-from annotation.collect.storing import store_collected
-from annotation.crowd.checks.models import SurveyResponse
-from annotation.crowd.checks.results import responses_to
-from annotation.crowd.journey import moving
-from annotation.crowd.journey.places import places_taken
-from annotation.crowd.journey.recounting import backlog_of, bring_back
-from annotation.crowd.launch.funnel import funnel_of
-from annotation.crowd.models import Outcome, Participation
-from annotation.crowd.pay.ledger import pay_summary
-from annotation.crowd.platforms.confirmation import refuse_while_unconfirmed, vouch
-from annotation.crowd.platforms.syncing import start_sync
 from annotation.exports.contents import Contents
-from annotation.feeds.models import Change
+from annotation.labelling.assignments import leases
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.batches.lifecycle import open_batch
+from annotation.labelling.batches.progress import progress_of
+from annotation.models.answers import Annotation
+from annotation.models.checks import SurveyResponse
+from annotation.models.feed import Change
+from annotation.models.studies import Outcome, Participation
 from annotation.quality.agreement.freshness import current_figures
-from annotation.quality.workers.standing import exclude_worker, readmit_worker
+from annotation.quality.workers.status import exclude_worker, readmit_worker
 from annotation.reports.methods import methods_paragraph
-from annotation.workbench import leases
+from annotation.studies.checks.survey_responses import responses_to
+from annotation.studies.collections.contributions import store_collected
+from annotation.studies.collections.services import intake_of
+from annotation.studies.flow import transitions
+from annotation.studies.flow.places import places_taken
+from annotation.studies.flow.recount import backlog_of, bring_back
+from annotation.studies.launch.funnel import funnel_of
+from annotation.studies.pay.ledger import pay_summary
+from annotation.studies.platforms.confirmation import refuse_while_unconfirmed, vouch
+from annotation.studies.platforms.sync import start_sync
+from common.refusal import Refusal
 from jobs.runner import run_job
 from tests.collect.cast import make_collection
 from tests.crowd.cast import Worker, make_study
@@ -228,7 +228,7 @@ def test_a_stop_for_failed_checks_withdraws_the_files_and_keeps_the_pay(study):
     worker = come(study, 0).label()
     Participation.objects.update(work_seconds=60)
     export, owed = export_of(study.batch), pay_summary(study).total
-    moving.end(worker.participation, Outcome.FAILED_CHECKS)
+    transitions.end(worker.participation, Outcome.FAILED_CHECKS)
     assert (are_withdrawn(export), raters_in(study.batch), progress_of(study.batch).filled) == (
         [True],
         set(),

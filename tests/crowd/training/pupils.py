@@ -4,7 +4,7 @@ import html
 import json
 import re
 
-from annotation.crowd.training.material import training_of
+from annotation.studies.training.material import training_of
 from tests.crowd.cast import Worker
 
 

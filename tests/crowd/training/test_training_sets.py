@@ -2,15 +2,15 @@ import json
 
 import pytest
 
-from annotation.batches.models import Batch
-from annotation.crowd.training.exercises import mark, tally
-from annotation.crowd.training.feedback import feedback_context
-from annotation.crowd.training.reading import read_training
-from annotation.crowd.training.sheet import ExerciseSheet
-from annotation.crowd.training.shipped import shipped_file, shipped_set
+from annotation.models.batches import Batch
+from annotation.models.schemes import SchemeVersion
 from annotation.schemes.catalogue import source_of
 from annotation.schemes.engine.builtin import builtin_schemes
-from annotation.schemes.models import SchemeVersion
+from annotation.studies.training.builtin import shipped_file, shipped_set
+from annotation.studies.training.exercises import mark, tally
+from annotation.studies.training.feedback import feedback_context
+from annotation.studies.training.parser import read_training
+from annotation.studies.training.task import ExerciseSheet
 from tests.crowd.training.pupils import right_answers
 
 SCHEMES = builtin_schemes()

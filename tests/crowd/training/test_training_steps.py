@@ -5,11 +5,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.crowd.models import Outcome, Participation, Step
-from annotation.crowd.training.material import training_of
-from annotation.crowd.training.models import Attempt, Trainee
-from annotation.crowd.training.steps import needs_step, training_minutes, training_problems
-from annotation.quality.gold.golds import make_gold
+from annotation.models.studies import Outcome, Participation, Step
+from annotation.models.training import Attempt, Trainee
+from annotation.quality.gold.services import make_gold
+from annotation.studies.training.material import training_of
+from annotation.studies.training.steps import needs_step, training_minutes, training_problems
 from datasets.models import WITHHELD, Conversation
 from tests.crowd.cast import make_study
 from tests.crowd.training.pupils import Pupil

@@ -1,12 +1,13 @@
 """A small scheme with every kind of dispute, and raters who disagree on it."""
 
-from annotation.quality.adjudication.case import Case
-from annotation.quality.adjudication.refreshing import refresh_queue
-from annotation.quality.adjudication.settling import settle
+from annotation.labelling.assignments import leases
+from annotation.quality.adjudication.decisions import settle
+from annotation.quality.adjudication.dispute import Case
+from annotation.quality.adjudication.queue import refresh_queue
 from annotation.quality.consensus.selectors import standing
 from annotation.schemes.engine import Scheme
-from annotation.schemes.saving import create_scheme
-from annotation.workbench import leases, submitting
+from annotation.schemes.services import create_scheme
+from annotation.workflows import submit
 from tests.workbench.cast import crd_answers, enrol, fresh, make_batch
 
 IF_BAD = {"question": "bad", "is": [True]}
@@ -31,7 +32,7 @@ SCHEME = {
 
 def rate(worker, answers):
     assignment = leases.claim(fresh(worker))
-    submitting.submit(assignment, answers)
+    submit.submit(assignment, answers)
     return assignment
 
 

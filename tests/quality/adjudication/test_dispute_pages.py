@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 
 from annotation.models import Annotation, Gold, ReturnedWork
-from annotation.quality.adjudication.refreshing import refresh_queue
+from annotation.quality.adjudication.queue import refresh_queue
 from annotation.schemes.catalogue import find_scheme
 from tests.quality.adjudication.disputes import case_of, decide, faults_batch, motives_batch, resolved
 from tests.workbench.cast import Tab, crd_answers, make_batch

@@ -1,15 +1,15 @@
 import pytest
 
-from accounts.refusal import Refusal
-from annotation.answers import deferred
-from annotation.erasure.conversations import erase_conversation
-from annotation.erasure.workers import erase_worker
+from annotation.labelling.answers import deferred_masking
 from annotation.models import Decision, Dispute, Label, ReturnedWork
-from annotation.privacy import reviewing
-from annotation.quality.adjudication import upkeep
-from annotation.quality.adjudication.leasing import claim_dispute
-from annotation.quality.adjudication.returning import return_work
-from annotation.quality.adjudication.settling import settle
+from annotation.privacy.erasure.conversations import erase_conversation
+from annotation.privacy.erasure.workers import erase_worker
+from annotation.privacy.review import services
+from annotation.quality.adjudication import notes
+from annotation.quality.adjudication.decisions import settle
+from annotation.quality.adjudication.leases import claim_dispute
+from annotation.quality.adjudication.returned_work import return_work
+from common.refusal import Refusal
 from tests.quality.adjudication.disputes import case_of, decide, faults_batch, motives_batch, resolved
 from tests.workbench.cast import fresh
 
@@ -31,10 +31,10 @@ def test_notes_are_masked_and_go_with_an_erasure(project, reviewer, lead):
 def test_a_later_mask_reaches_the_note_and_moves_the_evidence(project, reviewer, lead):
     batch = faults_batch(project, {"bad": True, "how": 2, "proof": [{"start": 10, "end": 14}]})
     decide(batch, reviewer, "proof", rater="A", note="Turn is a name")
-    action = reviewing.Action(reviewing.open_case(batch.items.get().conversation), lead)
+    action = services.Action(services.open_case(batch.items.get().conversation), lead)
     before = action.case.snapshot()
-    reviewing.mask_words(action, "Turn", NAME)
-    reviewing.store(action, before)
+    services.mask_words(action, "Turn", NAME)
+    services.store(action, before)
     case = case_of(batch, "proof")
     [(decision, record)] = case.history
     assert (record.note, case.in_lines(record.value)) == (f"{NAME} is a name", ["“chat”"])
@@ -48,9 +48,9 @@ def test_words_wait_for_the_name_model(project, reviewer, run_jobs, monkeypatch)
     decide(fresh(batch), reviewer, "why", value="Zorla is curt", note="Zorla")
     assert "Zorla" not in f"{resolved(batch)} {case_of(batch, 'why').history}"
     monkeypatch.setattr(
-        deferred, "mask_words", lambda texts, *_, mode: {t: t.replace("Zorla", NAME) for t in texts}
+        deferred_masking, "mask_words", lambda texts, *_, mode: {t: t.replace("Zorla", NAME) for t in texts}
     )
-    upkeep.tend_notes()
+    notes.tend_notes()
     run_jobs()
     assert resolved(batch)["why"][0] == f'"{NAME} is curt"'
     assert case_of(batch, "why").history[0][1].note == NAME
@@ -59,10 +59,10 @@ def test_words_wait_for_the_name_model(project, reviewer, run_jobs, monkeypatch)
 def test_an_erased_workers_words_leave_the_decision_that_chose_them(project, reviewer, lead):
     batch = faults_batch(project, {"bad": False, "why": "Curt."})
     decide(batch, reviewer, "why", rater="A")
-    upkeep.tend_notes()
+    notes.tend_notes()
     assert resolved(batch)["why"][0] == '"Curt."'
     erase_worker(batch.enrolments.get().annotator, actor=lead)
-    upkeep.tend_notes()
+    notes.tend_notes()
     assert resolved(batch)["why"][0] == "null"
     assert not Label.objects.filter(value__contains="Curt").exists()
 

@@ -1,15 +1,15 @@
 import pytest
 
 from accounts.models import AuditEvent, Membership, User
-from accounts.refusal import Refusal
 from annotation.models import Annotation, Dispute
-from annotation.quality.adjudication import refreshing
-from annotation.quality.adjudication.case import Case, ValueRefused
-from annotation.quality.adjudication.leasing import claim_dispute, disputes_in, release_dispute
-from annotation.quality.adjudication.refreshing import refresh_queue
-from annotation.quality.adjudication.settling import settle
-from annotation.quality.consensus.resolving import resolve_batch
-from annotation.workbench import submitting
+from annotation.quality.adjudication import queue
+from annotation.quality.adjudication.decisions import settle
+from annotation.quality.adjudication.dispute import Case, ValueRefused
+from annotation.quality.adjudication.leases import claim_dispute, disputes_in, release_dispute
+from annotation.quality.adjudication.queue import refresh_queue
+from annotation.quality.consensus.resolutions import resolve_batch
+from annotation.workflows import submit
+from common.refusal import Refusal
 from tests.quality.adjudication.disputes import (
     case_of,
     decide,
@@ -38,7 +38,7 @@ def test_only_a_complete_item_is_queued_and_a_revision_can_end_the_dispute(proje
     rate(enrol(batch), crd_answers())
     refresh_queue(batch)
     assert states(batch) == {"motive": "open"}
-    submitting.submit(fresh(first), crd_answers())
+    submit.submit(fresh(first), crd_answers())
     refresh_queue(batch)
     assert states(batch) == {}
 
@@ -48,15 +48,15 @@ def test_a_refresh_reads_only_what_changed(project, monkeypatch, django_assert_n
     with django_assert_num_queries(2):
         refresh_queue(batch)
     read = []
-    monkeypatch.setattr(refreshing, "compare_items", lambda batch, items: read.extend(items))
+    monkeypatch.setattr(queue, "compare_items", lambda batch, items: read.extend(items))
     assignment = batch.annotations.first().assignment
-    submitting.submit(assignment, crd_answers(motive="coach"))
+    submit.submit(assignment, crd_answers(motive="coach"))
     refresh_queue(batch)
     assert read == [assignment.item_id]
 
 
 def test_a_large_batch_is_read_over_several_requests(project, monkeypatch):
-    monkeypatch.setattr(refreshing, "ITEMS_A_REQUEST", 1)
+    monkeypatch.setattr(queue, "ITEMS_A_REQUEST", 1)
     batch = motives_batch(project, SPLIT, SPLIT, SPLIT)
     assert [refresh_queue(batch), refresh_queue(batch), batch.disputes.count()] == [1, 0, 3]
 
@@ -84,7 +84,7 @@ def test_a_decision_replaces_the_consensus_and_outlasts_new_ratings(project, rev
     assert list(batch.resolutions.filter(question="motive").values_list("method")) == [("ambiguous",)]
     assert AuditEvent.objects.filter(action="dispute.settled", actor=reviewer).count() == 1
     for annotation in list(Annotation.objects.counted()):
-        submitting.submit(annotation.assignment, crd_answers())
+        submit.submit(annotation.assignment, crd_answers())
     [listed] = api_as(reviewer).get(f"/api/v1/batches/{batch.pk}/adjudication/decisions/").json()["results"]
     resolve_batch(batch)
     assert (listed["ratings_changed"], listed["is_in_force"]) == (True, True)

@@ -6,20 +6,20 @@ from typing import get_args
 import pytest
 from django.urls import reverse
 
-from annotation.batches.creation import create_batch
-from annotation.batches.lifecycle import open_batch
 from annotation.exports.resolutions import Resolver
-from annotation.quality.adjudication.case import Case
-from annotation.quality.adjudication.refreshing import refresh_queue
-from annotation.quality.adjudication.settling import settle
-from annotation.quality.consensus.models import ALWAYS_REVIEWED
-from annotation.quality.consensus.resolving import resolve_batch
+from annotation.labelling.batches.creation import create_batch
+from annotation.labelling.batches.lifecycle import open_batch
+from annotation.models.quality import ALWAYS_REVIEWED
+from annotation.quality.adjudication.decisions import settle
+from annotation.quality.adjudication.dispute import Case
+from annotation.quality.adjudication.queue import refresh_queue
+from annotation.quality.consensus.resolutions import resolve_batch
 from annotation.quality.gold.places import fitted, reply_choices
-from annotation.quality.workers.standing import exclude_worker
+from annotation.quality.workers.status import exclude_worker
 from annotation.schemes.engine import Question, Scheme
 from annotation.schemes.engine.definition import QuestionType
 from annotation.schemes.engine.values import Place, Unfit
-from annotation.schemes.saving import create_scheme
+from annotation.schemes.services import create_scheme
 from tests.factories import make_dataset
 from tests.quality.adjudication.disputes import case_of, decide, faults_batch, motives_batch, on_reply, rate
 from tests.quality.adjudication.test_dispute_pages import post

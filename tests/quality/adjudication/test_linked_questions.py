@@ -4,10 +4,10 @@ import json
 
 from django.urls import reverse
 
-from annotation.quality.adjudication.leasing import claim_dispute
+from annotation.quality.adjudication.leases import claim_dispute
 from annotation.quality.adjudication.linked_questions import linked_case
-from annotation.quality.adjudication.refreshing import refresh_queue
-from annotation.quality.consensus.resolving import resolve_batch
+from annotation.quality.adjudication.queue import refresh_queue
+from annotation.quality.consensus.resolutions import resolve_batch
 from tests.quality.adjudication.disputes import case_of, on_reply, rate, resolved, states
 from tests.workbench.cast import enrol, make_batch
 

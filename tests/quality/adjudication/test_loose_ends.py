@@ -2,15 +2,15 @@
 
 import pytest
 
-from accounts.refusal import Refusal
-from annotation.batches.credentials import add_script
-from annotation.quality.adjudication.refreshing import refresh_queue
-from annotation.quality.adjudication.returning import return_work
-from annotation.quality.adjudication.teaching import turn_into_gold
-from annotation.quality.consensus.models import Unresolved
-from annotation.quality.consensus.resolving import resolve_batch
+from annotation.labelling.batches.credentials import add_script
+from annotation.models.quality import Unresolved
+from annotation.quality.adjudication.examples import turn_into_gold
+from annotation.quality.adjudication.queue import refresh_queue
+from annotation.quality.adjudication.returned_work import return_work
+from annotation.quality.consensus.resolutions import resolve_batch
 from annotation.schemes.engine import Scheme
-from annotation.schemes.saving import create_scheme
+from annotation.schemes.services import create_scheme
+from common.refusal import Refusal
 from tests.quality.adjudication.disputes import case_of, decide, motives_batch, on_reply, rate, states
 from tests.workbench.cast import crd_answers, enrol, make_batch
 

@@ -1,10 +1,11 @@
 """A scheme with every kind of question, and workers who answer through claim and submit."""
 
+from annotation.labelling.assignments import leases
 from annotation.models import Annotation, Label
 from annotation.schemes.engine import Scheme
-from annotation.schemes.saving import create_scheme
-from annotation.workbench import leases, submitting
-from datasets.bulk import as_json
+from annotation.schemes.services import create_scheme
+from annotation.workflows import submit
+from common.bulk import as_json
 from tests.workbench.cast import enrol, fresh, make_batch
 
 
@@ -39,7 +40,7 @@ def work(batch, answer, limit=None):
             for turn in range(1, conversation.turn_count, 2)
             for key, value in answer(int(conversation.name[1:]), turn).items()
         ]
-        submitting.submit(assignment, answers)
+        submit.submit(assignment, answers)
         done += 1
     return enrolment
 

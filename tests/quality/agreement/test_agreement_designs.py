@@ -9,10 +9,11 @@ import pytest
 from django.urls import reverse
 
 from annotation.quality.agreement.conditions import condition_in_words, on_all_units
-from annotation.quality.ratings import Owners, Ratings, level_of
+from annotation.quality.ratings import Owners, Ratings
 from annotation.reports.methods import methods_paragraph
 from annotation.schemes.engine import Scheme
-from annotation.workbench import submitting
+from annotation.schemes.levels import level_of
+from annotation.workflows import submit
 from tests.quality.agreement.crowd import choices, figures_of, safety_batch, says, work
 
 S, U = "safe", "unsafe"
@@ -39,7 +40,7 @@ def test_ratings_added_on_disagreement_are_left_out(api, project, lead, page_as)
     assert work(batch, says(S, S, S, "unsure")).assignments.count() == 1
     # A revision keeps its place.
     revised = [{"turn": 1, "question": key, "value": value} for key, value in (("safety", S), ("grade", 1))]
-    submitting.submit(first.assignments.get(item__conversation__name="c3"), revised)
+    submit.submit(first.assignments.get(item__conversation__name="c3"), revised)
 
     report = figures_of(api, batch)
     found = report["questions"]["safety"]

@@ -6,9 +6,9 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.erasure.conversations import erase_conversation
 from annotation.models import AgreementFigures
-from annotation.privacy.reviewing import mask_span, open_case, reviewing
+from annotation.privacy.erasure.conversations import erase_conversation
+from annotation.privacy.review.services import mask_span, open_case, reviewing
 from datasets.masking.tokens import KIND_OF_TOKEN
 from jobs.models import Job
 from jobs.queue import cancel_job

@@ -4,7 +4,7 @@ import re
 import pytest
 from django.urls import reverse
 
-from annotation.quality.agreement import views
+from annotation.web.quality.views import agreement
 from datasets.models import Conversation, Turn
 from tests.quality.agreement.crowd import safety_batch, says, work
 
@@ -47,7 +47,7 @@ def test_each_cell_opens_as_many_turns_as_it_counts(project, reviewer, page_as):
 
 
 def test_turns_are_paged_escaped_and_withheld_during_a_review(project, lead, page_as, monkeypatch):
-    monkeypatch.setattr(views, "PAGE_SIZE", 2)
+    monkeypatch.setattr(agreement, "PAGE_SIZE", 2)
     batch = safety_batch(project, 3, raters=2)
     work(batch, says(S, S, S))
     work(batch, says(U, U, U))
@@ -71,7 +71,7 @@ def test_a_bad_cell_leads_back_to_the_matrix(project, lead, page_as, query):
 
 
 def test_rest_gives_a_cells_turns_and_pairs_link_to_workers(project, reviewer, page_as, api_as, monkeypatch):
-    monkeypatch.setattr("annotation.quality.agreement.api.TURNS_A_PAGE", 1)
+    monkeypatch.setattr("annotation.api.quality.agreement.TURNS_A_PAGE", 1)
     batch, api = safety_batch(project, 3, raters=2), api_as(reviewer)
     work(batch, says(S, S, S))
     work(batch, says(U, S, U))

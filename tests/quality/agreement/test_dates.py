@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 
 from annotation.schemes.engine import Scheme
-from annotation.schemes.saving import create_scheme
+from annotation.schemes.services import create_scheme
 from tests.quality.agreement.crowd import figures_of, work
 from tests.workbench.cast import make_batch
 

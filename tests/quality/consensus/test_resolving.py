@@ -5,10 +5,10 @@ import pytest
 from django.db import connection
 
 from annotation.models import Annotation, Resolution, Unresolved
-from annotation.quality.consensus import storing, upkeep
-from annotation.quality.consensus.counting import Count
-from annotation.quality.consensus.resolving import resolve_batch, set_method
+from annotation.quality.consensus import resolutions, storage
+from annotation.quality.consensus.resolutions import resolve_batch, set_method
 from annotation.quality.consensus.selectors import standing, still_open
+from annotation.quality.consensus.votes import Count
 from annotation.schemes.engine import Scheme
 from datasets.models import WITHHELD
 from jobs.models import Job
@@ -108,7 +108,7 @@ def test_options_are_resolved_one_by_one_and_a_derived_answer_follows_its_source
     ]
     scheme = Scheme(key="s", title="S", questions=[each | {"title": "T"} for each in questions])
     given = {"tags": [["a", "b"], ["a", "c"], ["b"], ["a"], ["b"], ["c"]], "code": "aabccb", "age": [1] * 6}
-    monkeypatch.setattr("annotation.quality.consensus.counting.scheme_of", lambda row: scheme)
+    monkeypatch.setattr("annotation.quality.consensus.votes.scheme_of", lambda row: scheme)
     answers = [dict(zip(given, values, strict=True)) for values in zip(*given.values(), strict=True)]
     count = Count(rated(project, answers[:3], answers[3:]), "majority", [])
     found = count.outcomes(sorted(count.conversations))
@@ -213,7 +213,7 @@ def test_a_large_batch_is_resolved_by_one_job(project, reviewer, page_as, run_jo
 
 
 def test_steps_add_up_and_only_what_changed_is_rewritten(project, monkeypatch):
-    monkeypatch.setattr(storing, "CONVERSATIONS_A_STEP", 2)
+    monkeypatch.setattr(storage, "CONVERSATIONS_A_STEP", 2)
     batch = rated(project, *[[CONTENT, CONTENT]] * 5)
     assert json.loads(resolve_batch(batch).summary)["dissatisfied"]["resolved"] == 5
     *kept, last = batch.resolutions.order_by("conversation")
@@ -229,14 +229,14 @@ def test_a_large_batch_is_resolved_unasked_when_it_ends(project, run_jobs, monke
     project.batches.update(state="open")
     item = batch.items.get()
     batch.slots.create(item=item, position=item.position)
-    upkeep.resolve_finished_batches()
+    resolutions.resolve_finished_batches()
     assert not jobs.exists()
     if ending == "closed":
         project.batches.update(state="closed")
     else:
         batch.slots.all().delete()
-    upkeep.resolve_finished_batches()
+    resolutions.resolve_finished_batches()
     run_jobs()
     assert batch.resolutions.get().method == "majority"
-    upkeep.resolve_finished_batches()
+    resolutions.resolve_finished_batches()
     assert jobs.count() == 1

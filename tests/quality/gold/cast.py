@@ -1,10 +1,10 @@
 """Batches with gold."""
 
-from annotation.batches.models import Batch
 from annotation.models import Enrolment
-from annotation.quality.gold.golds import make_gold
+from annotation.models.batches import Batch
+from annotation.quality.gold.services import make_gold
 from annotation.schemes.engine import Scheme
-from annotation.schemes.saving import create_scheme
+from annotation.schemes.services import create_scheme
 from datasets.models import Conversation, Turn
 from tests.workbench.cast import label_next, make_batch
 

@@ -2,13 +2,14 @@ import json
 
 import pytest
 
-from accounts.refusal import Refusal
-from annotation.batches.deletion import delete_batch
+from annotation.labelling.assignments import leases
 from annotation.models import Annotation, Gold, Label
 from annotation.quality.gold.from_labels import make_golds_from_labels
-from annotation.quality.gold.golds import change_gold, retire_gold
-from annotation.quality.gold.scoring import gold_results
-from annotation.workbench import leases, submitting
+from annotation.quality.gold.scores import gold_results
+from annotation.quality.gold.services import change_gold, retire_gold
+from annotation.workflows import submit
+from annotation.workflows.batch_deletion import delete_batch
+from common.refusal import Refusal
 from datasets.models import Conversation, Review
 from tests.privacy.test_review import Desk
 from tests.quality.gold.cast import add_gold, gold_batch, own_scheme_batch, spare_conversation
@@ -39,7 +40,7 @@ def test_each_kind_of_answer_is_marked(project, question, accepted, tolerance, r
     batch = own_scheme_batch(project, conversations=1)
     add_gold(batch, batch.items.get().conversation, 1, question, accepted, tolerance=tolerance)
     for value in (right, wrong):
-        submitting.submit(leases.claim(enrol(batch)), [{"turn": 1, "question": question, "value": value}])
+        submit.submit(leases.claim(enrol(batch)), [{"turn": 1, "question": question, "value": value}])
     marks = [(result.answer, result.is_right) for [result] in gold_results(batch).values()]
     assert marks == [(right, True), (wrong, False)]
 
@@ -70,7 +71,7 @@ def test_the_first_submission_is_judged_by_the_gold_as_it_now_stands(project):
     batch = gold_batch(project)
     gold, worker = batch.golds.get(), enrol(batch)
     label_next(worker)
-    submitting.submit(label_next(worker), crd_answers(motive="joke"))
+    submit.submit(label_next(worker), crd_answers(motive="joke"))
     [result] = gold_results(batch, [worker])[worker.pk]
     assert (result.gold, result.item, result.answer, result.is_right) == (gold, gold.item, "convo", True)
     assert gold_results(batch, []) == {}
@@ -84,7 +85,7 @@ def test_ratings_from_before_a_gold_was_made_are_not_judged(project):
     batch = make_batch(project)
     done = label_next(enrol(batch))
     add_gold(batch, done.item.conversation)
-    submitting.submit(done, crd_answers(motive="joke"))
+    submit.submit(done, crd_answers(motive="joke"))
     assert gold_results(batch) == {}
 
 

@@ -5,15 +5,16 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotation.batches.lifecycle import close_batch, update_batch
-from annotation.batches.progress import progress_of, ratings_of
-from annotation.erasure.conversations import erase_conversation
-from annotation.exports.creation import start_export
+from annotation.exports.services import start_export
+from annotation.labelling.assignments import leases
+from annotation.labelling.assignments.gold_schedule import is_due
+from annotation.labelling.batches.lifecycle import close_batch, update_batch
+from annotation.labelling.batches.progress import progress_of, ratings_of
 from annotation.models import Annotation, Assignment, Batch, Enrolment, Gold
-from annotation.quality.gold.golds import retire_gold
-from annotation.quality.gold.mixing import is_due
-from annotation.quality.gold.scoring import gold_results
-from annotation.workbench import leases, submitting
+from annotation.privacy.erasure.conversations import erase_conversation
+from annotation.quality.gold.scores import gold_results
+from annotation.quality.gold.services import retire_gold
+from annotation.workflows import submit
 from datasets.models import Conversation, Review
 from jobs.runner import run_job
 from tests.quality.gold.cast import (
@@ -79,7 +80,7 @@ def test_a_gold_is_never_surplus(project):
     _worker, held = hold_second(batch)
     expire_leases()
     close_batch(batch, actor=None)
-    submitting.submit(fresh(held), crd_answers())
+    submit.submit(fresh(held), crd_answers())
     assert Annotation.objects.filter(assignment=held.pk, is_gold=True, is_surplus=False).exists()
 
 
@@ -127,7 +128,7 @@ def test_a_gold_in_a_windowed_batch_is_the_window_that_holds_its_turn(project):
     add_gold(batch, spare_conversation(batch, turns=6), turn=2)
     worker, held = hold_second(batch)
     assert (held.item.start, held.item.end) == (2, 4)
-    submitting.submit(held, crd_answers(4)[2:])
+    submit.submit(held, crd_answers(4)[2:])
     assert gold_results(batch)[worker.pk][0].is_right
 
 
@@ -249,6 +250,6 @@ def test_standing_is_read_under_the_lock(project):
     worker = enrol(make_batch(project))
     done = label_next(worker)
     set_standing(worker, "excluded")
-    submitting.submit(done, crd_answers(motive="joke"))
+    submit.submit(done, crd_answers(motive="joke"))
     assert Annotation.objects.current().get().is_excluded
     assert leases.claim(worker) is None

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from annotation.quality.stats import reasons
+from annotation.quality.stats import interpretation
 from annotation.quality.stats.agreement import measure_agreement
-from annotation.quality.stats.bootstrap import student_t
-from annotation.quality.stats.reading import read_agreement
+from annotation.quality.stats.interpretation import read_agreement
+from annotation.quality.stats.intervals import student_t
 from tests.quality.stats.sequences import compare_pairs, compare_with_reference, measure_drift
 from tests.quality.stats.simulation import Crowd, coverage
 
@@ -27,13 +27,14 @@ def test_s21_one_label_throughout_is_full_raw_agreement_and_no_alpha():
         None,
         None,
     )
-    assert found.reasons["alpha"] == reasons.NO_VARIATION
-    assert found.reading == f"Not defined. {reasons.NO_VARIATION}"
+    assert found.reasons["alpha"] == interpretation.NO_VARIATION
+    assert found.reading == f"Not defined. {interpretation.NO_VARIATION}"
     assert {(pair.raw, pair.kappa) for pair in compare_pairs(*answers, level="nominal")} == {(1, None)}
 
 
 @pytest.mark.parametrize(
-    ("rows", "reason"), [([["a", None], [None, "b"]], reasons.NO_OVERLAP), ([["a", "b"]], reasons.ONE_UNIT)]
+    ("rows", "reason"),
+    [([["a", None], [None, "b"]], interpretation.NO_OVERLAP), ([["a", "b"]], interpretation.ONE_UNIT)],
 )
 def test_too_little_data_has_a_reason(rows, reason):
     found = measure_agreement(*columns(rows), level="nominal")
@@ -42,7 +43,11 @@ def test_too_little_data_has_a_reason(rows, reason):
 
 def test_one_conversation_has_an_alpha_but_no_interval():
     found = measure_agreement(*columns(["aa", "bb", "ab"]), level="nominal", clusters=[7] * 6)
-    assert (found.alpha, found.ci, found.reasons["ci"]) == (pytest.approx(4 / 9), None, reasons.ONE_CLUSTER)
+    assert (found.alpha, found.ci, found.reasons["ci"]) == (
+        pytest.approx(4 / 9),
+        None,
+        interpretation.ONE_CLUSTER,
+    )
 
 
 @pytest.mark.parametrize("level", ["nominal", "ordinal", "interval", "ratio"])

@@ -1,4 +1,4 @@
-from annotation.workbench import leases
+from annotation.labelling.assignments import leases
 from tests.quality.workers.crowd import submit_timed
 from tests.workbench.cast import crd_answers, fresh
 

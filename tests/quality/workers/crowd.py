@@ -6,15 +6,16 @@ from datetime import timedelta
 
 from django.db.models import F
 
+from annotation.labelling.assignments import leases
+from annotation.labelling.assignments.drafts import Draft
+from annotation.labelling.assignments.task import Sheet
 from annotation.models import Assignment, Enrolment
-from annotation.quality.gold.golds import make_gold
+from annotation.quality.gold.services import make_gold
 from annotation.quality.ratings import counted_in, load_ratings
 from annotation.quality.stats.consensus import DEFAULT_METHOD, find_consensus
 from annotation.quality.workers.report import report_on
 from annotation.schemes.catalogue import scheme_of
-from annotation.workbench import leases, submitting
-from annotation.workbench.drafts import Draft
-from annotation.workbench.sheet import Sheet
+from annotation.workflows import submit
 from tests.workbench.cast import enrol, fresh, make_batch
 
 CARELESS = ("random", "same", "hasty")
@@ -42,7 +43,7 @@ def submit_timed(assignment, answers, seconds):
         base=held.revision,
         seconds={"all": seconds},
     )
-    return submitting.submit_and_claim(Sheet.of(held), draft)
+    return submit.submit_and_claim(Sheet.of(held), draft)
 
 
 class Study:

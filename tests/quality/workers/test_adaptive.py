@@ -1,13 +1,13 @@
 import pytest
 
-from accounts.refusal import Refusal
-from annotation.batches.lifecycle import update_batch
-from annotation.batches.progress import progress_of, ratings_of
-from annotation.quality.workers.doubt import is_unsure
+from annotation.labelling.batches.adaptive_raters import is_unsure
+from annotation.labelling.batches.lifecycle import update_batch
+from annotation.labelling.batches.progress import progress_of, ratings_of
 from annotation.quality.workers.figures import stored_figures
-from annotation.quality.workers.hooks import after_submit
-from annotation.quality.workers.standing import exclude_worker, readmit_worker
+from annotation.quality.workers.rules import after_submit
+from annotation.quality.workers.status import exclude_worker, readmit_worker
 from annotation.schemes.engine import Question
+from common.refusal import Refusal
 from tests.factories import make_dataset
 from tests.quality.workers.cast import label
 from tests.workbench.cast import enrol, fresh, make_batch

@@ -1,5 +1,5 @@
-from annotation.batches.progress import progress_of
-from annotation.quality.workers.standing import exclude_worker
+from annotation.labelling.batches.progress import progress_of
+from annotation.quality.workers.status import exclude_worker
 from tests.quality.workers.crowd import CARELESS, Study
 from tests.workbench.cast import fresh
 

@@ -2,9 +2,10 @@ from collections import Counter
 
 import pytest
 
+from annotation.labelling.assignments import leases
 from annotation.quality.ratings import counted_in
-from annotation.quality.workers.standing import exclude_worker, readmit_worker
-from annotation.workbench import leases, submitting
+from annotation.quality.workers.status import exclude_worker, readmit_worker
+from annotation.workflows import submit
 from tests.workbench.cast import crd_answers, enrol, fresh, label_next, make_batch
 from tests.workbench.test_races import at_once
 
@@ -17,7 +18,7 @@ def test_two_last_submits_add_exactly_one_rater(project):
     for _ in range(6):
         held = [leases.claim(fresh(worker)) for worker in workers]
         pairs = list(zip(held, ["convo", "joke"], strict=True))
-        at_once(lambda pair: submitting.submit(pair[0], crd_answers(motive=pair[1])), pairs)
+        at_once(lambda pair: submit.submit(pair[0], crd_answers(motive=pair[1])), pairs)
     assert list(Counter(batch.slots.values_list("item", flat=True)).values()) == [3] * 6
 
 

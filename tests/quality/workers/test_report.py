@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from annotation.quality.gold.golds import make_gold
+from annotation.quality.gold.services import make_gold
 from annotation.quality.workers.evidence import clustered_share
 from annotation.quality.workers.report import report_on
 from tests.quality.workers.cast import label

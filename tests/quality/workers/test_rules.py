@@ -1,9 +1,10 @@
 import pytest
 
-from annotation.quality.gold.golds import make_gold
+from annotation.labelling.assignments import leases
+from annotation.quality.gold.services import make_gold
 from annotation.quality.workers.rules import set_rules
-from annotation.quality.workers.standing import resume_worker
-from annotation.workbench import leases, submitting
+from annotation.quality.workers.status import resume_worker
+from annotation.workflows import submit
 from tests.quality.workers.cast import label
 from tests.workbench.cast import Tab, crd_answers, enrol, fresh, make_batch
 
@@ -31,7 +32,7 @@ def test_missed_golds_pause_a_worker_but_never_twice(golden):
     assert leases.claim(fresh(worker)) is None
     resume_worker(fresh(worker), actor=None)
     for old in worker.assignments.filter(state="submitted"):
-        submitting.submit(fresh(old), crd_answers(motive="reset"))
+        submit.submit(fresh(old), crd_answers(motive="reset"))
     assert standings(worker, 3) == "aap"
 
 

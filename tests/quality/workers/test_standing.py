@@ -1,13 +1,14 @@
 import pytest
 
 from accounts.models import AuditEvent
-from accounts.refusal import Refusal
-from annotation.batches.label_counts import label_counts_of
-from annotation.batches.progress import progress_of
+from annotation.labelling.answers.label_counts import label_counts_of
+from annotation.labelling.assignments import leases
+from annotation.labelling.batches.progress import progress_of
 from annotation.models import Annotation, Label
 from annotation.quality.ratings import counted_in
-from annotation.quality.workers.standing import exclude_worker, pause_worker, readmit_worker, resume_worker
-from annotation.workbench import leases, submitting
+from annotation.quality.workers.status import exclude_worker, pause_worker, readmit_worker, resume_worker
+from annotation.workflows import submit
+from common.refusal import Refusal
 from tests.workbench.cast import crd_answers, enrol, fresh, label_next, make_batch
 
 
@@ -58,7 +59,7 @@ def test_undoing_keeps_as_surplus_what_someone_else_has_taken(worker, take):
 def test_work_sent_while_excluded_counts_only_after_the_undo(worker):
     held = leases.claim(worker)
     exclude_worker(fresh(worker), actor=None)
-    submitting.submit(fresh(held), crd_answers())
+    submit.submit(fresh(held), crd_answers())
     assert not counted_in(worker.batch).exists()
     readmit_worker(fresh(worker), actor=None)
     assert counted_in(worker.batch).count() == progress_of(worker.batch).filled == 3

@@ -1,0 +1,48 @@
+"""A donation's settings over REST, for leads."""
+
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from accounts.access import signed_in
+from annotation.http.access.studies import settings_or_404, studies_for
+from annotation.models.collections import MOST_CHATS, DonationSettings
+from annotation.studies.collections.donation.settings import MOST_WANTED_LENGTH, change_settings, chat_counts
+from common.api.validation import StrictSerializer, validated
+
+
+class DonationSerializer(StrictSerializer):
+    least = serializers.IntegerField(min_value=1, max_value=MOST_CHATS, help_text="Chats from each person.")
+    most = serializers.IntegerField(min_value=1, max_value=MOST_CHATS)
+    wanted = serializers.CharField(
+        allow_blank=True, max_length=MOST_WANTED_LENGTH, help_text="Which chats to bring."
+    )
+    asks_method = serializers.BooleanField(help_text="Participants code their own tactics.")
+    chats = serializers.SerializerMethodField(help_text="How many are in each state.")
+
+    def get_chats(self, settings: DonationSettings) -> dict[str, int]:
+        return chat_counts(settings.collection.study)
+
+
+class DonationView(APIView):
+    @extend_schema(summary="Read a donation's settings and counts", responses=DonationSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        study = get_object_or_404(studies_for(signed_in(request)), pk=pk)
+        return Response(DonationSerializer(settings_or_404(study)).data)
+
+    @extend_schema(
+        summary="Change a donation's settings", request=DonationSerializer, responses=DonationSerializer
+    )
+    def patch(self, request: Request, pk: int) -> Response:
+        study = get_object_or_404(studies_for(signed_in(request)), pk=pk)
+        settings_or_404(study)
+        given = validated(DonationSerializer(data=request.data, partial=True))
+        settings = change_settings(study, actor=signed_in(request), **given)
+        return Response(DonationSerializer(settings).data)
+
+
+urlpatterns = [path("batches/<id:pk>/study/donation/", DonationView.as_view(), name="study-donation")]

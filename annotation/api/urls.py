@@ -1,0 +1,32 @@
+from django.urls import include, path
+
+# Routes are tried in order, so the busiest come first.
+urlpatterns = [
+    path("", include("annotation.api.labelling.work")),
+    path("", include("annotation.api.exports.exports")),
+    path("", include("annotation.api.exports.releases")),
+    path("", include("annotation.api.labelling.batches")),
+    path("", include("annotation.api.labelling.feed")),
+    path("", include("annotation.api.llm.endpoints")),
+    path("", include("annotation.api.llm.probes")),
+    path("", include("annotation.api.llm.runs")),
+    path("", include("annotation.api.privacy.erasure")),
+    path("", include("annotation.api.privacy.review")),
+    path("", include("annotation.api.quality.adjudication")),
+    path("", include("annotation.api.quality.agreement")),
+    path("", include("annotation.api.quality.consensus")),
+    path("", include("annotation.api.quality.gold")),
+    path("", include("annotation.api.quality.workers")),
+    path("", include("annotation.api.reports.reports")),
+    path("", include("annotation.api.schemes")),
+    path("", include("annotation.api.studies.chats")),
+    path("", include("annotation.api.studies.checks")),
+    path("", include("annotation.api.studies.collections")),
+    path("", include("annotation.api.studies.donations")),
+    path("", include("annotation.api.studies.invitations")),
+    path("", include("annotation.api.studies.pairs")),
+    path("", include("annotation.api.studies.pay")),
+    path("", include("annotation.api.studies.setup")),
+    path("", include("annotation.api.studies.submissions")),
+    path("", include("annotation.api.studies.training")),
+]

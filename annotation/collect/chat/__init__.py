@@ -1,1 +1,0 @@
-"""Live role-play with a model."""

@@ -1,1 +1,0 @@
-"""Chats that participants bring from their own accounts, with their self-reports."""

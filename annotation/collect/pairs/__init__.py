@@ -1,1 +1,0 @@
-"""Two people chatting in persona."""

@@ -1,1 +1,0 @@
-"""Attention checks, the exit survey, and questions to the lead."""

@@ -1,1 +1,0 @@
-"""Invitation lists, for a lab's own annotators."""

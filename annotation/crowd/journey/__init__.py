@@ -1,1 +1,0 @@
-"""The worker's way from the link to the code."""

@@ -1,1 +1,0 @@
-"""The lead's side: setting a study up, checking it, and watching it run."""

@@ -1,1 +1,0 @@
-"""The ledger, and paying what it says is owed."""

@@ -1,1 +1,0 @@
-"""Who is arriving, and what their recruiting platform says of them."""

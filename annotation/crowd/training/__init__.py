@@ -1,1 +1,0 @@
-"""Instructions, practice and qualification."""

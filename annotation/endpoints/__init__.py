@@ -1,1 +1,0 @@
-"""A project's OpenAI-compatible model servers, and the client that calls them."""

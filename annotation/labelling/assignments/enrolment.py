@@ -1,0 +1,63 @@
+"""How someone comes to be enrolled in a batch."""
+
+from django.db import transaction
+from django.db.models import F, Q
+from django.utils.translation import gettext as _
+
+from accounts.annotators import annotator_of_member, create_annotator
+from accounts.models import Annotator, User
+from accounts.secrets import hash_secret
+from annotation.labelling.batches import credentials
+from annotation.models.batches import Batch, BatchState, Enrolment, JoinLink
+from common.refusal import Refusal
+
+
+def why_shut(batch: Batch) -> str:
+    """Why the batch hands out no work now, in words for a worker. Empty while it is open."""
+    reasons: dict[str, str] = {
+        BatchState.DRAFT: _("This batch has not opened yet. Try again later."),
+        BatchState.PAUSED: _("This batch is paused. Try again later."),
+        BatchState.CLOSED: _("This batch has closed."),
+    }
+    return reasons.get(batch.state, "")
+
+
+def why_not_admitted(link: JoinLink) -> str:
+    if not link.admits:
+        return _(
+            "This link has been used or withdrawn. If you have worked here before, open your private link. "
+            "If not, ask whoever sent you here for a new one."
+        )
+    return why_shut(link.batch)
+
+
+@transaction.atomic
+def join(link: JoinLink, annotator: Annotator | None) -> Enrolment:
+    """Enrols the annotator, or a new pseudonymous one."""
+    if reason := why_not_admitted(link):
+        raise Refusal(reason)
+    return use_link(link, annotator)
+
+
+def use_link(link: JoinLink, annotator: Annotator | None) -> Enrolment:
+    """Whatever the batch's state. Call in a transaction."""
+    # Decided by the update itself, or two people could share a single-use link.
+    usable = JoinLink.objects.filter(Q(is_single_use=False) | Q(uses=0), pk=link.pk, revoked_at=None)
+    if not usable.update(uses=F("uses") + 1):
+        link.refresh_from_db()
+        raise Refusal(why_not_admitted(link))
+    if annotator is None:
+        return Enrolment.objects.create(batch=link.batch, annotator=create_annotator(link.batch.project_id))
+    return Enrolment.objects.get_or_create(batch=link.batch, annotator=annotator)[0]
+
+
+def enrol_member(batch: Batch, user: User) -> Enrolment:
+    annotator = annotator_of_member(user, batch.project_id)
+    return Enrolment.objects.get_or_create(batch=batch, annotator=annotator)[0]
+
+
+def note_member_behind(key: str | None, user: User, project_id: int) -> None:
+    """From now on, neither the member nor the key's worker is handed what the other has had."""
+    if key:
+        workers = Annotator.objects.filter(credentials.owner_of([hash_secret(key)]), project=project_id)
+        workers.filter(user=None, used_by=None).update(used_by=user)

@@ -1,0 +1,145 @@
+"""The app's tables, a file for each area. They refer to each other in circles, so they are one app."""
+
+from annotation.models.answers import Annotation, Label, PendingReason, Resolution
+from annotation.models.assignments import Assignment, Flag
+from annotation.models.batches import AwaitedDownload, Batch, Enrolment, Item, JoinLink, Slot, StoredFigures
+from annotation.models.chats import (
+    ChatCondition,
+    ChatPersona,
+    ChatScenario,
+    ChatSetup,
+    Exchange,
+    LiveChat,
+    Reservation,
+)
+from annotation.models.checks import AttentionCheck, Message, SurveyResponse
+from annotation.models.collections import (
+    Collection,
+    Contribution,
+    DonatedChat,
+    DonationSettings,
+    DonorProfile,
+    Handover,
+)
+from annotation.models.exports import Export
+from annotation.models.feed import Change, Delivery, Feed, Webhook
+from annotation.models.llm import Endpoint, ModelItem, ModelReply, ModelRun, Probe, ProbedTurn
+from annotation.models.pairs import Pair, PairLine, PairSetup, Seat
+from annotation.models.pay import (
+    Adjustment,
+    Payment,
+    PaymentLine,
+    PlatformKey,
+    PlatformSubmission,
+    PlatformSync,
+    Transfer,
+)
+from annotation.models.privacy import CoveredMasks, ReviewStep, Sweep
+from annotation.models.quality import (
+    AgreementFigures,
+    ComparedItem,
+    Consensus,
+    Decision,
+    Dispute,
+    DisputeQueue,
+    Gold,
+    ReturnedWork,
+    Unresolved,
+)
+from annotation.models.releases import AccessRequest, Download, Release
+from annotation.models.reports import StoredReport
+from annotation.models.schemes import SchemeVersion, WorkingCopy
+from annotation.models.studies import (
+    Consent,
+    ConsentText,
+    ExtraKey,
+    Invitee,
+    Participation,
+    PlatformIdentity,
+    Study,
+    StudyNotice,
+)
+from annotation.models.training import Attempt, OwnTraining, Trainee
+
+__all__ = [
+    "AccessRequest",
+    "Adjustment",
+    "AgreementFigures",
+    "Annotation",
+    "Assignment",
+    "Attempt",
+    "AttentionCheck",
+    "AwaitedDownload",
+    "Batch",
+    "Change",
+    "ChatCondition",
+    "ChatPersona",
+    "ChatScenario",
+    "ChatSetup",
+    "Collection",
+    "ComparedItem",
+    "Consensus",
+    "Consent",
+    "ConsentText",
+    "Contribution",
+    "CoveredMasks",
+    "Decision",
+    "Delivery",
+    "Dispute",
+    "DisputeQueue",
+    "DonatedChat",
+    "DonationSettings",
+    "DonorProfile",
+    "Download",
+    "Endpoint",
+    "Enrolment",
+    "Exchange",
+    "Export",
+    "ExtraKey",
+    "Feed",
+    "Flag",
+    "Gold",
+    "Handover",
+    "Invitee",
+    "Item",
+    "JoinLink",
+    "Label",
+    "LiveChat",
+    "Message",
+    "ModelItem",
+    "ModelReply",
+    "ModelRun",
+    "OwnTraining",
+    "Pair",
+    "PairLine",
+    "PairSetup",
+    "Participation",
+    "Payment",
+    "PaymentLine",
+    "PendingReason",
+    "PlatformIdentity",
+    "PlatformKey",
+    "PlatformSubmission",
+    "PlatformSync",
+    "Probe",
+    "ProbedTurn",
+    "Release",
+    "Reservation",
+    "Resolution",
+    "ReturnedWork",
+    "ReviewStep",
+    "SchemeVersion",
+    "Seat",
+    "Slot",
+    "StoredFigures",
+    "StoredReport",
+    "Study",
+    "StudyNotice",
+    "SurveyResponse",
+    "Sweep",
+    "Trainee",
+    "Transfer",
+    "Unresolved",
+    "Webhook",
+    "WorkingCopy",
+]

@@ -1,0 +1,23 @@
+"""A submission's status, in Prolific's spelling."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+
+class Status(models.TextChoices):
+    RESERVED = "RESERVED", _("Reserved")
+    ACTIVE = "ACTIVE", _("Active")
+    PROCESSING = "PROCESSING", _("Processing")
+    AWAITING_REVIEW = "AWAITING REVIEW", _("Awaiting review")
+    APPROVED = "APPROVED", _("Approved")
+    PARTIALLY_APPROVED = "PARTIALLY APPROVED", _("Partly approved")
+    REJECTED = "REJECTED", _("Rejected")
+    RETURNED = "RETURNED", _("Returned")
+    TIMED_OUT = "TIMED-OUT", _("Timed out")
+    SCREENED_OUT = "SCREENED OUT", _("Screened out")
+    UNKNOWN = "UNKNOWN", _("Unknown")
+
+
+HANDED_BACK = (Status.RETURNED, Status.TIMED_OUT)
+PAID_IN_PART = (Status.PARTIALLY_APPROVED, Status.SCREENED_OUT)
+WITHOUT_REWARD = (*HANDED_BACK, Status.REJECTED, *PAID_IN_PART)

@@ -1,1 +1,0 @@
-"""Regenerating a reply, to see how steady it is."""

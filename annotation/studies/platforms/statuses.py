@@ -1,0 +1,20 @@
+"""A submission's status, in Prolific's spelling."""
+
+from annotation.models.studies import Participation
+from annotation.models.submission_status import HANDED_BACK, Status
+
+UNDER_WAY = (Status.RESERVED, Status.ACTIVE, Status.PROCESSING)
+
+
+def read_status(text: object) -> str:
+    """Prolific writes spaces, underscores or hyphens, depending on the call."""
+    name = str(text).upper().replace(" ", "_").replace("-", "_")
+    return Status.__members__.get(name, Status.UNKNOWN).value
+
+
+def status_in_words(status: str) -> str:
+    return str(Status(status).label) if status in Status.values else status
+
+
+def is_handed_back(participation: Participation) -> bool:
+    return participation.platform_status in HANDED_BACK

@@ -1,0 +1,86 @@
+from django.contrib import messages
+from django.forms import model_to_dict
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
+
+from accounts.access import LEADS, membership_or_404, project_context, signed_in
+from annotation.llm.endpoints import capabilities, services
+from annotation.llm.endpoints.connection_test import try_endpoint
+from annotation.llm.endpoints.services import uses_of
+from annotation.models.llm import Endpoint
+from annotation.web.llm.forms import EndpointForm
+from common.refusal import Refusal
+from common.stale_forms import merge_edits
+
+
+def _endpoint(request: HttpRequest, pk: int) -> Endpoint:
+    return get_object_or_404(services.endpoints_for(signed_in(request)), pk=pk)
+
+
+@sensitive_post_parameters("key")
+def endpoint_list(request: HttpRequest, project_id: int) -> HttpResponse:
+    membership = membership_or_404(request, project_id, LEADS)
+    form = EndpointForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            services.add_endpoint(membership.project, actor=signed_in(request), **form.settings())
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, _("The model was added. Test it before a study depends on it."))
+            return redirect("endpoints:list", project_id)
+    context = {"form": form, "endpoints": membership.project.endpoints.all()}
+    return render(request, "endpoints/list.html", project_context(membership, "settings") | context)
+
+
+@sensitive_post_parameters("key")
+def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    endpoint = _endpoint(request, pk)
+    sent = request.POST if request.method == "POST" else None
+    initial = model_to_dict(endpoint) | {"thinking_tokens": endpoint.thinking_tokens or None}
+    if not (endpoint.input_price or endpoint.output_price):
+        del initial["input_price"], initial["output_price"]
+    form = EndpointForm(sent, initial=initial, has_key=endpoint.has_key)
+    if merge_edits(form, dependents=form.dependents).is_valid():
+        try:
+            services.change_endpoint(endpoint, actor=signed_in(request), **form.settings())
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, _("The model was saved."))
+            return redirect("endpoints:list", endpoint.project_id)
+    context = project_context(membership_or_404(request, endpoint.project_id, LEADS), "settings")
+    context |= {"form": form, "endpoint": endpoint, "learnt": capabilities.described(endpoint)}
+    return render(request, "endpoints/edit.html", context)
+
+
+@require_POST
+def test(request: HttpRequest, pk: int) -> HttpResponse:
+    endpoint = _endpoint(request, pk)
+    try:
+        trial = try_endpoint(endpoint, actor=signed_in(request))
+    except Refusal as refusal:
+        messages.error(request, f"{endpoint}: {refusal}")
+    else:
+        say = messages.warning if trial.has_faults else messages.success
+        say(request, " ".join([_("%(name)s answered.") % {"name": endpoint}, *trial.notes]))
+    return redirect("endpoints:list", endpoint.project_id)
+
+
+def remove(request: HttpRequest, pk: int) -> HttpResponse:
+    endpoint = _endpoint(request, pk)
+    if request.method == "POST":
+        try:
+            services.remove_endpoint(endpoint, actor=signed_in(request), confirm="confirm" in request.POST)
+        except Refusal:
+            messages.error(request, _("The model has come into use, and was not removed."))
+            return redirect("endpoints:remove", pk)
+        messages.success(request, _("The model and its key were removed."))
+        return redirect("endpoints:list", endpoint.project_id)
+    context = project_context(membership_or_404(request, endpoint.project_id, LEADS), "settings")
+    return render(
+        request, "endpoints/remove.html", context | {"endpoint": endpoint, "uses": uses_of(endpoint)}
+    )
