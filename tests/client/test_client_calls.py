@@ -141,4 +141,6 @@ def test_importing_the_client_loads_nothing_of_the_server():
         "import sys; path = sys.path[:]; import turnmark.client; assert sys.path == path; print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"django", "celery", "datasets", "annotation", "accounts", "jobs"} & set(loaded.split())
+    assert not {"django", "celery", "datasets", "annotation", "accounts", "jobs", "common"} & set(
+        loaded.split()
+    )
