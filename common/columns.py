@@ -3,7 +3,7 @@
 The database joins each column into one JSON array, which is far quicker to read than a tuple for each row.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,26 +14,15 @@ from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from common.bulk import among
+from common.factorizer import Factorizer
 
-
-class Codebook(dict[Any, int]):
-    """Numbers each new value from 0, so `list(codebook)` gives the values by their codes."""
-
-    def __missing__(self, value: Any) -> int:
-        self[value] = code = len(self)
-        return code
-
-    def encode(self, values: Sequence[Any]) -> NDArray[np.int32]:
-        return np.fromiter(map(self.__getitem__, values), np.int32, len(values))
-
-
-Kind = type | Codebook
+Kind = type | Factorizer
 
 
 def read_columns(rows: QuerySet[Any, Any], *kinds: Kind) -> list[NDArray[Any]]:
     """The columns of a `values_list` of whole numbers and texts, with the rows in no promised order.
 
-    Each kind is a numpy type, or a codebook for text. A number must not be null: use `Coalesce`.
+    Each kind is a numpy type, or a factorizer for text. A number must not be null: use `Coalesce`.
     """
     try:
         sql, parameters = rows.query.sql_with_params()
@@ -52,7 +41,7 @@ def read_columns(rows: QuerySet[Any, Any], *kinds: Kind) -> list[NDArray[Any]]:
             arrays = cursor.fetchone()
     lists = (orjson.loads(text or "[]") for text in arrays)
     return [
-        kind.encode(values) if isinstance(kind, Codebook) else np.array(values, kind)
+        kind.encode(values) if isinstance(kind, Factorizer) else np.array(values, kind)
         for kind, values in zip(kinds, lists, strict=True)
     ]
 

@@ -13,7 +13,8 @@ from django.db.models.functions import Coalesce, RowNumber
 from annotation.models.answers import Annotation, Label
 from annotation.models.batches import Batch
 from annotation.quality.stats.table import Ints, Table, narrow, tabulate_codes
-from common.columns import Codebook, stream_columns
+from common.columns import stream_columns
+from common.factorizer import Factorizer
 
 # A conversation's id and a turn.
 Unit = tuple[int, int | None]
@@ -106,8 +107,8 @@ def load_ratings(
 ) -> dict[str, Ratings]:
     """By question. Of those in `unread`, such as free text, every value is None."""
     owners = _load_owners(annotations)
-    columns = {key: (array("i"), array("i"), array("i"), Codebook()) for key in questions}
-    keys, texts = Codebook(), Codebook()
+    columns = {key: (array("i"), array("i"), array("i"), Factorizer()) for key in questions}
+    keys, texts = Factorizer(), Factorizer()
     labels = Label.objects.filter(question__in=list(questions)).values_list(
         "pk", "annotation", Coalesce(F("turn") + 1, 0), "question", "value"
     )
@@ -133,7 +134,7 @@ def load_ratings(
 
 
 def _load_owners(annotations: QuerySet[Annotation]) -> Owners:
-    names = Codebook()
+    names = Factorizer()
     rows = annotations.order_by("pk").values_list("pk", "conversation", "annotator").iterator(10_000)
     found = np.fromiter(((pk, conversation, names[name]) for pk, conversation, name in rows), (np.int64, 3))
     return Owners(found[:, 0].copy(), found[:, 1].copy(), narrow(found[:, 2]), list(names))

@@ -9,7 +9,6 @@ import numpy as np
 
 from annotation.reports.codes import (
     Array,
-    Codebook,
     by_code,
     distinct,
     first_rows,
@@ -18,6 +17,7 @@ from annotation.reports.codes import (
     places,
     turn_column,
 )
+from common.factorizer import Factorizer
 
 # Between a batch and its rater, in the annotator of a vote.
 _VOTED_IN = "\x1f"
@@ -68,9 +68,9 @@ class Answers:
         conversations, turns, annotators, values = ([*zip(*(row[:4] for row in rows), strict=True)]) or [
             ()
         ] * 4
-        names, objects = Codebook(), {id(value): value for value in values}
-        codes = names(annotators), Codebook()(map(id, values))
-        return cls(narrow(conversations), turn_column(turns), *codes, names.items, list(objects.values()))
+        names, objects = Factorizer(), {id(value): value for value in values}
+        codes = names(annotators), Factorizer()(map(id, values))
+        return cls(narrow(conversations), turn_column(turns), *codes, list(names), list(objects.values()))
 
     @classmethod
     def weighed(cls, answers: "Answers | Sequence[Answer]") -> "Answers":
@@ -128,9 +128,9 @@ class Answers:
     def votes(self) -> Array:
         return np.array([is_vote(name) for name in self.annotators], bool)[self.annotator]
 
-    def batches(self, book: Codebook | None = None) -> Array:
+    def batches(self, book: Factorizer | None = None) -> Array:
         """A code for each answer's `batch_of`."""
-        return (book or Codebook())(map(batch_of, self.annotators))[self.annotator]
+        return (Factorizer() if book is None else book)(map(batch_of, self.annotators))[self.annotator]
 
     @cached_property
     def weight(self) -> Array:

@@ -1,28 +1,12 @@
 """Columns of small whole numbers that stand for names, values and places. No Django here."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import count
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
-
-
-class Codebook:
-    """Numbers things from 0, in the order in which it first meets them."""
-
-    def __init__(self) -> None:
-        self._codes: dict[Any, int] = defaultdict(count().__next__)
-
-    def __call__(self, items: Iterable[Any]) -> Array:
-        return narrow(np.fromiter(map(self._codes.__getitem__, items), np.int64))
-
-    @property
-    def items(self) -> list[Any]:
-        return list(self._codes)
 
 
 def narrow(numbers: ArrayLike) -> Array:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import orjson
 
-from annotation.reports.codes import Array, Codebook, narrow, runs
+from annotation.reports.codes import Array, narrow, runs
 from annotation.reports.panels import Panels
+from common.factorizer import Factorizer
 
 # `has_question` by its code.
 ASKS = (False, True, None)
@@ -103,7 +104,7 @@ class Conversations(Mapping[int, Conversation]):
 
     @classmethod
     def of(cls, conversations: Iterable[Conversation], groups: list[str]) -> "Conversations":
-        every, details = sorted(conversations, key=lambda each: each.id), Codebook()
+        every, details = sorted(conversations, key=lambda each: each.id), Factorizer()
         kinds = [(t.role, t.speaker, t.meta, t.alternatives) for each in every for t in each.turns]
         groups = list(dict.fromkeys([*groups, *(each.group for each in every)]))
         return cls(
@@ -111,7 +112,7 @@ class Conversations(Mapping[int, Conversation]):
             narrow([groups.index(each.group) for each in every]),
             groups,
             details((orjson.dumps(each.meta), orjson.dumps(each.personas)) for each in every),
-            details.items,
+            list(details),
             {row: each.contributor for row, each in enumerate(every) if each.contributor},
             {row: each.contributor_answers for row, each in enumerate(every)},
             Turns(narrow([len(each.turns) for each in every]), np.arange(len(kinds)), kinds),

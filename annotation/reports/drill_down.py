@@ -12,7 +12,6 @@ from annotation.reports.analyses.role_play_cast import is_cast
 from annotation.reports.answers import batch_of
 from annotation.reports.codes import (
     Array,
-    Codebook,
     distinct,
     is_among,
     joined,
@@ -28,6 +27,7 @@ from annotation.reports.label_fit import is_same
 from annotation.reports.loaders.corpus import ids_in_group, load_corpus
 from annotation.reports.spec import Spec
 from annotation.schemes.catalogue import scheme_of
+from common.factorizer import Factorizer
 from datasets.pagination import stretches_of
 
 
@@ -143,7 +143,7 @@ def _fitting(chats: Conversations, where: Where) -> Array:
 def _meeting(corpus: Corpus, conditions: list[Condition]) -> Array:
     """Where turns have several raters, one rater must have given all the answers. Settled ones are all's."""
     by_rater = any(corpus.answers_to(each.question).has_several_raters for each in conditions)
-    book, met = Codebook(), []
+    book, met = Factorizer(), []
     for condition in conditions:
         answers = corpus.answers_to(condition.question)
         # No conversation is that long.
@@ -155,7 +155,7 @@ def _meeting(corpus: Corpus, conditions: list[Condition]) -> Array:
         met.append((places(answers.conversation[kept], turn[kept]), rater, batch))
     at, rater, batch = (joined(each) for each in zip(*met, strict=True))
     if len(met) > 1:
-        place = numbered(at).astype(np.int64) * len(book.items)
+        place = numbered(at).astype(np.int64) * len(book)
         own, settled = place + rater, place + batch
         meets_all = np.ones(len(at), bool)
         for theirs in map(distinct, np.split(own, np.cumsum([len(each[0]) for each in met])[:-1])):

@@ -6,7 +6,8 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from annotation.reports.codes import Array, Codebook, distinct, first_rows, narrow, runs
+from annotation.reports.codes import Array, distinct, first_rows, narrow, runs
+from common.factorizer import Factorizer
 
 Panel = frozenset[str]
 
@@ -26,11 +27,11 @@ class Panels:
     def of(cls, panels: "Panels | Iterable[Panel]") -> "Panels":
         if isinstance(panels, Panels):
             return panels
-        book, names = Codebook(), Codebook()
+        book, names = Factorizer(), Factorizer()
         codes = book(panels)
-        sizes = np.array([len(each) for each in book.items], int)
-        members = names(chain.from_iterable(map(sorted, book.items)))
-        return cls(codes, sizes.cumsum() - sizes, sizes, members, names.items)
+        sizes = np.array([len(each) for each in book], int)
+        members = names(chain.from_iterable(map(sorted, book)))
+        return cls(codes, sizes.cumsum() - sizes, sizes, members, list(names))
 
     @classmethod
     def alone(cls, raters: Array, names: Sequence[str]) -> "Panels":
@@ -43,7 +44,9 @@ class Panels:
         rows, raters = np.divmod(distinct(rows.astype(np.int64) * len(names) + raters), max(len(names), 1))
         bounds, members = rows.searchsorted(np.arange(count + 1)), narrow(raters)
         packed = members.tobytes()
-        codes = Codebook()(packed[start:end] for start, end in pairwise((bounds * members.itemsize).tolist()))
+        codes = Factorizer()(
+            packed[start:end] for start, end in pairwise((bounds * members.itemsize).tolist())
+        )
         first = first_rows(codes)
         return cls(codes, bounds[first], np.diff(bounds)[first], members, names)
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from accounts.models import Project
-from common.columns import Codebook, read_columns, stream_columns
+from common.columns import read_columns, stream_columns
+from common.factorizer import Factorizer
 
 pytestmark = pytest.mark.django_db
 
@@ -11,7 +12,7 @@ NAMES = ['"quoted"', "a,b\n\\", "żółć 🙂", "", "NULL", "[1]", "a,b\n\\", "
 
 def test_columns_hold_what_the_rows_hold():
     ids = [Project.objects.create(pk=2**31 - 20 + n, name=name).pk for n, name in enumerate(NAMES)]
-    names, rows = Codebook(), Project.objects.values_list("pk", "name")
+    names, rows = Factorizer(), Project.objects.values_list("pk", "name")
     parts = list(stream_columns(rows, "pk", np.array(ids[:-1]), np.int64, names, step=3))
     pks, codes = map(np.concatenate, zip(*parts, strict=True))
     assert len(parts) == 3
@@ -23,5 +24,5 @@ def test_columns_hold_what_the_rows_hold():
 
 @pytest.mark.parametrize("nothing", [{"pk": 0}, {"pk__in": []}])
 def test_no_rows_give_empty_columns(nothing):
-    found = read_columns(Project.objects.filter(**nothing).values_list("pk", "name"), np.int64, Codebook())
+    found = read_columns(Project.objects.filter(**nothing).values_list("pk", "name"), np.int64, Factorizer())
     assert [column.tolist() for column in found] == [[], []]

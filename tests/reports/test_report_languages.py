@@ -1,9 +1,7 @@
 import random
 
 import pytest
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from annotation.reports.analyses.languages import Languages
 from annotation.reports.analyses.text import words_and_question, words_and_questions
 from annotation.reports.conversations import ASKS
 from annotation.reports.services import Spec, build_report
@@ -53,10 +51,3 @@ def test_many_texts_are_measured_as_each_would_be():
     texts = ["", *("".join(dice.choices(pieces, k=dice.randrange(8))) for _ in range(1000)), ""]
     words, asks = words_and_questions(texts)
     assert [(n, ASKS[code]) for n, code in zip(words, asks, strict=True)] == [*map(words_and_question, texts)]
-
-
-def test_languages_are_ranked_as_py3langid_ranks_them():
-    ours, theirs = Languages(), LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    turns = [text for chat in CHATS for text in chat]
-    for text in [*turns, "\n".join(turns), "", "?", "OK", "a" * 500]:
-        assert dict(ours.rank(text)) == pytest.approx(dict(theirs.rank(text)), abs=1e-5), text

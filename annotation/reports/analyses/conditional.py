@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from annotation.reports.codes import Array, Codebook, joined, numbered, size_of
+from annotation.reports.codes import Array, joined, numbered, size_of
 from annotation.reports.corpus import Corpus
 from annotation.schemes.engine.definition import Condition, Question
+from common.factorizer import Factorizer
 
 
 def weights_of(corpus: Corpus, question: Question) -> Array:
@@ -19,7 +20,7 @@ def weights_of(corpus: Corpus, question: Question) -> Array:
         return answers.weight
     parents = corpus.answers[key]
     meets = parents.each(lambda value: when is None or when.holds({key: value}))
-    book, count = Codebook(), len(answers)
+    book, count = Factorizer(), len(answers)
     part = numbered(
         joined([answers.conversation, parents.conversation[meets]]),
         joined([answers.turn, parents.turn[meets]]),

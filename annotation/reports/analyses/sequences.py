@@ -11,9 +11,10 @@ import numpy as np
 from annotation.reports.analyses.coverage import left_out, noting_raters
 from annotation.reports.analyses.tallies import Counted, by_group, countable, share_cells
 from annotation.reports.answers import Answers, batch_of, shared_weights
-from annotation.reports.codes import Codebook, by_code, joined, narrow, numbered, places, runs
+from annotation.reports.codes import by_code, joined, narrow, numbered, places, runs
 from annotation.reports.corpus import Corpus
 from annotation.reports.document import Column, Row, Section, Table, Where
+from common.factorizer import Factorizer
 
 # The pairs of a large scheme would swamp its report.
 MAX_PAIRS = 6
@@ -121,7 +122,7 @@ def _pairs(corpus: Corpus, prompt: Counted, reply: Counted) -> tuple[Answers, An
     """
     before, after = corpus.answers[prompt.question.key], corpus.answers[reply.question.key]
     by_rater = before.has_several_raters or after.has_several_raters
-    book = Codebook()
+    book = Factorizer()
     (one, its_batch), (other, batch) = (
         (book(each.annotators), book(map(batch_of, each.annotators))) for each in (before, after)
     )

@@ -14,13 +14,13 @@ from annotation.reports.analyses.coverage import left_out
 from annotation.reports.analyses.skewed_means import skewed_mean
 from annotation.reports.codes import (
     Array,
-    Codebook,
     distinct,
     narrow,
 )
 from annotation.reports.conversations import ASKS
 from annotation.reports.corpus import Corpus
 from annotation.reports.document import Cell, Column, Row, Section, Table, Where
+from common.factorizer import Factorizer
 from datasets.masking.tokens import ANY_TOKEN
 
 ROLES = {"user": "User", "assistant": "Assistant", "system": "System", "tool": "Tool"}
@@ -134,9 +134,9 @@ def _may_be_english(text: str) -> bool:
 
 @cache
 def _languages() -> Any:
-    from annotation.reports.analyses.languages import Languages
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    return Languages()
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
 def free_language_model() -> None:
@@ -170,7 +170,7 @@ def _vader() -> Any:
 def mattr(words: list[str], window: int = VARIETY_WINDOW) -> float:
     """The moving-average type-token ratio. Unlike the plain ratio, it does not fall as a text grows."""
     windows, index = len(words) - window + 1, np.arange(len(words))
-    codes = Codebook()(words)
+    codes = Factorizer()(words)
     order, last_seen = codes.argsort(kind="stable"), np.full(len(words), -1)
     last_seen[order[1:]] = np.where(codes[order[1:]] == codes[order[:-1]], order[:-1], -1)
     # The windows in which this is the word's first use.

@@ -12,7 +12,6 @@ from django.db.models.functions import Coalesce
 from annotation.models.answers import Annotation, Label, Source
 from annotation.reports.codes import (
     Array,
-    Codebook,
     first_rows,
     is_among,
     joined,
@@ -21,6 +20,7 @@ from annotation.reports.codes import (
 )
 from common import columns
 from common.bulk import among
+from common.factorizer import Factorizer
 
 _ROWS_A_CHUNK = 10_000
 _ANNOTATIONS_A_QUERY = 2000
@@ -92,7 +92,7 @@ class Annotations(NamedTuple):
         pk, conversation, batch, scheme, name, own = (
             joined([p[at] for p in pieces])[order] for at in range(6)
         )
-        return cls(pk, conversation, batch, scheme, name, own.astype(bool), labels.annotators.items)
+        return cls(pk, conversation, batch, scheme, name, own.astype(bool), list(labels.annotators))
 
 
 class Labels:
@@ -100,7 +100,7 @@ class Labels:
 
     def __init__(self, conversations: Array) -> None:
         self._conversations = conversations
-        self.schemes, self.keys, self.annotators, self.texts = (Codebook() for _book in range(4))
+        self.schemes, self.keys, self.annotators, self.texts = (Factorizer() for _book in range(4))
         self.given: dict[Named, dict[str, list[Given]]] = defaultdict(lambda: defaultdict(list))
 
     def read(
@@ -116,7 +116,7 @@ class Labels:
         # Not by a subquery: until Postgres has analysed a fresh import, it would run that for each label.
         for start in range(0, len(ids), _ANNOTATIONS_A_QUERY):
             some = rows.filter(among("annotation", ids[start : start + _ANNOTATIONS_A_QUERY].tolist()))
-            keys, texts = columns.Codebook(), columns.Codebook()
+            keys, texts = Factorizer(), Factorizer()
             pk, *rest = columns.read_columns(some, np.int64, annotations.pk.dtype.type, np.int32, keys, texts)
             order = pk.argsort(kind="stable")
             annotation, turn, key, text = (each[order] for each in rest)
@@ -128,6 +128,6 @@ class Labels:
         # The conversation may have come in, or been cleared, since the conversations were read.
         known = is_among(given.conversation, self._conversations)
         scheme, key, given = scheme[known], key[known], given.take(known)
-        question, schemes, keys = numbered(scheme, key), self.schemes.items, self.keys.items
+        question, schemes, keys = numbered(scheme, key), list(self.schemes), list(self.keys)
         for row in first_rows(question).tolist():
             self.given[schemes[scheme[row]]][keys[key[row]]].append(given.take(question == question[row]))

@@ -12,7 +12,6 @@ from annotation.quality.ratings import counted_in, first_ratings
 from annotation.reports.answers import voter
 from annotation.reports.codes import (
     Array,
-    Codebook,
     distinct,
     is_among,
     joined,
@@ -25,6 +24,7 @@ from annotation.reports.loaders.columns import Annotations, Given, Labels, chunk
 from annotation.reports.spec import Spec
 from annotation.reports.split_votes import dependents, is_outright
 from annotation.schemes.catalogue import scheme_of
+from common.factorizer import Factorizer
 
 NOT_COUNTED = ("text", "date", "spans")
 
@@ -48,9 +48,9 @@ def add_consensus(labels: Labels, spec: Spec, annotations: Annotations) -> None:
     from_votes: Places = defaultdict(list)
     still = still_open(unresolved).values_list("conversation", "turn", "batch", "question")
     for conversations, turns, *whose in chunks_of(still):
-        book = Codebook()
+        book = Factorizer()
         codes, at = book(zip(*whose, strict=True)), places(narrow(conversations), turn_column(turns))
-        for code, question in enumerate(book.items):
+        for code, question in enumerate(book):
             from_votes[question].append(at[codes == code])
     adjudicated: Places = defaultdict(list)
     # Dawid-Skene gives a split vote to the commoner answer, so counting its labels would shrink a minority.
@@ -69,16 +69,16 @@ def add_consensus(labels: Labels, spec: Spec, annotations: Annotations) -> None:
     columns = ("conversation", "turn", "batch", "scheme", "question", "value", "method", "extra")
     for conversations, turns, *rest in chunks_of(rows.values_list(*columns)):
         # Few rows differ in more than their place.
-        book, conversation, turn = Codebook(), narrow(conversations), turn_column(turns)
+        book, conversation, turn = Factorizer(), narrow(conversations), turn_column(turns)
         kind, at = book(zip(*rest, strict=True)), places(conversation, turn)
-        pks, schemes, keys, texts, methods, tallies = zip(*book.items, strict=True)
+        pks, schemes, keys, texts, methods, tallies = zip(*book, strict=True)
         notes = list(map(noted_in, pks, keys, texts, methods, tallies))
-        asked = Codebook()
+        asked = Factorizer()
         question = asked(zip(pks, keys, strict=True))[kind]
         for noted in (adjudicated, from_votes, split):
             is_noted = np.array([each is noted for each in notes])[kind]
             for code in distinct(question[is_noted]).tolist():
-                noted[asked.items[code]].append(at[is_noted & (question == code)])
+                noted[list(asked)[code]].append(at[is_noted & (question == code)])
         versions = (batches[pk].scheme.version if pk in batches else None for pk in pks)
         given = Given(
             conversation,

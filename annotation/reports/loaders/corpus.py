@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from annotation.labelling.answers.display import in_words
 from annotation.reports.analyses.text import free_language_model
-from annotation.reports.codes import Array, Codebook, distinct, joined, narrow
+from annotation.reports.codes import Array, distinct, joined, narrow
 from annotation.reports.conversations import Conversations, Turns
 from annotation.reports.corpus import Corpus
 from annotation.reports.loaders.columns import chunks_of
@@ -21,6 +21,7 @@ from annotation.reports.loaders.labels import load_labels
 from annotation.reports.loaders.turns import Progress, load_turns
 from annotation.reports.panels import Panels
 from annotation.reports.spec import BY_DATASET, BY_META, Spec
+from common.factorizer import Factorizer
 from datasets import models
 
 MAX_GROUPS = 8
@@ -71,7 +72,7 @@ def _load_conversations(spec: Spec) -> tuple[Conversations, Array, Array]:
     """Without their turns, and with each one's dataset and number of turns."""
     texts = (Cast(name, TextField()) for name in ("meta", "personas", "contributor"))
     rows = spec.conversations().order_by("pk").values_list("pk", "dataset", "turn_count", *texts)
-    book, pieces, start = Codebook(), [], 0
+    book, pieces, start = Factorizer(), [], 0
     contributors: dict[int, str] = {}
     answers: dict[int, dict[str, Any]] = {}
 
@@ -92,7 +93,7 @@ def _load_conversations(spec: Spec) -> tuple[Conversations, Array, Array]:
     ids, datasets, turn_counts, details = (joined([each[at] for each in pieces]) for at in range(4))
     nothing = np.zeros(len(ids), np.int8)
     unread = Turns(nothing, narrow([]), []), Panels.of([frozenset()]).take(nothing)
-    chats = Conversations(ids, nothing, ["All"], details, book.items, contributors, answers, *unread)
+    chats = Conversations(ids, nothing, ["All"], details, list(book), contributors, answers, *unread)
     return chats, datasets, turn_counts
 
 

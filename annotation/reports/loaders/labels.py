@@ -10,7 +10,6 @@ import orjson
 from annotation.labelling.answers.selectors import scheme_finder
 from annotation.reports.answers import Answers
 from annotation.reports.codes import (
-    Codebook,
     by_code,
     distinct,
     first_rows,
@@ -28,12 +27,13 @@ from annotation.reports.panels import Panels
 from annotation.reports.spec import Spec
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question, Scheme
+from common.factorizer import Factorizer
 
 
 def load_labels(corpus: Corpus, spec: Spec, questions: Collection[str] | None = None) -> None:
     labels = Labels(corpus.columns.ids)
     _read(labels, corpus.columns, spec, questions)
-    given, texts, names = labels.given, labels.texts.items, labels.annotators.items
+    given, texts, names = labels.given, list(labels.texts), list(labels.annotators)
     frozen = {(each.key, each.version): each for each in (scheme_of(b.scheme) for b in spec.batches())}
     find = scheme_finder(spec.subject.project)
     owners: dict[str, tuple[str, Question]] = {}
@@ -112,7 +112,7 @@ def _add(corpus: Corpus, question: Question, given: Given, texts: list[str], nam
     corpus.unfit += int((~fits).sum())
     given = given.take(fits)
     if question.about == "person":
-        place = Codebook()(_people(corpus, question, given, values, names))
+        place = Factorizer()(_people(corpus, question, given, values, names))
     else:
         own = given.take(given.is_own)
         for row, name in zip(chats.rows(own.conversation).tolist(), own.annotator.tolist(), strict=True):

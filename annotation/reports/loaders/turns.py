@@ -11,10 +11,11 @@ from django.db.models.functions import Cast
 
 from annotation.reports.analyses.role_play_cast import MODEL_FIELDS
 from annotation.reports.analyses.text import TextScorer, is_english, words_and_questions
-from annotation.reports.codes import Array, Codebook, joined, narrow
+from annotation.reports.codes import Array, joined, narrow
 from annotation.reports.conversations import Turns
 from annotation.reports.loaders.columns import columns_of
 from common.bulk import among, plain_rows
+from common.factorizer import Factorizer
 from datasets.models import Turn
 
 _CONVERSATIONS_A_QUERY = 500
@@ -29,7 +30,7 @@ _remembered: dict[bytes, tuple[list[float | None], dict[str, float]]] = {}
 
 def load_turns(ids: Array, scored: set[int], counts_words: bool, on_progress: Progress) -> Turns:
     """`scored` has the rows of the conversations whose sentiment and variety are wanted."""
-    found, book, done = Turns(np.zeros(len(ids), np.int32), narrow([]), []), Codebook(), 0
+    found, book, done = Turns(np.zeros(len(ids), np.int32), narrow([]), []), Factorizer(), 0
     kinds, measures = [], []
     # As text, because most are alike and need no parsing.
     columns: list[Any] = ["role", "speaker", Cast("meta", TextField()), Cast("alternatives", TextField())]
@@ -43,9 +44,9 @@ def load_turns(ids: Array, scored: set[int], counts_words: bool, on_progress: Pr
         owners, roles, speakers, metas, others, *text = columns_of(rows)
         counts = np.bincount(some.searchsorted(owners), minlength=len(some))
         found.counts[start : start + len(some)] = counts
-        written = Codebook()
+        written = Factorizer()
         codes = written(zip(roles, speakers, metas, others, strict=True))
-        kinds.append(book(_kind(*each) for each in written.items)[codes])
+        kinds.append(book(_kind(*each) for each in written)[codes])
         if counts_words:
             for at in range(0, len(rows), _TEXTS_A_STEP):
                 lengths, questions = words_and_questions(text[0][at : at + _TEXTS_A_STEP])
@@ -57,7 +58,7 @@ def load_turns(ids: Array, scored: set[int], counts_words: bool, on_progress: Pr
         done += len(rows)
     found.kind = joined(kinds)
     found.words, found.asks = (joined([each[at] for each in measures]) for at in range(2))
-    found.kinds = [(role, speaker, *orjson.loads(rest)) for role, speaker, rest in book.items]
+    found.kinds = [(role, speaker, *orjson.loads(rest)) for role, speaker, rest in book]
     return found
 
 
