@@ -20,7 +20,10 @@ function touch() {
   isTouched = true;
   tick();
   // After a long silence there is no time to count, but the server must still learn that someone is here.
-  if (isFirst) (unsent = Math.max(unsent, 200)), report();
+  if (isFirst) {
+    unsent = Math.max(unsent, 200);
+    report();
+  }
 }
 
 function report() {
@@ -33,5 +36,8 @@ for (const name of ["pointerdown", "pointermove", "keydown", "scroll", "click"])
   addEventListener(name, touch, { capture: true, passive: true });
 }
 for (const name of ["visibilitychange", "pagehide"]) {
-  addEventListener(name, () => (tick(), report()));
+  addEventListener(name, () => {
+    tick();
+    report();
+  });
 }

@@ -22,7 +22,7 @@ export class ChatLog {
     const before = this.#list.children.length;
     this.#keepingTheEnd(() => {
       while (this.#list.children.length > from + lines.length) this.#list.lastChild.remove();
-      lines.forEach((line, index) => this.#draw(this.#list.children[from + index] ?? this.#add(), line));
+      for (const [index, line] of lines.entries()) this.#draw(this.#list.children[from + index] ?? this.#add(), line);
     });
     const hasSent = lines.slice(Math.max(0, before - from)).some((line) => line.mine);
     if (hasSent) this.#box.scrollTop = this.#box.scrollHeight;

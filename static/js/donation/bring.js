@@ -33,7 +33,10 @@ function takeBack() {
   clearTimeout(retry);
   clearing = post(new URLSearchParams())
     .then(({ status }) => status < 500, () => false)
-    .then((isDone) => (isDone || (retry = setTimeout(takeBack, 2000)), isDone));
+    .then((isDone) => {
+      if (!isDone) retry = setTimeout(takeBack, 2000);
+      return isDone;
+    });
   return clearing;
 }
 
@@ -75,7 +78,10 @@ function row(chat) {
   item.querySelector("bdi").textContent = chat.title || page.untitled;
   item.querySelector("summary span").textContent = `· ${day}${words("messages", { count: chat.turns.length })}`;
   box.checked = chosen.has(chat);
-  box.addEventListener("change", () => (chosen[box.checked ? "add" : "delete"](chat), showChoice()));
+  box.addEventListener("change", () => {
+    chosen[box.checked ? "add" : "delete"](chat);
+    showChoice();
+  });
   details.addEventListener("toggle", () => details.querySelector("ol").append(...chat.turns.map(message)), { once: true });
   return item;
 }
@@ -109,8 +115,14 @@ byId("export").addEventListener("change", async ({ target }) => {
   showChats();
   complain("export-error", result.isBroken ? page.broken : chats.length ? "" : page[result.cause]);
 });
-byId("search").addEventListener("input", () => ((shown = PAGE), showChats()));
-byId("more").addEventListener("click", () => ((shown += 5 * PAGE), showChats()));
+byId("search").addEventListener("input", () => {
+  shown = PAGE;
+  showChats();
+});
+byId("more").addEventListener("click", () => {
+  shown += 5 * PAGE;
+  showChats();
+});
 
 byId("send-chosen").addEventListener("click", async ({ target }) => {
   target.disabled = true;

@@ -35,7 +35,12 @@ export async function members(file) {
     for (let extra = extras; extra + 4 <= end; extra += 4 + u16(data, extra + 2)) {
       // Zip64 gives, in this order, the figures that did not fit.
       let next = extra - 4;
-      if (u16(data, extra) === 1) figures = figures.map((value) => (value === TOO_BIG ? u64(data, (next += 8)) : value));
+      if (u16(data, extra) !== 1) continue;
+      figures = figures.map((value) => {
+        if (value !== TOO_BIG) return value;
+        next += 8;
+        return u64(data, next);
+      });
     }
     const [size, packed, offset] = figures;
     const name = new TextDecoder().decode(data.buffer.slice(at + 46, extras));

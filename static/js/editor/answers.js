@@ -5,7 +5,8 @@ import { byId, el, fill, labels, start, words } from "./page.js";
 import { answersOf, copyOfChoice, keysBeside, newChoice, newParts, own, pointsOf, renameChoice, suggestKey, titleOf } from "./scheme.js";
 
 export function choicesForm(question, above, siblings) {
-  const [choices, path] = [(question.choices ??= []), [...above, "choices"]];
+  question.choices ??= [];
+  const [choices, path] = [question.choices, [...above, "choices"]];
   const entries = choices.map((choice, index) => {
     const field = fieldsOf(choice, [...path, index], "choice");
     const rename = (key) => renameChoice(choice, key, question, siblings);
@@ -22,14 +23,18 @@ export function choicesForm(question, above, siblings) {
       field.words("definition"),
       more(choice, words.moreChoice, field.words("example"), field.words("near_miss"),
         field.select("shortcut", [["", words.automatic], ...start.shortcuts.map((key) => [key, key])]),
-        field.key(() => choice.key, (key) => (newParts.delete(choice), rename(key)))));
+        field.key(() => choice.key, (key) => {
+          newParts.delete(choice);
+          return rename(key);
+        })));
   });
   return fieldset(path, labels.choices, entries, addButton(path, words.addChoice, () => insert(choices, path, choices.length, newChoice(question))));
 }
 
 // A box for each of `pairs`, and for any entry left over from before, so that it can be cleared.
 function tableRows(question, name, above, pairs, className) {
-  const table = (question[name] ??= {});
+  question[name] ??= {};
+  const table = question[name];
   const leftOver = Object.keys(table).filter((key) => !pairs.some(([each]) => String(each) === key));
   const field = fieldsOf(table, [...above, name], name);
   return [...pairs, ...leftOver.map((key) => [key, key])].map(([key, label]) => field.line(key, { label, className, value: own(table, key) ?? "" }));
@@ -39,7 +44,9 @@ export function rangeForm(question, path, { startsAtZero }) {
   const field = fieldsOf(question, path, "question");
   const rows = () => tableRows(question, "points", path, pointsOf(question).map((point) => [point, point]), "row");
   const points = question.type === "scale" && el("div", {}, rows());
-  const then = () => points && points.replaceChildren(...rows());
+  const then = () => {
+    if (points) points.replaceChildren(...rows());
+  };
   return [
     el("div", { className: "pair" }, !(startsAtZero && question.min === 0) && field.number("min", 1, { then }), field.number("max", 5, { then })),
     points && fieldset([...path, "points"], [`${labels.points} `, el("span", { className: "optional" }, words.optional)], points),
@@ -66,7 +73,10 @@ export function conditionForm(question, above, earlier) {
   const picker = field.select("question", [["", words.always], ...targets.map((each) => [each.key, fill(words.dependsOn, { name: titleOf(each) })])], {
     label: words.ask,
     value: when ? (when.question ?? "?") : "",
-    set: (key) => (key ? (question.when = { question: key, is: [] }) : delete question.when),
+    set: (key) => {
+      if (key) question.when = { question: key, is: [] };
+      else delete question.when;
+    },
   });
   if (!when) return [picker];
   const test = when.is_not && !when.is?.length && (when.is_not.length || !when.is) ? "is_not" : "is";

@@ -25,7 +25,8 @@ export function holder(tag, path, className, ...children) {
 export const fieldset = (path, legend, ...children) => holder("fieldset", path, "field", el("legend", {}, legend), ...children);
 
 function labelled(path, control, { label, hint, optional, className = "" }) {
-  const id = (control.id = idOf(path));
+  const id = idOf(path);
+  control.id = id;
   control.setAttribute("aria-describedby", `${hint ? `${id}-hint ` : ""}${id}-error`);
   const name = control.type === "checkbox"
     ? el("label", { className: "check" }, control, label)
@@ -36,7 +37,10 @@ function labelled(path, control, { label, hint, optional, className = "" }) {
 
 // The builders for one part's fields. `kind` picks the hints.
 export function fieldsOf(part, path, kind) {
-  const store = (name, value) => (value === "" ? delete part[name] : (part[name] = value));
+  const store = (name, value) => {
+    if (value === "") delete part[name];
+    else part[name] = value;
+  };
   const wrap = (name, control, settings) => labelled([...path, name], control, { label: labels[name], hint: start.hints[`${kind}.${name}`], ...settings });
   const typed = (name, control, { value = part[name] ?? "", set = store.bind(null, name), ...settings } = {}) => {
     Object.assign(control, { value, dir: "auto", autocomplete: "off" });

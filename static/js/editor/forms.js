@@ -37,7 +37,8 @@ function detailsForm(scheme) {
 
 // `owner` is the scheme, or the group or scores question whose parts these are.
 function questionList(scheme, owner, above) {
-  const [questions, path] = [(owner.questions ??= []), [...above, "questions"]];
+  owner.questions ??= [];
+  const [questions, path] = [owner.questions, [...above, "questions"]];
   const folds = questions.map((question, index) => {
     const facts = [nameIn(start.types, question.type), owner === scheme && nameIn(start.about, aboutOf(question)), question.when && words.conditional];
     const buttons = listTools(questions, path, index, () => copyOfQuestion(question, scheme));
@@ -76,7 +77,10 @@ function questionForm(scheme, owner, question, path) {
       field.check("required", true),
       (options.length > 0 || question.option) && field.select("option", [["", words.none], ...options]),
       field.select("needs", [["", words.none], ...start.needs]),
-      field.key(() => question.key, (key) => (newParts.delete(question), renameQuestion(question, key, siblings)))),
+      field.key(() => question.key, (key) => {
+        newParts.delete(question);
+        return renameQuestion(question, key, siblings);
+      })),
   ];
 }
 
@@ -101,7 +105,8 @@ function typeForm(scheme, question, path, { siblings, earlier, isScore }) {
 }
 
 function optionsForm(scheme) {
-  const options = Object.values((scheme.options ??= {}));
+  scheme.options ??= {};
+  const options = Object.values(scheme.options);
   const add = (option) => {
     newParts.add(option);
     const key = suggestKey(option.title, "option", Object.keys(scheme.options));
@@ -135,7 +140,10 @@ function optionsForm(scheme) {
       field.line("title", { label: `${words.option} ${index + 1}`, set: setTitle }),
       tools(path, option, { up: move(index - 1), down: move(index + 1), duplicate, remove }),
       field.words("help"),
-      more(option, words.more, field.key(() => optionKey(scheme, option), (key) => (newParts.delete(option), renameOption(scheme, option, key)))));
+      more(option, words.more, field.key(() => optionKey(scheme, option), (key) => {
+        newParts.delete(option);
+        return renameOption(scheme, option, key);
+      })));
   });
   return [el("p", { className: "hint" }, words.optionsHint), ...entries, addButton(["options"], words.addOption, () => add({ title: "" }))];
 }

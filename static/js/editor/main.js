@@ -65,7 +65,9 @@ form.redraw = (focus = document.activeElement.id) => {
 };
 
 async function isAllKept() {
-  return (await saver.flush()) || (say(words.notYet), false);
+  const isSaved = await saver.flush();
+  if (!isSaved) say(words.notYet);
+  return Boolean(isSaved);
 }
 
 // The server turns one tab's content into the other's, so it must have the last change first.

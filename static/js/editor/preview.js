@@ -18,7 +18,10 @@ function load({ keepPlace }) {
   frame.addEventListener("load", () => {
     frames.ariaBusy = null;
     // An error page cannot be framed. The last preview stays, and the next change tries again.
-    if (!frame.contentDocument) return (shown = ""), frame.remove();
+    if (!frame.contentDocument) {
+      shown = "";
+      return frame.remove();
+    }
     const old = frames.querySelector("iframe:not(.loading)");
     if (old?.contentDocument && keepPlace) frame.contentWindow.scrollTo(0, old.contentWindow.scrollY);
     old?.remove();

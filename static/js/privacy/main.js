@@ -102,7 +102,9 @@ function undoEverywhere() {
   ask("confirm-unmask", () => onMask("undo_mask", { everywhere: true }));
 }
 
-const chooseToken = (place) => () => byId("token") && (byId("token").selectedIndex = place);
+const chooseToken = (place) => () => {
+  if (byId("token")) byId("token").selectedIndex = place;
+};
 const commands = {
   a: () => onMask("accept_mask"),
   u: () => onMask("undo_mask"),

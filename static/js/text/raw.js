@@ -12,11 +12,14 @@ function rawNodes(element) {
     return node;
   };
   // A browser does not break the line at a CR on its own.
-  const addText = (words) => words.split(/(\r(?!\n))/).forEach((part) => nodes.push(part === "\r" ? standIn("br", part) : part));
+  const addText = (words) => {
+    for (const part of words.split(/(\r(?!\n))/)) nodes.push(part === "\r" ? standIn("br", part) : part);
+  };
   let done = 0;
   for (const { start, end } of parts.filter((part) => part.isMask)) {
     addText(text.slice(done, start));
-    const token = text.slice(start, (done = end));
+    const token = text.slice(start, end);
+    done = end;
     nodes.push(Object.assign(standIn("bdi", token), { className: "mask", textContent: token }));
   }
   addText(text.slice(done));

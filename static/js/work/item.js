@@ -126,7 +126,10 @@ export class Item {
 
   #prepareTheRest() {
     if (!this.element.isConnected) return;
-    if (this.turns.length <= SHORT) return this.turns.forEach((turn) => this.#prepare(turn));
+    if (this.turns.length <= SHORT) {
+      for (const turn of this.turns) this.#prepare(turn);
+      return;
+    }
     const follow = ({ target, isIntersecting }) => (isIntersecting ? this.#prepare(target) : target.classList.remove("near"));
     this.#watcher = new IntersectionObserver((entries) => entries.forEach(follow), { rootMargin: "150% 0px" });
     for (const turn of this.turns) this.#watcher.observe(turn);

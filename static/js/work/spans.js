@@ -48,6 +48,7 @@ export class SpansWidget extends Widget {
     const others = this.spans.filter(({ start, end }) => {
       if (end <= added.start || start >= added.end) return true;
       Object.assign(added, { start: Math.min(start, added.start), end: Math.max(end, added.end) });
+      return false;
     });
     if (others.length >= MAX_SPANS) return this.showProblem(this.status.dataset.full);
     this.set([...others, added].sort((a, b) => a.start - b.start));
@@ -123,7 +124,10 @@ export class SpansWidget extends Widget {
   }
 
   #unpaint() {
-    for (const range of this.#ranges.splice(0)) taken.delete(range), picked.delete(range);
+    for (const range of this.#ranges.splice(0)) {
+      taken.delete(range);
+      picked.delete(range);
+    }
     painted.delete(this);
   }
 

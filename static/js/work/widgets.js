@@ -14,7 +14,9 @@ export class ChoiceWidget extends Widget {
   }
 
   draw() {
-    this.inputs.forEach((input, index) => (input.checked = this.chips[index].value === this.value));
+    this.inputs.forEach((input, index) => {
+      input.checked = this.chips[index].value === this.value;
+    });
   }
 
   blur() {
@@ -43,7 +45,9 @@ export class MultiWidget extends Widget {
   }
 
   draw() {
-    this.inputs.forEach((input, index) => (input.checked = Boolean(this.value?.includes(this.control.chips[index].value))));
+    this.inputs.forEach((input, index) => {
+      input.checked = Boolean(this.value?.includes(this.control.chips[index].value));
+    });
   }
 
   press(key) {
@@ -115,7 +119,9 @@ export class ScoresWidget extends Widget {
 
   draw() {
     for (const row of this.rows) {
-      row.inputs.forEach((input, point) => (input.checked = row.chips[point].value === this.panel.values[row.key]));
+      row.inputs.forEach((input, point) => {
+        input.checked = row.chips[point].value === this.panel.values[row.key];
+      });
       row.element.classList.toggle("armed", row === this.armed);
     }
   }
