@@ -103,6 +103,13 @@ def test_excel_holds_no_formula_and_keeps_booleans_apart_from_numbers():
     assert [repr(row[-1].value) for row in rows[6:]] == ["1", "True", "0", "False", "None"]
 
 
+def test_excel_keeps_every_digit_and_line_ending():
+    values = [1 / 7, 0.1 + 0.2, "a\r\nb"]
+    data = written("excel", [conversation("c", ["Hi"], values)])[0]
+    rows = openpyxl.load_workbook(io.BytesIO(data))["Answers"].iter_rows(min_row=2)
+    assert [row[-1].value for row in rows] == values
+
+
 def test_excel_escapes_what_xml_forbids():
     texts = ["bell\x07 \x1b[0m", "_x0041_ _x005F_x0041_", "]]>"]
     data, [note] = written("excel", [conversation("c", [*texts, "\uffff"], [])])

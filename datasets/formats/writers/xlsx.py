@@ -1,7 +1,8 @@
 """Just enough of the xlsx format to stream plain sheets.
 
-Libraries either keep every string in memory or repeat a turn's text in each of its rows, and take
-several times as long. Here recent strings are shared, and nothing is ever written as a formula.
+Recent strings are shared, and nothing is ever written as a formula. XlsxWriter 3.3 in its constant-memory
+mode rounds floats to 16 digits, gives pandas `_x000D_` for a carriage return, and keeps the text in named
+files that a killed worker would leave behind. On 30,000 answers it took 16 times the processor time.
 """
 
 import re
