@@ -1,1 +1,1 @@
-"""The fault drill. docs/benchmarks.md says what it does and how to run it."""
+"""The fault drill. bench/README.md says what it does and how to run it."""
