@@ -17,7 +17,6 @@ from django.utils.translation import gettext as _
 
 from accounts.access import signed_in
 from accounts.models import SentForm
-from common.stale_forms import StaleButton
 
 # Longer than a session, since signing in again makes every open form expire.
 KEPT_FOR = timedelta(days=30)
@@ -46,12 +45,6 @@ class RepeatedFormMiddleware:
             return request.sending.start(request)
         return None
 
-    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        if not isinstance(exception, StaleButton):
-            return None
-        messages.error(request, str(exception))
-        return redirect(_page_of_form(request))
-
 
 class _Sending:
     sent: SentForm | None = None
@@ -65,7 +58,7 @@ class _Sending:
     def start(self, request: HttpRequest) -> HttpResponse | None:
         own = SentForm.objects.filter(user=signed_in(request))
         own.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
-        page = _page_of_form(request)
+        page = page_of_form(request)
         sent, is_new = SentForm.objects.get_or_create(
             digest=_digest(request), defaults={"user": signed_in(request), "path": request.path, "page": page}
         )
@@ -89,8 +82,11 @@ class _Sending:
             row.update(digest=None)
 
 
-def _page_of_form(request: HttpRequest) -> str:
+def page_of_form(request: HttpRequest) -> str:
+    """The page of this site that a form was sent from, or the home page if the browser does not say."""
     page = _path_here(request, request.headers.get("Referer", "")) or "/"
+    if not request.user.is_authenticated:
+        return page
     # The page may itself be the answer to a form, at an address that cannot be opened.
     answered = SentForm.objects.filter(user=signed_in(request), path=page).order_by("pk")
     return answered.values_list("page", flat=True).last() or page

@@ -1,4 +1,4 @@
-"""What the account pages' forms have in common."""
+"""What the views that take a form have in common."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
 from common.refusal import Refusal
 
@@ -21,11 +21,18 @@ def render_form(request: HttpRequest, template: str, form: BaseForm, **context: 
 
 
 @contextmanager
-def refusal_shown_on(form: BaseForm) -> Iterator[None]:
+def refusal_shown_on(form: BaseForm, field: str | None = None) -> Iterator[None]:
+    """For a form that is typed in. A refusal ends the block, and the view goes on to show the form again."""
     try:
         yield
     except Refusal as refusal:
-        form.add_error(None, str(refusal))
+        form.add_error(field, str(refusal))
+
+
+def refusal_returns_to(request: HttpRequest, to: Any, *args: Any) -> HttpResponse:
+    """For a button. `RefusalMiddleware` answers a later refusal with this redirect, as the view may."""
+    back = request.after_refusal = redirect(to, *args)  # type: ignore[attr-defined]
+    return back
 
 
 def absolute_url(request: HttpRequest, path: str) -> str:

@@ -135,7 +135,7 @@ register = template.Library()
 
 
 class StaleButton(Refusal):
-    """If the view does not catch it, `RepeatedFormMiddleware` shows it on the button's page."""
+    """If the view does not catch it, `RefusalMiddleware` shows it on the button's page."""
 
 
 @register.simple_tag

@@ -98,6 +98,7 @@ MIDDLEWARE = [
     "accounts.middleware.SignInRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "accounts.repeated_forms.RepeatedFormMiddleware",
+    "accounts.middleware.RefusalMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "turnmark.deleted_work.DeletedWorkMiddleware",
     "axes.middleware.AxesMiddleware",

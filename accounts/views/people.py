@@ -13,7 +13,7 @@ from accounts.access import LEADS, membership_or_404, project_context, signed_in
 from accounts.forms import AccessForm, InvitationForm, LastGrantForm
 from accounts.mail import mail_is_set_up
 from accounts.models import Invitation, Membership
-from common.forms import absolute_url, posted, refusal_shown_on, render_form
+from common.forms import absolute_url, posted, refusal_returns_to, refusal_shown_on, render_form
 from common.refusal import Refusal
 from common.stale_forms import merge_edits, refuse_if_changed
 
@@ -31,24 +31,19 @@ def people(request: HttpRequest, project_id: int) -> HttpResponse:
 @require_POST
 def resend_invitation(request: HttpRequest, pk: int) -> HttpResponse:
     invitation = _invitation_or_404(request, pk)
-    try:
-        refuse_if_changed(request, _("the invitation"), invitation.secret_hash)
-        return _deliver(request, invitations.renew_invitation(invitation, actor=signed_in(request)))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect("accounts:people", invitation.project_id)
+    refusal_returns_to(request, "accounts:people", invitation.project_id)
+    refuse_if_changed(request, _("the invitation"), invitation.secret_hash)
+    return _deliver(request, invitations.renew_invitation(invitation, actor=signed_in(request)))
 
 
 @require_POST
 def revoke_invitation(request: HttpRequest, pk: int) -> HttpResponse:
     invitation = _invitation_or_404(request, pk)
-    try:
-        refuse_if_changed(request, _("the invitation"), invitation.secret_hash)
-        invitations.revoke_invitation(invitation, actor=signed_in(request))
-        messages.success(request, _("The invitation to %(email)s is revoked.") % {"email": invitation.email})
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect("accounts:people", invitation.project_id)
+    back = refusal_returns_to(request, "accounts:people", invitation.project_id)
+    refuse_if_changed(request, _("the invitation"), invitation.secret_hash)
+    invitations.revoke_invitation(invitation, actor=signed_in(request))
+    messages.success(request, _("The invitation to %(email)s is revoked.") % {"email": invitation.email})
+    return back
 
 
 def member(request: HttpRequest, pk: int) -> HttpResponse:
@@ -70,6 +65,7 @@ def remove_member(request: HttpRequest, pk: int) -> HttpResponse:
         members.remove_member(member, actor=signed_in(request))
         messages.success(request, _("%(name)s is no longer in the project.") % {"name": member.user})
     except Refusal as refusal:
+        # Where to go is known only afterwards: another lead may just have removed this one.
         messages.error(request, str(refusal))
     return _back_to_people(request, member)
 
@@ -77,12 +73,9 @@ def remove_member(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def member_link(request: HttpRequest, pk: int) -> HttpResponse:
     member = _member_or_404(request, pk)
-    try:
-        refuse_if_changed(request, _("their sign-in link"), _last_link(member))
-        path = sign_in_links.issue_link_as_lead(member.user, lead=signed_in(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect("accounts:member", pk)
+    refusal_returns_to(request, "accounts:member", pk)
+    refuse_if_changed(request, _("their sign-in link"), _last_link(member))
+    path = sign_in_links.issue_link_as_lead(member.user, lead=signed_in(request))
     form = _access_form(None, member)
     return _member_page(request, member, form, link=absolute_url(request, path))
 

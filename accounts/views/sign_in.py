@@ -29,8 +29,7 @@ from accounts.sessions import (
     wait_for_code,
     waiting_for_code,
 )
-from common.forms import posted, refusal_shown_on, render_form
-from common.refusal import Refusal
+from common.forms import posted, refusal_returns_to, refusal_shown_on, render_form
 
 DESTINATION_KEY = "after_openid"
 CONNECTING_KEY = "connecting_openid"
@@ -60,10 +59,8 @@ def openid_start(request: HttpRequest) -> HttpResponse:
     wanted = request.GET.get("next", "")
     is_here = url_has_allowed_host_and_scheme(wanted, allowed_hosts=None)
     request.session[DESTINATION_KEY] = wanted if is_here else ""
-    try:
-        return openid.send_to_provider(request)
-    except Refusal as refusal:
-        return _back_to_sign_in(request, refusal)
+    refusal_returns_to(request, "accounts:sign_in")
+    return openid.send_to_provider(request)
 
 
 @login_not_required
@@ -71,13 +68,11 @@ def openid_start(request: HttpRequest) -> HttpResponse:
 def openid_return(request: HttpRequest) -> HttpResponse:
     if not openid.provider_name():
         raise Http404
-    try:
-        claims = openid.read_return(request)
-        destination = request.session.pop(DESTINATION_KEY, "") or reverse("accounts:home")
-        if user := identities.find_account(claims):
-            return _admit(request, user, destination=destination, claims=claims)
-    except Refusal as refusal:
-        return _back_to_sign_in(request, refusal)
+    refusal_returns_to(request, "accounts:sign_in")
+    claims = openid.read_return(request)
+    destination = request.session.pop(DESTINATION_KEY, "") or reverse("accounts:home")
+    if user := identities.find_account(claims):
+        return _admit(request, user, destination=destination, claims=claims)
     until = (timezone.now() + CONNECTING_WINDOW).timestamp()
     request.session[CONNECTING_KEY] = {"claims": claims, "until": until, "destination": destination}
     # A session alone is not enough where it could not change the password either.
@@ -201,8 +196,3 @@ def _onwards(request: HttpRequest, destination: str) -> HttpResponse:
         return HttpResponseRedirect(destination)
     request.session[CONNECTING_KEY] = waiting | {"user": signed_in(request).pk}
     return redirect("accounts:openid_connect")
-
-
-def _back_to_sign_in(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    messages.error(request, str(refusal))
-    return redirect("accounts:sign_in")

@@ -7,12 +7,12 @@ from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import signed_in
-from common.forms import render_form
+from common.forms import refusal_returns_to, render_form
 from common.refusal import Refusal
 from common.stale_forms import refuse_if_changed
 from datasets.access import conversations_for, led_conversation
@@ -89,13 +89,10 @@ def change_warning(request: HttpRequest, pk: int) -> HttpResponse:
     form, is_cleared = ContentWarningForm(request.POST, conversation=conversation), "clear" in request.POST
     if not (is_cleared or form.is_valid()):
         return render_conversation(request, conversation, form)
-    try:
-        if is_cleared:
-            refuse_if_changed(request, _("the content warning"), conversation.meta.get(KEY))
-        set_warning(conversation, False if is_cleared else form.cleaned_data["warning"] or True, actor=user)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    else:
-        done = _("The content warning is removed.") if is_cleared else _("The content warning is saved.")
-        messages.success(request, done)
-    return redirect(conversation)
+    back = refusal_returns_to(request, conversation)
+    if is_cleared:
+        refuse_if_changed(request, _("the content warning"), conversation.meta.get(KEY))
+    set_warning(conversation, False if is_cleared else form.cleaned_data["warning"] or True, actor=user)
+    done = _("The content warning is removed.") if is_cleared else _("The content warning is saved.")
+    messages.success(request, done)
+    return back

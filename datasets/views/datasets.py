@@ -20,8 +20,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from accounts.access import LEADS, STAFF, membership_or_404, project_context, signed_in
 from accounts.models import User
-from common.forms import refusal_shown_on
-from common.refusal import Refusal
+from common.forms import refusal_returns_to, refusal_shown_on
 from common.stale_forms import merge_edits
 from datasets.access import datasets_for, drafts_for
 from datasets.counts import add_totals, with_figures, with_note_counts
@@ -187,11 +186,8 @@ def _save_settings(data: QueryDict, dataset: Dataset, user: User) -> SettingsFor
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     user = signed_in(request)
     dataset = get_object_or_404(datasets_for(user, LEADS), pk=pk)
-    try:
-        job = delete_dataset(dataset, actor=user)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect("datasets:settings", pk)
+    refusal_returns_to(request, "datasets:settings", pk)
+    job = delete_dataset(dataset, actor=user)
     if job is None:
         messages.success(request, _("“%(name)s” was deleted.") % {"name": dataset.name})
     return redirect("datasets:list", dataset.project_id)

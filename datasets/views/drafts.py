@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
+from common.forms import refusal_returns_to
 from common.refusal import Refusal
 from datasets.access import drafts_for
 from datasets.forms.imports import ReadingForm
@@ -39,13 +40,11 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
 def change(request: HttpRequest, pk: int) -> HttpResponse:
     draft = _own(request, pk)
     file = next((each for each in draft.files.all() if str(each.pk) == request.POST.get("file")), None)
-    try:
-        if not (file and (form := ReadingForm(file, request.POST)).is_valid()):
-            raise Refusal(_("That choice no longer fits the file. Choose again."))
-        drafts.change_reading(file, **form.choices())
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect(draft)
+    back = refusal_returns_to(request, draft)
+    if not (file and (form := ReadingForm(file, request.POST)).is_valid()):
+        raise Refusal(_("That choice no longer fits the file. Choose again."))
+    drafts.change_reading(file, **form.choices())
+    return back
 
 
 @require_POST

@@ -5,7 +5,6 @@ from functools import wraps
 from itertools import chain
 from typing import Any
 
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
@@ -15,7 +14,7 @@ from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
-from common.refusal import Refusal
+from common.forms import refusal_returns_to, refusal_shown_on
 from datasets.access import datasets_for, drafts_for, uploads_for
 from datasets.formats import READERS
 from datasets.formats.files.csv_writer import csv_lines
@@ -66,11 +65,8 @@ def _take(request: HttpRequest, form: FilesForm, context: dict[str, Any]) -> Htt
     user, project, dataset = signed_in(request), context["project"], context.get("dataset")
     if form.is_valid():
         files = form.cleaned_data["files"]
-        try:
+        with refusal_shown_on(form, "files"):
             draft = start_draft(project, files, actor=user, dataset=dataset, new_dataset=form.new_dataset())
-        except Refusal as refusal:
-            form.add_error("files", str(refusal))
-        else:
             address = draft.get_absolute_url()
             return JsonResponse({"next": address}) if _is_from_script(request) else redirect(address)
     if _is_from_script(request):
@@ -87,11 +83,9 @@ def _take(request: HttpRequest, form: FilesForm, context: dict[str, Any]) -> Htt
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
     user = signed_in(request)
     dataset = get_object_or_404(datasets_for(user, LEADS), pk=pk)
-    try:
-        retry_imports(dataset, masking=request.POST.get("masking", ""), actor=user)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect(dataset)
+    back = refusal_returns_to(request, dataset)
+    retry_imports(dataset, masking=request.POST.get("masking", ""), actor=user)
+    return back
 
 
 @require_safe

@@ -1,8 +1,7 @@
 from typing import Any
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.translation import gettext as _
@@ -18,6 +17,7 @@ from annotation.reports.drill_down import first_turns_behind
 from annotation.reports.excerpts import describe_turns
 from annotation.reports.services import Spec, choices_for, current_report
 from annotation.reports.spec import BY_DATASET
+from common.forms import refusal_returns_to
 from common.refusal import Refusal
 from datasets.access import datasets_for
 from datasets.pagination import page_within
@@ -55,18 +55,18 @@ def _address(spec: Spec, page: str = "") -> str:
     return f"{reverse(route, args=[spec.subject.pk])}?{urlencode(query, doseq=True)}"
 
 
-def _back(request: HttpRequest, spec: Spec, refusal: Refusal) -> HttpResponse:
-    messages.error(request, str(refusal))
-    return redirect(_address(spec))
+def _asked_or_back(request: HttpRequest, context: dict[str, Any]) -> Spec:
+    """A refusal returns to the plain report until the query is understood, and then to the one asked for."""
+    refusal_returns_to(request, _address(Spec(context["subject"])))
+    spec = _asked(request, context)
+    refusal_returns_to(request, _address(spec))
+    return spec
 
 
 @require_safe
 def report_page(request: HttpRequest, pk: int, of: str) -> HttpResponse:
     context = _frame(request, pk, of)
-    try:
-        spec = _asked(request, context)
-    except Refusal as refusal:
-        return _back(request, Spec(context["subject"]), refusal)
+    spec = _asked_or_back(request, context)
     report, freshness = current_report(spec)
     choices = choices_for(spec.subject)
     if spec.source not in dict(choices.sources):
@@ -88,21 +88,17 @@ def report_page(request: HttpRequest, pk: int, of: str) -> HttpResponse:
 @require_safe
 def turns_page(request: HttpRequest, pk: int, of: str) -> HttpResponse:
     context = _frame(request, pk, of)
-    spec = Spec(context["subject"])
+    spec = _asked_or_back(request, context)
     gone = Refusal(_("That figure is not in the report now. Choose one here."))
-    try:
-        spec = _asked(request, context)
-        down, across = (_number(request.GET.get(side, "")) for side in ("row", "column"))
-    except Refusal as refusal:
-        return _back(request, spec, refusal)
+    down, across = (_number(request.GET.get(side, "")) for side in ("row", "column"))
     report, freshness = current_report(spec)
     table = report.tables.get(request.GET.get("table", "")) if report else None
     if table is None or down >= len(table.rows) or across >= len(table.columns):
-        return _back(request, spec, gone)
+        raise gone
     row, column = table.rows[down], table.columns[across]
     cell = row.cells[across]
     if cell.where is None:
-        return _back(request, spec, gone)
+        raise gone
     page = page_within(spec.dataset, first_turns_behind(spec, cell.where), PAGE_SIZE, request.GET.get("page"))
     is_flow = table.chart == "flow"
     context |= {
@@ -122,11 +118,6 @@ def turns_page(request: HttpRequest, pk: int, of: str) -> HttpResponse:
 
 @require_safe
 def download(request: HttpRequest, pk: int, of: str) -> HttpResponse:
-    context = _frame(request, pk, of)
-    spec = Spec(context["subject"])
-    try:
-        spec = _asked(request, context)
-        with as_first_asked(request, spec.subject.project):
-            return download_report(spec, request.GET.get("kind", "html"), request.GET.get("table", ""))
-    except Refusal as refusal:
-        return _back(request, spec, refusal)
+    spec = _asked_or_back(request, _frame(request, pk, of))
+    with as_first_asked(request, spec.subject.project):
+        return download_report(spec, request.GET.get("kind", "html"), request.GET.get("table", ""))

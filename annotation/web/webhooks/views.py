@@ -16,7 +16,7 @@ from accounts.access import LEADS, membership_or_404, project_context, signed_in
 from annotation.labelling.feed import webhooks
 from annotation.labelling.feed.events import TYPES
 from annotation.models.feed import Delivery, DeliveryState, Webhook
-from common.forms import posted, refusal_shown_on, render_form
+from common.forms import posted, refusal_returns_to, refusal_shown_on, render_form
 from common.outbound import checked_url
 from common.refusal import Refusal
 from common.stale_forms import merge_edits, refuse_if_changed
@@ -91,21 +91,17 @@ def switch(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def send_test(request: HttpRequest, pk: int) -> HttpResponse:
     webhook = _webhook(request, pk)
-    try:
-        webhooks.send_test(webhook, actor=signed_in(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect(webhook)
+    back = refusal_returns_to(request, webhook)
+    webhooks.send_test(webhook, actor=signed_in(request))
+    return back
 
 
 @require_POST
 def redeliver(request: HttpRequest, pk: int) -> HttpResponse:
     delivery = get_object_or_404(webhooks.deliveries_for(signed_in(request)), pk=pk)
-    try:
-        webhooks.redeliver(delivery, actor=signed_in(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect(delivery.webhook)
+    back = refusal_returns_to(request, delivery.webhook)
+    webhooks.redeliver(delivery, actor=signed_in(request))
+    return back
 
 
 @require_POST

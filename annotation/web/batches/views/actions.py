@@ -22,6 +22,7 @@ from annotation.models.collections import is_collection
 from annotation.web.batches.forms import ChangeBatchForm, NewBatchForm, SizeForm
 from annotation.web.collections.forms import CollectionSettingsForm
 from annotation.workflows import batch_deletion
+from common.forms import posted, refusal_returns_to, refusal_shown_on
 from common.refusal import Refusal
 from common.stale_forms import merge_edits, refuse_if_changed
 from datasets.filters import chosen_filters
@@ -31,12 +32,10 @@ from datasets.models import Dataset
 @require_POST
 def change_state(request: HttpRequest, pk: int, verb: Callable[..., None]) -> HttpResponse:
     batch, _membership = batch_or_404(request, pk, LEADS)
-    try:
-        refuse_if_changed(request, _("the batch's state"), batch.state, batch.pause_reason)
-        verb(batch, actor=signed_in(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect(batch)
+    back = refusal_returns_to(request, batch)
+    refuse_if_changed(request, _("the batch's state"), batch.state, batch.pause_reason)
+    verb(batch, actor=signed_in(request))
+    return back
 
 
 @require_POST
@@ -54,18 +53,15 @@ def open_after_checks(request: HttpRequest, pk: int) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def change_settings(request: HttpRequest, pk: int) -> HttpResponse:
     batch, membership = batch_or_404(request, pk, LEADS)
-    data = request.POST if request.method == "POST" else None
+    data = posted(request)
     form = (
         CollectionSettingsForm(data, initial={"name": batch.name, "instructions": batch.instructions})
         if is_collection(batch)
         else ChangeBatchForm(data, batch=batch)
     )
     if merge_edits(form, lists=["visible_meta"]).is_valid():
-        try:
+        with refusal_shown_on(form):
             lifecycle.update_batch(batch, actor=signed_in(request), wait=False, **form.cleaned_data)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, _("The settings are saved."))
             return redirect(batch)
     context = project_context(membership, "batches")
@@ -76,11 +72,8 @@ def change_settings(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     batch, _membership = batch_or_404(request, pk, LEADS)
-    try:
-        job = batch_deletion.delete_batch(batch, actor=signed_in(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect(batch)
+    refusal_returns_to(request, batch)
+    job = batch_deletion.delete_batch(batch, actor=signed_in(request))
     if job is None:
         messages.success(request, _("“%(name)s” is deleted.") % {"name": batch.name})
     return redirect("batches:list", batch.project_id)
@@ -95,7 +88,7 @@ def _named_dataset(project: Project, text: str) -> Dataset | None:
 def new_batch(request: HttpRequest, project_id: int) -> HttpResponse:
     membership = membership_or_404(request, project_id, LEADS)
     project, context = membership.project, project_context(membership, "batches")
-    data = request.POST if request.method == "POST" else None
+    data = posted(request)
     params = request.GET if data is None else data
     dataset = _named_dataset(project, params.get("dataset", ""))
     if dataset is None and data is None and params.get("dataset"):

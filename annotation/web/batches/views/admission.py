@@ -12,8 +12,7 @@ from annotation.http.access.batches import batch_or_404, enrolments_led_by, link
 from annotation.labelling.batches import credentials
 from annotation.web.batches.forms import ScriptForm, SingleUseLinksForm
 from annotation.web.batches.views.detail import render_detail
-from common.forms import absolute_url
-from common.refusal import Refusal
+from common.forms import absolute_url, refusal_returns_to
 from common.stale_forms import refuse_if_changed
 from datasets.formats.files.csv_writer import csv_bytes
 
@@ -86,13 +85,10 @@ def add_script(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def revoke_script(request: HttpRequest, pk: int) -> HttpResponse:
     enrolment = get_object_or_404(enrolments_led_by(signed_in(request)), pk=pk)
-    try:
-        credentials.revoke_script(enrolment, actor=signed_in(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    else:
-        messages.success(request, _("The script's token is revoked. Its answers are kept."))
-    return redirect(enrolment.batch)
+    back = refusal_returns_to(request, enrolment.batch)
+    credentials.revoke_script(enrolment, actor=signed_in(request))
+    messages.success(request, _("The script's token is revoked. Its answers are kept."))
+    return back
 
 
 @require_POST
@@ -100,12 +96,9 @@ def reissue_private_link(request: HttpRequest, pk: int) -> HttpResponse:
     enrolment = get_object_or_404(enrolments_led_by(signed_in(request)), pk=pk)
     batch = enrolment.batch
     context = project_context(membership_or_404(request, batch.project_id, LEADS), "batches")
-    try:
-        refuse_if_changed(request, _("the worker's private link"), enrolment.annotator.key_hash)
-        key = credentials.reissue_private_key(enrolment, actor=signed_in(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect(batch)
+    refusal_returns_to(request, batch)
+    refuse_if_changed(request, _("the worker's private link"), enrolment.annotator.key_hash)
+    key = credentials.reissue_private_key(enrolment, actor=signed_in(request))
     url = absolute_url(request, reverse("work:resume", args=[key]))
     context |= {"batch": batch, "annotator": enrolment.annotator, "private_url": url}
     return render(request, "batches/private_link.html", context)

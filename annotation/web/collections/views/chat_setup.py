@@ -18,7 +18,7 @@ from annotation.studies.collections.chat import budget, design
 from annotation.studies.collections.chat.design import AnyPart
 from annotation.studies.collections.chat.work import WORK
 from annotation.web.studies.views.context import study_context
-from common.forms import posted
+from common.forms import posted, refusal_returns_to, refusal_shown_on
 from common.refusal import Refusal
 from common.stale_forms import merge_edits
 
@@ -36,12 +36,10 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
     setup = setup_or_404(request, pk)
     form = LimitsForm(posted(request), initial=forms.model_to_dict(setup))
     if merge_edits(form).is_valid():
-        try:
+        with refusal_shown_on(form):
             design.change_limits(setup, actor=signed_in(request), **form.cleaned_data)
             messages.success(request, _("The limits are saved."))
             return redirect("chat:settings", pk)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
     context = study_context(request, pk, "chat")[1] | {
         "setup": setup,
         "form": form,
@@ -64,12 +62,10 @@ def edit_part(request: HttpRequest, pk: int, model: type[AnyPart]) -> HttpRespon
     part = part_or_404(request, model, pk)
     if "delete" not in request.POST:
         return _edit(request, part)
-    try:
-        design.delete_part(part, actor=signed_in(request))
-        messages.success(request, _("“%(name)s” is deleted.") % {"name": part.name})
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect("chat:settings", part.setup_id)
+    back = refusal_returns_to(request, "chat:settings", part.setup_id)
+    design.delete_part(part, actor=signed_in(request))
+    messages.success(request, _("“%(name)s” is deleted.") % {"name": part.name})
+    return back
 
 
 def _edit(request: HttpRequest, part: AnyPart) -> HttpResponse:
@@ -81,12 +77,10 @@ def _edit(request: HttpRequest, part: AnyPart) -> HttpResponse:
         form.fields["persona"].queryset = part.setup.personas.all()
         form.fields["persona"].empty_label = _("No role")
     if merge_edits(form).is_valid():
-        try:
+        with refusal_shown_on(form):
             design.save_part(part, actor=signed_in(request), **form.cleaned_data)
             messages.success(request, _("“%(name)s” is saved.") % {"name": part.name})
             return redirect("chat:settings", part.setup_id)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
     context |= {"form": form, "kind": TITLES[type(part)], "is_new": part.pk is None}
     return render(request, "collect/chat/part.html", context, status=422 if form.errors else 200)
 

@@ -17,7 +17,7 @@ from annotation.studies.collections.descriptions import summary_of
 from annotation.studies.collections.services import conversations_in, create_collection, intake_of
 from annotation.studies.flow.modes import work_of
 from annotation.web.collections.forms import NewCollectionForm
-from common.refusal import Refusal
+from common.forms import posted, refusal_shown_on
 
 LATEST = 10
 
@@ -25,13 +25,10 @@ LATEST = 10
 @require_http_methods(["GET", "HEAD", "POST"])
 def new(request: HttpRequest, project_id: int) -> HttpResponse:
     membership = membership_or_404(request, project_id, LEADS)
-    form = NewCollectionForm(request.POST if request.method == "POST" else None, project=membership.project)
+    form = NewCollectionForm(posted(request), project=membership.project)
     if form.is_valid():
-        try:
+        with refusal_shown_on(form):
             collection = create_collection(membership.project, actor=signed_in(request), **form.cleaned_data)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             return redirect(collection.study.batch)
     context = {"form": form, "ways": [(way, summary_of(way)) for way in Way]}
     context |= project_context(membership, "batches")

@@ -12,7 +12,7 @@ from annotation.http.access.studies import settings_or_404
 from annotation.models.collections import MOST_CHATS, ChatState, DonatedChat, DonorProfile
 from annotation.studies.collections.donation.settings import MOST_WANTED_LENGTH, change_settings, chat_counts
 from annotation.web.studies.views.context import study_context
-from common.refusal import Refusal
+from common.forms import posted, refusal_shown_on
 from common.stale_forms import merge_edits
 from jobs.models import JobState
 
@@ -38,14 +38,12 @@ class SettingsForm(forms.Form):
 def edit_settings(request: HttpRequest, pk: int) -> HttpResponse:
     study, context = study_context(request, pk, "task")
     initial = forms.model_to_dict(settings_or_404(study))
-    form = SettingsForm(request.POST if request.method == "POST" else None, initial=initial)
+    form = SettingsForm(posted(request), initial=initial)
     if merge_edits(form).is_valid():
-        try:
+        with refusal_shown_on(form, "least"):
             change_settings(study, actor=signed_in(request), **form.cleaned_data)
             messages.success(request, _("The settings are saved."))
             return redirect(request.path)
-        except Refusal as refusal:
-            form.add_error("least", str(refusal))
     failed = DonatedChat.objects.filter(participation__study=study, job__state=JobState.FAILED)
     stuck = DonorProfile.objects.filter(participation__study=study, preview_job__state=JobState.FAILED)
     context |= {

@@ -14,7 +14,7 @@ from annotation.models.pairs import PairSetup
 from annotation.studies.collections.pairs import design, personas
 from annotation.web.collections.forms import PoolForm, PoolImportForm, RulesForm
 from annotation.web.studies.views.context import study_context
-from common.refusal import Refusal
+from common.forms import refusal_shown_on
 from common.stale_forms import merge_edits
 from datasets.code_pages import name_code_page
 
@@ -36,13 +36,11 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
     }
     form = shown.get(action)
     if form and form.is_valid():
-        try:
+        with refusal_shown_on(form):
             messages.success(request, _save(setup, form, signed_in(request)))
             if action == "upload":
                 name_code_page(request)
             return redirect("pairs:settings", pk)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
     page = Paginator(design.pairs_in(setup), PAGE_SIZE).get_page(request.GET.get("page"))
     context |= {"setup": setup, "figures": design.figures_of(setup), "page": page, **shown}
     return render(request, "pairs/settings.html", context, status=422 if form else 200)

@@ -16,7 +16,7 @@ from annotation.exports.withdrawal import start_successor
 from annotation.http.downloads.files import download_response
 from annotation.models.exports import Export
 from annotation.web.exports.forms.exports import ExportForm, likeliest_subject, linked_subject
-from common.forms import absolute_url
+from common.forms import absolute_url, posted, refusal_returns_to
 from common.refusal import Refusal
 
 PAGE_SIZE = 15
@@ -27,7 +27,7 @@ def export_list(request: HttpRequest, project_id: int) -> HttpResponse:
     membership = membership_or_404(request, project_id, EXPORT_READERS)
     user, project = signed_in(request), membership.project
     initial = {"subject": linked_subject(project, request.GET) or likeliest_subject(project)}
-    form = ExportForm(request.POST if request.method == "POST" else None, project=project, initial=initial)
+    form = ExportForm(posted(request), project=project, initial=initial)
     if form.is_valid():
         start_export(**form.arguments(), actor=user)
         return redirect("exports:list", project.pk)
@@ -61,11 +61,9 @@ def download(request: HttpRequest, pk: int) -> HttpResponseBase:
 def successor(request: HttpRequest, pk: int) -> HttpResponse:
     user = signed_in(request)
     export = get_object_or_404(exports_for(user), pk=pk)
-    try:
-        start_successor(export, actor=user)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect("exports:list", export.project_id)
+    back = refusal_returns_to(request, "exports:list", export.project_id)
+    start_successor(export, actor=user)
+    return back
 
 
 @require_POST

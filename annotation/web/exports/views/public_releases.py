@@ -11,6 +11,7 @@ from annotation.models.releases import Release
 from annotation.releases.access_requests import TooManyRequests, find_access, request_access, terms_stamp
 from annotation.web.exports.forms.releases import RequestForm
 from annotation.web.exports.views.release_context import about, file_or_reason
+from common.forms import posted
 from common.refusal import Refusal
 
 
@@ -18,7 +19,7 @@ from common.refusal import Refusal
 @require_http_methods(["GET", "HEAD", "POST"])
 def public(request: HttpRequest, key: str) -> HttpResponse:
     release = get_object_or_404(Release, public_key=key, is_public=True, published_at__isnull=False)
-    form = RequestForm(request.POST if request.method == "POST" else None)
+    form = RequestForm(posted(request))
     status = 422 if form.errors else 200
     if form.is_valid():
         given = {name: value for name, value in form.cleaned_data.items() if name != "accepts"}

@@ -25,7 +25,7 @@ from annotation.releases.access_requests import set_gate
 from annotation.web.exports.forms.exports import linked_subject
 from annotation.web.exports.forms.releases import ApprovalForm, GateForm, OverrideForm, ReleaseForm
 from annotation.web.exports.views.release_context import about, file_or_reason, findings_in_words
-from common.forms import absolute_url, posted
+from common.forms import absolute_url, posted, refusal_returns_to, refusal_shown_on
 from common.refusal import Refusal
 from common.stale_forms import merge_edits, refuse_if_changed
 
@@ -99,11 +99,9 @@ def override(request: HttpRequest, pk: int) -> HttpResponse:
     release, form = _led(request, pk), OverrideForm(request.POST)
     if not form.is_valid():
         return _detail(request, release, form)
-    try:
-        lifecycle.override_scan(release, reason=form.cleaned_data["reason"], actor=signed_in(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect(release)
+    back = refusal_returns_to(request, release)
+    lifecycle.override_scan(release, reason=form.cleaned_data["reason"], actor=signed_in(request))
+    return back
 
 
 @require_POST
@@ -116,21 +114,16 @@ def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def successor(request: HttpRequest, pk: int) -> HttpResponse:
     release = _led(request, pk)
-    try:
-        release = lifecycle.start_successor(release, actor=signed_in(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect(release)
+    refusal_returns_to(request, release)
+    return redirect(lifecycle.start_successor(release, actor=signed_in(request)))
 
 
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     release = _led(request, pk)
-    try:
-        lifecycle.delete_release(release, actor=signed_in(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect("releases:list", release.project_id)
+    back = refusal_returns_to(request, "releases:list", release.project_id)
+    lifecycle.delete_release(release, actor=signed_in(request))
+    return back
 
 
 @GET_OR_POST
@@ -142,11 +135,8 @@ def gate(request: HttpRequest, pk: int) -> HttpResponse:
         GateForm(posted(request), initial=initial), dependents={"is_public": ["terms", "sample"]}
     )
     if form.is_valid():
-        try:
+        with refusal_shown_on(form):
             set_gate(release, **form.cleaned_data, actor=signed_in(request))
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, _("The public page's settings were saved."))
             return redirect("releases:gate", pk)
     context = {
@@ -170,13 +160,10 @@ def log(request: HttpRequest, pk: int) -> HttpResponse:
 def approve(request: HttpRequest, pk: int) -> HttpResponse:
     access, form = get_object_or_404(requests_for(signed_in(request)), pk=pk), ApprovalForm(request.POST)
     refuse_if_changed(request, _("the decision on that request"), access.decided_at)
-    try:
-        if not form.is_valid():
-            raise Refusal(_("Give a number of days up to 3,650, or none for access with no end."))
-        grant = approve_and_tell(request, access, **form.cleaned_data)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect("releases:gate", access.release_id)
+    refusal_returns_to(request, "releases:gate", access.release_id)
+    if not form.is_valid():
+        raise Refusal(_("Give a number of days up to 3,650, or none for access with no end."))
+    grant = approve_and_tell(request, access, **form.cleaned_data)
     context = {"release": access.release, "access": access, "grant": grant}
     return _render(request, access.release.project_id, "granted", context)
 

@@ -12,6 +12,7 @@ from annotation.llm.endpoints.connection_test import try_endpoint
 from annotation.llm.endpoints.services import uses_of
 from annotation.models.llm import Endpoint
 from annotation.web.llm.forms import EndpointForm
+from common.forms import posted, refusal_shown_on
 from common.refusal import Refusal
 from common.stale_forms import merge_edits
 
@@ -23,13 +24,10 @@ def _endpoint(request: HttpRequest, pk: int) -> Endpoint:
 @sensitive_post_parameters("key")
 def endpoint_list(request: HttpRequest, project_id: int) -> HttpResponse:
     membership = membership_or_404(request, project_id, LEADS)
-    form = EndpointForm(request.POST if request.method == "POST" else None)
+    form = EndpointForm(posted(request))
     if form.is_valid():
-        try:
+        with refusal_shown_on(form):
             services.add_endpoint(membership.project, actor=signed_in(request), **form.settings())
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, _("The model was added. Test it before a study depends on it."))
             return redirect("endpoints:list", project_id)
     context = {"form": form, "endpoints": membership.project.endpoints.all()}
@@ -39,17 +37,14 @@ def endpoint_list(request: HttpRequest, project_id: int) -> HttpResponse:
 @sensitive_post_parameters("key")
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
     endpoint = _endpoint(request, pk)
-    sent = request.POST if request.method == "POST" else None
+    sent = posted(request)
     initial = model_to_dict(endpoint) | {"thinking_tokens": endpoint.thinking_tokens or None}
     if not (endpoint.input_price or endpoint.output_price):
         del initial["input_price"], initial["output_price"]
     form = EndpointForm(sent, initial=initial, has_key=endpoint.has_key)
     if merge_edits(form, dependents=form.dependents).is_valid():
-        try:
+        with refusal_shown_on(form):
             services.change_endpoint(endpoint, actor=signed_in(request), **form.settings())
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, _("The model was saved."))
             return redirect("endpoints:list", endpoint.project_id)
     context = project_context(membership_or_404(request, endpoint.project_id, LEADS), "settings")

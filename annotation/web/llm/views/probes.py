@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -10,7 +9,7 @@ from django.views.decorators.http import require_POST
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
 from annotation.llm.probes.services import probes_for, resume_probe, start_probe
 from annotation.web.llm.forms import ProbeForm, limits_in
-from common.refusal import Refusal
+from common.forms import posted, refusal_returns_to, refusal_shown_on
 from common.stale_forms import refuse_if_changed
 from datasets.access import datasets_for
 from datasets.models import Conversation, Dataset
@@ -32,18 +31,13 @@ def of_conversation(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _set_up(request: HttpRequest, dataset: Dataset, conversation: Conversation | None) -> HttpResponse:
-    form, estimate = (
-        ProbeForm(request.POST if request.method == "POST" else None, dataset, conversation),
-        None,
-    )
+    form, estimate = ProbeForm(posted(request), dataset, conversation), None
     if form.is_valid():
-        try:
+        with refusal_shown_on(form):
             plan = form.plan()
             estimate = plan.estimate()
             if request.POST.get("agreed") == estimate.stamp:
                 return redirect(start_probe(plan, actor=signed_in(request)))
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
     context = {
         "form": form,
         "estimate": estimate,
@@ -63,9 +57,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def resume(request: HttpRequest, pk: int) -> HttpResponse:
     probe = get_object_or_404(probes_for(signed_in(request)), pk=pk)
-    try:
-        refuse_if_changed(request, _("the limits"), probe.spending_cap, probe.concurrency)
-        resume_probe(probe, actor=signed_in(request), **limits_in(request.POST))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect(probe)
+    back = refusal_returns_to(request, probe)
+    refuse_if_changed(request, _("the limits"), probe.spending_cap, probe.concurrency)
+    resume_probe(probe, actor=signed_in(request), **limits_in(request.POST))
+    return back

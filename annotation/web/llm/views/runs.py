@@ -15,7 +15,7 @@ from annotation.llm.labels.suggestions import are_held_back, set_suggestions
 from annotation.models.answers import DELETE_RUN
 from annotation.models.llm import Endpoint
 from annotation.web.llm.forms import PlanForm, StartForm, limits_in
-from common.refusal import Refusal
+from common.forms import posted, refusal_returns_to, refusal_shown_on
 from common.stale_forms import refuse_if_changed
 from datasets.removal import removals_of
 
@@ -59,17 +59,15 @@ def new(request: HttpRequest, pk: int) -> HttpResponse:
         chosen = plan.cleaned_data
         estimate = estimate_run(batch, chosen["endpoint"], covers_dataset=chosen["covers_dataset"])
         form = StartForm(
-            request.POST if request.method == "POST" else None,
+            posted(request),
             is_unmasked=runs.is_unmasked(batch),
             cap=estimate.suggested_cap,
         )
         if form.is_valid():
-            try:
+            with refusal_shown_on(form):
                 return redirect(
                     runs.start_run(batch, actor=signed_in(request), **chosen, **form.cleaned_data)
                 )
-            except Refusal as refusal:
-                form.add_error(None, str(refusal))
         context |= {"estimate": estimate, "form": form, "endpoint": chosen["endpoint"]}
     return render(request, "model_labels/new.html", context, status=422 if request.method == "POST" else 200)
 
@@ -78,17 +76,15 @@ def new(request: HttpRequest, pk: int) -> HttpResponse:
 def act(request: HttpRequest, pk: int, action: str) -> HttpResponse:
     actor = signed_in(request)
     run = run_or_404(actor, pk, LEADS)
-    try:
-        if action == "resume":
-            refuse_if_changed(request, _("the limits"), run.spending_cap, run.concurrency)
-            limits = limits_in(request.POST)
-            runs.resume_run(run, retry_problems="retry_problems" in request.POST, actor=actor, **limits)
-        elif action == "delete":
-            if runs.delete_run(run, actor=actor) is None:
-                messages.success(request, _("The run and its labels are deleted."))
-        else:
-            refuse_if_changed(request, _("the suggestions"), run.batch.suggesting_run_id)
-            set_suggestions(run.batch, run if "show" in request.POST else None, actor=actor)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect("model_labels:overview", run.batch_id)
+    back = refusal_returns_to(request, "model_labels:overview", run.batch_id)
+    if action == "resume":
+        refuse_if_changed(request, _("the limits"), run.spending_cap, run.concurrency)
+        limits = limits_in(request.POST)
+        runs.resume_run(run, retry_problems="retry_problems" in request.POST, actor=actor, **limits)
+    elif action == "delete":
+        if runs.delete_run(run, actor=actor) is None:
+            messages.success(request, _("The run and its labels are deleted."))
+    else:
+        refuse_if_changed(request, _("the suggestions"), run.batch.suggesting_run_id)
+        set_suggestions(run.batch, run if "show" in request.POST else None, actor=actor)
+    return back

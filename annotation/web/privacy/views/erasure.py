@@ -32,7 +32,7 @@ from annotation.web.privacy.forms import (
 from annotation.web.privacy.views.originals import form_page
 from annotation.workflows.contributor_erasure import erase_contributor, find_contributor
 from annotation.workflows.project_deletion import delete_project
-from common.forms import posted, refusal_shown_on, render_form
+from common.forms import posted, refusal_returns_to, refusal_shown_on, render_form
 from common.refusal import Refusal
 from datasets.access import datasets_for
 from datasets.hashes import person_of
@@ -181,11 +181,8 @@ def allow(request: HttpRequest, pk: int) -> HttpResponse:
     user = signed_in(request)
     upload = get_object_or_404(led_uploads(user), pk=pk)
     chosen = [int(each) for each in request.POST.getlist("note") if re.fullmatch("[0-9]{1,18}", each)]
-    try:
-        count = allow_conversations(upload, chosen, actor=user)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect(upload)
+    refusal_returns_to(request, upload)
+    count = allow_conversations(upload, chosen, actor=user)
     done = ngettext(
         "Add the file again, and that conversation will be imported. The server kept no copy of it.",
         "Add the file again, and those conversations will be imported. The server kept no copy of them.",

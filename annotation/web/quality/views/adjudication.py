@@ -40,6 +40,7 @@ from annotation.web.quality.forms.adjudication import (
     ReturnForm,
     ValueForm,
 )
+from common.forms import posted, refusal_shown_on
 from common.refusal import Refusal
 from datasets import rendering
 from datasets.content_warnings import warning_of
@@ -290,13 +291,10 @@ def gold(request: HttpRequest, case: Case, membership: Membership) -> HttpRespon
 def example(request: HttpRequest, case: Case, membership: Membership) -> HttpResponse:
     row = case.batch.scheme
     initial = {"text": examples.draft_example(case), "key": row.key if row.is_own else f"{row.key}-own"}
-    form = ExampleForm(request.POST if request.method == "POST" else None, initial=initial)
+    form = ExampleForm(posted(request), initial=initial)
     if form.is_valid():
-        try:
+        with refusal_shown_on(form):
             scheme = examples.add_example(case, actor=signed_in(request), **form.cleaned_data).scheme
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             saved = _("The example is in version %(version)d of “%(title)s”. New batches can use it.")
             messages.success(request, saved % {"version": scheme.version, "title": scheme.title})
             return _go(request, case.batch, case.dispute.pk)

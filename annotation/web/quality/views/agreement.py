@@ -24,7 +24,7 @@ from annotation.quality.agreement.freshness import current_figures
 from annotation.quality.agreement.references import find_references, name_references
 from annotation.quality.agreement.report import build_report
 from annotation.quality.stats.interpretation import RELIABLE, TENTATIVE
-from common.refusal import Refusal
+from common.forms import refusal_returns_to
 from datasets.pagination import page_within
 
 LEFT, RIGHT, TOP, BOTTOM = 56, 520, 12, 182
@@ -193,9 +193,6 @@ def refresh(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def download(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
     batch = labelling_batch_or_404(request, pk, STAFF)[0]
-    try:
-        with as_first_asked(request, batch.project):
-            return download_figures(batch, kind)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect("agreement:overview", pk)
+    refusal_returns_to(request, "agreement:overview", pk)
+    with as_first_asked(request, batch.project):
+        return download_figures(batch, kind)

@@ -21,7 +21,7 @@ from annotation.quality.gold.services import set_gold_rate
 from annotation.quality.gold.summary import supply_of, tallies_of
 from annotation.schemes.catalogue import scheme_of
 from annotation.web.quality.forms.gold import FromLabelsForm, RateForm
-from common.refusal import Refusal
+from common.forms import refusal_shown_on
 from common.stale_forms import merge_edits
 
 PAGE_SIZE = 50
@@ -85,13 +85,10 @@ def from_labels(request: HttpRequest, pk: int) -> HttpResponse:
     form = FromLabelsForm(request.POST, bulk_questions(batch))
     if form.is_valid():
         question = form.cleaned_data.pop("question")
-        try:
+        with refusal_shown_on(form):
             made = make_golds_from_labels(
                 batch, questions=[question] if question else [], actor=signed_in(request), **form.cleaned_data
             )
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             words = ngettext(
                 "%(conversations)d conversation now has gold (%(golds)d in all).",
                 "%(conversations)d conversations now have gold (%(golds)d in all).",

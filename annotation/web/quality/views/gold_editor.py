@@ -20,7 +20,7 @@ from annotation.quality.gold.places import Places
 from annotation.quality.gold.services import candidates, change_gold, make_gold
 from annotation.quality.gold.summary import tallies_of, who_is_marked
 from annotation.web.quality.forms.gold import GoldForm, answer_in_words
-from common.refusal import Refusal
+from common.forms import posted, refusal_shown_on
 from common.stale_forms import merge_edits
 from datasets import rendering
 from datasets.formats.cleaning import storable
@@ -59,14 +59,11 @@ def add(request: HttpRequest, batch_id: int, pk: int) -> HttpResponse:
     if name not in turns or key not in places.questions(turns[name]):
         raise Http404
     turn, question = turns[name], places.questions(turns[name])[key]
-    form = GoldForm(request.POST if request.method == "POST" else None, question, places.place(turn), None)
+    form = GoldForm(posted(request), question, places.place(turn), None)
     if form.is_valid():
         where: dict[str, Any] = {"conversation": places.conversation, "turn": turn, "question": key}
-        try:
+        with refusal_shown_on(form):
             gold = make_gold(batch, actor=signed_in(request), replace=False, **where, **form.cleaned_data)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             saved = _("The gold is saved. %(marked)s You can add another to this conversation.")
             messages.success(request, saved % {"marked": who_is_marked(gold)})
             return redirect(f"{reverse('gold:add', args=[batch.pk, pk])}#at-{name}")
@@ -90,11 +87,8 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
     place = places.place(gold.turn)
     form = merge_edits(GoldForm(request.POST if is_saving else None, question, place, gold))
     if form.is_valid():
-        try:
+        with refusal_shown_on(form):
             change_gold(gold, actor=signed_in(request), **form.cleaned_data)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, _("The gold is saved, and every answer to it is marked afresh."))
             return redirect("gold:list", gold.batch_id)
     tally = tallies_of(gold.batch)[gold.pk]

@@ -16,7 +16,7 @@ from annotation.models.batches import Enrolment, Standing
 from annotation.quality.workers.report import report_on
 from annotation.quality.workers.rules import set_rules
 from annotation.web.quality.forms.workers import ReasonForm, RulesForm
-from common.refusal import Refusal
+from common.forms import posted, refusal_shown_on
 from common.stale_forms import merge_edits, refuse_if_changed
 
 PAGE_SIZE = 50
@@ -69,11 +69,8 @@ def change_standing(request: HttpRequest, pk: int, verb: Callable[..., None]) ->
         request, _("their standing"), enrolment.standing, enrolment.standing_reason, enrolment.resumed_at
     )
     if form.is_valid():
-        try:
+        with refusal_shown_on(form):
             verb(enrolment, reason=form.cleaned_data["reason"], actor=user)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, _news(enrolment))
             return redirect("workers:detail", pk)
     return _render_detail(request, enrolment, form)
@@ -102,7 +99,7 @@ def _news(enrolment: Enrolment) -> str:
 @require_http_methods(["GET", "HEAD", "POST"])
 def rules(request: HttpRequest, pk: int) -> HttpResponse:
     batch, membership = labelling_batch_or_404(request, pk, LEADS)
-    form = merge_edits(RulesForm(request.POST if request.method == "POST" else None, batch=batch))
+    form = merge_edits(RulesForm(posted(request), batch=batch))
     if form.is_valid():
         set_rules(batch, form.rules(), actor=signed_in(request))
         messages.success(request, _("The rules are saved. They apply from each worker's next submission."))

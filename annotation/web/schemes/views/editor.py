@@ -43,6 +43,7 @@ from annotation.schemes.working_copies import (
 )
 from annotation.web.schemes.views.editor_state import copy_state, editor_words, sample_chat
 from annotation.web.work.preview import preview_scheme
+from common.forms import refusal_returns_to
 from common.refusal import Refusal
 from datasets.code_pages import name_code_page
 from datasets.models import Conversation
@@ -176,6 +177,7 @@ def keep_apart(request: HttpRequest, project_id: int) -> HttpResponse:
 @_or_where_it_led
 def save(request: HttpRequest, pk: int) -> HttpResponse:
     copy = _copy(request, pk)
+    refusal_returns_to(request, copy)
     try:
         if request.method != "POST":
             return _page(request, copy, "editor/review.html", review=review_copy(copy))
@@ -185,9 +187,6 @@ def save(request: HttpRequest, pk: int) -> HttpResponse:
         if request.POST.get("reviewed"):
             messages.warning(request, _("Nothing was saved, because things have changed. Look again."))
         return redirect("editor:save", copy.pk)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect(copy)
     except WorkingCopy.DoesNotExist:
         raise Http404 from None
     words = {
@@ -248,11 +247,8 @@ def start_from(request: HttpRequest, project_id: int, key: str) -> HttpResponse:
 @require_POST
 def open_saved(request: HttpRequest, project_id: int, key: str) -> HttpResponse:
     project = membership_or_404(request, project_id, LEADS).project
-    try:
-        return redirect(open_copy(project, key, actor=signed_in(request)))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect("schemes:list", project.pk)
+    refusal_returns_to(request, "schemes:list", project.pk)
+    return redirect(open_copy(project, key, actor=signed_in(request)))
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -283,10 +279,7 @@ def _with_a_free_key(request: HttpRequest, project: Project, text: str) -> str:
 @require_POST
 def delete(request: HttpRequest, project_id: int, key: str) -> HttpResponse:
     project = membership_or_404(request, project_id, LEADS).project
-    try:
-        delete_scheme(project, key, actor=signed_in(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    else:
-        messages.success(request, _("The scheme has been deleted."))
-    return redirect("schemes:list", project.pk)
+    back = refusal_returns_to(request, "schemes:list", project.pk)
+    delete_scheme(project, key, actor=signed_in(request))
+    messages.success(request, _("The scheme has been deleted."))
+    return back

@@ -17,6 +17,7 @@ from annotation.studies.checks.survey import DEFAULT_SURVEY
 from annotation.studies.checks.survey_responses import set_survey
 from annotation.web.studies.forms.checks import MessageForm, SurveyEditForm
 from annotation.web.studies.views.context import study_context
+from common.forms import posted
 from common.stale_forms import merge_edits
 
 PAGE_SIZE = 50
@@ -36,7 +37,7 @@ def inbox(request: HttpRequest, pk: int) -> HttpResponse:
 def thread(request: HttpRequest, pk: int) -> HttpResponse:
     user = signed_in(request)
     participation = get_object_or_404(participations_led_by(user), pk=pk)
-    form = MessageForm(request.POST if request.method == "POST" else None)
+    form = MessageForm(posted(request))
     if form.is_valid():
         checks_messages.reply(participation, form.cleaned_data["text"], actor=user)
         messages.success(request, _("Your reply is sent."))
@@ -74,9 +75,7 @@ def responses_csv(request: HttpRequest, pk: int) -> HttpResponse:
 def edit_survey(request: HttpRequest, pk: int) -> HttpResponse:
     study, context = study_context(request, pk, "responses")
     shown = DEFAULT_SURVEY if "default" in request.GET else study.survey or DEFAULT_SURVEY
-    form = SurveyEditForm(
-        request.POST if request.method == "POST" else None, current=study.survey, shown=shown
-    )
+    form = SurveyEditForm(posted(request), current=study.survey, shown=shown)
     if merge_edits(form, is_new=not study.survey).is_valid():
         set_survey(study, form.cleaned_data["questions"], actor=signed_in(request))
         messages.success(request, _("The survey is saved.") if study.survey else _("The survey is off."))

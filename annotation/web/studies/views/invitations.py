@@ -28,8 +28,7 @@ from annotation.studies.invitations.invitees import find_invitees
 from annotation.web.studies.forms.invitations import FilterForm, ListForm
 from annotation.web.studies.views.arrival import PARAMETER, why_not_valid
 from annotation.web.studies.views.context import study_context
-from common.forms import site_of
-from common.refusal import Refusal
+from common.forms import refusal_returns_to, refusal_shown_on, site_of
 from common.stale_forms import refuse_if_changed
 from datasets.code_pages import name_code_page
 from datasets.formats.files.csv_writer import csv_bytes
@@ -48,14 +47,8 @@ PAGE_SIZE = 50
 DUPLICATES_NAMED = 10
 
 
-def _add(request: HttpRequest, study: Study, form: ListForm) -> bool:
-    if not form.is_valid():
-        return False
-    try:
-        added = invitees.add_invitees(study, form.cleaned_data["people"], actor=signed_in(request))
-    except Refusal as refusal:
-        form.add_error(None, str(refusal))
-        return False
+def _add(request: HttpRequest, study: Study, form: ListForm) -> None:
+    added = invitees.add_invitees(study, form.cleaned_data["people"], actor=signed_in(request))
     if count := len(added.invitees):
         messages.success(request, ngettext("%d person was added.", "%d people were added.", count) % count)
     if added.duplicates:
@@ -63,16 +56,17 @@ def _add(request: HttpRequest, study: Study, form: ListForm) -> bool:
         words = _("Already on the list, and not added again (%(count)d): %(addresses)s")
         more = ", …" if len(added.duplicates) > DUPLICATES_NAMED else ""
         messages.warning(request, words % {"count": len(added.duplicates), "addresses": named + more})
-    return True
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def invitee_list(request: HttpRequest, pk: int) -> HttpResponse:
     study, context = study_context(request, pk, "invitations")
     form = ListForm(request.POST, request.FILES) if request.method == "POST" else ListForm()
-    if form.is_bound and _add(request, study, form):
-        name_code_page(request)
-        return redirect("invited:list", pk)
+    if form.is_valid():
+        with refusal_shown_on(form):
+            _add(request, study, form)
+            name_code_page(request)
+            return redirect("invited:list", pk)
     filters = FilterForm(request.GET)
     found = invitees.find_invitees(study, **(filters.cleaned_data if filters.is_valid() else {}))
     page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
@@ -97,11 +91,9 @@ def invitee_list(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _mail(request: HttpRequest, study: Study, chosen: QuerySet[Invitee]) -> HttpResponse:
-    try:
-        mail.mail_invitees(study, chosen, site=site_of(request), actor=signed_in(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect("invited:list", study.pk)
+    back = refusal_returns_to(request, "invited:list", study.pk)
+    mail.mail_invitees(study, chosen, site=site_of(request), actor=signed_in(request))
+    return back
 
 
 @require_POST
@@ -119,14 +111,11 @@ def mail_one(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def change(request: HttpRequest, pk: int, verb: Callable[..., None], words: str) -> HttpResponse:
     invitee = invitee_or_404(signed_in(request), pk)
-    try:
-        refuse_if_changed(request, _("their link"), invitee.secret, invitee.revoked_at)
-        verb(invitee, actor=signed_in(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    else:
-        messages.success(request, words % {"person": invitee})
-    return redirect("invited:list", invitee.study_id)
+    back = refusal_returns_to(request, "invited:list", invitee.study_id)
+    refuse_if_changed(request, _("their link"), invitee.secret, invitee.revoked_at)
+    verb(invitee, actor=signed_in(request))
+    messages.success(request, words % {"person": invitee})
+    return back
 
 
 @require_safe

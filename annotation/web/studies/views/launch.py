@@ -26,7 +26,7 @@ from annotation.studies.launch.prolific_codes import ON_PROLIFIC
 from annotation.web.studies.forms.checks import SurveyForm
 from annotation.web.studies.forms.setup import GrowForm, PilotForm
 from annotation.web.studies.views.context import study_context
-from common.refusal import Refusal
+from common.forms import refusal_shown_on
 from common.stale_forms import refuse_if_changed
 
 
@@ -125,11 +125,8 @@ def pilot(request: HttpRequest, pk: int) -> HttpResponse:
     refuse_if_changed(request, _("the pilot"), study.batch.pilot_end)
     form = PilotForm(request.POST)
     if form.is_valid():
-        try:
+        with refusal_shown_on(form, "conversations"):
             start_pilot(study.batch, form.cleaned_data["conversations"], actor=signed_in(request))
-        except Refusal as refusal:
-            form.add_error("conversations", str(refusal))
-        else:
             messages.success(request, _("Only the pilot is handed out, until you grow it."))
             return redirect("launch:overview", pk)
     return _render(request, pk, pilot_form=form)
@@ -141,11 +138,8 @@ def grow(request: HttpRequest, pk: int) -> HttpResponse:
     refuse_if_changed(request, _("the pilot"), study.batch.pilot_end)
     form = GrowForm(request.POST)
     if form.is_valid():
-        try:
+        with refusal_shown_on(form, "conversations"):
             study = grow_study(study, actor=signed_in(request), **form.cleaned_data)
-        except Refusal as refusal:
-            form.add_error("conversations", str(refusal))
-        else:
             words = _(
                 "The batch has grown. Places needed in all: %(places)d, at %(cost)s %(currency)s. "
                 "Match the places and pay on the platform."

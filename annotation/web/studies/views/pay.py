@@ -24,7 +24,7 @@ from annotation.studies.pay.ledger import ledger, line_of, summarise, total
 from annotation.studies.pay.lines import NextStep
 from annotation.web.studies.forms.pay import AdjustmentForm, PreviewForm
 from annotation.web.studies.views.context import study_context
-from common.forms import posted, refusal_shown_on, render_form
+from common.forms import posted, refusal_returns_to, refusal_shown_on, render_form
 from common.refusal import Refusal
 from common.stale_forms import refuse_if_changed
 
@@ -103,13 +103,10 @@ def line_page(request: HttpRequest, pk: int) -> HttpResponse:
 def preview(request: HttpRequest, pk: int) -> HttpResponse:
     study, _membership = study_or_404(request, pk)
     form = PreviewForm(request.POST)
-    try:
-        if not form.is_valid():
-            raise Refusal(_("Choose a way to pay."))
-        return redirect(payments.preview_payment(study, actor=signed_in(request), **form.cleaned_data))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect("pay:ledger", pk)
+    refusal_returns_to(request, "pay:ledger", pk)
+    if not form.is_valid():
+        raise Refusal(_("Choose a way to pay."))
+    return redirect(payments.preview_payment(study, actor=signed_in(request), **form.cleaned_data))
 
 
 def _payment(request: HttpRequest, pk: int) -> Payment:
@@ -159,8 +156,6 @@ def found_bonuses(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def change_payment(request: HttpRequest, pk: int, verb: Callable[..., None], **options: Any) -> HttpResponse:
     payment = _payment(request, pk)
-    try:
-        verb(payment, actor=signed_in(request), **options)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect(payment)
+    back = refusal_returns_to(request, payment)
+    verb(payment, actor=signed_in(request), **options)
+    return back

@@ -17,6 +17,7 @@ from annotation.studies.launch.services import copy_study, remove_study, set_up_
 from annotation.studies.launch.validation import BadStudy
 from annotation.web.studies.forms.setup import StudyForm
 from annotation.web.studies.views.context import study_context
+from common.forms import posted, refusal_returns_to
 from common.refusal import Refusal
 from common.stale_forms import merge_edits
 from datasets.formats.files.csv_writer import csv_bytes
@@ -27,7 +28,7 @@ def set_up(request: HttpRequest, pk: int) -> HttpResponse:
     batch, membership = batch_or_404(request, pk, LEADS)
     study = Study.objects.filter(batch=batch).first()
     pace = pace_of(study or Study(batch=batch))
-    form = StudyForm(request.POST if request.method == "POST" else None, study=study)
+    form = StudyForm(posted(request), study=study)
     if study is None:
         form.initial["seconds_per_turn"] = pace.seconds_per_turn
     if merge_edits(form, dependents=form.dependents(), is_new=study is None).is_valid():
@@ -70,13 +71,10 @@ def copy(request: HttpRequest, pk: int) -> HttpResponse:
     batch, _membership = batch_or_404(request, pk, LEADS)
     user, wanted = signed_in(request), request.POST.get("source", "")
     is_id = wanted.isdecimal() and len(wanted) < 18
-    try:
-        if not (source := is_id and studies_for(user).filter(pk=int(wanted)).first()):
-            raise Refusal(_("Choose another batch of this project to copy from."))
-        copy_study(batch, source, actor=user)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect("launch:overview", pk)
+    refusal_returns_to(request, "launch:overview", pk)
+    if not (source := is_id and studies_for(user).filter(pk=int(wanted)).first()):
+        raise Refusal(_("Choose another batch of this project to copy from."))
+    copy_study(batch, source, actor=user)
     messages.success(request, _("The settings are copied. The codes are new, and places are not limited."))
     return redirect("launch:setup", pk)
 
@@ -84,13 +82,10 @@ def copy(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def remove(request: HttpRequest, pk: int) -> HttpResponse:
     study, _membership = study_or_404(request, pk)
-    try:
-        remove_study(study, actor=signed_in(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    else:
-        messages.success(request, _("The study is removed. The batch's link leads straight to the work."))
-    return redirect("launch:overview", pk)
+    back = refusal_returns_to(request, "launch:overview", pk)
+    remove_study(study, actor=signed_in(request))
+    messages.success(request, _("The study is removed. The batch's link leads straight to the work."))
+    return back
 
 
 @require_safe

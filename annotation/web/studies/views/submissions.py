@@ -38,7 +38,7 @@ from annotation.web.studies.forms.submissions import (
     VouchForm,
 )
 from annotation.web.studies.views.context import study_context
-from common.refusal import Refusal
+from common.forms import posted, refusal_returns_to, refusal_shown_on
 from common.stale_forms import merge_edits, refuse_if_changed
 from jobs.models import Job, JobState
 
@@ -105,11 +105,9 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def sync(request: HttpRequest, pk: int) -> HttpResponse:
-    try:
-        platforms_sync.start_sync(study_or_404(request, pk)[0], actor=signed_in(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect("platforms:review", pk)
+    back = refusal_returns_to(request, "platforms:review", pk)
+    platforms_sync.start_sync(study_or_404(request, pk)[0], actor=signed_in(request))
+    return back
 
 
 @require_POST
@@ -131,11 +129,9 @@ def approve(request: HttpRequest, pk: int) -> HttpResponse:
         if not (rows := [row for row in rows if not row.is_barred]):
             return redirect("platforms:review", pk)
         return render(request, "platforms/approve.html", context | {"rows": rows})
-    try:
-        start_approval(study, [row.participation.pk for row in rows], actor=signed_in(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect("platforms:review", pk)
+    back = refusal_returns_to(request, "platforms:review", pk)
+    start_approval(study, [row.participation.pk for row in rows], actor=signed_in(request))
+    return back
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -144,16 +140,13 @@ def decline(request: HttpRequest, pk: int) -> HttpResponse:
     study, context = study_context(request, participation.study_id, "submissions")
     grounds = grounds_for(participation)
     held = [ground for ground in grounds if ground.holds]
-    form = DeclineForm(request.POST if request.method == "POST" else None, held)
+    form = DeclineForm(posted(request), held)
     if form.is_valid():
         asked = form.cleaned_data
         is_rejection = asked["action"] == "reject"
         verb = rejections.reject if is_rejection else rejections.ask_for_return
-        try:
+        with refusal_shown_on(form):
             verb(participation, asked["ground"], note=asked["note"], actor=signed_in(request))
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             done = (
                 _("Prolific has the rejection.") if is_rejection else _("The worker is asked to return it.")
             )
@@ -174,23 +167,18 @@ def token(request: HttpRequest, pk: int) -> HttpResponse:
         messages.success(request, _("The token is removed. It works on Prolific until you delete it there."))
         return redirect("platforms:token", pk)
     if form.is_valid():
-        try:
+        with refusal_shown_on(form, "token"):
             untried = keys.try_and_store_token(project, form.cleaned_data["token"], actor=signed_in(request))
-        except Refusal as refusal:
-            form.add_error("token", str(refusal))
-        else:
             if untried:
                 messages.warning(request, _("The token is saved, but not tested. %(why)s") % {"why": untried})
             else:
                 messages.success(request, _("Prolific accepts the token, and it is saved."))
             return redirect("platforms:token", pk)
     if action == "test":
-        try:
-            keys.try_token(project)
-            messages.success(request, _("Prolific accepts the token."))
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
-        return redirect("platforms:token", pk)
+        back = refusal_returns_to(request, "platforms:token", pk)
+        keys.try_token(project)
+        messages.success(request, _("Prolific accepts the token."))
+        return back
     context |= {"form": form, "saved_at": keys.saved_at(project)}
     return render(request, "platforms/token.html", context, status=422 if form.errors else 200)
 
@@ -202,11 +190,8 @@ def confirm(request: HttpRequest, pk: int) -> HttpResponse:
     upload = SubmissionsFileForm(*((request.POST, request.FILES) if action == "upload" else ()))
     vouching = VouchForm(request.POST if action == "vouch" else None)
     if upload.is_valid():
-        try:
+        with refusal_shown_on(upload, "file"):
             checked = check_against_file(study, actor=lead, **upload.cleaned_data)
-        except Refusal as refusal:
-            upload.add_error("file", str(refusal))
-        else:
             words = _(
                 "The file is read. Confirmed: %(confirmed)d. Unknown to Prolific: %(unknown)d. "
                 "Left out in all: %(left_out)d."
@@ -220,13 +205,10 @@ def confirm(request: HttpRequest, pk: int) -> HttpResponse:
                 messages.warning(request, words % vars(checked))
             return redirect("platforms:review", pk)
     if vouching.is_valid():
-        try:
-            count = confirmation.vouch(study, actor=lead)
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
-        else:
-            messages.success(request, _("Submissions that you vouch for: %(n)d.") % {"n": count})
-        return redirect("platforms:review", pk)
+        back = refusal_returns_to(request, "platforms:review", pk)
+        count = confirmation.vouch(study, actor=lead)
+        messages.success(request, _("Submissions that you vouch for: %(n)d.") % {"n": count})
+        return back
     waiting = confirmation.unconfirmed(study.participations.all()).count()
     context |= {"upload": upload, "vouching": vouching, "waiting": waiting}
     status = 422 if upload.errors or vouching.errors else 200
@@ -244,18 +226,15 @@ def counting(request: HttpRequest, pk: int) -> HttpResponse:
     )
     merge_edits(status)
     if agreement.is_valid() or status.is_valid() or action == "leave_out":
-        try:
-            if action == "bring_back":
-                recount.bring_back(participation, note=agreement.cleaned_data["note"], actor=lead)
-            elif action == "status":
-                platforms_sync.record_status(participation, status.cleaned_data["status"], actor=lead)
-            else:
-                recount.take_back_agreement(participation, actor=lead)
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
+        back = refusal_returns_to(request, "platforms:review", study.pk)
+        if action == "bring_back":
+            recount.bring_back(participation, note=agreement.cleaned_data["note"], actor=lead)
+        elif action == "status":
+            platforms_sync.record_status(participation, status.cleaned_data["status"], actor=lead)
         else:
-            messages.success(request, _verdict(participation))
-        return redirect("platforms:review", study.pk)
+            recount.take_back_agreement(participation, actor=lead)
+        messages.success(request, _verdict(participation))
+        return back
     context |= {
         "participation": participation,
         "verdict": _verdict(participation),

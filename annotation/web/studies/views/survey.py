@@ -10,12 +10,13 @@ from annotation.studies.checks.survey_responses import answer_survey
 from annotation.studies.flow.transitions import address_of
 from annotation.web.studies.forms.checks import MessageForm, SurveyForm
 from annotation.web.studies.views.context import at_step, own_participation
+from common.forms import posted
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 @at_step(Step.SURVEY)
 def survey(request: HttpRequest, participation: Participation) -> HttpResponse:
-    form = SurveyForm(request.POST if request.method == "POST" else None, study=participation.study)
+    form = SurveyForm(posted(request), study=participation.study)
     is_skipped, pasted = "skip" in request.POST, request.POST.getlist("pasted")
     if is_skipped or form.is_valid():
         answer_survey(participation, form.questions, {} if is_skipped else form.answers(), pasted)
@@ -28,7 +29,7 @@ def survey(request: HttpRequest, participation: Participation) -> HttpResponse:
 @own_participation
 def ask(request: HttpRequest, participation: Participation) -> HttpResponse:
     """Open at every step and after the end, when a question about pay is likeliest."""
-    form, status = MessageForm(request.POST if request.method == "POST" else None), 422
+    form, status = MessageForm(posted(request)), 422
     if form.is_valid():
         try:
             messages.ask(participation, form.cleaned_data["text"])

@@ -37,7 +37,7 @@ from annotation.studies.training.task import ExerciseSheet
 from annotation.web.studies.views.context import study_context
 from annotation.web.studies.views.training_context import instructions_context, render_exercise
 from annotation.web.task_page import render_problems, render_refusal
-from common.refusal import Refusal
+from common.forms import refusal_returns_to, refusal_shown_on
 from common.stale_forms import refuse_if_changed
 from datasets.code_pages import name_code_page
 from datasets.formats.cleaning import storable
@@ -130,11 +130,9 @@ def use_gold(request: HttpRequest, pk: int) -> HttpResponse:
     refuse_if_changed(request, _("the training set"), material.own_set_of(study.batch))
     form = GoldForm(request.POST)
     if form.is_valid():
-        try:
+        with refusal_shown_on(form):
             material.train_on_gold(study.batch, actor=signed_in(request), **form.cleaned_data)
             return _changed(request, pk)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
     return _render(request, pk, gold_form=form)
 
 
@@ -149,14 +147,12 @@ def use_shipped(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def qualify(request: HttpRequest, pk: int, worker: int) -> HttpResponse:
     enrolment: Any = get_object_or_404(workers_of(study_or_404(request, pk)[0].batch), pk=worker)
-    try:
-        refuse_if_changed(request, _("the worker's qualification"), enrolment.verdict)
-        decide(enrolment, request.POST.get("decision", ""), actor=signed_in(request))
-        changed = _("The qualification of %s is changed.") % enrolment.annotator
-        messages.success(request, f"{changed} {what_follows(enrolment)}".strip())
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return redirect("training:manage", pk)
+    back = refusal_returns_to(request, "training:manage", pk)
+    refuse_if_changed(request, _("the worker's qualification"), enrolment.verdict)
+    decide(enrolment, request.POST.get("decision", ""), actor=signed_in(request))
+    changed = _("The qualification of %s is changed.") % enrolment.annotator
+    messages.success(request, f"{changed} {what_follows(enrolment)}".strip())
+    return back
 
 
 SALT = "training preview"
