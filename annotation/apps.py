@@ -1,14 +1,26 @@
+from importlib import import_module
+
 from django.apps import AppConfig
-from django.db.models.signals import post_migrate, pre_migrate
+
+PACKAGES_WITH_TASKS = (
+    "labelling",
+    "quality",
+    "llm",
+    "exports",
+    "privacy",
+    "studies",
+    "reports",
+    "releases",
+    "workflows",
+)
 
 
 class AnnotationConfig(AppConfig):
     name = "annotation"
 
     def ready(self) -> None:
-        from annotation.labelling.statistics import triggers
-        from annotation.registering import register_features
+        from annotation import signals
 
-        register_features()
-        pre_migrate.connect(triggers.before_migrations, sender=self)
-        post_migrate.connect(triggers.after_migrations, sender=self)
+        for package in PACKAGES_WITH_TASKS:
+            import_module(f"annotation.{package}.tasks")
+        signals.connect(self)

@@ -1,4 +1,4 @@
-"""The kinds of job. The apps above this one register theirs as they load."""
+"""The kinds of job. Each area registers its own in its `tasks.py`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -35,5 +35,5 @@ class JobKind:
 KINDS: dict[str, JobKind] = {}
 
 
-def register(kind: JobKind) -> None:
-    KINDS[kind.name] = kind
+def register(*kinds: JobKind) -> None:
+    KINDS.update({kind.name: kind for kind in kinds})

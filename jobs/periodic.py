@@ -1,4 +1,4 @@
-"""Short pieces of housekeeping that come round by the clock. The apps above this one register theirs."""
+"""Short pieces of housekeeping that come round by the clock. Each `tasks.py` registers its own."""
 
 import logging
 from collections.abc import Callable

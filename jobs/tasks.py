@@ -4,9 +4,13 @@ from contextlib import contextmanager
 
 from celery import shared_task
 
+from accounts.mail import retry_deferred_mail
 from jobs import periodic, queue, runner
 
 logger = logging.getLogger(__name__)
+
+# Here, since `accounts` lies below this app.
+periodic.register("retry mail", retry_deferred_mail)
 
 
 @shared_task(name="jobs.run")

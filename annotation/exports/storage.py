@@ -1,8 +1,14 @@
-"""Where an export's file lies, and how it goes when its row does."""
+"""Naming, opening and removing an export's stored file."""
 
 # The released first migration names this path, and is never edited.
 
+from contextlib import suppress
+
+from django.core.files import File
+
 from annotation.models.export_files import cascade_with_files  # noqa: F401
+from common.refusal import Refusal
+from datasets.stores import store
 from datasets.stores.deletion import delete_now
 
 
@@ -14,3 +20,17 @@ def stored_name(job_id: int, attempt: int) -> str:
 def delete_attempts(job_id: int, last_attempt: int) -> None:
     for attempt in range(1, last_attempt + 1):
         delete_now(stored_name(job_id, attempt))
+
+
+class FileGone(Refusal):
+    """The export or release was finished, but its file is no longer there."""
+
+    http_status = 410
+
+
+def open_whole(stored_name: str, size: int) -> File | None:
+    """None if it is missing or was cut short by a crash, and so must not pass for a whole one."""
+    with suppress(FileNotFoundError):
+        if store.size(stored_name) == size:
+            return store.open(stored_name)
+    return None

@@ -1,7 +1,7 @@
 from django.core.files import File
 from django.utils.translation import gettext as _
 
-from annotation.http.downloads.files import FileGone, open_whole
+from annotation.exports.storage import FileGone, open_whole
 from annotation.models.releases import Release, ReleaseState
 from common.refusal import Refusal
 

@@ -4,7 +4,6 @@ What a lead's erasure of a contributor must reach in collections, beyond the sto
 """
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import orjson
@@ -31,6 +30,7 @@ from annotation.privacy.erasure.conversations import (
 from annotation.privacy.erasure.copies import copies_of
 from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
 from annotation.privacy.erasure.workers import erase_survey_texts_and_messages
+from annotation.releases.ids import contributors_behind
 from annotation.studies.flow import transitions
 from annotation.studies.flow.modes import work_of
 from common.refusal import Refusal
@@ -98,8 +98,6 @@ def erase_unfinished(project: Project, pseudonym: str) -> int:
 
 
 _A_STEP = 500
-# Releases add theirs. Each gives the contributors' ids on Turnmark's pages for an id that is shown elsewhere.
-OTHER_IDS: list[Callable[[Project, str], set[str]]] = []
 
 
 @dataclass
@@ -238,7 +236,7 @@ def _similar(hasher: Hasher, salts: list[str], names: set[str], others: list[_Gr
 
 def _other_names(project: Project, name: str) -> set[str]:
     """A participant has a platform's id on a study's pages, and a pseudonym in the chats they gave."""
-    names = {name}.union(*(behind(project, name) for behind in OTHER_IDS))
+    names = {name} | contributors_behind(project, name)
     identities = PlatformIdentity.objects.filter(project=project)
     own = identities.filter(Q(participant_id__iexact=name) | Q(annotator__pseudonym__in=names))
     return names.union(*own.values_list("participant_id", "annotator__pseudonym"))

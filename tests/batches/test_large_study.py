@@ -9,10 +9,11 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
+from annotation.http.access.quality import question_or_404
 from annotation.quality.adjudication import queue
 from annotation.quality.adjudication.counts import count_disputes, tally
 from annotation.quality.agreement import freshness as agreement
-from annotation.quality.agreement.confusion_matrix import cases_in_cell, question_or_404
+from annotation.quality.agreement.confusion_matrix import cases_in_cell
 from annotation.quality.consensus import resolutions
 from annotation.quality.workers.status import exclude_worker
 from annotation.reports import services

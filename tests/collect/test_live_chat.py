@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from annotation.models.chats import ChatSetup, Exchange, LiveChat
 from annotation.studies.collections.chat import assignment, budget, drafts, endings, messages, replies
-from annotation.studies.collections.chat.work import WORK
+from annotation.studies.collections.chat.work import LIVE_ROLE_PLAY
 from datasets.models import Conversation
 from tests.collect.chatting import Chatter, make_role_play
 from tests.collect.model_stand_in import KEY, Fault, Say, model_server  # noqa: F401
@@ -236,7 +236,7 @@ def test_a_limit_ends_the_chat_with_the_code(setup, model, run_jobs, ending):
     assert Conversation.objects.get().meta["ending"] == ending.replace("context", "tokens")
     if ending == "spending":
         assert CODES["no_work"] in Chatter(setup).page().text
-        assert "spending" in WORK.problems(setup.collection)[0]
+        assert "spending" in LIVE_ROLE_PLAY.problems(setup.collection)[0]
 
 
 def test_spending_is_what_the_server_counted(setup, model):

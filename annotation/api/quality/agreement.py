@@ -14,8 +14,9 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
-from accounts.access import STAFF
+from accounts.access import STAFF, signed_in
 from annotation.http.access.batches import visible_batch
+from annotation.http.access.quality import question_or_404
 from annotation.http.downloads.agreement import download_figures
 from annotation.labelling.statistics.downloads import as_first_asked
 from annotation.quality.agreement import confusion_matrix
@@ -126,7 +127,7 @@ class AgreementCsv(SendsFile):
     def get(self, request: Request, pk: int) -> HttpResponse:
         """A row for each question, as a file. 409 while a large batch's figures are out of date."""
         batch = visible_batch(request, pk, STAFF)
-        with as_first_asked(request, batch.project):
+        with as_first_asked(signed_in(request), request.get_full_path(), batch.project):
             return download_figures(batch, "csv")
 
 
@@ -135,7 +136,7 @@ class AgreementJson(APIView):
     def get(self, request: Request, pk: int) -> HttpResponse:
         """All the figures, as a file. 409 while a large batch's figures are out of date."""
         batch = visible_batch(request, pk, STAFF)
-        with as_first_asked(request, batch.project):
+        with as_first_asked(signed_in(request), request.get_full_path(), batch.project):
             return download_figures(batch, "json")
 
 
@@ -144,7 +145,7 @@ class CellTurns(APIView):
     def get(self, request: Request, pk: int, key: str) -> Response:
         """The turns behind one cell of a question's confusion matrix, without their text."""
         batch = visible_batch(request, pk, STAFF)
-        question = confusion_matrix.question_or_404(batch, key)
+        question = question_or_404(batch, key)
         asked = validated(CellQuerySerializer(data=request.query_params))
         labels = {side: confusion_matrix.read_label(question, asked[side]) for side in ("row", "column")}
         unknown = _("This is not one of the question's labels, written as JSON. A key needs its quotes.")

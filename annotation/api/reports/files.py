@@ -51,7 +51,7 @@ class DatasetReportFile(SendsFile):
         spec = Spec(
             subject, asked.get("source", ""), asked.get("split", ""), tuple(asked.get("datasets", ()))
         )
-        with as_first_asked(request, subject.project):
+        with as_first_asked(signed_in(request), request.get_full_path(), subject.project):
             return download_report(spec.settled(), asked["kind"], asked["table"])
 
 

@@ -65,7 +65,7 @@ class DatasetReport(AboutDataset):
         """
         spec = self.read(request, pk, ReportQuerySerializer)[0]
         try:
-            with as_first_asked(request, spec.subject.project):
+            with as_first_asked(signed_in(request), request.get_full_path(), spec.subject.project):
                 report, computed_at = fresh_report(spec)
         except NotReady as waiting:
             state = {"job": waiting.job and waiting.job.pk, "error": waiting.error}

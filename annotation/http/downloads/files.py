@@ -5,7 +5,6 @@ The Range header of RFC 9110, for one range of bytes.
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO
 
@@ -18,11 +17,11 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.access import signed_in
 from accounts.models import User
+from annotation.exports.storage import FileGone, open_whole
 from annotation.models.exports import Export
 from common.api.problems import problem_response
 from common.refusal import Refusal
 from datasets.formats import WRITERS
-from datasets.stores import store
 from jobs.models import JobState
 
 _ONE_RANGE = re.compile(r"bytes=[ \t]*([0-9]{0,100})-([0-9]{0,100})", re.IGNORECASE)
@@ -59,12 +58,6 @@ class FileSlice:
         self._file.close()
 
 
-class FileGone(Refusal):
-    """The export was finished, but its file is no longer there."""
-
-    http_status = 410
-
-
 @dataclass(frozen=True)
 class Served:
     """What a download's headers say of its file."""
@@ -77,14 +70,6 @@ class Served:
     @property
     def etag(self) -> str:
         return f'"{self.sha256}"'
-
-
-def open_whole(stored_name: str, size: int) -> File | None:
-    """None if it is missing or was cut short by a crash, and so must not pass for a whole one."""
-    with suppress(FileNotFoundError):
-        if store.size(stored_name) == size:
-            return store.open(stored_name)
-    return None
 
 
 def open_export(export: Export) -> File:

@@ -15,7 +15,7 @@ from annotation.models.answers import Annotation, Label
 from annotation.models.batches import Batch
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question, Scheme
-from annotation.schemes.engine.definition import TIE
+from annotation.schemes.engine.questions import TIE
 
 # With no scheme to say so, a question is taken for free text if its answers are longer or more varied.
 MAX_LABEL_LENGTH = 60

@@ -15,7 +15,7 @@ from annotation.models.batches import Batch
 from annotation.schemes.catalogue import parse_source
 from annotation.schemes.engine import Question, Scheme
 from annotation.schemes.engine.answers import is_on
-from annotation.schemes.engine.definition import ANSWER_KEYS
+from annotation.schemes.engine.questions import ANSWER_KEYS
 
 _LETTERS = [key for key in ANSWER_KEYS if key.isalpha()]
 # A choice such as "3" or "3: Often".

@@ -13,7 +13,7 @@ from annotation.models.batches import Batch, Item
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Problem, Question, Scheme, check_answers
 from annotation.schemes.engine.answers import is_on, questions_at
-from annotation.schemes.engine.definition import TIE
+from annotation.schemes.engine.questions import TIE
 from annotation.schemes.engine.values import Place
 from datasets.content_warnings import warning_of
 from datasets.formats.records import (

@@ -11,12 +11,9 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from rest_framework.request import Request
 
-from accounts.access import signed_in
 from accounts.models import Project, User
 from annotation.models.batches import AwaitedDownload
 from common.refusal import Refusal
@@ -55,10 +52,10 @@ def is_since_asked(computed_at: datetime | None) -> bool:
 
 
 @contextmanager
-def as_first_asked(request: HttpRequest | Request, project: Project) -> Iterator[None]:
-    """Around a download, which raises `NotReady` if it must wait."""
-    user, now = signed_in(request), timezone.now()
-    address = hashlib.sha256(request.get_full_path().encode()).hexdigest()
+def as_first_asked(user: User, path: str, project: Project) -> Iterator[None]:
+    """Around the download of `path`, which raises `NotReady` if it must wait."""
+    now = timezone.now()
+    address = hashlib.sha256(path.encode()).hexdigest()
     own = AwaitedDownload.objects.filter(user=user, project=project)
     row, basis = own.filter(address=address).select_related("job").first(), _basis(project, user)
     is_repeat = row is not None and row.basis == basis and not _has_lapsed(row, now)

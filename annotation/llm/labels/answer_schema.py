@@ -6,7 +6,7 @@ from typing import Any
 
 from annotation.schemes.engine import Problem, Question
 from annotation.schemes.engine.answers import MAX_GROUP_ENTRIES, can_be_asked
-from annotation.schemes.engine.definition import TIE
+from annotation.schemes.engine.questions import TIE
 from annotation.schemes.engine.values import MAX_SPANS, Place, Unfit
 
 Schema = dict[str, Any]

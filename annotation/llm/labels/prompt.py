@@ -19,7 +19,7 @@ from annotation.models.batches import Batch, Item
 from annotation.models.llm import Endpoint
 from annotation.schemes.engine import Problem, Question, check_answers
 from annotation.schemes.engine.answers import Checked, is_on
-from annotation.schemes.engine.definition import TIE
+from annotation.schemes.engine.questions import TIE
 from annotation.schemes.engine.values import Place
 from datasets.formats.records import TurnRecord
 from datasets.models import Conversation

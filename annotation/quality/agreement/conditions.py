@@ -13,7 +13,7 @@ from annotation.quality.ratings import Ratings
 from annotation.quality.stats.agreement import agreement_in
 from annotation.quality.stats.table import Ints, narrow
 from annotation.schemes.engine import Question, Scheme
-from annotation.schemes.engine.definition import Condition
+from annotation.schemes.engine.questions import Condition
 
 # No key has a space, so no answer equals this.
 _NOT_ASKED = "not asked"

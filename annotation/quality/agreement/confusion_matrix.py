@@ -7,7 +7,6 @@ from typing import Any
 
 import orjson
 from django.db.models import Q
-from django.http import Http404
 from django.utils.safestring import mark_safe
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
@@ -16,9 +15,7 @@ from annotation.labelling.answers.display import in_words
 from annotation.models.batches import Batch
 from annotation.quality.agreement.references import find_references, fit, reference_labels
 from annotation.quality.ratings import Ratings, Unit, counted_in, first_ratings, load_ratings
-from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question
-from annotation.schemes.levels import level_of
 from common.bulk import as_json
 from datasets.models import Conversation, Turn
 from datasets.pagination import stretches_of
@@ -32,13 +29,6 @@ CONTEXT_LENGTH = 250
 
 # A unit, and what each worker answered there.
 Case = tuple[Unit, list[Any]]
-
-
-def question_or_404(batch: Batch, key: str) -> Question:
-    question = scheme_of(batch.scheme).leaves.get(key)
-    if question is None or level_of(question) is None:
-        raise Http404
-    return question
 
 
 def name_of(question: Question, value: Any) -> str:

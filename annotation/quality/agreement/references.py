@@ -16,7 +16,7 @@ from annotation.quality.stats.consensus import find_winners
 from annotation.quality.stats.raters import REFERENCE
 from annotation.quality.stats.table import is_first, narrow
 from annotation.schemes.engine import Question
-from annotation.schemes.engine.definition import TIE
+from annotation.schemes.engine.questions import TIE
 from annotation.schemes.engine.values import FITTERS, Place, Unfit, whole_number
 from common.bulk import as_json
 

@@ -12,7 +12,7 @@ from annotation.labelling.batches.sampling import WHOLE, Window, cut
 from annotation.models.assignments import Assignment
 from annotation.models.batches import Batch, Item
 from annotation.schemes.engine import Question
-from annotation.schemes.engine.definition import TIE
+from annotation.schemes.engine.questions import TIE
 from annotation.schemes.engine.values import FITTERS, Place, Unfit, is_blank
 from common.refusal import Refusal
 from datasets.formats.replies import reply_numbers

@@ -4,7 +4,7 @@ import numpy as np
 
 from annotation.reports.codes import Array, joined, numbered, size_of
 from annotation.reports.corpus import Corpus
-from annotation.schemes.engine.definition import Condition, Question
+from annotation.schemes.engine.questions import Condition, Question
 from common.factorizer import Factorizer
 
 

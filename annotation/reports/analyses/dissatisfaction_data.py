@@ -12,7 +12,7 @@ from annotation.reports.answers import Answer, Answers, batch_of, is_vote
 from annotation.reports.corpus import Corpus
 from annotation.reports.document import Condition
 from annotation.schemes.engine import Question
-from annotation.schemes.engine.definition import Condition as When
+from annotation.schemes.engine.questions import Condition as When
 
 # Conversation, turn and annotator.
 Rated = tuple[int, int | None, str]

@@ -13,7 +13,7 @@ from annotation.reports.conversations import Turn
 from annotation.reports.corpus import Corpus
 from annotation.reports.document import Cell, Column, Condition, Row, Section, Table, Where
 from annotation.schemes.engine import Question
-from annotation.schemes.engine.definition import TIE
+from annotation.schemes.engine.questions import TIE
 from datasets.formats.replies import reply_numbers
 from datasets.probed import count_unprobed
 

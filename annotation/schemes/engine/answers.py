@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from annotation.schemes.engine.definition import NEEDED_BY_TYPE, Question, Scheme
+from annotation.schemes.engine.definition import Scheme
+from annotation.schemes.engine.questions import NEEDED_BY_TYPE, Question
 from annotation.schemes.engine.values import FITTERS, Place, Unfit, is_blank, whole_number
 from datasets.formats.cleaning import storable
 from datasets.formats.records import AnswerRecord

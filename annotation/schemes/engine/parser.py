@@ -10,7 +10,8 @@ from typing import Any, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
-from annotation.schemes.engine.definition import (
+from annotation.schemes.engine.definition import Scheme
+from annotation.schemes.engine.questions import (
     Choice,
     Condition,
     Key,
@@ -19,7 +20,6 @@ from annotation.schemes.engine.definition import (
     Part,
     Question,
     QuestionType,
-    Scheme,
 )
 from annotation.schemes.engine.rules import Fault, Path, scheme_faults
 
@@ -64,7 +64,8 @@ def read_scheme(raw: Any) -> Reading:
         faults.append(Fault((), f"A scheme holds at most {MOST_CHARACTERS:,} characters."))
     # A rule's complaint about a field that could not be read would only repeat the first.
     unread = {fault.path for fault in faults}
-    for fault in scheme_faults(_unchecked(Scheme, data)):
+    unchecked = _unchecked(Scheme, data)
+    for fault in scheme_faults(unchecked.questions, unchecked.options):
         if not any(fault.path[:length] in unread for length in range(len(fault.path) + 1)):
             faults.append(fault)
     return Reading(data, faults, None if faults else Scheme.model_validate(data))

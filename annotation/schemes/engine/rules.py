@@ -1,16 +1,15 @@
 """What must hold between a scheme's fields. Each rule names the field to mend, and all are reported."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from annotation.schemes.engine.definition import (
+from annotation.schemes.engine.questions import (
     ANSWER_KEYS,
     NEEDED_BY_TYPE,
     OWN_FIELDS,
     TYPED_FIELDS,
     Question,
-    Scheme,
 )
 
 Path = tuple[str | int, ...]
@@ -41,20 +40,20 @@ class Fault:
         return f"{place}: {self.message}" if place else self.message
 
 
-def scheme_faults(scheme: Scheme) -> Iterator[Fault]:
-    if not scheme.questions:
+def scheme_faults(questions: Sequence[Question], options: Container[str]) -> Iterator[Fault]:
+    if not questions:
         yield Fault(("questions",), "Add at least one question.")
     keys = set()
-    for path, question in _with_paths(scheme.questions):
+    for path, question in _with_paths(questions):
         if question.key and question.key in keys:
             yield Fault(
                 (*path, "key"), f"The key “{question.key}” is used twice. Each question needs its own."
             )
         keys.add(question.key)
-        if question.option and question.option not in scheme.options:
+        if question.option and question.option not in options:
             yield Fault((*path, "option"), f"The scheme has no option “{question.option}”.")
         yield from _under(path, _question_faults(question))
-    yield from _reference_faults(scheme.questions, same_subject=True)
+    yield from _reference_faults(questions, same_subject=True)
 
 
 def _with_paths(questions: Sequence[Question], above: Path = ()) -> Iterator[tuple[Path, Question]]:

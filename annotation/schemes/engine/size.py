@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from annotation.schemes.engine.answers import MAX_GROUP_ENTRIES
-from annotation.schemes.engine.definition import Question, Scheme
+from annotation.schemes.engine.definition import Scheme
+from annotation.schemes.engine.questions import Question
 from annotation.schemes.engine.values import MAX_SPANS, MAX_TEXT
 
 MAX_BYTES = 16 * 2**20

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from annotation.schemes.engine.definition import TIE, Need, Question
+from annotation.schemes.engine.questions import TIE, Need, Question
 from datasets.formats.cleaning import storable
 
 MAX_TEXT = 5000

@@ -14,7 +14,7 @@ from annotation.models.assignments import AssignmentState
 from annotation.models.checks import AttentionCheck
 from annotation.models.studies import Study
 from annotation.schemes.engine import Problem, Question
-from annotation.schemes.engine.definition import Choice
+from annotation.schemes.engine.questions import Choice
 from annotation.studies.checks import attention
 from annotation.studies.flow.recount import lock_for_recount
 

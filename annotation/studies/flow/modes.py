@@ -1,4 +1,4 @@
-"""What a way of gathering conversations supplies to a study. Each registers itself in `WAYS`."""
+"""What a way of gathering conversations supplies to a study. `studies/tasks.py` puts each in `WAYS`."""
 
 from django.db.models import Q
 

@@ -119,5 +119,5 @@ def turns_page(request: HttpRequest, pk: int, of: str) -> HttpResponse:
 @require_safe
 def download(request: HttpRequest, pk: int, of: str) -> HttpResponse:
     spec = _asked_or_back(request, _frame(request, pk, of))
-    with as_first_asked(request, spec.subject.project):
+    with as_first_asked(signed_in(request), request.get_full_path(), spec.subject.project):
         return download_report(spec, request.GET.get("kind", "html"), request.GET.get("table", ""))

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from datasets.formats.files.csv_reader import column_key
+from datasets.formats.model_columns import MODEL_NAME
 from datasets.formats.preferences.candidates import best_of
 from datasets.formats.preferences.rows import columns_of, is_texts, is_true, listed, may_be_reply
 from datasets.formats.preferences.sides import (
-    MODEL_NAME,
     PREFERENCE,
     TIE,
     Side,

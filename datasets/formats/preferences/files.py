@@ -7,8 +7,8 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from datasets.formats.files.source import Source
+from datasets.formats.model_columns import MODEL_NAME
 from datasets.formats.preferences.rows import columns_of, first_rows, is_one_reply, prompt_key, rows
-from datasets.formats.preferences.sides import MODEL_NAME
 from datasets.formats.records import Candidate, Note, UnreadableFile
 from datasets.formats.structured import as_key
 

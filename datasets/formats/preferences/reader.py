@@ -11,6 +11,7 @@ from datasets.formats.files.csv_reader import column_letter
 from datasets.formats.files.source import Source
 from datasets.formats.first_part import first_part
 from datasets.formats.grouping import gather
+from datasets.formats.model_columns import MODEL_NAME, holds_replies, is_reply
 from datasets.formats.preferences import own_export
 from datasets.formats.preferences.candidates import from_history, from_utterances, history_title
 from datasets.formats.preferences.comparisons import given_vote, joined, of_models, read_row, side_key
@@ -19,16 +20,13 @@ from datasets.formats.preferences.rows import (
     columns_of,
     digest,
     first_rows,
-    holds_replies,
     is_message,
     is_one_reply,
-    is_reply,
     is_texts,
     listed,
     prompt_key,
     rows,
 )
-from datasets.formats.preferences.sides import MODEL_NAME
 from datasets.formats.records import Candidate, Doubt, Note
 from datasets.formats.structured import Object, as_key, as_object, convert_each
 from datasets.formats.tables.files import without_progress

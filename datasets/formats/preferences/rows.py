@@ -14,9 +14,14 @@ from datasets.formats.column_names import NAMES
 from datasets.formats.files.csv_reader import column_key
 from datasets.formats.files.source import Source
 from datasets.formats.files.workbooks import is_workbook
-from datasets.formats.preferences.sides import MODEL_NAME
+from datasets.formats.model_columns import (
+    _ABOUT_A_MODEL,
+    _ABOUT_A_PROMPT,
+    _ABOUT_A_REPLY,
+    MODEL_NAME,
+    is_reply,
+)
 from datasets.formats.records import BadRecord, Candidate, Note, UnreadableFile
-from datasets.formats.result_checks import SENTENCE
 from datasets.formats.structured import Object, records, sample
 from datasets.formats.tables.files import Table, open_table
 from datasets.formats.tables.sheets import only_sheet, unread_sheet
@@ -48,18 +53,8 @@ _NAMES = {
 _SIDE = re.compile(rf"(?:model)?(?:{_REPLY}|humanref)([a-h]|\d)|(?:model)?([a-h]|\d)(?:{_REPLY})")
 _NUMBERED_PROMPT = re.compile(r"(?:prompt|question|instruction|query|input|user|usermessage)(?:[a-h]|\d)")
 _REPLY_WORD = re.compile(rf"(?i)^(?:{_REPLY})[\W_]+|[\W_]+(?:{_REPLY})$")
-_ABOUT_A_REPLY = re.compile(
-    r"(?i)score|rat(?:ing|ed)|rank|time|latency|tokens|length|cost|label|correct|judg|eval|version|prompt|note"
-    r"|comment|reason|use|familiar|experience|name|(?<![a-z])id$"
-)
 _OWN_MODEL = re.compile(
     r"(?i)(?<![a-z])(?:model|fine.?tun[a-z]+|tuned|baseline|ours|sft|dpo|rlhf|lora|checkpoint|\d+b)(?![a-z])"
-)
-_ABOUT_A_MODEL = re.compile(
-    r"(?i)^model[\W_]*[a-h\d]?$|best|better|winn|prefer|chosen|reward|type|family|size|provider|setting|param"
-)
-_ABOUT_A_PROMPT = re.compile(
-    r"(?i)categ|topic|domain|source|lang|date|title|context|reference|gold|expected|truth|feedback"
 )
 
 
@@ -120,25 +115,6 @@ def may_be_reply(title: str, value: Any) -> bool:
         return False
     is_about = _ABOUT_A_REPLY.search(title) or _ABOUT_A_PROMPT.search(title)
     return not is_about or len(value.split()) > 3
-
-
-def may_name_model(title: str) -> bool:
-    return not any(about.search(title) for about in (_ABOUT_A_REPLY, _ABOUT_A_MODEL, _ABOUT_A_PROMPT))
-
-
-def holds_replies(title: str, values: list[Any]) -> bool:
-    """Whether a column's title could be a model's, and most of its cells that model's replies."""
-    texts = [value for value in values if isinstance(value, str) and value.strip()]
-    is_model = MODEL_NAME.search(title)
-    replies = [t for t in texts if is_reply(t) and (is_model or t.count(" ") > 2 or SENTENCE.search(t[:300]))]
-    return may_name_model(title) and len(replies) * 2 > len(texts)
-
-
-def is_reply(value: Any) -> bool:
-    """The same titles also head counts, scores and flags."""
-    if isinstance(value, str):
-        return any(map(str.isalpha, value)) and value.lower() not in ("true", "false")
-    return isinstance(value, list | dict) and bool(value)
 
 
 def _sides(titles: dict[str, str], named: dict[str, str]) -> dict[str, str]:

@@ -4,15 +4,12 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from datasets.formats.model_columns import MODEL_NAME
 from datasets.formats.structured import Object, as_key, filled
 
 TIE = "tie"
 # The built-in scheme, and its question.
 PREFERENCE = "preference"
-MODEL_NAME = re.compile(
-    r"(?i)(?<![a-z])(?:(?:chat)?gpt|claude|gemini|gemma|llama|mi[sx]tral|deepseek|grok|qwen|vicuna|alpaca"
-    r"|bard|copilot|davinci|falcon|phi(?=.?\d))(?![a-z])"
-)
 
 # One version of the conversation, from its first turn.
 Side = list[Object]

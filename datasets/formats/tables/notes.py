@@ -6,8 +6,7 @@ from typing import Any
 
 from datasets.formats.column_names import NAME_MODELS, NAMES, title_key
 from datasets.formats.files.csv_reader import column_letter
-from datasets.formats.preferences.rows import holds_replies, is_reply, may_name_model
-from datasets.formats.preferences.sides import MODEL_NAME
+from datasets.formats.model_columns import MODEL_NAME, holds_replies, is_reply, may_name_model
 from datasets.formats.records import Doubt, Note
 from datasets.formats.result_checks import SENTENCE
 from datasets.formats.system_replies import SYSTEM_REPLIES

@@ -17,7 +17,7 @@ from annotation.quality.consensus.resolutions import resolve_batch
 from annotation.quality.gold.places import fitted, reply_choices
 from annotation.quality.workers.status import exclude_worker
 from annotation.schemes.engine import Question, Scheme
-from annotation.schemes.engine.definition import QuestionType
+from annotation.schemes.engine.questions import QuestionType
 from annotation.schemes.engine.values import Place, Unfit
 from annotation.schemes.services import create_scheme
 from tests.factories import make_dataset

@@ -66,4 +66,4 @@ class LiveRolePlay(Work):
         return list(design_sentences(collection))
 
 
-WORK = LiveRolePlay()
+LIVE_ROLE_PLAY = LiveRolePlay()

@@ -19,7 +19,7 @@ from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Scheme
 from annotation.studies.collections.donation.display import masks_in
 from annotation.studies.collections.donation.uploads import lock_at_work
-from annotation.studies.collections.donation.work import WORK
+from annotation.studies.collections.donation.work import DONATION
 from annotation.studies.collections.progress import count_piece
 from common.refusal import Refusal
 from datasets.models import Conversation
@@ -106,7 +106,9 @@ def submit_answers(participation: Participation, row: Row, draft: Draft) -> None
     # The work is done now, though the chats are given only at the end.
     done = participation.donated_chats.filter(state__in=(ChatState.READY, ChatState.GIVEN))
     turns = list(done.values_list("turn_count", flat=True))
-    count_piece(participation, turns=sum(turns), pieces=len(turns), seconds=WORK.seconds_spent(participation))
+    count_piece(
+        participation, turns=sum(turns), pieces=len(turns), seconds=DONATION.seconds_spent(participation)
+    )
 
 
 def _set_answers(row: Row, answers: list[Any] | None) -> None:

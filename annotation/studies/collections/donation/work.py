@@ -139,4 +139,4 @@ def _holds_text(profile: DonorProfile) -> bool:
     )
 
 
-WORK = Donation()
+DONATION = Donation()

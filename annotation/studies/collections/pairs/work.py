@@ -52,4 +52,4 @@ class PairedChat(Work):
         return [words % {"pool": len(setup.personas), "least": setup.least_turns, "most": setup.most_turns}]
 
 
-WORK = PairedChat()
+PAIRED_CHAT = PairedChat()

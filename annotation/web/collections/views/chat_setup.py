@@ -16,7 +16,7 @@ from annotation.models.chats import ChatCondition, ChatPersona, ChatScenario, Ch
 from annotation.models.llm import Endpoint
 from annotation.studies.collections.chat import budget, design
 from annotation.studies.collections.chat.design import AnyPart
-from annotation.studies.collections.chat.work import WORK
+from annotation.studies.collections.chat.work import LIVE_ROLE_PLAY
 from annotation.web.studies.views.context import study_context
 from common.forms import posted, refusal_returns_to, refusal_shown_on
 from common.refusal import Refusal
@@ -47,7 +47,7 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
         "personas": setup.personas.order_by("pk"),
         "scenarios": setup.scenarios.order_by("pk"),
         "spent": budget.spent_by(setup),
-        "problems": WORK.problems(setup.collection),
+        "problems": LIVE_ROLE_PLAY.problems(setup.collection),
     }
     return render(request, "collect/chat/settings.html", context, status=422 if form.errors else 200)
 

@@ -19,7 +19,7 @@ from annotation.models.studies import Participation, Step
 from annotation.schemes.engine.size import has_more_values
 from annotation.studies.collections.donation import redaction, uploads
 from annotation.studies.collections.donation.display import as_html
-from annotation.studies.collections.donation.work import WORK
+from annotation.studies.collections.donation.work import DONATION
 from annotation.web.studies.views.context import View, at_step
 from common.refusal import Refusal
 from datasets.masking.tokens import ANY_TOKEN
@@ -97,7 +97,7 @@ def bring(request: HttpRequest, participation: Participation) -> HttpResponse:
     settings = settings_or_404(participation.study)
     room = settings.most - uploads.chats_of(participation).count()
     if room <= 0:
-        return redirect(WORK.start(participation))
+        return redirect(DONATION.start(participation))
     context = {"participation": participation, "settings": settings, "room": room}
     return render(request, "donation/bring.html", context)
 
@@ -114,7 +114,7 @@ def _confirm(request: HttpRequest, participation: Participation) -> HttpResponse
         return HttpResponse(status=204)
     if len(chats) < len(ids):
         return render_home(request, participation, _("Not every chat arrived. Bring the missing ones again."))
-    return redirect(chats[0].get_absolute_url() if len(chats) == 1 else WORK.start(participation))
+    return redirect(chats[0].get_absolute_url() if len(chats) == 1 else DONATION.start(participation))
 
 
 class MaskForm(forms.Form):
@@ -133,7 +133,7 @@ def _change(request: HttpRequest, participation: Participation, chat: DonatedCha
     action, form = request.POST.get("action", "turn"), MaskForm(request.POST)
     if action == "drop":
         redaction.drop_chat(participation, chat)
-        return WORK.start(participation)
+        return DONATION.start(participation)
     if action == "retry":
         uploads.mask_again(participation, chat)
         return request.path
@@ -164,7 +164,7 @@ def masks(request: HttpRequest, participation: Participation, key: UUID) -> Http
         except Refusal as refusal:
             chat, error = get_object_or_404(chats, pk=key), str(refusal)
     if chat.state == ChatState.GIVEN:
-        return redirect(WORK.start(participation))
+        return redirect(DONATION.start(participation))
     context: dict[str, Any] = {"participation": participation, "chat": chat, "job": chat.job, "error": error}
     has_failed = uploads.has_failed(chat)
     if request.headers.get("HX-Request"):

@@ -26,7 +26,7 @@ from annotation.studies.collections.donation.self_reports import (
     submit_answers,
 )
 from annotation.studies.collections.donation.uploads import chats_of
-from annotation.studies.collections.donation.work import WORK
+from annotation.studies.collections.donation.work import DONATION
 from annotation.studies.flow import places
 from annotation.web.studies.views.context import at_step, own_participation
 from annotation.web.task_page import private_link, render_problems, render_refusal, sheet_context
@@ -55,7 +55,7 @@ def questions(request: HttpRequest, participation: Participation, key: UUID | No
     try:
         row = _row(participation, key)
     except MovedOn:
-        return redirect(WORK.start(participation))
+        return redirect(DONATION.start(participation))
     if not is_open(row):
         return redirect(row.get_absolute_url())
     sheet = DonorSheet(participation.study.batch, row)
@@ -106,4 +106,4 @@ def submit(request: HttpRequest, participation: Participation, key: UUID | None 
         return render_refusal(request, str(refusal))
     except MovedOn:
         pass  # Their list shows where things stand.
-    return HttpResponseClientRedirect(WORK.start(participation))
+    return HttpResponseClientRedirect(DONATION.start(participation))

@@ -13,7 +13,7 @@ from annotation.quality.gold.from_labels import MAX_CONVERSATIONS, MAX_SEED
 from annotation.quality.gold.places import DEFAULT_OVERLAP, fitted
 from annotation.quality.gold.services import MAX_EXPLANATION, MAX_RATE
 from annotation.schemes.engine import Question
-from annotation.schemes.engine.definition import TIE
+from annotation.schemes.engine.questions import TIE
 from annotation.schemes.engine.values import Place, Unfit
 from common.bulk import as_json
 

@@ -12,8 +12,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST, require_safe
 
-from accounts.access import STAFF, project_context
+from accounts.access import STAFF, project_context, signed_in
 from annotation.http.access.batches import labelling_batch_or_404
+from annotation.http.access.quality import question_or_404
 from annotation.http.downloads.agreement import download_figures
 from annotation.labelling.statistics.downloads import as_first_asked
 from annotation.models.batches import Batch
@@ -129,7 +130,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def question_page(request: HttpRequest, pk: int, key: str) -> HttpResponse:
     batch, context = _frame(request, pk)
-    question = confusion_matrix.question_or_404(batch, key)
+    question = question_or_404(batch, key)
     context |= _report(request, batch, detailed=True)
     figures = _shown(request, key, context["report"]["questions"][key])
     labels, confusion, against = figures["labels"] or [], figures["confusion"], figures["against"]
@@ -164,7 +165,7 @@ def question_page(request: HttpRequest, pk: int, key: str) -> HttpResponse:
 @require_safe
 def turns(request: HttpRequest, pk: int, key: str) -> HttpResponse:
     batch, context = _frame(request, pk)
-    question, reference = confusion_matrix.question_or_404(batch, key), request.GET.get("reference", "")
+    question, reference = question_or_404(batch, key), request.GET.get("reference", "")
     row, column = (
         confusion_matrix.read_label(question, request.GET.get(side, "")) for side in ("row", "column")
     )
@@ -194,5 +195,5 @@ def refresh(request: HttpRequest, pk: int) -> HttpResponse:
 def download(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
     batch = labelling_batch_or_404(request, pk, STAFF)[0]
     refusal_returns_to(request, "agreement:overview", pk)
-    with as_first_asked(request, batch.project):
+    with as_first_asked(signed_in(request), request.get_full_path(), batch.project):
         return download_figures(batch, kind)

@@ -16,7 +16,7 @@ from annotation.models.schemes import WorkingCopy
 from annotation.schemes import descriptions
 from annotation.schemes.catalogue import parse_source
 from annotation.schemes.engine import Scheme
-from annotation.schemes.engine.definition import ANSWER_KEYS, OWN_FIELDS
+from annotation.schemes.engine.questions import ANSWER_KEYS, OWN_FIELDS
 from annotation.schemes.engine.rules import MOST_POINTS
 from annotation.schemes.engine.yaml_format import MOST_FAULTS, with_lines, write_yaml
 from annotation.schemes.working_copies import read_copy
