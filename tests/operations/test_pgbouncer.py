@@ -44,7 +44,7 @@ def observe(direct_url):
     from django.db import connection
 
     from annotation.exports.snapshot import read_at_one_moment
-    from turnmark.server import fellows
+    from turnmark.server import peer_check
     from turnmark.service_settings import database_options
     from turnmark.startup import setup_lock
 
@@ -75,13 +75,13 @@ def observe(direct_url):
     def is_refused(meanwhile):
         with patch.object(time, "sleep", meanwhile):
             try:
-                fellows.refuse_to_differ()
+                peer_check.refuse_to_differ()
             except click.ClickException:
                 return True
         return False
 
     seen, holders, options = {}, [], connection.settings_dict
-    fellows.name_connections()
+    peer_check.name_connections()
     with connection.schema_editor() as editor:
         editor.create_model(ContentType)
     rows = ContentType.objects.order_by("pk")

@@ -19,7 +19,7 @@ from turnmark import encrypted_keys
 from turnmark.backups import schema
 from turnmark.celery import app
 from turnmark.doctor.findings import Finding
-from turnmark.server import fellows
+from turnmark.server import peer_check
 from turnmark.server.broker import QUEUES
 from turnmark.startup import database_title
 
@@ -51,8 +51,8 @@ def servers() -> Iterator[Finding]:
     if connection.vendor != "postgresql":
         return
     try:
-        fellows.require_a_shared_key()
-        fellows.refuse_to_differ()
+        peer_check.require_a_shared_key()
+        peer_check.refuse_to_differ()
     except click.ClickException as refusal:
         yield Finding("fault", "`serve` would refuse these settings.", refusal.message)
     else:

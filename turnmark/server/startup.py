@@ -47,9 +47,9 @@ def _start(supervisor: Supervisor, parts: Collection[str], listener: Port | None
     # Loading makes little garbage, so collecting would only slow it.
     gc.disable()
     load_django()
-    from turnmark.server import broker, fellows
+    from turnmark.server import broker, peer_check
 
-    fellows.name_connections()
+    peer_check.name_connections()
     broker.load_transport()
     background = _background_children(parts)
     web = _web_child(listener) if listener else None
@@ -101,11 +101,11 @@ def _set_up(listener: Port | None, demo: bool) -> tuple[list[tuple[str, str]], b
 
     from accounts.models import User
     from datasets.stores.leftovers import clear_arrivals
-    from turnmark.server import broker, fellows, static_files
+    from turnmark.server import broker, peer_check, static_files
 
     try:
         migrate()
-        fellows.refuse_to_differ()
+        peer_check.refuse_to_differ()
         clear_arrivals()
         broker.prepare()
         if listener:

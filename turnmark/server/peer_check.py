@@ -1,6 +1,7 @@
 """Servers that share a database must share their keys and their files.
 
-Each names its Postgres connections with a digest of both, so one that starts can see those that run.
+A worker that looks for an upload in another place fails the import, and the upload forgets its file.
+Each server names its Postgres connections with a digest of both, so one that starts sees those that run.
 Nothing is stored, so a key can still be changed once every server has stopped.
 """
 
@@ -16,6 +17,8 @@ from turnmark.secret import stored_secret
 
 # Longer than the pause between two rounds of urgent chores, so a server with workers shows itself.
 WATCH_SECONDS = 6
+# Every version must use the same, or servers would refuse each other during an upgrade.
+_SALT = "turnmark.server.fellows"
 _NAMES = (
     "SELECT DISTINCT application_name FROM pg_stat_activity "
     "WHERE datname = current_database() AND application_name ~ '^turnmark [0-9a-f]{8} [0-9a-f]{8}$'"
@@ -77,4 +80,4 @@ def _digests() -> list[str]:
         place = f"{bucket['bucket_name']}/{bucket['location']}"
     else:
         place = stored_secret(settings.DATA_DIR / "folder-id")
-    return [salted_hmac(__name__, value).hexdigest()[:8] for value in (settings.VAULT_KEY, place)]
+    return [salted_hmac(_SALT, value).hexdigest()[:8] for value in (settings.VAULT_KEY, place)]
