@@ -37,6 +37,10 @@ def projects_for(user: User, roles: Roles = MEMBERS) -> QuerySet[Project]:
     return visible(Project.objects.all(), user, roles, via="pk")
 
 
+def project_or_404(request: HttpRequest, pk: int, roles: Roles) -> Project:
+    return get_object_or_404(projects_for(signed_in(request), roles), pk=pk)
+
+
 def membership_or_404(request: HttpRequest, project_id: int, roles: Roles) -> Membership:
     memberships = Membership.objects.select_related("project").filter(user=request.user.pk, role__in=roles)
     return get_object_or_404(memberships, project=project_id)

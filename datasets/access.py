@@ -1,15 +1,20 @@
 """Leads write; leads and reviewers read."""
 
 from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
-from accounts.access import LEADS, STAFF, Roles, visible
+from accounts.access import LEADS, STAFF, Roles, signed_in, visible
 from accounts.models import User
 from datasets.models import Conversation, Dataset, Draft, Upload
 
 
 def datasets_for(user: User, roles: Roles = STAFF) -> QuerySet[Dataset]:
     return visible(Dataset.objects.all(), user, roles)
+
+
+def dataset_or_404(request: HttpRequest, pk: int, roles: Roles = STAFF) -> Dataset:
+    return get_object_or_404(datasets_for(signed_in(request), roles), pk=pk)
 
 
 def uploads_for(user: User) -> QuerySet[Upload]:

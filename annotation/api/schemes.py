@@ -4,7 +4,6 @@ from dataclasses import asdict
 from typing import IO, Any
 
 from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404
 from django.urls import path, reverse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema, inline_serializer
@@ -15,8 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.access import LEADS, MEMBERS, STAFF, Roles, projects_for, signed_in
-from accounts.models import Project
+from accounts.access import LEADS, MEMBERS, STAFF, project_or_404, signed_in
 from annotation.http.access.schemes import scheme_or_404
 from annotation.http.downloads.schemes import yaml_download
 from annotation.schemes import services
@@ -116,10 +114,6 @@ def _page(name: str, item: serializers.BaseSerializer) -> Any:
     return inline_serializer(name, {"results": item, "next": serializers.URLField(allow_null=True)})
 
 
-def _project(request: Request, project_id: int, roles: Roles) -> Project:
-    return get_object_or_404(projects_for(signed_in(request), roles), pk=project_id)
-
-
 def _read(request: Request) -> Reading:
     try:
         body: Any = request.data
@@ -156,7 +150,7 @@ class SchemeList(SchemeView):
     )
     def get(self, request: Request, project_id: int) -> Response:
         """The schemes that the project can use."""
-        project = _project(request, project_id, MEMBERS)
+        project = project_or_404(request, project_id, MEMBERS)
         own = own_schemes(project)
         results = [scheme_data(scheme, is_own=scheme.key in own) for scheme in available_schemes(project)]
         return Response({"results": results, "next": None})
@@ -164,7 +158,7 @@ class SchemeList(SchemeView):
     @extend_schema(request=BODIES, parameters=[SaveParameters], responses={201: SavedSchemeSerializer})
     def post(self, request: Request, project_id: int) -> HttpResponseBase:
         """Add a scheme, as JSON or YAML. For leads. 409 if its key is taken."""
-        project = _project(request, project_id, LEADS)
+        project = project_or_404(request, project_id, LEADS)
         reading = _read(request)
         if reading.scheme is None:
             return _refuse(reading.faults)
@@ -178,14 +172,14 @@ class SchemeList(SchemeView):
 class SchemeDetail(SchemeView):
     @extend_schema(parameters=[VERSION], responses=SchemeSerializer)
     def get(self, request: Request, project_id: int, key: str) -> Response:
-        project = _project(request, project_id, MEMBERS)
+        project = project_or_404(request, project_id, MEMBERS)
         scheme = scheme_or_404(project, key, request.query_params.get("version", ""))
         return Response(scheme_data(scheme, is_own=newest_own(project, key) is not None))
 
     @extend_schema(request=BODIES, parameters=[SaveParameters], responses=SavedSchemeSerializer)
     def put(self, request: Request, project_id: int, key: str) -> HttpResponseBase:
         """Replace the newest version, or make a new one if it is in use. For leads."""
-        project = _project(request, project_id, LEADS)
+        project = project_or_404(request, project_id, LEADS)
         scheme_or_404(project, key)
         reading = _read(request)
         if reading.scheme is None:
@@ -199,7 +193,7 @@ class SchemeDetail(SchemeView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, project_id: int, key: str) -> Response:
         """Delete a scheme that nothing uses. For leads."""
-        project = _project(request, project_id, LEADS)
+        project = project_or_404(request, project_id, LEADS)
         scheme_or_404(project, key)
         services.delete_scheme(project, key, actor=signed_in(request))
         return Response(status=204)
@@ -209,7 +203,7 @@ class SchemeVersions(APIView):
     @extend_schema(responses=_page("SchemeVersionPage", SchemeVersionSerializer(many=True)))
     def get(self, request: Request, project_id: int, key: str) -> Response:
         """A scheme's versions, newest first, with their batches and what each changed."""
-        project = _project(request, project_id, STAFF)
+        project = project_or_404(request, project_id, STAFF)
         versions = versions_of(project, scheme_or_404(project, key))
         return Response({"results": [version_data(version) for version in versions], "next": None})
 
@@ -218,7 +212,7 @@ class SchemeYaml(SendsFile):
     @extend_schema(parameters=[VERSION], responses={(200, "application/yaml"): OpenApiTypes.OBJECT})
     def get(self, request: Request, project_id: int, key: str) -> HttpResponse:
         """A scheme as a YAML file."""
-        project = _project(request, project_id, STAFF)
+        project = project_or_404(request, project_id, STAFF)
         return yaml_download(scheme_or_404(project, key, request.query_params.get("version", "")))
 
 

@@ -10,11 +10,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.access import LEADS, projects_for, signed_in
+from accounts.access import LEADS, project_or_404, signed_in
 from common.api.pagination import Cursor
 from common.api.validation import ListField
 from common.refusal import Refusal
-from datasets.access import conversations_for, datasets_for, uploads_for
+from datasets.access import conversations_for, dataset_or_404, datasets_for, uploads_for
 from datasets.api.content_warnings import ConversationWarning
 from datasets.api.imports import (
     DatasetFileSerializer,
@@ -186,7 +186,7 @@ class DatasetList(TakesFiles, generics.ListAPIView):
         user, given = signed_in(request), NewDatasetSerializer(data=request.data)
         given.is_valid(raise_exception=True)
         fields = given.validated_data
-        project = get_object_or_404(projects_for(user, LEADS), pk=fields["project"])
+        project = project_or_404(request, fields["project"], LEADS)
         dataset = create_dataset(
             project=project, name=fields["name"], masking=fields["masking"], actor=user, **_settings(fields)
         )
@@ -233,8 +233,7 @@ class DatasetDetail(generics.RetrieveAPIView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
         """Delete a dataset with its labels and exports. 409 while it has batches or an unfinished job."""
-        user = signed_in(request)
-        delete_dataset(get_object_or_404(datasets_for(user, LEADS), pk=pk), actor=user)
+        delete_dataset(dataset_or_404(request, pk, LEADS), actor=signed_in(request))
         return Response(status=204)
 
 
@@ -245,14 +244,14 @@ class DatasetFiles(TakesFiles, generics.ListAPIView):
     queryset = Upload.objects.none()
 
     def filter_queryset(self, queryset: QuerySet[Any, Any]) -> QuerySet[Any, Any]:
-        dataset = get_object_or_404(datasets_for(signed_in(self.request)), pk=self.kwargs["pk"])
+        dataset = dataset_or_404(self.request, self.kwargs["pk"])
         return with_note_counts(dataset.uploads.select_related("job"))
 
     @extend_schema(request=DatasetFileSerializer, responses={201: ImportStartedSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Add files. Conversations that the dataset already has are not added again."""
         user = signed_in(request)
-        dataset = get_object_or_404(datasets_for(user, LEADS), pk=pk)
+        dataset = dataset_or_404(request, pk, LEADS)
         given = DatasetFileSerializer(data=request.data)
         given.is_valid(raise_exception=True)
         return start_imports(dataset, given.validated_data, user)
@@ -288,7 +287,7 @@ class DatasetConversations(generics.GenericAPIView):
     @extend_schema(parameters=_FILTERS, responses=StoredConversationSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """A dataset's masked conversations, in the order they were imported."""
-        dataset = get_object_or_404(datasets_for(signed_in(request)), pk=pk)
+        dataset = dataset_or_404(request, pk)
         params = {key: value for key, value in request.query_params.items() if key not in ("cursor", "limit")}
         try:
             conversations = filter_conversations(dataset, params)

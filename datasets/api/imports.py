@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
@@ -10,11 +9,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.access import LEADS, projects_for, signed_in
+from accounts.access import LEADS, project_or_404, signed_in
 from accounts.models import User
 from common.api.validation import StrictSerializer, validated
 from common.refusal import Refusal
-from datasets.access import datasets_for
+from datasets.access import dataset_or_404
 from datasets.formats import READERS
 from datasets.formats.files.encoding import named_encoding
 from datasets.formats.people import named_person
@@ -123,10 +122,9 @@ class Retry(APIView):
     @extend_schema(request=RetrySerializer, responses={201: ImportStartedSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Start again the imports that stopped for want of the name model. 409 if there are none."""
-        user = signed_in(request)
-        dataset = get_object_or_404(datasets_for(user, LEADS), pk=pk)
+        dataset = dataset_or_404(request, pk, LEADS)
         given = validated(RetrySerializer(data=request.data))
-        return _started(retry_imports(dataset, masking=given["masking"], actor=user))
+        return _started(retry_imports(dataset, masking=given["masking"], actor=signed_in(request)))
 
 
 # These name each field that may be shown, since a preview also holds unmasked text.
@@ -185,7 +183,7 @@ class Preview(TakesFiles):
     @extend_schema(request=DatasetFileSerializer, responses=PreviewSerializer)
     def post(self, request: Request, project_id: int) -> Response:
         """What an import would make of the files, without their text. Nothing is kept."""
-        get_object_or_404(projects_for(signed_in(request), LEADS), pk=project_id)
+        project_or_404(request, project_id, LEADS)
         fields = validated(DatasetFileSerializer(data=request.data))
         with storing(fields["file"]) as stored:
             files = [

@@ -22,7 +22,7 @@ from accounts.access import LEADS, STAFF, membership_or_404, project_context, si
 from accounts.models import User
 from common.forms import refusal_returns_to, refusal_shown_on
 from common.stale_forms import merge_edits
-from datasets.access import datasets_for, drafts_for
+from datasets.access import dataset_or_404, datasets_for, drafts_for
 from datasets.counts import add_totals, with_figures, with_note_counts
 from datasets.filters import ConversationFilter, chosen_filters, filter_keys
 from datasets.forms.datasets import SettingsForm
@@ -153,7 +153,7 @@ def _first_turns(pks: list[int], condition: Q) -> dict[int, Turn]:
 @require_http_methods(["GET", "HEAD", "POST"])
 def dataset_settings(request: HttpRequest, pk: int) -> HttpResponse:
     user = signed_in(request)
-    dataset = get_object_or_404(datasets_for(user, LEADS), pk=pk)
+    dataset = dataset_or_404(request, pk, LEADS)
     if request.method != "POST":
         form = _settings_form(None, dataset, user)
     elif (form := _save_settings(request.POST, dataset, user)).is_valid():
@@ -184,10 +184,9 @@ def _save_settings(data: QueryDict, dataset: Dataset, user: User) -> SettingsFor
 
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    user = signed_in(request)
-    dataset = get_object_or_404(datasets_for(user, LEADS), pk=pk)
+    dataset = dataset_or_404(request, pk, LEADS)
     refusal_returns_to(request, "datasets:settings", pk)
-    job = delete_dataset(dataset, actor=user)
+    job = delete_dataset(dataset, actor=signed_in(request))
     if job is None:
         messages.success(request, _("“%(name)s” was deleted.") % {"name": dataset.name})
     return redirect("datasets:list", dataset.project_id)

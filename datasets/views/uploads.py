@@ -15,7 +15,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
 from common.forms import refusal_returns_to, refusal_shown_on
-from datasets.access import datasets_for, drafts_for, uploads_for
+from datasets.access import dataset_or_404, drafts_for, uploads_for
 from datasets.formats import READERS
 from datasets.formats.files.csv_writer import csv_lines
 from datasets.forms.datasets import FilesForm, NewDatasetForm
@@ -51,7 +51,7 @@ def new_dataset(request: HttpRequest, project_id: int) -> HttpResponse:
 
 @_takes_files
 def add_files(request: HttpRequest, pk: int) -> HttpResponse:
-    dataset = get_object_or_404(datasets_for(signed_in(request), LEADS), pk=pk)
+    dataset = dataset_or_404(request, pk, LEADS)
     form = FilesForm(request.POST, request.FILES) if request.method == "POST" else FilesForm()
     return _take(request, form, dataset_context(request, dataset))
 
@@ -81,10 +81,9 @@ def _take(request: HttpRequest, form: FilesForm, context: dict[str, Any]) -> Htt
 
 @require_POST
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
-    user = signed_in(request)
-    dataset = get_object_or_404(datasets_for(user, LEADS), pk=pk)
+    dataset = dataset_or_404(request, pk, LEADS)
     back = refusal_returns_to(request, dataset)
-    retry_imports(dataset, masking=request.POST.get("masking", ""), actor=user)
+    retry_imports(dataset, masking=request.POST.get("masking", ""), actor=signed_in(request))
     return back
 
 

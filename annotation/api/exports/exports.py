@@ -18,6 +18,7 @@ from annotation.exports.selectors import exportable_batches, exportable_datasets
 from annotation.exports.services import check_format, check_labels, start_export
 from annotation.exports.splits import MAX_SEED, check_shares
 from annotation.exports.withdrawal import start_successor
+from annotation.http.access.exports import export_or_404
 from annotation.http.downloads.files import download_response
 from annotation.models.exports import Export
 from common.api.schema import SendsFile
@@ -201,8 +202,7 @@ class ExportDetail(generics.RetrieveAPIView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
         """Delete an export and its file, and stop its job. For leads."""
-        user = signed_in(request)
-        delete_export(get_object_or_404(exports_for(user, LEADS), pk=pk), actor=user)
+        delete_export(export_or_404(request, pk, LEADS), actor=signed_in(request))
         return Response(status=204)
 
 
@@ -210,8 +210,7 @@ class ExportSuccessor(APIView):
     @extend_schema(request=None, responses={201: ExportSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Start a withdrawn export afresh, with the data as it is now. Safe to repeat."""
-        user = signed_in(request)
-        successor = start_successor(get_object_or_404(exports_for(user), pk=pk), actor=user)
+        successor = start_successor(export_or_404(request, pk), actor=signed_in(request))
         return Response(ExportSerializer(successor, context={"request": request}).data, status=201)
 
 
@@ -234,7 +233,7 @@ class ExportFile(SendsFile):
     )
     def get(self, request: Request, pk: int) -> HttpResponseBase:
         """Download the file. 409 until the job is done or if it failed, 410 if withdrawn or lost."""
-        export = get_object_or_404(exports_for(signed_in(request)), pk=pk)
+        export = export_or_404(request, pk)
         return download_response(request, export)
 
 

@@ -16,7 +16,7 @@ from rest_framework.views import APIView
 from accounts.access import LEADS, signed_in, visible
 from annotation.api.exports import release_serializers
 from annotation.exports.release_withdrawal import withdraw_release
-from annotation.http.access.releases import releases_for, requests_for
+from annotation.http.access.releases import access_request_or_404, release_or_404
 from annotation.http.downloads.releases import key_response
 from annotation.http.release_requests import approve_and_tell, deny_and_tell
 from annotation.models.batches import Batch
@@ -28,10 +28,6 @@ from common.api.schema import SendsFile
 from common.api.validation import validated
 from common.forms import absolute_url
 from datasets.models import Dataset
-
-
-def _release(request: Request, pk: int) -> Release:
-    return get_object_or_404(releases_for(signed_in(request), LEADS), pk=pk)
 
 
 def _shown(request: Request, release: Release, status: int = 200) -> Response:
@@ -67,14 +63,14 @@ class Key(SendsFile):
     @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
     def get(self, request: Request, pk: int) -> HttpResponse:
         """Each fresh id beside the id that it stands for. The audit log records the download."""
-        return key_response(_release(request, pk), signed_in(request))
+        return key_response(release_or_404(request, pk, LEADS), signed_in(request))
 
 
 class Scan(APIView):
     @extend_schema(responses=release_serializers.ReleaseScanSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """Where the last scan found personal data: the first 200 places."""
-        return Response(release_serializers.ReleaseScanSerializer(_release(request, pk)).data)
+        return Response(release_serializers.ReleaseScanSerializer(release_or_404(request, pk, LEADS)).data)
 
 
 class Override(APIView):
@@ -83,7 +79,7 @@ class Override(APIView):
     )
     def post(self, request: Request, pk: int) -> Response:
         """Publish despite the findings. For a lead who may read unmasked text."""
-        release = _release(request, pk)
+        release = release_or_404(request, pk, LEADS)
         override_scan(
             release,
             **validated(release_serializers.ScanOverrideSerializer(data=request.data)),
@@ -96,7 +92,7 @@ class Withdraw(APIView):
     @extend_schema(request=None, responses=release_serializers.ReleaseSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Delete the files and the sample for good, and keep the manifest."""
-        release = _release(request, pk)
+        release = release_or_404(request, pk, LEADS)
         withdraw_release(release, actor=signed_in(request))
         return _shown(request, release)
 
@@ -105,14 +101,16 @@ class Successor(APIView):
     @extend_schema(request=None, responses={201: release_serializers.ReleaseSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Build a held, withdrawn or failed release afresh, with the data as it is now. Safe to repeat."""
-        return _shown(request, start_successor(_release(request, pk), actor=signed_in(request)), 201)
+        return _shown(
+            request, start_successor(release_or_404(request, pk, LEADS), actor=signed_in(request)), 201
+        )
 
 
 class Page(APIView):
     @extend_schema(responses=release_serializers.ReleasePageSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """The settings of the public page."""
-        release = _release(request, pk)
+        release = release_or_404(request, pk, LEADS)
         page = {"is_public": release.is_public, "terms": release.terms}
         sample = [conversation["id"] for conversation in release.sample]
         return Response(page | {"sample": sample, "url": absolute_url(request, release.public_path)})
@@ -122,7 +120,7 @@ class Page(APIView):
     )
     def put(self, request: Request, pk: int) -> Response:
         """Open, change or close the public page."""
-        release = _release(request, pk)
+        release = release_or_404(request, pk, LEADS)
         set_gate(
             release,
             **validated(release_serializers.ReleasePageSerializer(data=request.data)),
@@ -138,7 +136,7 @@ class Requests(generics.ListAPIView):
     serializer_class = release_serializers.AccessRequestSerializer
 
     def get_queryset(self) -> QuerySet[AccessRequest]:
-        return _release(self.request, self.kwargs["pk"]).requests.all()
+        return release_or_404(self.request, self.kwargs["pk"], LEADS).requests.all()
 
 
 class Downloads(generics.ListAPIView):
@@ -148,7 +146,7 @@ class Downloads(generics.ListAPIView):
     serializer_class = release_serializers.ReleaseDownloadSerializer
 
     def get_queryset(self) -> QuerySet[Download]:
-        return _release(self.request, self.kwargs["pk"]).downloads.all()
+        return release_or_404(self.request, self.kwargs["pk"], LEADS).downloads.all()
 
 
 class Approve(APIView):
@@ -158,7 +156,7 @@ class Approve(APIView):
     )
     def post(self, request: Request, pk: int) -> Response:
         """Give access, for some days or for good. The link and token are shown once. Old ones end."""
-        access = get_object_or_404(requests_for(signed_in(request)), pk=pk)
+        access = access_request_or_404(request, pk)
         grant = approve_and_tell(
             request, access, **validated(release_serializers.AccessApprovalSerializer(data=request.data))
         )
@@ -169,7 +167,7 @@ class Deny(APIView):
     @extend_schema(request=None, responses=release_serializers.AccessRequestSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Refuse a request that waits, or revoke one that was approved."""
-        access = get_object_or_404(requests_for(signed_in(request)), pk=pk)
+        access = access_request_or_404(request, pk)
         deny_and_tell(request, access)
         return Response(release_serializers.AccessRequestSerializer(access).data)
 

@@ -24,7 +24,7 @@ from annotation.api.exports.release_serializers import (
     ReleaseSerializer,
     check_fields,
 )
-from annotation.http.access.releases import releases_for
+from annotation.http.access.releases import release_or_404, releases_for
 from annotation.http.downloads.releases import CONTENT_TYPE, download_response
 from annotation.models.batches import Batch
 from annotation.models.releases import AccessRequest, Release
@@ -108,8 +108,7 @@ class ReleaseDetail(ReleaseView, generics.RetrieveAPIView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
         """Delete a release that was never published. For leads."""
-        user = signed_in(request)
-        delete_release(get_object_or_404(releases_for(user, LEADS), pk=pk), actor=user)
+        delete_release(release_or_404(request, pk, LEADS), actor=signed_in(request))
         return Response(status=204)
 
 

@@ -15,7 +15,12 @@ from rest_framework.views import APIView
 
 from accounts.access import LEADS, STAFF, signed_in, visible
 from annotation.api.labelling import batch_serializers
-from annotation.http.access.batches import batches_for, enrolments_led_by, links_led_by, visible_batch
+from annotation.http.access.batches import (
+    batches_for,
+    enrolment_or_404,
+    links_led_by,
+    visible_batch,
+)
 from annotation.http.study_summary import open_points
 from annotation.labelling.answers.label_counts import label_counts_of
 from annotation.labelling.batches import credentials, lifecycle
@@ -219,17 +224,15 @@ class WorkerToken(APIView):
     )
     def put(self, request: Request, pk: int) -> Response:
         """Say whether people give a script's answers. It holds for those already sent too."""
-        user = signed_in(request)
-        enrolment = get_object_or_404(enrolments_led_by(user), pk=pk)
+        enrolment = enrolment_or_404(request, pk)
         asked = validated(batch_serializers.ScriptDeclarationSerializer(data=request.data))
-        credentials.declare_script(enrolment, **asked, actor=user)
+        credentials.declare_script(enrolment, **asked, actor=signed_in(request))
         return Response(asked)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
         """Revoke a script's token. Its answers stay."""
-        user = signed_in(request)
-        credentials.revoke_script(get_object_or_404(enrolments_led_by(user), pk=pk), actor=user)
+        credentials.revoke_script(enrolment_or_404(request, pk), actor=signed_in(request))
         return Response(status=204)
 
 
@@ -237,8 +240,7 @@ class WorkerPrivateLink(APIView):
     @extend_schema(request=None, responses={201: batch_serializers.PrivateLinkSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Give a crowdworker a new private link. Their old link and browser stop working."""
-        user = signed_in(request)
-        key = credentials.reissue_private_key(get_object_or_404(enrolments_led_by(user), pk=pk), actor=user)
+        key = credentials.reissue_private_key(enrolment_or_404(request, pk), actor=signed_in(request))
         return Response({"url": absolute_url(request._request, reverse("work:resume", args=[key]))}, 201)
 
 

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import generics
@@ -15,6 +14,7 @@ from rest_framework.views import APIView
 from accounts.access import LEADS, membership_or_404, signed_in
 from accounts.api.projects import NewestFirst
 from annotation.api.labelling.answers import AnnotationDetail, AnnotationList
+from annotation.http.access.webhooks import delivery_or_404, webhook_or_404
 from annotation.labelling.feed import changes as feed_changes
 from annotation.labelling.feed import webhooks
 from annotation.labelling.feed.events import TYPES
@@ -116,10 +116,6 @@ class DeliverySerializer(s.ModelSerializer):
         read_only_fields = fields
 
 
-def _webhook(request: Request, pk: int) -> Webhook:
-    return get_object_or_404(webhooks.webhooks_for(signed_in(request)), pk=pk)
-
-
 def _with_secret(webhook: Webhook, secret: str, status: int) -> Response:
     return Response(WebhookWithSecretSerializer(webhook, context={"secret": secret}).data, status)
 
@@ -167,12 +163,12 @@ class WebhookDetail(APIView):
     @extend_schema(responses=WebhookSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """A webhook of a project that you lead."""
-        return Response(WebhookSerializer(_webhook(request, pk)).data)
+        return Response(WebhookSerializer(webhook_or_404(request, pk)).data)
 
     @extend_schema(request=WebhookSettingsSerializer, responses=WebhookSerializer)
     def patch(self, request: Request, pk: int) -> Response:
         """Change a webhook's address or types, or turn it on or off."""
-        webhook = _webhook(request, pk)
+        webhook = webhook_or_404(request, pk)
         given = validated(WebhookSettingsSerializer(data=request.data, partial=True))
         webhooks.change_webhook(webhook, actor=signed_in(request), **given)
         return Response(WebhookSerializer(webhook).data)
@@ -180,7 +176,7 @@ class WebhookDetail(APIView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
         """Delete a webhook and its deliveries."""
-        webhooks.delete_webhook(_webhook(request, pk), actor=signed_in(request))
+        webhooks.delete_webhook(webhook_or_404(request, pk), actor=signed_in(request))
         return Response(status=204)
 
 
@@ -188,7 +184,7 @@ class RotateSecret(APIView):
     @extend_schema(request=None, responses=WebhookWithSecretSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Make a new secret. For 24 hours, messages are signed with the old one as well."""
-        webhook = _webhook(request, pk)
+        webhook = webhook_or_404(request, pk)
         return _with_secret(webhook, webhooks.rotate_secret(webhook, actor=signed_in(request)), 200)
 
 
@@ -196,7 +192,7 @@ class SendTest(APIView):
     @extend_schema(request=None, responses={202: DeliverySerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Send a `webhook.test` message. Read the delivery for the outcome."""
-        delivery = webhooks.send_test(_webhook(request, pk), actor=signed_in(request))
+        delivery = webhooks.send_test(webhook_or_404(request, pk), actor=signed_in(request))
         return Response(DeliverySerializer(delivery).data, status=202)
 
 
@@ -209,7 +205,7 @@ class DeliveryList(generics.ListAPIView):
     pagination_class = NewestFirst
 
     def get_queryset(self) -> QuerySet[Delivery]:
-        deliveries = _webhook(self.request, self.kwargs["pk"]).deliveries
+        deliveries = webhook_or_404(self.request, self.kwargs["pk"]).deliveries
         return deliveries.filter(**checked_query(self.request, DeliveryFilterSerializer))
 
 
@@ -227,7 +223,7 @@ class Redeliver(APIView):
     @extend_schema(request=None, responses={202: DeliverySerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Send a message again now, with the same `webhook-id`."""
-        delivery = get_object_or_404(webhooks.deliveries_for(signed_in(request)), pk=pk)
+        delivery = delivery_or_404(request, pk)
         webhooks.redeliver(delivery, actor=signed_in(request))
         return Response(DeliverySerializer(delivery).data, status=202)
 

@@ -1,6 +1,5 @@
 """Endpoints over REST, for leads. A key goes in and never comes out."""
 
-from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
@@ -8,7 +7,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.access import LEADS, projects_for, signed_in
+from accounts.access import LEADS, project_or_404, signed_in
+from annotation.http.access.llm import endpoint_or_404
 from annotation.llm.endpoints import capabilities, services
 from annotation.llm.endpoints.connection_test import try_endpoint
 from annotation.llm.endpoints.services import CONTEXT_SIZE, PRICE, THINKING_TOKENS
@@ -45,10 +45,6 @@ class EndpointTestSerializer(serializers.Serializer):
     notes = serializers.ListField(child=serializers.CharField(), help_text="What the test showed.")
 
 
-def _endpoint(request: Request, pk: int) -> Endpoint:
-    return get_object_or_404(services.endpoints_for(signed_in(request)), pk=pk)
-
-
 class EndpointList(generics.ListAPIView):
     """A project's model endpoints."""
 
@@ -56,14 +52,14 @@ class EndpointList(generics.ListAPIView):
     serializer_class = EndpointSerializer
 
     def list(self, request: Request, pk: int) -> Response:
-        project = get_object_or_404(projects_for(signed_in(request), LEADS), pk=pk)
+        project = project_or_404(request, pk, LEADS)
         page = self.paginate_queryset(project.endpoints.all())
         return self.get_paginated_response(EndpointSerializer(page, many=True).data)
 
     @extend_schema(responses={201: EndpointSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Add an endpoint."""
-        project = get_object_or_404(projects_for(signed_in(request), LEADS), pk=pk)
+        project = project_or_404(request, pk, LEADS)
         sent = validated(EndpointSerializer(data=request.data))
         endpoint = services.add_endpoint(project, actor=signed_in(request), **sent)
         return Response(EndpointSerializer(endpoint).data, status=201)
@@ -73,12 +69,12 @@ class EndpointDetail(APIView):
     @extend_schema(responses=EndpointSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """One endpoint."""
-        return Response(EndpointSerializer(_endpoint(request, pk)).data)
+        return Response(EndpointSerializer(endpoint_or_404(request, pk)).data)
 
     @extend_schema(request=EndpointSerializer, responses=EndpointSerializer)
     def patch(self, request: Request, pk: int) -> Response:
         """Change it. A new address needs `key` again."""
-        endpoint = _endpoint(request, pk)
+        endpoint = endpoint_or_404(request, pk)
         sent = validated(EndpointSerializer(data=request.data, partial=True))
         endpoint = services.change_endpoint(endpoint, actor=signed_in(request), **sent)
         return Response(EndpointSerializer(endpoint).data)
@@ -86,7 +82,7 @@ class EndpointDetail(APIView):
     @extend_schema(parameters=[EndpointRemovalSerializer], responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
         """Remove it with its key. 409 names the studies, runs and probes that use it."""
-        endpoint = _endpoint(request, pk)
+        endpoint = endpoint_or_404(request, pk)
         sent = validated(EndpointRemovalSerializer(data=request.query_params))
         services.remove_endpoint(endpoint, actor=signed_in(request), **sent)
         return Response(status=204)
@@ -96,7 +92,7 @@ class EndpointTest(APIView):
     @extend_schema(request=None, responses=EndpointTestSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Send small requests of the kinds that runs and live chats send. 409 says why that failed."""
-        trial = try_endpoint(_endpoint(request, pk), actor=signed_in(request))
+        trial = try_endpoint(endpoint_or_404(request, pk), actor=signed_in(request))
         return Response(EndpointTestSerializer(trial).data)
 
 

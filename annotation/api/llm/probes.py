@@ -1,6 +1,5 @@
 """Probing over REST, for leads. The replies themselves are in the conversation's alternatives."""
 
-from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -10,10 +9,11 @@ from rest_framework.views import APIView
 
 from accounts.access import LEADS, signed_in
 from annotation.api.llm.serializers import ASKED_HELP, SENT_HELP, STATE_HELP, LimitsSerializer
-from annotation.llm.probes.services import MOST_TURNS, Plan, bounds, probes_for, resume_probe, start_probe
+from annotation.http.access.llm import probe_or_404
+from annotation.llm.probes.services import MOST_TURNS, Plan, bounds, resume_probe, start_probe
 from annotation.models.llm import Probe, ProbedTurn
 from common.api.validation import ListField, validated
-from datasets.access import datasets_for
+from datasets.access import dataset_or_404
 
 
 class ProbePlanSerializer(LimitsSerializer):
@@ -72,7 +72,7 @@ class ProbeSerializer(serializers.ModelSerializer):
 
 
 def _plan(request: Request, pk: int) -> Plan:
-    dataset = get_object_or_404(datasets_for(signed_in(request), LEADS), pk=pk)
+    dataset = dataset_or_404(request, pk, LEADS)
     settings = validated(ProbePlanSerializer(data=request.data))
     endpoint = dataset.project.endpoints.filter(pk=settings.pop("endpoint")).first()
     if endpoint is None:
@@ -99,14 +99,14 @@ class ProbeDetail(APIView):
     @extend_schema(responses=ProbeSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """A probe, with the variation of each turn."""
-        return Response(ProbeSerializer(get_object_or_404(probes_for(signed_in(request)), pk=pk)).data)
+        return Response(ProbeSerializer(probe_or_404(request, pk)).data)
 
 
 class ProbeResume(APIView):
     @extend_schema(request=LimitsSerializer, responses={202: ProbeSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Go on after a failure or a cancel, or with a higher cap."""
-        probe = get_object_or_404(probes_for(signed_in(request)), pk=pk)
+        probe = probe_or_404(request, pk)
         probe = resume_probe(
             probe, actor=signed_in(request), **validated(LimitsSerializer(data=request.data))
         )

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, membership_or_404, signed_in
-from annotation.http.access.batches import enrolments_led_by
+from annotation.http.access.batches import enrolment_or_404
 from annotation.http.forms import ProjectNameForm
 from annotation.privacy.contributor_field import name_people
 from annotation.privacy.erasure.conversations import erase_conversation, unfinished_erasure
@@ -29,7 +29,7 @@ from annotation.privacy.permissions import erasable_conversations, guarded_datas
 from annotation.workflows.contributor_erasure import erase_contributor, find_contributor
 from annotation.workflows.project_deletion import delete_project
 from common.api.validation import StrictSerializer, validated
-from datasets.access import datasets_for
+from datasets.access import dataset_or_404
 from datasets.formats.records import MAX_NAME_LENGTH
 from datasets.importing.erased import allow_conversations
 from jobs.models import Job
@@ -187,14 +187,13 @@ class NamePeople(APIView):
     @extend_schema(request=PeopleSerializer, responses=NamedSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Say who had the conversations that are stored already, so that an erasure finds them."""
-        user = signed_in(request)
-        dataset = get_object_or_404(datasets_for(user, LEADS), pk=pk)
+        dataset = dataset_or_404(request, pk, LEADS)
         given = validated(PeopleSerializer(data=request.data))
         if "upload" in given:
             given["upload"] = dataset.uploads.filter(pk=given["upload"]).first()
             if given["upload"] is None:
                 raise serializers.ValidationError({"upload": ["The dataset has no such file."]})
-        return Response(name_people(dataset, actor=user, **given)._asdict())
+        return Response(name_people(dataset, actor=signed_in(request), **given)._asdict())
 
 
 class AllowSkipped(APIView):
@@ -211,10 +210,9 @@ class EraseWorker(APIView):
     @extend_schema(request=ConfirmationSerializer, responses=AffectedSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Erase a worker's free text, answers about themselves, reasons and name, in every batch."""
-        user = signed_in(request)
-        enrolment = get_object_or_404(enrolments_led_by(user), pk=pk)
+        enrolment = enrolment_or_404(request, pk)
         validated(ConfirmationSerializer(data=request.data))
-        return Response({"conversations": erase_worker(enrolment.annotator, actor=user)})
+        return Response({"conversations": erase_worker(enrolment.annotator, actor=signed_in(request))})
 
 
 class DeleteProject(APIView):

@@ -19,7 +19,7 @@ from annotation.privacy.review.masked_text import can_undo
 from annotation.privacy.review.queue import conversations_to_review, counts_of, datasets_to_review, queue_of
 from annotation.privacy.review.services import take_back
 from common.api.validation import validated
-from datasets.access import datasets_for
+from datasets.access import dataset_or_404
 from datasets.models import Conversation
 from jobs.api import JobSerializer
 
@@ -113,7 +113,7 @@ class MaskAgain(APIView):
     @extend_schema(request=None, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Add the masks that today's detectors and settings find. Gives the job. 409 if masking is off."""
-        dataset = get_object_or_404(datasets_for(signed_in(request), LEADS), pk=pk)
+        dataset = dataset_or_404(request, pk, LEADS)
         return Response(JobSerializer(start_remasking(dataset, actor=signed_in(request))).data, status=202)
 
 

@@ -2,7 +2,6 @@ from typing import Any
 
 import orjson
 from django.db.models import F, QuerySet
-from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
@@ -12,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, STAFF, signed_in
-from annotation.http.access.batches import batches_for
+from annotation.http.access.batches import visible_batch
 from annotation.models.answers import Resolution
 from annotation.models.batches import Batch
 from annotation.models.quality import LOW_CONFIDENCE, Method
@@ -98,12 +97,12 @@ class BatchConsensus(APIView):
     @extend_schema(responses=ConsensusSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """What each question's votes come to. A large batch gives its last figures and a `job`."""
-        return self._summary(get_object_or_404(batches_for(signed_in(request), STAFF), pk=pk))
+        return self._summary(visible_batch(request, pk, STAFF))
 
     @extend_schema(request=ConsensusMethodSerializer, responses=ConsensusSerializer)
     def patch(self, request: Request, pk: int) -> Response:
         """Change the method. For leads."""
-        batch = get_object_or_404(batches_for(signed_in(request), LEADS), pk=pk)
+        batch = visible_batch(request, pk, LEADS)
         asked = validated(ConsensusMethodSerializer(data=request.data))
         set_method(batch, asked["method"], actor=signed_in(request))
         return self._summary(batch, insist=True)
@@ -128,12 +127,11 @@ class BatchResolutions(generics.ListAPIView):
     serializer_class = ResolutionSerializer
 
     def get_queryset(self) -> QuerySet[Resolution]:
-        user = signed_in(self.request)
-        batch = get_object_or_404(batches_for(user, STAFF), pk=self.kwargs["pk"])
+        batch = visible_batch(self.request, self.kwargs["pk"], STAFF)
         filters = validated(ResolutionFilterSerializer(data=self.request.query_params))
         # Rows that were replaced between two pages would come twice.
         if "cursor" not in self.request.query_params:
-            refresh_consensus(batch, actor=user)
+            refresh_consensus(batch, actor=signed_in(self.request))
         released = Conversation.objects.released().filter(dataset=batch.dataset_id).values("pk")
         rows = Resolution.objects.filter(batch=batch, conversation__in=released, **filters)
         return with_tally(standing(rows)).annotate(name=F("conversation__name"))

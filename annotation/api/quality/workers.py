@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, STAFF, signed_in
-from annotation.http.access.batches import batches_for, enrolments_for
+from annotation.http.access.batches import enrolments_for, visible_batch
 from annotation.models.batches import Enrolment
 from annotation.quality.workers import status
 from annotation.quality.workers.report import QuestionReport, report_on
@@ -111,7 +111,7 @@ class BatchWorkerQuality(generics.ListAPIView):
     serializer_class = WorkerQualitySerializer
 
     def list(self, request: Request, pk: int) -> Response:
-        batch = get_object_or_404(batches_for(signed_in(request), STAFF), pk=pk)
+        batch = visible_batch(request, pk, STAFF)
         page = self.paginate_queryset(batch.enrolments.all()) or []
         report = report_on(batch)
         workers = [report.by_enrolment[enrolment.pk] for enrolment in page]
@@ -168,13 +168,13 @@ class BatchPauseRules(APIView):
     @extend_schema(responses=PauseRulesSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """The rules that pause a worker. All are off at first."""
-        batch = get_object_or_404(batches_for(signed_in(request), STAFF), pk=pk)
+        batch = visible_batch(request, pk, STAFF)
         return Response(PauseRulesSerializer(batch.pause_rules).data)
 
     @extend_schema(request=PauseRulesSerializer, responses=PauseRulesSerializer)
     def patch(self, request: Request, pk: int) -> Response:
         """Change the rules that you name."""
-        batch = get_object_or_404(batches_for(signed_in(request), LEADS), pk=pk)
+        batch = visible_batch(request, pk, LEADS)
         asked = validated(PauseRulesSerializer(data=request.data))
         set_rules(batch, asked, actor=signed_in(request))
         return Response(PauseRulesSerializer(batch.pause_rules).data)

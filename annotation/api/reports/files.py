@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
 from django.urls import path
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
@@ -9,16 +8,16 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from accounts.access import STAFF, signed_in
+from accounts.access import STAFF
 from annotation.api.reports.serializers import ReportQuerySerializer
-from annotation.http.access.batches import batches_for
+from annotation.http.access.batches import visible_batch
 from annotation.http.downloads.reports import MEDIA_TYPES, download_report
 from annotation.labelling.statistics.downloads import as_first_asked
 from annotation.models.batches import Batch
 from annotation.reports.spec import Spec
 from common.api.schema import SendsFile
 from common.api.validation import validated
-from datasets.access import datasets_for
+from datasets.access import dataset_or_404
 from datasets.models import Dataset
 
 
@@ -38,7 +37,7 @@ class ReportFileQuerySerializer(ReportQuerySerializer):
 
 class DatasetReportFile(SendsFile):
     def subject(self, request: Request, pk: int) -> Batch | Dataset:
-        return get_object_or_404(datasets_for(signed_in(request)), pk=pk)
+        return dataset_or_404(request, pk)
 
     @extend_schema(
         parameters=[ReportFileQuerySerializer],
@@ -57,7 +56,7 @@ class DatasetReportFile(SendsFile):
 
 class BatchReportFile(DatasetReportFile):
     def subject(self, request: Request, pk: int) -> Batch | Dataset:
-        return get_object_or_404(batches_for(signed_in(request), STAFF), pk=pk)
+        return visible_batch(request, pk, STAFF)
 
 
 urlpatterns = [

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.shortcuts import get_object_or_404
 from django.urls import path
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
@@ -10,7 +9,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
-from accounts.access import STAFF, signed_in
+from accounts.access import STAFF
 from annotation.api.reports import files
 from annotation.api.reports.serializers import (
     PendingReportSerializer,
@@ -19,7 +18,7 @@ from annotation.api.reports.serializers import (
     ReportTurnsQuerySerializer,
     ReportTurnsSerializer,
 )
-from annotation.http.access.batches import batches_for
+from annotation.http.access.batches import visible_batch
 from annotation.http.downloads.reports import fresh_report
 from annotation.labelling.statistics.downloads import NotReady, as_first_asked
 from annotation.models.batches import Batch
@@ -27,7 +26,7 @@ from annotation.reports.drill_down import as_places, numbers_behind
 from annotation.reports.services import Spec
 from common.api.validation import validated
 from common.refusal import Refusal
-from datasets.access import datasets_for
+from datasets.access import dataset_or_404
 from datasets.models import Conversation, Dataset
 
 TURNS_A_PAGE = 1000
@@ -35,7 +34,7 @@ TURNS_A_PAGE = 1000
 
 class AboutDataset(APIView):
     def subject(self, request: Request, pk: int) -> Batch | Dataset:
-        return get_object_or_404(datasets_for(signed_in(request)), pk=pk)
+        return dataset_or_404(request, pk)
 
     def read(self, request: Request, pk: int, serializer: type[ReportQuerySerializer]) -> tuple[Spec, Any]:
         subject = self.subject(request, pk)
@@ -51,7 +50,7 @@ class AboutDataset(APIView):
 
 class AboutBatch(AboutDataset):
     def subject(self, request: Request, pk: int) -> Batch | Dataset:
-        return get_object_or_404(batches_for(signed_in(request), STAFF), pk=pk)
+        return visible_batch(request, pk, STAFF)
 
 
 class DatasetReport(AboutDataset):

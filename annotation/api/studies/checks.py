@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import generics, serializers
@@ -12,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import signed_in
-from annotation.http.access.studies import led_study, participations_led_by
+from annotation.http.access.studies import led_study, participation_or_404
 from annotation.models.checks import AttentionCheck, Message, SurveyResponse
 from annotation.studies.checks import messages as checks_messages
 from annotation.studies.checks.survey_responses import responses_to, set_survey, shown_answers
@@ -119,7 +118,7 @@ class Reply(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Write to the worker, and mark their questions as read."""
         user, asked = signed_in(request), MessageReplySerializer(data=request.data)
-        participation = get_object_or_404(participations_led_by(user), pk=pk)
+        participation = participation_or_404(request, pk)
         asked.is_valid(raise_exception=True)
         message = checks_messages.reply(participation, asked.validated_data["text"], actor=user)
         checks_messages.mark_read(participation, by_worker=False, up_to=message.pk)

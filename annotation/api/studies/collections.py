@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, STAFF, membership_or_404, signed_in
-from annotation.http.access.studies import collections_for
+from annotation.http.access.studies import collection_or_404
 from annotation.models.collections import Collection, Way
 from annotation.studies.collections.contributions import retry_storing
 from annotation.studies.collections.services import create_collection, intake_of
@@ -86,7 +86,7 @@ class Collections(APIView):
 class OneCollection(APIView):
     @extend_schema(responses=CollectionSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        collection = get_object_or_404(collections_for(signed_in(request), STAFF), pk=pk)
+        collection = collection_or_404(request, pk, STAFF)
         return Response(CollectionSerializer(collection).data)
 
 
@@ -94,7 +94,7 @@ class Retry(APIView):
     @extend_schema(request=None, responses={202: CollectionSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Mask again the conversations whose masking failed."""
-        collection = get_object_or_404(collections_for(signed_in(request), LEADS), pk=pk)
+        collection = collection_or_404(request, pk, LEADS)
         retry_storing(collection, actor=signed_in(request))
         return Response(CollectionSerializer(collection).data, status=202)
 

@@ -1,6 +1,5 @@
 """A donation's settings over REST, for leads."""
 
-from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -9,7 +8,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import signed_in
-from annotation.http.access.studies import settings_or_404, studies_for
+from annotation.http.access.studies import led_study, settings_or_404
 from annotation.models.collections import MOST_CHATS, DonationSettings
 from annotation.studies.collections.donation.settings import MOST_WANTED_LENGTH, change_settings, chat_counts
 from common.api.validation import StrictSerializer, validated
@@ -31,14 +30,14 @@ class DonationSerializer(StrictSerializer):
 class DonationView(APIView):
     @extend_schema(summary="Read a donation's settings and counts", responses=DonationSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        study = get_object_or_404(studies_for(signed_in(request)), pk=pk)
+        study = led_study(request, pk)
         return Response(DonationSerializer(settings_or_404(study)).data)
 
     @extend_schema(
         summary="Change a donation's settings", request=DonationSerializer, responses=DonationSerializer
     )
     def patch(self, request: Request, pk: int) -> Response:
-        study = get_object_or_404(studies_for(signed_in(request)), pk=pk)
+        study = led_study(request, pk)
         settings_or_404(study)
         given = validated(DonationSerializer(data=request.data, partial=True))
         settings = change_settings(study, actor=signed_in(request), **given)

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
 from django.urls import path, reverse
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics, serializers
@@ -12,7 +11,11 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import signed_in
-from annotation.http.access.studies import led_study, participations_led_by, payments_led_by
+from annotation.http.access.studies import (
+    led_study,
+    participation_or_404,
+    payment_or_404,
+)
 from annotation.http.downloads import pay
 from annotation.models.pay import Adjustment, Payment, PaymentLine, Transfer, TransferState, Way
 from annotation.models.studies import Participation
@@ -126,10 +129,6 @@ class PaymentSerializer(serializers.ModelSerializer):
 changes_a_payment = extend_schema(request=None, responses=PaymentSerializer)
 
 
-def _payment(request: Request, pk: int) -> Payment:
-    return get_object_or_404(payments_led_by(signed_in(request)), pk=pk)
-
-
 class Summary(APIView):
     @extend_schema(responses=PaySummarySerializer, parameters=[OpenApiParameter("currency")])
     def get(self, request: Request, pk: int) -> Response:
@@ -159,14 +158,14 @@ class Adjustments(generics.ListAPIView):
     serializer_class = AdjustmentSerializer
 
     def list(self, request: Request, pk: int) -> Response:
-        participation = get_object_or_404(participations_led_by(signed_in(request)), pk=pk)
+        participation = participation_or_404(request, pk)
         page = self.paginate_queryset(participation.adjustments.all())
         return self.get_paginated_response(AdjustmentSerializer(page, many=True).data)
 
     @extend_schema(request=NewAdjustmentSerializer, responses={201: AdjustmentSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Change what a line has earned, or record a payment made outside the ledger."""
-        participation = get_object_or_404(participations_led_by(signed_in(request)), pk=pk)
+        participation = participation_or_404(request, pk)
         asked = validated(NewAdjustmentSerializer(data=request.data))
         adjustment = adjust_pay(participation, actor=signed_in(request), **asked)
         return Response(AdjustmentSerializer(adjustment).data, status=201)
@@ -197,7 +196,7 @@ class PaymentDetail(APIView):
     @extend_schema(responses=PaymentSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """One payment or preview."""
-        return Response(PaymentSerializer(_payment(request, pk)).data)
+        return Response(PaymentSerializer(payment_or_404(request, pk)).data)
 
 
 class PaymentFile(APIView):
@@ -207,14 +206,14 @@ class PaymentFile(APIView):
     )
     def get(self, request: Request, pk: int) -> HttpResponse:
         """A payment's lines as CSV."""
-        return pay.payment_file(_payment(request, pk), request.query_params.get("list", "general"))
+        return pay.payment_file(payment_or_404(request, pk), request.query_params.get("list", "general"))
 
 
 class ConfirmPayment(APIView):
     @changes_a_payment
     def post(self, request: Request, pk: int) -> Response:
         """Pay exactly this preview. Safe to repeat. 409 if one of its lines has changed."""
-        payment = _payment(request, pk)
+        payment = payment_or_404(request, pk)
         payments.confirm_payment(payment, actor=signed_in(request))
         return Response(PaymentSerializer(payment).data)
 
@@ -223,7 +222,7 @@ class RecordPayment(APIView):
     @changes_a_payment
     def post(self, request: Request, pk: int) -> Response:
         """Record a list, or bonuses of unknown fate, as paid."""
-        payment = _payment(request, pk)
+        payment = payment_or_404(request, pk)
         payments.record_as_paid(payment, actor=signed_in(request))
         return Response(PaymentSerializer(payment).data)
 
@@ -232,7 +231,7 @@ class RecordFoundBonuses(APIView):
     @extend_schema(request=FoundBonusesSerializer, responses=PaymentSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Enter a preview's `unrecorded` bonuses in the ledger. Safe to repeat."""
-        payment = _payment(request, pk)
+        payment = payment_or_404(request, pk)
         asked = validated(FoundBonusesSerializer(data=request.data))
         record_found_bonuses(payment, actor=signed_in(request), **asked)
         return Response(PaymentSerializer(payment).data)
@@ -242,7 +241,7 @@ class CancelPayment(APIView):
     @changes_a_payment
     def post(self, request: Request, pk: int) -> Response:
         """Free the lines that have not been sent or recorded as paid."""
-        payment = _payment(request, pk)
+        payment = payment_or_404(request, pk)
         payments.cancel_payment(payment, actor=signed_in(request))
         return Response(PaymentSerializer(payment).data)
 
@@ -251,7 +250,7 @@ class CheckPayment(APIView):
     @changes_a_payment
     def post(self, request: Request, pk: int) -> Response:
         """Start a job that looks on Prolific for bonuses of unknown fate."""
-        payment = _payment(request, pk)
+        payment = payment_or_404(request, pk)
         payments.reconcile_payment(payment, actor=signed_in(request))
         return Response(PaymentSerializer(payment).data)
 
@@ -260,7 +259,7 @@ class ReleasePayment(APIView):
     @changes_a_payment
     def post(self, request: Request, pk: int) -> Response:
         """Check again, and count as owed the bonuses that are missing an hour after they were sent."""
-        payment = _payment(request, pk)
+        payment = payment_or_404(request, pk)
         payments.reconcile_payment(payment, actor=signed_in(request), release=True)
         return Response(PaymentSerializer(payment).data)
 

@@ -5,7 +5,6 @@ Which submissions count, over REST.
 
 from typing import Any
 
-from django.shortcuts import get_object_or_404
 from django.urls import path, reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
@@ -14,9 +13,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.access import LEADS, projects_for, signed_in
-from accounts.models import Project
-from annotation.http.access.studies import led_study, participations_led_by
+from accounts.access import LEADS, project_or_404, signed_in
+from annotation.http.access.studies import led_study, participation_or_404
 from annotation.models.pay import PlatformSubmission
 from annotation.models.studies import Participation
 from annotation.studies.flow import recount
@@ -96,14 +94,6 @@ class ProlificTokenSerializer(StrictSerializer):
     saved_at = serializers.DateTimeField(read_only=True, allow_null=True, help_text="Null: none is stored.")
 
 
-def led_participation(request: Request, pk: int) -> Participation:
-    return get_object_or_404(participations_led_by(signed_in(request)), pk=pk)
-
-
-def _project(request: Request, pk: int) -> Project:
-    return get_object_or_404(projects_for(signed_in(request), LEADS), pk=pk)
-
-
 def _confirmed(serializer: serializers.Serializer) -> dict[str, Any]:
     return {name: value for name, value in validated(serializer).items() if name != "confirm"}
 
@@ -162,14 +152,14 @@ class Grounds(APIView):
     @extend_schema(responses=GroundSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """The grounds that Prolific allows, and whether the record supports each."""
-        return Response(GroundSerializer(grounds_for(led_participation(request, pk)), many=True).data)
+        return Response(GroundSerializer(grounds_for(participation_or_404(request, pk)), many=True).data)
 
 
 class RequestReturn(APIView):
     @extend_schema(request=DeclineSerializer, responses=StudySubmissionSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Ask the worker to return the submission. 409 unless the ground holds."""
-        participation = led_participation(request, pk)
+        participation = participation_or_404(request, pk)
         asked = _confirmed(DeclineSerializer(data=request.data))
         rejections.ask_for_return(participation, actor=signed_in(request), **asked)
         return submission_response(participation)
@@ -179,7 +169,7 @@ class Reject(APIView):
     @extend_schema(request=DeclineSerializer, responses=StudySubmissionSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Reject the submission. 409 unless the ground holds and allows it."""
-        participation = led_participation(request, pk)
+        participation = participation_or_404(request, pk)
         asked = _confirmed(DeclineSerializer(data=request.data))
         rejections.reject(participation, actor=signed_in(request), **asked)
         return submission_response(participation)
@@ -189,13 +179,13 @@ class Token(APIView):
     @extend_schema(responses=ProlificTokenSerializer)
     def get(self, request: Request, project_id: int) -> Response:
         """When the token was saved. The token itself is never given back."""
-        project = _project(request, project_id)
+        project = project_or_404(request, project_id, LEADS)
         return Response(ProlificTokenSerializer({"saved_at": keys.saved_at(project)}).data)
 
     @extend_schema(request=ProlificTokenSerializer, responses=ProlificTokenSerializer)
     def put(self, request: Request, project_id: int) -> Response:
         """Store the project's Prolific token, encrypted."""
-        project = _project(request, project_id)
+        project = project_or_404(request, project_id, LEADS)
         asked = validated(ProlificTokenSerializer(data=request.data))
         keys.store_token(project, actor=signed_in(request), **asked)
         return self.get(request, project_id)
@@ -203,7 +193,7 @@ class Token(APIView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, project_id: int) -> Response:
         """Remove it."""
-        keys.remove_token(_project(request, project_id), actor=signed_in(request))
+        keys.remove_token(project_or_404(request, project_id, LEADS), actor=signed_in(request))
         return Response(status=204)
 
 
@@ -211,7 +201,7 @@ class TryToken(APIView):
     @extend_schema(request=None, responses={204: None})
     def post(self, request: Request, project_id: int) -> Response:
         """Try the stored token on Prolific. 409 says why it failed."""
-        keys.try_token(_project(request, project_id))
+        keys.try_token(project_or_404(request, project_id, LEADS))
         return Response(status=204)
 
 
@@ -278,7 +268,7 @@ class BringBack(APIView):
     @extend_schema(request=BringBackSerializer, responses=StudySubmissionSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Record that the person agreed to the use of their returned work, which then counts."""
-        participation = led_participation(request, pk)
+        participation = participation_or_404(request, pk)
         asked = validated(BringBackSerializer(data=request.data))
         recount.bring_back(participation, actor=signed_in(request), **asked)
         return submission_response(participation)
@@ -286,7 +276,7 @@ class BringBack(APIView):
     @extend_schema(responses={200: StudySubmissionSerializer})
     def delete(self, request: Request, pk: int) -> Response:
         """Leave it out again."""
-        participation = led_participation(request, pk)
+        participation = participation_or_404(request, pk)
         recount.take_back_agreement(participation, actor=signed_in(request))
         return submission_response(participation)
 
@@ -295,7 +285,7 @@ class RecordStatus(APIView):
     @extend_schema(request=RecordedStatusSerializer, responses=StudySubmissionSerializer)
     def put(self, request: Request, pk: int) -> Response:
         """Record a return or a rejection on a platform other than Prolific."""
-        participation = led_participation(request, pk)
+        participation = participation_or_404(request, pk)
         status = validated(RecordedStatusSerializer(data=request.data))["platform_status"]
         sync.record_status(participation, status, actor=signed_in(request))
         return submission_response(participation)

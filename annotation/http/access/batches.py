@@ -36,3 +36,7 @@ def enrolments_for(user: User, roles: Roles) -> QuerySet[Enrolment]:
 
 def enrolments_led_by(user: User) -> QuerySet[Enrolment]:
     return enrolments_for(user, LEADS)
+
+
+def enrolment_or_404(request: HttpRequest, pk: int) -> Enrolment:
+    return get_object_or_404(enrolments_led_by(signed_in(request)), pk=pk)

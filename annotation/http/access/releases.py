@@ -1,8 +1,10 @@
 """What a member may see of releases."""
 
 from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
 
-from accounts.access import EXPORT_READERS, LEADS, Roles, visible
+from accounts.access import EXPORT_READERS, LEADS, Roles, signed_in, visible
 from accounts.models import User
 from annotation.models.releases import AccessRequest, Release
 
@@ -12,5 +14,13 @@ def releases_for(user: User, roles: Roles = EXPORT_READERS) -> QuerySet[Release]
     return visible(releases, user, roles)
 
 
+def release_or_404(request: HttpRequest, pk: int, roles: Roles = EXPORT_READERS) -> Release:
+    return get_object_or_404(releases_for(signed_in(request), roles), pk=pk)
+
+
 def requests_for(user: User) -> QuerySet[AccessRequest]:
     return visible(AccessRequest.objects.select_related("release"), user, LEADS, via="release__project")
+
+
+def access_request_or_404(request: HttpRequest, pk: int) -> AccessRequest:
+    return get_object_or_404(requests_for(signed_in(request)), pk=pk)

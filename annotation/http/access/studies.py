@@ -40,6 +40,10 @@ def participations_led_by(user: User) -> QuerySet[Participation]:
     return visible(_participations(), user, LEADS, via="study__batch__project")
 
 
+def participation_or_404(request: HttpRequest, pk: int) -> Participation:
+    return get_object_or_404(participations_led_by(signed_in(request)), pk=pk)
+
+
 def own_participations(request: HttpRequest) -> QuerySet[Participation]:
     return _participations().filter(participations_opened_by(key_hashes_in_browser(request)))
 
@@ -56,9 +60,17 @@ def payments_led_by(user: User) -> QuerySet[Payment]:
     return visible(payments, user, LEADS, via="study__batch__project")
 
 
+def payment_or_404(request: HttpRequest, pk: int) -> Payment:
+    return get_object_or_404(payments_led_by(signed_in(request)), pk=pk)
+
+
 def collections_for(user: User, roles: Roles) -> QuerySet[Collection]:
     collections = Collection.objects.select_related("study__batch__project", "study__batch__dataset")
     return visible(collections, user, roles, via="study__batch__project")
+
+
+def collection_or_404(request: HttpRequest, pk: int, roles: Roles) -> Collection:
+    return get_object_or_404(collections_for(signed_in(request), roles), pk=pk)
 
 
 def _setups(request: HttpRequest) -> QuerySet[ChatSetup]:

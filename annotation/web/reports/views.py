@@ -1,13 +1,13 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
-from accounts.access import STAFF, membership_or_404, project_context, signed_in
+from accounts.access import STAFF, membership_or_404, project_context
 from annotation.http.access.batches import labelling_batch_or_404
 from annotation.http.downloads.reports import download_report, stored_methods
 from annotation.labelling.statistics.downloads import as_first_asked
@@ -19,7 +19,7 @@ from annotation.reports.services import Spec, choices_for, current_report
 from annotation.reports.spec import BY_DATASET
 from common.forms import refusal_returns_to
 from common.refusal import Refusal
-from datasets.access import datasets_for
+from datasets.access import dataset_or_404
 from datasets.pagination import page_within
 
 PAGE_SIZE = 20
@@ -30,7 +30,7 @@ def _frame(request: HttpRequest, pk: int, of: str) -> dict[str, Any]:
     if of == "batch":
         batch, membership = labelling_batch_or_404(request, pk, STAFF)
         return project_context(membership, "batches") | {"batch": batch, "subject": batch}
-    dataset = get_object_or_404(datasets_for(signed_in(request)), pk=pk)
+    dataset = dataset_or_404(request, pk)
     membership = membership_or_404(request, dataset.project_id, STAFF)
     return project_context(membership, "datasets") | {"dataset": dataset, "subject": dataset}
 

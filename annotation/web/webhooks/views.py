@@ -5,7 +5,7 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
+from annotation.http.access.webhooks import delivery_or_404, webhook_or_404
 from annotation.labelling.feed import webhooks
 from annotation.labelling.feed.events import TYPES
 from annotation.models.feed import Delivery, DeliveryState, Webhook
@@ -63,7 +64,7 @@ def webhook_list(request: HttpRequest, project_id: int) -> HttpResponse:
 
 
 def webhook_detail(request: HttpRequest, pk: int) -> HttpResponse:
-    webhook = _webhook(request, pk)
+    webhook = webhook_or_404(request, pk)
     form = _form(posted(request), webhook)
     if form.is_valid():
         webhooks.change_webhook(webhook, actor=signed_in(request), **form.cleaned_data)
@@ -74,7 +75,7 @@ def webhook_detail(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def rotate(request: HttpRequest, pk: int) -> HttpResponse:
-    webhook = _webhook(request, pk)
+    webhook = webhook_or_404(request, pk)
     refuse_if_changed(request, _("the secret"), webhook.sealed_secret)
     secret = webhooks.rotate_secret(webhook, actor=signed_in(request))
     webhook.refresh_from_db()
@@ -83,14 +84,14 @@ def rotate(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def switch(request: HttpRequest, pk: int) -> HttpResponse:
-    webhook = _webhook(request, pk)
+    webhook = webhook_or_404(request, pk)
     webhooks.change_webhook(webhook, is_active="on" in request.POST, actor=signed_in(request))
     return redirect(webhook)
 
 
 @require_POST
 def send_test(request: HttpRequest, pk: int) -> HttpResponse:
-    webhook = _webhook(request, pk)
+    webhook = webhook_or_404(request, pk)
     back = refusal_returns_to(request, webhook)
     webhooks.send_test(webhook, actor=signed_in(request))
     return back
@@ -98,7 +99,7 @@ def send_test(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def redeliver(request: HttpRequest, pk: int) -> HttpResponse:
-    delivery = get_object_or_404(webhooks.deliveries_for(signed_in(request)), pk=pk)
+    delivery = delivery_or_404(request, pk)
     back = refusal_returns_to(request, delivery.webhook)
     webhooks.redeliver(delivery, actor=signed_in(request))
     return back
@@ -106,14 +107,10 @@ def redeliver(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    webhook = _webhook(request, pk)
+    webhook = webhook_or_404(request, pk)
     webhooks.delete_webhook(webhook, actor=signed_in(request))
     messages.success(request, _("The webhook is deleted."))
     return redirect("feeds:webhooks", webhook.project_id)
-
-
-def _webhook(request: HttpRequest, pk: int) -> Webhook:
-    return get_object_or_404(webhooks.webhooks_for(signed_in(request)), pk=pk)
 
 
 def _form(data: QueryDict | None, webhook: Webhook) -> WebhookForm:

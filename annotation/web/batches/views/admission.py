@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
-from annotation.http.access.batches import batch_or_404, enrolments_led_by, links_led_by
+from annotation.http.access.batches import batch_or_404, enrolment_or_404, links_led_by
 from annotation.labelling.batches import credentials
 from annotation.web.batches.forms import ScriptForm, SingleUseLinksForm
 from annotation.web.batches.views.detail import render_detail
@@ -84,7 +84,7 @@ def add_script(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def revoke_script(request: HttpRequest, pk: int) -> HttpResponse:
-    enrolment = get_object_or_404(enrolments_led_by(signed_in(request)), pk=pk)
+    enrolment = enrolment_or_404(request, pk)
     back = refusal_returns_to(request, enrolment.batch)
     credentials.revoke_script(enrolment, actor=signed_in(request))
     messages.success(request, _("The script's token is revoked. Its answers are kept."))
@@ -93,7 +93,7 @@ def revoke_script(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def reissue_private_link(request: HttpRequest, pk: int) -> HttpResponse:
-    enrolment = get_object_or_404(enrolments_led_by(signed_in(request)), pk=pk)
+    enrolment = enrolment_or_404(request, pk)
     batch = enrolment.batch
     context = project_context(membership_or_404(request, batch.project_id, LEADS), "batches")
     refusal_returns_to(request, batch)

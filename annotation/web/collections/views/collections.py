@@ -4,12 +4,12 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.access import LEADS, STAFF, membership_or_404, project_context, signed_in
-from annotation.http.access.studies import collections_for
+from annotation.http.access.studies import collection_or_404
 from annotation.models.batches import BatchState
 from annotation.models.collections import Collection, Way
 from annotation.studies.collections.contributions import retry_storing
@@ -49,7 +49,7 @@ def intake_context(collection: Collection) -> dict[str, Any]:
 
 @require_safe
 def intake(request: HttpRequest, pk: int) -> HttpResponse:
-    collection = get_object_or_404(collections_for(signed_in(request), STAFF), pk=pk)
+    collection = collection_or_404(request, pk, STAFF)
     membership = membership_or_404(request, collection.study.batch.project_id, STAFF)
     context = project_context(membership, "batches") | intake_context(collection)
     return render(request, "collect/_intake.html", context)
@@ -57,7 +57,7 @@ def intake(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
-    collection = get_object_or_404(collections_for(signed_in(request), LEADS), pk=pk)
+    collection = collection_or_404(request, pk, LEADS)
     if retry_storing(collection, actor=signed_in(request)):
         messages.success(request, _("They are being masked again."))
     return redirect(collection.study.batch)

@@ -3,7 +3,7 @@ import shlex
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -13,6 +13,7 @@ from annotation.exports.deletion import delete_export
 from annotation.exports.selectors import exports_for
 from annotation.exports.services import start_export
 from annotation.exports.withdrawal import start_successor
+from annotation.http.access.exports import export_or_404
 from annotation.http.downloads.files import download_response
 from annotation.models.exports import Export
 from annotation.web.exports.forms.exports import ExportForm, likeliest_subject, linked_subject
@@ -47,7 +48,7 @@ def _curl_line(request: HttpRequest, export: Export) -> str:
 
 @require_safe
 def download(request: HttpRequest, pk: int) -> HttpResponseBase:
-    export = get_object_or_404(exports_for(signed_in(request)), pk=pk)
+    export = export_or_404(request, pk)
     try:
         return download_response(request, export)
     except Refusal as refusal:
@@ -59,17 +60,15 @@ def download(request: HttpRequest, pk: int) -> HttpResponseBase:
 
 @require_POST
 def successor(request: HttpRequest, pk: int) -> HttpResponse:
-    user = signed_in(request)
-    export = get_object_or_404(exports_for(user), pk=pk)
+    export = export_or_404(request, pk)
     back = refusal_returns_to(request, "exports:list", export.project_id)
-    start_successor(export, actor=user)
+    start_successor(export, actor=signed_in(request))
     return back
 
 
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    user = signed_in(request)
-    export = get_object_or_404(exports_for(user, LEADS), pk=pk)
-    delete_export(export, actor=user)
+    export = export_or_404(request, pk, LEADS)
+    delete_export(export, actor=signed_in(request))
     messages.success(request, _("The export and its file were deleted."))
     return redirect("exports:list", export.project_id)

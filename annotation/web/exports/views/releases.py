@@ -9,14 +9,14 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, F, Q
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.access import EXPORT_READERS, LEADS, membership_or_404, project_context, signed_in
 from annotation.exports.release_withdrawal import withdraw_release
-from annotation.http.access.releases import releases_for, requests_for
+from annotation.http.access.releases import access_request_or_404, release_or_404, releases_for
 from annotation.http.downloads.releases import key_response
 from annotation.http.release_requests import approve_and_tell, deny_and_tell
 from annotation.models.releases import AccessState, Release, ReleaseState
@@ -37,10 +37,6 @@ def _render(request: HttpRequest, project_id: int, template: str, context: dict[
     frame = project_context(membership_or_404(request, project_id, EXPORT_READERS), "releases")
     status = 422 if "form" in context and context["form"].errors else 200
     return render(request, f"releases/{template}.html", frame | context, status=status)
-
-
-def _led(request: HttpRequest, pk: int) -> Release:
-    return get_object_or_404(releases_for(signed_in(request), LEADS), pk=pk)
 
 
 def _page(request: HttpRequest, rows: Any) -> Any:
@@ -72,7 +68,7 @@ def new(request: HttpRequest, project_id: int) -> HttpResponse:
 
 @require_safe
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
-    return _detail(request, get_object_or_404(releases_for(signed_in(request)), pk=pk), OverrideForm())
+    return _detail(request, release_or_404(request, pk), OverrideForm())
 
 
 def _detail(request: HttpRequest, release: Release, form: OverrideForm) -> HttpResponse:
@@ -91,12 +87,12 @@ def _detail(request: HttpRequest, release: Release, form: OverrideForm) -> HttpR
 @require_safe
 def download(request: HttpRequest, pk: int, path: str | None = None) -> HttpResponseBase:
     user = signed_in(request)
-    return file_or_reason(request, get_object_or_404(releases_for(user), pk=pk), path, by=user)
+    return file_or_reason(request, release_or_404(request, pk), path, by=user)
 
 
 @require_POST
 def override(request: HttpRequest, pk: int) -> HttpResponse:
-    release, form = _led(request, pk), OverrideForm(request.POST)
+    release, form = release_or_404(request, pk, LEADS), OverrideForm(request.POST)
     if not form.is_valid():
         return _detail(request, release, form)
     back = refusal_returns_to(request, release)
@@ -106,21 +102,21 @@ def override(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
-    release = _led(request, pk)
+    release = release_or_404(request, pk, LEADS)
     withdraw_release(release, actor=signed_in(request))
     return redirect(release)
 
 
 @require_POST
 def successor(request: HttpRequest, pk: int) -> HttpResponse:
-    release = _led(request, pk)
+    release = release_or_404(request, pk, LEADS)
     refusal_returns_to(request, release)
     return redirect(lifecycle.start_successor(release, actor=signed_in(request)))
 
 
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    release = _led(request, pk)
+    release = release_or_404(request, pk, LEADS)
     back = refusal_returns_to(request, "releases:list", release.project_id)
     lifecycle.delete_release(release, actor=signed_in(request))
     return back
@@ -128,7 +124,7 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
 
 @GET_OR_POST
 def gate(request: HttpRequest, pk: int) -> HttpResponse:
-    release = _led(request, pk)
+    release = release_or_404(request, pk, LEADS)
     sample = "\n".join(conversation["id"] for conversation in release.sample)
     initial = {"is_public": release.is_public, "terms": release.terms, "sample": sample}
     form = merge_edits(
@@ -151,14 +147,14 @@ def gate(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def log(request: HttpRequest, pk: int) -> HttpResponse:
-    release = _led(request, pk)
+    release = release_or_404(request, pk, LEADS)
     page = _page(request, release.downloads.select_related("user", "access").order_by("-pk"))
     return _render(request, release.project_id, "log", {"release": release, "page": page})
 
 
 @require_POST
 def approve(request: HttpRequest, pk: int) -> HttpResponse:
-    access, form = get_object_or_404(requests_for(signed_in(request)), pk=pk), ApprovalForm(request.POST)
+    access, form = access_request_or_404(request, pk), ApprovalForm(request.POST)
     refuse_if_changed(request, _("the decision on that request"), access.decided_at)
     refusal_returns_to(request, "releases:gate", access.release_id)
     if not form.is_valid():
@@ -170,7 +166,7 @@ def approve(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def deny(request: HttpRequest, pk: int) -> HttpResponse:
-    access = get_object_or_404(requests_for(signed_in(request)), pk=pk)
+    access = access_request_or_404(request, pk)
     refuse_if_changed(request, _("the decision on that request"), access.decided_at)
     if deny_and_tell(request, access):
         messages.success(
@@ -198,7 +194,7 @@ def fields(request: HttpRequest, project_id: int) -> HttpResponse:
 def key(request: HttpRequest, pk: int) -> HttpResponse:
     user = signed_in(request)
     try:
-        return key_response(get_object_or_404(releases_for(user, LEADS), pk=pk), user)
+        return key_response(release_or_404(request, pk, LEADS), user)
     except Refusal as refusal:
         return render(request, "releases/no_file.html", {"reason": refusal}, status=refusal.http_status)
 

@@ -1,24 +1,20 @@
 from django.contrib import messages
 from django.forms import model_to_dict
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
+from annotation.http.access.llm import endpoint_or_404
 from annotation.llm.endpoints import capabilities, services
 from annotation.llm.endpoints.connection_test import try_endpoint
 from annotation.llm.endpoints.services import uses_of
-from annotation.models.llm import Endpoint
 from annotation.web.llm.forms import EndpointForm
 from common.forms import posted, refusal_shown_on
 from common.refusal import Refusal
 from common.stale_forms import merge_edits
-
-
-def _endpoint(request: HttpRequest, pk: int) -> Endpoint:
-    return get_object_or_404(services.endpoints_for(signed_in(request)), pk=pk)
 
 
 @sensitive_post_parameters("key")
@@ -36,7 +32,7 @@ def endpoint_list(request: HttpRequest, project_id: int) -> HttpResponse:
 
 @sensitive_post_parameters("key")
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
-    endpoint = _endpoint(request, pk)
+    endpoint = endpoint_or_404(request, pk)
     sent = posted(request)
     initial = model_to_dict(endpoint) | {"thinking_tokens": endpoint.thinking_tokens or None}
     if not (endpoint.input_price or endpoint.output_price):
@@ -54,7 +50,7 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def test(request: HttpRequest, pk: int) -> HttpResponse:
-    endpoint = _endpoint(request, pk)
+    endpoint = endpoint_or_404(request, pk)
     try:
         trial = try_endpoint(endpoint, actor=signed_in(request))
     except Refusal as refusal:
@@ -66,7 +62,7 @@ def test(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def remove(request: HttpRequest, pk: int) -> HttpResponse:
-    endpoint = _endpoint(request, pk)
+    endpoint = endpoint_or_404(request, pk)
     if request.method == "POST":
         try:
             services.remove_endpoint(endpoint, actor=signed_in(request), confirm="confirm" in request.POST)

@@ -7,11 +7,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
-from annotation.llm.probes.services import probes_for, resume_probe, start_probe
+from annotation.http.access.llm import probe_or_404
+from annotation.llm.probes.services import resume_probe, start_probe
 from annotation.web.llm.forms import ProbeForm, limits_in
 from common.forms import posted, refusal_returns_to, refusal_shown_on
 from common.stale_forms import refuse_if_changed
-from datasets.access import datasets_for
+from datasets.access import dataset_or_404, datasets_for
 from datasets.models import Conversation, Dataset
 
 
@@ -21,7 +22,7 @@ def _context(request: HttpRequest, dataset: Dataset) -> dict[str, Any]:
 
 
 def of_dataset(request: HttpRequest, pk: int) -> HttpResponse:
-    return _set_up(request, get_object_or_404(datasets_for(signed_in(request), LEADS), pk=pk), None)
+    return _set_up(request, dataset_or_404(request, pk, LEADS), None)
 
 
 def of_conversation(request: HttpRequest, pk: int) -> HttpResponse:
@@ -48,7 +49,7 @@ def _set_up(request: HttpRequest, dataset: Dataset, conversation: Conversation |
 
 
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
-    probe = get_object_or_404(probes_for(signed_in(request)), pk=pk)
+    probe = probe_or_404(request, pk)
     rows = probe.turns.select_related("conversation").defer("replies")
     context = {"probe": probe, "page": Paginator(rows, 50).get_page(request.GET.get("page"))}
     return render(request, "probing/detail.html", _context(request, probe.dataset) | context)
@@ -56,7 +57,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def resume(request: HttpRequest, pk: int) -> HttpResponse:
-    probe = get_object_or_404(probes_for(signed_in(request)), pk=pk)
+    probe = probe_or_404(request, pk)
     back = refusal_returns_to(request, probe)
     refuse_if_changed(request, _("the limits"), probe.spending_cap, probe.concurrency)
     resume_probe(probe, actor=signed_in(request), **limits_in(request.POST))

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
 from accounts.models import Project
-from annotation.http.access.batches import enrolments_led_by
+from annotation.http.access.batches import enrolment_or_404
 from annotation.http.forms import ProjectNameForm
 from annotation.privacy.contributor_field import name_people, nameless_counts, without_person
 from annotation.privacy.erasure.conversations import erase_conversation, unfinished_erasure
@@ -34,7 +34,7 @@ from annotation.workflows.contributor_erasure import erase_contributor, find_con
 from annotation.workflows.project_deletion import delete_project
 from common.forms import posted, refusal_returns_to, refusal_shown_on, render_form
 from common.refusal import Refusal
-from datasets.access import datasets_for
+from datasets.access import dataset_or_404
 from datasets.hashes import person_of
 from datasets.importing.drafts import open_drafts_of
 from datasets.importing.erased import allow_conversations
@@ -151,15 +151,14 @@ def _tell_of_copies(request: HttpRequest, count: int) -> None:
 @form_page
 def people(request: HttpRequest, pk: int) -> HttpResponse:
     """Two forms: a metadata field names the person, or a whole file is one person's."""
-    user = signed_in(request)
-    dataset = get_object_or_404(datasets_for(user, LEADS), pk=pk)
+    dataset = dataset_or_404(request, pk, LEADS)
     is_for_file = "person" in request.POST
     by_field = PersonFieldForm(None if is_for_file else posted(request), dataset=dataset)
     by_file = FilePersonForm(posted(request) if is_for_file else None, dataset=dataset)
     form = by_file if is_for_file else by_field
     if form.is_valid():
         with refusal_shown_on(form):
-            naming = name_people(dataset, actor=user, **form.cleaned_data)
+            naming = name_people(dataset, actor=signed_in(request), **form.cleaned_data)
             done = ngettext(
                 "%(count)d conversation now names its person.",
                 "%(count)d conversations now name their person.",
@@ -194,11 +193,10 @@ def allow(request: HttpRequest, pk: int) -> HttpResponse:
 
 @form_page
 def worker(request: HttpRequest, pk: int) -> HttpResponse:
-    user = signed_in(request)
-    enrolment = get_object_or_404(enrolments_led_by(user), pk=pk)
+    enrolment = enrolment_or_404(request, pk)
     form = ConfirmationForm(posted(request))
     if form.is_valid():
-        erase_worker(enrolment.annotator, actor=user)
+        erase_worker(enrolment.annotator, actor=signed_in(request))
         messages.success(request, _("The words of %(who)s were erased.") % {"who": enrolment.annotator})
         return redirect(enrolment.batch)
     context = project_context(membership_or_404(request, enrolment.batch.project_id, LEADS), "batches")

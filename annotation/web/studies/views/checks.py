@@ -3,13 +3,13 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_safe
 
 from accounts.access import signed_in
-from annotation.http.access.studies import participations_led_by, study_or_404
+from annotation.http.access.studies import participation_or_404, study_or_404
 from annotation.models.checks import AttentionCheck, Message
 from annotation.studies.checks import messages as checks_messages
 from annotation.studies.checks import survey_responses
@@ -35,11 +35,10 @@ def inbox(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def thread(request: HttpRequest, pk: int) -> HttpResponse:
-    user = signed_in(request)
-    participation = get_object_or_404(participations_led_by(user), pk=pk)
+    participation = participation_or_404(request, pk)
     form = MessageForm(posted(request))
     if form.is_valid():
-        checks_messages.reply(participation, form.cleaned_data["text"], actor=user)
+        checks_messages.reply(participation, form.cleaned_data["text"], actor=signed_in(request))
         messages.success(request, _("Your reply is sent."))
         return redirect("checks:thread", pk)
     shown = list(checks_messages.thread_of(participation).select_related("author"))

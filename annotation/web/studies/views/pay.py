@@ -7,14 +7,18 @@ from typing import Any
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.access import signed_in
-from annotation.http.access.studies import participations_led_by, payments_led_by, study_or_404
+from annotation.http.access.studies import (
+    participation_or_404,
+    payment_or_404,
+    study_or_404,
+)
 from annotation.http.downloads import pay
-from annotation.models.pay import UNPAID_REWARD, Payment, PaymentLine, TransferState, Way
+from annotation.models.pay import UNPAID_REWARD, PaymentLine, TransferState, Way
 from annotation.models.studies import Platform
 from annotation.studies.launch.pay_terms import prolific_reward
 from annotation.studies.pay import payments
@@ -76,7 +80,7 @@ def ledger_file(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def line_page(request: HttpRequest, pk: int) -> HttpResponse:
-    participation = get_object_or_404(participations_led_by(signed_in(request)), pk=pk)
+    participation = participation_or_404(request, pk)
     study, context = study_context(request, participation.study_id, "pay")
     line = line_of(participation)
     awaits_a_record = line.next_step in (NextStep.RECORD_PART, NextStep.PAY_ELSEWHERE)
@@ -109,13 +113,9 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(payments.preview_payment(study, actor=signed_in(request), **form.cleaned_data))
 
 
-def _payment(request: HttpRequest, pk: int) -> Payment:
-    return get_object_or_404(payments_led_by(signed_in(request)), pk=pk)
-
-
 @require_safe
 def payment_page(request: HttpRequest, pk: int) -> HttpResponse:
-    payment = _payment(request, pk)
+    payment = payment_or_404(request, pk)
     _study, context = study_context(request, payment.study_id, "pay")
     transfers = list(payment.transfers.all())
     lines = payment.lines.select_related("participation__enrolment__annotator", "transfer")
@@ -145,7 +145,7 @@ def payment_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def payment_file(request: HttpRequest, pk: int) -> HttpResponse:
-    return pay.payment_file(_payment(request, pk), request.GET.get("list", "general"))
+    return pay.payment_file(payment_or_404(request, pk), request.GET.get("list", "general"))
 
 
 @require_POST
@@ -155,7 +155,7 @@ def found_bonuses(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def change_payment(request: HttpRequest, pk: int, verb: Callable[..., None], **options: Any) -> HttpResponse:
-    payment = _payment(request, pk)
+    payment = payment_or_404(request, pk)
     back = refusal_returns_to(request, payment)
     verb(payment, actor=signed_in(request), **options)
     return back

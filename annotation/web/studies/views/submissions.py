@@ -8,12 +8,12 @@ from collections.abc import Callable
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.access import signed_in
-from annotation.http.access.studies import participations_led_by, study_or_404
+from annotation.http.access.studies import participation_or_404, study_or_404
 from annotation.models.counted import LeftOut
 from annotation.models.pay import PlatformSync
 from annotation.models.studies import Outcome, Participation, Platform, Study
@@ -136,7 +136,7 @@ def approve(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def decline(request: HttpRequest, pk: int) -> HttpResponse:
-    participation = get_object_or_404(participations_led_by(signed_in(request)), pk=pk)
+    participation = participation_or_404(request, pk)
     study, context = study_context(request, participation.study_id, "submissions")
     grounds = grounds_for(participation)
     held = [ground for ground in grounds if ground.holds]
@@ -218,7 +218,7 @@ def confirm(request: HttpRequest, pk: int) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def counting(request: HttpRequest, pk: int) -> HttpResponse:
     lead, action = signed_in(request), request.POST.get("action")
-    participation = get_object_or_404(participations_led_by(lead), pk=pk)
+    participation = participation_or_404(request, pk)
     study, context = study_context(request, participation.study_id, "submissions")
     agreement = AgreementForm(request.POST if action == "bring_back" else None)
     status = StatusForm(
