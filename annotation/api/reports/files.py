@@ -8,7 +8,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from accounts.access import STAFF
+from accounts.access import STAFF, signed_in
 from annotation.api.reports.serializers import ReportQuerySerializer
 from annotation.http.access.batches import visible_batch
 from annotation.http.downloads.reports import MEDIA_TYPES, download_report

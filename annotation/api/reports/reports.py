@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
-from accounts.access import STAFF
+from accounts.access import STAFF, signed_in
 from annotation.api.reports import files
 from annotation.api.reports.serializers import (
     PendingReportSerializer,

@@ -7,7 +7,7 @@ from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
-from accounts.access import STAFF, membership_or_404, project_context
+from accounts.access import STAFF, membership_or_404, project_context, signed_in
 from annotation.http.access.batches import labelling_batch_or_404
 from annotation.http.downloads.reports import download_report, stored_methods
 from annotation.labelling.statistics.downloads import as_first_asked
