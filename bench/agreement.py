@@ -8,7 +8,7 @@ import tracemalloc
 import numpy as np
 
 from annotation.quality.stats.agreement import measure_agreement
-from tests.quality.stats.simulation import Crowd, coverage
+from tests.support.simulation import Crowd, coverage
 
 ANSWERS = 300_000
 CROWDS = {

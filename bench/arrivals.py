@@ -14,7 +14,7 @@ import httpx
 from bench.side_by_side.meter import server_cpu_seconds
 from bench.study import answers, chats, machine, production, spread
 from bench.submit import web_cpu_seconds
-from tests.browser.people import Lead
+from tests.factories.browser import Lead
 
 TURNS, RATERS = 10, 4
 # Shared, since making one for each browser would cost more than its requests do.

@@ -22,7 +22,7 @@ import django
 
 from bench.finished_batch import TURNS, seed_answers
 from bench.study import PageWorker, answers, chats, machine
-from tests.browser.people import Lead
+from tests.factories.browser import Lead
 from tests.stack import Postgres, Redis, Server, wait_until
 from tests.stack.bucket import Bucket
 from tests.stack.server import TURNMARK

@@ -20,7 +20,7 @@ from bench.side_by_side.load import TROUBLES
 from bench.side_by_side.ours import TurnmarkLabeller
 from bench.side_by_side.work import RATERS, SCHEME, choose
 from bench.study import chats, machine, production
-from tests.browser.people import Lead
+from tests.factories.browser import Lead
 from tests.stack import Server
 
 ACTIONS = ("idle", "import", "batch", "mask", "erase", "delete-batch", "delete-dataset")

@@ -23,8 +23,8 @@ def outcome(study: Any) -> dict[str, float]:
 def run(seed: int) -> None:
     from accounts.models import Project
     from annotation.quality.workers.status import exclude_worker
-    from tests.quality.workers.crowd import CARELESS, Study
-    from tests.workbench.cast import fresh
+    from tests.factories.labelling import fresh
+    from tests.factories.workers import CARELESS, Study
 
     project = Project.objects.create(name="Simulated crowd")
     for careless in ((), CARELESS):

@@ -19,9 +19,9 @@ import psutil
 import psycopg
 
 from bench.study import WORDS, PageWorker, answers, chats, machine, production, spread
-from tests.browser.people import Lead
-from tests.collect.model_stand_in import ModelStandIn, Say
+from tests.factories.browser import Lead
 from tests.stack import Postgres
+from tests.stand_ins.models import ModelStandIn, Say
 
 # A page learns of a reply's end at its next poll, so it takes this many to keep 50 streaming.
 CHATS = 60

@@ -18,7 +18,7 @@ from bench.side_by_side.ours import TurnmarkLabeller
 from bench.side_by_side.work import RATERS, SCHEME
 from bench.study import chats, machine, production, spread
 from datasets.formats import Found, read
-from tests.browser.people import Lead
+from tests.factories.browser import Lead
 from tests.stack import Server
 
 WORKERS, SECONDS = 80, 40

@@ -13,7 +13,7 @@ from typing import Any
 from datasets.formats import Found, read
 from datasets.masking import Policy, find_masks, mask_conversation
 from datasets.masking.policy import DEFAULT_POLICY
-from tests.masking.records import conversation
+from tests.factories.masking import conversation
 from training.examples import parse
 
 IDENTIFIERS = (

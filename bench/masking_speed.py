@@ -28,7 +28,7 @@ def measure(data: Path, sample: str) -> dict[str, float]:
     """Uses only what both versions have. A number means 50 KB of replies in that many turns."""
     from datasets.formats import Found, read
     from datasets.masking import mask_conversation
-    from tests.masking.records import conversation, turn
+    from tests.factories.masking import conversation, turn
 
     files = SAMPLES.get(sample, SAMPLES["OpenAssistant"])
     records = [item.record for name in files for item in read(data / name) if isinstance(item, Found)]

@@ -24,8 +24,8 @@ def main() -> None:
     from jobs import queue
     from jobs.models import Job
     from jobs.runner import run_to_end
-    from tests.collect.model_stand_in import ModelStandIn
-    from tests.collect.test_model_labels import obey
+    from tests.factories.llm import obey
+    from tests.stand_ins.models import ModelStandIn
 
     settings.ALLOW_PRIVATE = [ip_network("127.0.0.1/32")]
     # There is no broker: each job runs here.

@@ -6,7 +6,7 @@ from typing import Any
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from bench.study import chats, machine, production, spread
-from tests.browser.people import Lead, Worker
+from tests.factories.browser import Lead, Worker
 from tests.stack import find_chromium
 from tests.stack.fixtures import CHROMIUM_FLAGS
 

@@ -11,7 +11,7 @@ from typing import Any
 import httpx
 
 from bench.made_up_chats import chats as chats
-from tests.browser.people import Lead
+from tests.factories.browser import Lead
 from tests.stack import Postgres, Redis, Server
 
 VOCABULARY = """

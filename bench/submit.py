@@ -9,7 +9,7 @@ import psutil
 import psycopg
 
 from bench.study import PageWorker, answers, chats, machine, production, spread
-from tests.browser.people import Lead
+from tests.factories.browser import Lead
 from tests.stack import Postgres
 
 WARM_UP = 30

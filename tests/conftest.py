@@ -11,9 +11,15 @@ from accounts.tokens import issue_token
 from jobs.models import Job
 from jobs.runner import run_job
 from tests.consumers.environment import Unbuildable, ensure_environment
-from tests.needs import missing
+from tests.support.needs import missing
 
-pytest_plugins = ["tests.stack.fixtures", "tests.stack.selection", "tests.accounts.mail_server"]
+pytest_plugins = [
+    "tests.stack.fixtures",
+    "tests.stack.selection",
+    "tests.stand_ins.mail",
+    "tests.stand_ins.models",
+    "tests.stand_ins.prolific",
+]
 
 
 @pytest.fixture(scope="session")

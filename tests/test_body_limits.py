@@ -12,8 +12,8 @@ from annotation.schemes.engine import Scheme
 from annotation.schemes.engine.parser import read_scheme
 from annotation.schemes.engine.size import AnswersTooLarge, check_size
 from common.api.validation import ListField
-from tests.routes import World, all_routes
-from tests.workbench.cast import Tab, crd_answers, make_batch, stored_answers
+from tests.factories.labelling import Tab, crd_answers, make_batch, stored_answers
+from tests.support.routes import World, all_routes
 from turnmark.body_limits import DEFAULT_LIMIT, LARGER_LIMITS, MB
 
 

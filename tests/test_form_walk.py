@@ -12,8 +12,8 @@ from django.test.utils import CaptureQueriesContext
 
 from accounts.models import SentForm
 from common.stale_forms import OPENED_WITH, SHOWN_STATE
-from tests.browsing import forms_in
-from tests.routes import World, all_routes
+from tests.support.forms import forms_in
+from tests.support.routes import World, all_routes
 
 # What these come filled with is a suggestion for something new. Any other filled form needs `merge_edits`.
 ONLY_SUGGEST = {

@@ -12,9 +12,9 @@ from annotation.schemes.working_copies import copy_scheme
 from annotation.studies.launch.services import set_up_study
 from datasets.importing import create_dataset
 from datasets.policy import change_settings
-from tests.browsing import forms_in, open_form
-from tests.crowd.cast import make_study
-from tests.routes import World
+from tests.factories.studies import make_study
+from tests.support.forms import forms_in, open_form
+from tests.support.routes import World
 
 
 def form_at(client, route, pk):

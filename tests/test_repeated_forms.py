@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from accounts.models import SentForm
 from annotation.labelling.feed.webhooks import add_webhook
-from tests.browsing import forms_in, open_form
+from tests.support.forms import forms_in, open_form
 
 PROFILE = "/account/"
 

@@ -9,9 +9,9 @@ from django.core.management import call_command
 from django.test import Client
 
 from annotation.labelling.batches.credentials import add_script
-from tests.crowd.cast import Worker
-from tests.routes import CHAT_TEXT, World, all_routes
-from tests.workbench.cast import crd_answers
+from tests.factories.labelling import crd_answers
+from tests.factories.studies import Worker
+from tests.support.routes import CHAT_TEXT, World, all_routes
 
 METHODS = ("get", "post", "put", "patch", "delete")
 # These need no sign-in, or take a secret that is its own permission.

@@ -23,10 +23,10 @@ from annotation.models.studies import Outcome
 from annotation.studies.pay.ledger import ledger
 from datasets.importing import create_dataset
 from jobs.runner import run_job
-from tests.crowd.cast import Worker, make_study
-from tests.datasets.files import chat, import_bytes, jsonl
-from tests.quality.agreement.crowd import figures_of, safety_batch, says, work
-from tests.workbench.cast import Tab, crd_answers, enrol, label_next, make_batch, stored_answers
+from tests.factories.agreement import figures_of, safety_batch, says, work
+from tests.factories.datasets import chat, import_bytes, jsonl
+from tests.factories.labelling import Tab, crd_answers, enrol, label_next, make_batch, stored_answers
+from tests.factories.studies import Worker, make_study
 
 
 @pytest.fixture(autouse=True)

@@ -11,9 +11,9 @@ from annotation.labelling.feed.webhooks import add_webhook
 from annotation.models.studies import Invitee
 from annotation.quality.workers.status import pause_worker, resume_worker
 from annotation.studies.training.results import decide, workers_of
-from tests.browsing import forms_in, open_form
-from tests.crowd.cast import Worker, make_study
-from tests.workbench.cast import Tab, make_batch
+from tests.factories.labelling import Tab, make_batch
+from tests.factories.studies import Worker, make_study
+from tests.support.forms import forms_in, open_form
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from psycopg.rows import dict_row
 from bench.drill.chats import PRIVATE_DOMAIN, Chat, as_file
 from bench.drill.disks import mount_disks
 from bench.drill.evidence import Ledger
-from tests.browser.people import Lead
+from tests.factories.browser import Lead
 from tests.stack import Postgres, Redis, Server, wait_until
 
 Row = dict[str, Any]

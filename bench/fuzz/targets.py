@@ -36,8 +36,8 @@ from datasets.records import load_records
 from datasets.rendering import persona_sheet, render_text, turn_body
 from jobs.models import Job
 from jobs.runner import run_job
-from tests.rendering.reading import Reading
-from tests.workbench.cast import make_batch
+from tests.factories.labelling import make_batch
+from tests.support.rendered_html import Reading
 from turnmark.backups.archive import Manifest, Table, checked_archive, file_entry, sha256_of, table_entry
 from turnmark.backups.create import back_up
 from turnmark.backups.restore import restore_backup

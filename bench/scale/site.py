@@ -24,7 +24,7 @@ from bench.scale.seeding import TURNS, seed
 from datasets import search_index
 from jobs.models import UNFINISHED, Job, JobState
 from jobs.runner import run_job
-from tests.workbench.cast import Tab, crd_answers
+from tests.factories.labelling import Tab, crd_answers
 
 HOST = {"host": "localhost"}
 _MOTIVES = cycle(["convo", "assist"])

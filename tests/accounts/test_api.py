@@ -4,7 +4,7 @@ from rest_framework.test import APIClient
 from accounts import audit
 from accounts.annotators import create_annotator
 from accounts.invitations import invite
-from tests.accounts.steps import link_in
+from tests.factories.accounts import link_in
 
 API = "/api/v1"
 

@@ -2,7 +2,7 @@ import pytest
 from click.testing import CliRunner
 
 from accounts.models import User
-from tests.accounts.steps import PASSWORD, link_in, who, with_password
+from tests.factories.accounts import PASSWORD, link_in, who, with_password
 from turnmark.cli import main
 
 pytestmark = pytest.mark.django_db

@@ -5,9 +5,18 @@ from accounts.invitations import invite
 from accounts.models import Identity, User
 from accounts.sign_in_links import issue_link_as_lead, issue_sign_in_link
 from accounts.users import set_password
-from tests.accounts.provider import CLIENT_ID, CLIENT_SECRET, Entra
-from tests.accounts.steps import NEW_PASSWORD, App, enter_code, sign_in, url, who, with_password
-from tests.accounts.test_openid import come_in, refusal
+from tests.factories.accounts import (
+    NEW_PASSWORD,
+    App,
+    come_in,
+    enter_code,
+    refusal,
+    sign_in,
+    url,
+    who,
+    with_password,
+)
+from tests.stand_ins.openid import CLIENT_ID, CLIENT_SECRET, Entra
 
 CONNECT = "/sign-in/openid/connect/"
 

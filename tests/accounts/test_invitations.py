@@ -6,7 +6,7 @@ from accounts.invitations import accept_invitation, accept_with_new_account, inv
 from accounts.members import change_member, remove_member
 from accounts.models import Invitation, Membership, User
 from common.refusal import Refusal
-from tests.accounts.steps import NEW_PASSWORD, PASSWORD, link_in, sign_in, url, who, with_password
+from tests.factories.accounts import NEW_PASSWORD, PASSWORD, link_in, sign_in, url, who, with_password
 
 GUEST = "guest@example.org"
 

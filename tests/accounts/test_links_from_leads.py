@@ -2,7 +2,7 @@ import pytest
 from django.test import Client
 
 from accounts.models import Membership, SignInLink, User
-from tests.accounts.steps import link_in, sign_in, url, who, with_password
+from tests.factories.accounts import link_in, sign_in, url, who, with_password
 
 
 def ask(page, project, user):

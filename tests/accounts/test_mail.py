@@ -10,16 +10,10 @@ from accounts.mail import attempt, next_try
 from accounts.members import remove_member
 from accounts.models import Invitation, UnsentMail
 from jobs.periodic import CHORES
-from tests.accounts.mail_server import HANG_UP
-from tests.accounts.steps import link_in, url, who
+from tests.factories.accounts import LATER, link_in, retry, url, who
+from tests.stand_ins.mail import HANG_UP
 
-LATER = "450 Try again later"
 GUEST = "guest@example.org"
-
-
-def retry():
-    UnsentMail.objects.update(retry_at=timezone.now())
-    CHORES["retry mail"]()
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 
 from accounts.invitations import invite
 from accounts.models import Invitation, Membership
-from tests.accounts.steps import url
+from tests.factories.accounts import url
 
 
 def test_a_lead_changes_and_removes_a_member(page_as, project, lead, reader):

@@ -1,14 +1,11 @@
-from http.client import HTTPConnection
-from urllib.parse import urlsplit
-
 import pytest
 from django.test import Client
 
 from accounts.identities import untie
 from accounts.models import Identity, User
 from accounts.tokens import issue_token
-from tests.accounts.provider import CLIENT_ID, CLIENT_SECRET, Provider, new_key
-from tests.accounts.steps import App, enter_code, url, who, with_password
+from tests.factories.accounts import App, come_in, enter_code, refusal, url, way_back, who, with_password
+from tests.stand_ins.openid import CLIENT_ID, CLIENT_SECRET, Provider, new_key
 
 
 @pytest.fixture
@@ -19,25 +16,6 @@ def provider(settings, lead):
         provider.person = {"sub": "u1", "email": lead.email.upper(), "email_verified": True}
         yield provider
         provider.shutdown()
-
-
-def way_back(client, **query):
-    """Goes to the provider, and gives the address that it sends the browser back to."""
-    there = urlsplit(client.get(url("openid"), query).url)
-    connection = HTTPConnection(there.netloc)
-    connection.request("GET", f"{there.path}?{there.query}")
-    with connection.getresponse() as response:
-        return response.headers["Location"]
-
-
-def come_in(client, **query):
-    return client.get(way_back(client, **query))
-
-
-def refusal(client, response):
-    assert response.url == url("sign_in")
-    assert who(client) is None
-    return client.get(response.url).text
 
 
 def test_the_address_matches_once_and_the_subject_from_then_on(client, provider, lead, reviewer):

@@ -4,7 +4,7 @@ import pytest
 
 from accounts import audit
 from accounts.models import ApiToken, Project, User
-from tests.accounts.steps import url
+from tests.factories.accounts import url
 
 
 def test_home_lists_only_own_projects_and_offers_only_a_lead_a_new_one(page_as, project, reader, outsider):

@@ -12,7 +12,7 @@ from accounts.projects import create_project
 from accounts.second_factor import spend_code
 from accounts.sign_in_links import issue_sign_in_link, use_sign_in_link
 from common.refusal import Refusal
-from tests.accounts.steps import App
+from tests.factories.accounts import App
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

@@ -11,7 +11,7 @@ from accounts.models import AuditEvent, SecondFactor
 from accounts.second_factor import TRIES, spend_code
 from accounts.sign_in_links import issue_link_as_lead, issue_sign_in_link
 from common.refusal import Refusal
-from tests.accounts.steps import NEW_PASSWORD, PASSWORD, App, enter_code, sign_in, url, who, with_password
+from tests.factories.accounts import NEW_PASSWORD, PASSWORD, App, enter_code, sign_in, url, who, with_password
 from turnmark.cli import main
 
 

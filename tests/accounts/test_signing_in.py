@@ -7,7 +7,7 @@ from accounts.sessions import RESET_KEY
 from accounts.sign_in_links import MOST_LINKS_AN_HOUR, issue_sign_in_link
 from accounts.users import hand_over, still_held
 from common.refusal import Refusal
-from tests.accounts.steps import NEW_PASSWORD, PASSWORD, link_in, sign_in, url, who, with_password
+from tests.factories.accounts import NEW_PASSWORD, PASSWORD, link_in, sign_in, url, who, with_password
 
 
 def test_signing_in_ignores_case_and_signing_out_needs_a_post(client, lead):

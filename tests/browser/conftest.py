@@ -1,6 +1,6 @@
 import pytest
 
-from tests.browser.people import Lead
+from tests.factories.browser import Lead
 
 # Pages ask for Inter first. The widest common fonts take its name, so a layout that fits here fits anywhere.
 WIDE_FONT = """

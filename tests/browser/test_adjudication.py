@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.people import Lead, Worker, chat
+from tests.factories.browser import Lead, Worker, chat
 
 
 def test_a_queue_is_settled_by_keyboard_and_work_is_returned(embedded_server, new_page):

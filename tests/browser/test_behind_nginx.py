@@ -8,10 +8,10 @@ import psycopg
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.people import Lead, Worker, chat
-from tests.needs import missing
+from tests.factories.browser import Lead, Worker, chat
 from tests.stack import Server
 from tests.stack.nginx import Nginx
+from tests.support.needs import missing
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,8 @@ from annotation.exports.services import start_export
 from annotation.models import Annotation, AttentionCheck, SurveyResponse
 from annotation.studies.checks.survey import DEFAULT_SURVEY
 from jobs.runner import run_job
-from tests.crowd.cast import CODES, Worker, make_study
-from tests.workbench.cast import make_batch
+from tests.factories.labelling import make_batch
+from tests.factories.studies import CODES, Worker, make_study
 
 
 def paste(page, box, text):

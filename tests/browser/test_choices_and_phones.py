@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.people import Worker
+from tests.factories.browser import Worker
 
 SCHEME = {
     "key": "signed",

@@ -7,8 +7,7 @@ from playwright.sync_api import expect
 from annotation.models.answers import Label
 from annotation.models.collections import DonatedChat, DonorProfile
 from datasets.models import Conversation, Turn
-from tests.collect.cast import make_collection
-from tests.collect.donors import CHAT, Donor
+from tests.factories.collections import CHAT, Donor, make_collection
 
 
 def chatgpt(title, texts):

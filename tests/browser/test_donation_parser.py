@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from django.contrib.staticfiles import finders
 
-from tests.formats.account_samples import REFUSED, SAMPLES
+from tests.samples.account_exports import REFUSED, SAMPLES
 
 READ = """async ([name, bytes]) => {
   const { readFiles } = await import("/js/donation/chats.js");

@@ -8,9 +8,9 @@ from annotation.schemes.catalogue import find_scheme
 from annotation.schemes.engine import Scheme
 from annotation.schemes.engine.builtin import builtin_schemes
 from annotation.schemes.services import create_scheme
-from tests.browser.test_accessibility import Audit
-from tests.editor.schemes import EVERYTHING, TONE, small
-from tests.factories import make_dataset
+from tests.factories.datasets import make_dataset
+from tests.factories.schemes import EVERYTHING, TONE, small
+from tests.support.accessibility import Audit
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.browser.people import Lead
-from tests.datasets.files import chat
-from tests.privacy.samples import STORY
+from tests.factories.browser import Lead
+from tests.factories.datasets import chat
+from tests.samples.released_chats import STORY
 
 CHATS = [chat(STORY, "Since when?", meta={"owner": "ida@example.org"}), chat("Tea?", meta={"owner": "bo"})]
 

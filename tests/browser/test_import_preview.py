@@ -2,7 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.browser.people import Lead
+from tests.factories.browser import Lead
 from tests.stack import wait_until
 
 EXPORT = json.dumps([{"uuid": "c1", "chat_messages": [{"sender": "human", "text": "Which bus?"}]}])

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.people import Worker, chat
+from tests.factories.browser import Worker, chat
 
 
 def test_a_ten_turn_conversation_takes_eleven_keystrokes(study, new_page):

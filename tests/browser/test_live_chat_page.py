@@ -5,9 +5,9 @@ from django.db import connection
 from playwright.sync_api import expect
 
 from annotation.studies.collections.chat import messages, replies
-from tests.collect.chatting import make_role_play
-from tests.collect.model_stand_in import Say, model_server  # noqa: F401
-from tests.crowd.cast import CODES, Worker
+from tests.factories.collections import make_role_play
+from tests.factories.studies import CODES, Worker
+from tests.stand_ins.models import Say
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def test_a_reply_streams_survives_faults_and_ends_in_the_code(
     live_server,
     project,
     lead,
-    model_server,  # noqa: F811
+    model_server,
     chat_worker,
 ):
     setup = make_role_play(project, lead, model_server, most_turns=2)

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.people import Worker, chat
+from tests.factories.browser import Worker, chat
 
 
 def test_reveal_shows_one_turn_at_a_time_and_settles_the_earlier_ones(study, new_page):

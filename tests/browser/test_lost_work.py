@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.people import Worker, chat
+from tests.factories.browser import Worker, chat
 
 JOKE_TOO_LONG = {(0, "motive"): "joke", (1, "naturalness"): "quan"}
 

@@ -6,8 +6,8 @@ from annotation.models.pairs import Seat
 from annotation.models.studies import Outcome
 from annotation.studies.collections.pairs.design import change_setup
 from datasets.models import Conversation
-from tests.collect.cast import make_collection
-from tests.crowd.cast import CODES, Worker
+from tests.factories.collections import make_collection
+from tests.factories.studies import CODES, Worker
 
 SOON = {"timeout": 20_000}
 

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.people import Lead, chat
+from tests.factories.browser import Lead, chat
 
 
 def donated(number, age):

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.people import Lead, Worker
+from tests.factories.browser import Lead, Worker
 
 NAME = "[MASKED: PROPER NOUN]"
 CHAT = {

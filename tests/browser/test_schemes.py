@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.people import Worker, as_map, chat
+from tests.factories.browser import Worker, as_map, chat
 
 BEEKEEPER = {
     "speaker": "Mira",

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.people import Worker
+from tests.factories.browser import Worker
 
 S16 = "😀 好的 refund sent"
 # Each numbered word follows something that could shift an offset.

@@ -5,10 +5,10 @@ from playwright.sync_api import expect
 from annotation.models import Annotation
 from annotation.models.studies import Outcome, Participation
 from annotation.studies.training.material import train_on_file
-from tests.browser.people import Worker
-from tests.browser.test_accessibility import Audit
-from tests.crowd.cast import CODES, make_study
+from tests.factories.browser import Worker
+from tests.factories.studies import CODES, make_study
 from tests.stack import wait_until
+from tests.support.accessibility import Audit
 
 TRAINING = """
 qualification:

@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 from annotation.exports.services import start_export
 from annotation.models.studies import Participation
 from jobs.runner import run_job
-from tests.browser.test_accessibility import Audit
-from tests.crowd.cast import Worker, make_study
+from tests.factories.studies import Worker, make_study
+from tests.support.accessibility import Audit
 
 FILE = b"Submission id,Participant id,Status\ns0,p0,RETURNED\ns1,p1,APPROVED\ns3,p3,APPROVED\n"
 

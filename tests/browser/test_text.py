@@ -2,7 +2,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.browser.people import Worker
+from tests.factories.browser import Worker
 
 REPLY = f"""## A plan for **Tuesday**
 Write to mira@example.com, or read [the notes](notes.html).

@@ -1,7 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.crowd.cast import make_study
-from tests.crowd.training.pupils import Pupil
+from tests.factories.studies import Pupil, make_study
 
 
 def test_practice_by_keys_survives_a_reload_and_leads_to_the_test(project, live_server, new_page):

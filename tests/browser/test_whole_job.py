@@ -5,7 +5,7 @@ import random
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.people import Lead, Worker, as_map
+from tests.factories.browser import Lead, Worker, as_map
 
 MOTIVES = dict(
     zip(

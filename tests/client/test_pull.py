@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import turnmark.client
 from accounts.tokens import issue_token
-from tests.factories import make_dataset
+from tests.factories.datasets import make_dataset
 from turnmark.cli import main
 from turnmark.client import Gone, shapes
 

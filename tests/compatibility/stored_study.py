@@ -30,8 +30,8 @@ def make(folder):
     from accounts.projects import create_project
     from accounts.tokens import issue_token
     from annotation.models import Batch
-    from tests.routes import World, all_routes
-    from tests.workbench.cast import Tab
+    from tests.factories.labelling import Tab
+    from tests.support.routes import World, all_routes
     from turnmark import demo
     from turnmark.backups.create import back_up
 

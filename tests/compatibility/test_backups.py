@@ -19,8 +19,8 @@ from accounts.models import Project
 from annotation.models.exports import Export
 from datasets.models import Turn
 from jobs.models import Job
-from tests.routes import World
 from tests.stack.server import ROOT, TURNMARK, clean_env
+from tests.support.routes import World
 from turnmark.backups.archive import Manifest
 from turnmark.cli import main
 

@@ -8,13 +8,18 @@ from django.db.models import F
 
 from annotation.studies.pay.payments import confirm_payment, reconcile_payment
 from common.refusal import Refusal
-from tests.crowd.pay.test_prolific import desk  # noqa: F401
-from tests.crowd.prolific_stand_in import prolific  # noqa: F401
+from tests.factories.pay import Desk
 from turnmark.backups.create import back_up
 from turnmark.backups.restore import restore_backup
 
 
-def test_no_bonus_is_sent_again_after_a_restore(desk, project, tmp_path):  # noqa: F811
+@pytest.fixture
+def desk(prolific, project, lead, run_jobs, monkeypatch):
+    monkeypatch.setattr("annotation.studies.pay.payments.ROWS_A_TRANSFER", 2)
+    return Desk(prolific, project, lead, run_jobs)
+
+
+def test_no_bonus_is_sent_again_after_a_restore(desk, project, tmp_path):
     def restore(name):
         connection.check_constraints()
         restore_backup(tmp_path / name, replace=True)

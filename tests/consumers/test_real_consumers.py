@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from tests.consumers.samples import TEXTS, TIME, VALUES, conversation, unzipped, written
+from tests.samples.consumers import TEXTS, TIME, VALUES, conversation, unzipped, written
 
 SCRIPT = """
 import json, os, shutil, sys

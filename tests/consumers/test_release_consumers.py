@@ -6,10 +6,10 @@ from zipfile import ZipFile
 import pytest
 
 from datasets.models import Turn
-from tests.consumers.samples import conversation, written
-from tests.factories import make_dataset
-from tests.releases.cast import archive, make_release
-from tests.workbench.cast import enrol, label_next, make_batch
+from tests.factories.datasets import make_dataset
+from tests.factories.exports import archive, make_release
+from tests.factories.labelling import enrol, label_next, make_batch
+from tests.samples.consumers import conversation, written
 
 READ = """
 import json, sys

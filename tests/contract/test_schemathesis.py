@@ -19,7 +19,7 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis.errors import Unsatisfiable
 
 from accounts.tokens import issue_token
-from tests.routes import World, all_routes
+from tests.support.routes import World, all_routes
 
 EXAMPLES = int(os.environ.get("CONTRACT_EXAMPLES", 3))
 SEED = int(os.environ.get("CONTRACT_SEED", 1))

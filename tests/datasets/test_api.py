@@ -4,8 +4,7 @@ import pytest
 from django.core.files.storage import FileSystemStorage
 
 from datasets.models import Conversation, Dataset
-from tests.datasets.files import as_file, chat, import_bytes, jsonl
-from tests.factories import make_dataset
+from tests.factories.datasets import as_file, chat, import_bytes, jsonl, make_dataset
 
 
 def post_dataset(client, project_id, **fields):

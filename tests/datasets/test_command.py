@@ -3,7 +3,7 @@ from click.testing import CliRunner
 
 from accounts.models import Membership, Project
 from datasets.models import Dataset
-from tests.datasets.files import chat, jsonl, records, stored_files
+from tests.factories.datasets import chat, jsonl, records, stored_files
 from turnmark.cli import main
 
 

@@ -9,7 +9,7 @@ from datasets.filters import describe_filters, filter_conversations, filter_keys
 from datasets.models import Conversation, Turn, Upload
 from datasets.records import load_records
 from datasets.search import excerpt
-from tests.factories import make_dataset
+from tests.factories.datasets import make_dataset
 
 
 def names(dataset, **params):

@@ -11,7 +11,7 @@ from common.refusal import Refusal
 from datasets.importing import create_dataset, summarise
 from datasets.importing.lookups import conversations_with
 from datasets.models import Conversation, Original, Turn, Upload, UploadNote
-from tests.datasets.files import chat, import_bytes, jsonl, labelled, queue, records, report, stored_files
+from tests.factories.datasets import chat, import_bytes, jsonl, labelled, queue, records, report, stored_files
 
 EMAIL = "priya.nair@example.com"
 

@@ -1,5 +1,5 @@
 from annotation.reports.services import Spec, build_report
-from tests.datasets.files import import_bytes, report
+from tests.factories.datasets import import_bytes, report
 
 
 def test_a_files_votes_give_win_rates_by_model(dataset):

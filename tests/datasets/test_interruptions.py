@@ -14,7 +14,7 @@ from datasets.importing import mask as importing_mask
 from datasets.models import Conversation, Original, Turn
 from jobs.models import Job
 from jobs.queue import cancel_job
-from tests.datasets.files import (
+from tests.factories.datasets import (
     chat,
     finish,
     import_bytes,

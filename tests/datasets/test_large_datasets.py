@@ -10,7 +10,7 @@ from datasets.search_index import segments, tend_search_index
 from datasets.stored_counts import stored_count
 from datasets.views import datasets
 from jobs.models import Job
-from tests.factories import make_dataset
+from tests.factories.datasets import make_dataset
 
 WORDS = ("HERON", "chat 3", "C11", "ΟΔΌΣ", "straße", "a.b*", "turn", "nowhere", "of", "İzmir", "egret")
 

@@ -13,8 +13,16 @@ from annotation.models.batches import Batch
 from annotation.models.exports import Export
 from annotation.models.schemes import SchemeVersion
 from datasets.models import Conversation, Dataset, Draft, Original
-from tests.datasets.files import as_file, chat, import_bytes, jsonl, labelled, queue, stored_files
-from tests.factories import make_dataset
+from tests.factories.datasets import (
+    as_file,
+    chat,
+    import_bytes,
+    jsonl,
+    labelled,
+    make_dataset,
+    queue,
+    stored_files,
+)
 
 MARKUP = "loop while i <n and stop at </div> or <script>x()</script> &amp; done"
 

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from datasets.masking.fields import pseudonym
 from datasets.models import Dataset, DraftFile
-from tests.datasets.files import as_file, import_bytes, records
+from tests.factories.datasets import as_file, import_bytes, records
 from turnmark.cli import main
 
 EXPORT = json.dumps([{"uuid": "c1", "chat_messages": [{"sender": "human", "text": "Hi"}]}]).encode()

@@ -12,7 +12,7 @@ from datasets.importing import create_dataset
 from datasets.importing.expiry import expire_files
 from datasets.models import Conversation, Dataset, Original, Turn
 from jobs.models import Job
-from tests.datasets.files import as_file, chat, import_bytes, jsonl, records, stored_files
+from tests.factories.datasets import as_file, chat, import_bytes, jsonl, records, stored_files
 
 
 @pytest.fixture

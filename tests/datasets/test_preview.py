@@ -17,7 +17,7 @@ from datasets.importing.expiry import expire_files
 from datasets.importing.report import report_of
 from datasets.models import Dataset, Draft, DraftFile, Upload
 from datasets.stores import arrivals_folder, store
-from tests.datasets.files import as_file, chat, jsonl, queue, records, stored_files
+from tests.factories.datasets import as_file, chat, jsonl, queue, records, stored_files
 
 TABLE = b"alpha,beta,gamma\n7,Dana,Where is my parcel?\n7,Kiosk,It left the depot today.\n"
 

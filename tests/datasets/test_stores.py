@@ -12,7 +12,7 @@ from datasets.models import OwedDeletion
 from datasets.stores import StorageUnavailable, store
 from datasets.stores.deletion import delete_now, make_owed_deletions
 from datasets.stores.remote_file import RemoteFile
-from tests.datasets.files import stored_files
+from tests.factories.datasets import stored_files
 from turnmark.bucket_settings import bucket_options
 from turnmark.doctor.files import deletions
 

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from tests.needs import missing
 from tests.stack import Postgres, Redis
 from tests.stack.server import ROOT, clean_env
+from tests.support.needs import missing
 
 
 @pytest.mark.stack

@@ -3,8 +3,8 @@ import pytest
 from annotation.exports.services import start_export
 from annotation.models import Export
 from jobs.runner import run_job
-from tests.answers.rows import annotate, make_batch
-from tests.factories import make_dataset
+from tests.factories.datasets import make_dataset
+from tests.factories.labelling import annotate, bare_batch
 
 
 @pytest.fixture(autouse=True)
@@ -19,7 +19,7 @@ def batch(project):
     """Two conversations with three ratings each, in a dataset of three."""
     dataset = make_dataset(project)
     chosen = list(dataset.conversations.order_by("pk")[:2])
-    batch = make_batch(dataset, chosen)
+    batch = bare_batch(dataset, chosen)
     for conversation in chosen:
         for annotator in ("a-1", "a-2", "a-3"):
             annotate(conversation, annotator, batch=batch)

@@ -6,8 +6,8 @@ import pytest
 from accounts.annotators import create_annotator
 from accounts.models import AuditEvent
 from annotation.models import Export
-from tests.exports.reading import content
-from tests.factories import make_dataset
+from tests.factories.datasets import make_dataset
+from tests.factories.exports import content
 
 EXPORTS = "/api/v1/exports/"
 

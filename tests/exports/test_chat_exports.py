@@ -4,7 +4,7 @@ from annotation.labelling.assignments import leases
 from annotation.schemes.engine.builtin import builtin_schemes
 from annotation.workflows import submit
 from datasets.formats import Found, read
-from tests.workbench.cast import enrol, make_batch
+from tests.factories.labelling import enrol, make_batch
 
 TACTIC = {
     "tactic_type": "user_prompt",

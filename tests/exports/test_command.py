@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from accounts.models import AuditEvent
 from annotation.models import Export
 from datasets.formats import WRITERS
-from tests.exports.reading import content
+from tests.factories.exports import content
 from turnmark.cli import main
 
 

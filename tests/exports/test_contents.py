@@ -14,9 +14,9 @@ from annotation.labelling.batches.slots import fill_slots, positions_of
 from annotation.models import Annotation, Assignment, Enrolment, Resolution
 from common.refusal import Refusal
 from datasets.models import Conversation
-from tests.answers.rows import annotate, make_batch
-from tests.exports.reading import annotators, content, records
-from tests.factories import make_dataset
+from tests.factories.datasets import make_dataset
+from tests.factories.exports import annotators, content, records
+from tests.factories.labelling import annotate, bare_batch
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def test_three_raters_give_two_records_and_six_annotations_as_the_progress_page_
 
 def test_the_bytes_are_fixed_by_the_data_alone(project, exported):
     dataset = make_dataset(project, 1, turns=1, meta=lambda number: {"zz": 1.0, "b": {"yy": "é", "c": 2}})
-    batch = make_batch(dataset)
+    batch = bare_batch(dataset)
     annotate(dataset.conversations.get(), "a-1", [(0, "motive", "joke"), (None, "n", 5.0)], batch)
     expected = (
         '{"id":"c0","meta":{"b":{"c":2,"yy":"é"},"zz":1.0},"personas":[],"turns":[{"role":"user",'
@@ -62,7 +62,7 @@ def test_the_bytes_are_fixed_by_the_data_alone(project, exported):
 
 @pytest.mark.scenario("S7")
 def test_a_skip_or_a_draft_is_not_an_answer_and_names_stay_out(project, exported):
-    batch = make_batch(make_dataset(project))
+    batch = bare_batch(make_dataset(project))
     worker = create_annotator(project.pk, name="Odalys Brandt")
     enrolment = Enrolment.objects.create(batch=batch, annotator=worker)
     draft = [{"turn": 0, "question": "motive", "value": "joke"}]
@@ -78,7 +78,7 @@ def test_a_skip_or_a_draft_is_not_an_answer_and_names_stay_out(project, exported
 
 def test_a_batch_holds_its_own_labels_and_a_dataset_all_of_them(batch, first, exported):
     annotate(first, "file")
-    annotate(first, "a-1", batch=make_batch(batch.dataset, name="Round two"))
+    annotate(first, "a-1", batch=bare_batch(batch.dataset, name="Round two"))
     annotate(first, "replaced", batch=batch, is_current=False)
     Resolution.objects.create(conversation=first, scheme="crd", turn=0, question="motive", value='"convo"')
     Conversation.objects.create(dataset=batch.dataset, name="still importing", fingerprint="x")
@@ -135,7 +135,7 @@ def test_a_revision_between_any_two_queries_leaves_each_rater_once_and_whole(bat
 
 
 def labelled_batch(project, size):
-    batch = make_batch(make_dataset(project, size, turns=[{"role": "user", "text": "word " * 4000}]))
+    batch = bare_batch(make_dataset(project, size, turns=[{"role": "user", "text": "word " * 4000}]))
     for conversation in batch.dataset.conversations.all():
         annotate(conversation, answers=[(0, "motive", "convo")], batch=batch)
     return batch

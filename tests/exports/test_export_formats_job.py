@@ -1,7 +1,7 @@
 import pytest
 
 from datasets.formats import WRITERS
-from tests.exports.reading import content
+from tests.factories.exports import content
 
 # These two need labels of their own kind.
 GENERAL = sorted(set(WRITERS) - {"preferences", "dissatisfaction"})

@@ -14,8 +14,8 @@ from annotation.models import Annotation, Batch, Resolution
 from annotation.quality.consensus.resolutions import resolve_batch
 from datasets.formats import jsonl
 from jobs.runner import run_job
-from tests.answers.rows import annotate
-from tests.exports.reading import content, records
+from tests.factories.exports import content, records
+from tests.factories.labelling import annotate
 
 JOKE = [(0, "motive", "joke"), (1, "naturalness", "ai")]
 

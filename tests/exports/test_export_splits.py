@@ -4,9 +4,9 @@ from click.testing import CliRunner
 
 from annotation.exports.splits import Splitter
 from annotation.models import Export, Item
-from tests.answers.rows import make_batch
-from tests.exports.reading import content, records
-from tests.factories import make_dataset
+from tests.factories.datasets import make_dataset
+from tests.factories.exports import content, records
+from tests.factories.labelling import bare_batch
 from turnmark.cli import main
 
 
@@ -48,7 +48,7 @@ def test_a_batch_with_windows_agrees_with_its_dataset(project, exported):
     conversations = list(dataset.conversations.order_by("pk"))
     for conversation in conversations[20:]:
         conversation.turns.update(text="The same words.")
-    batch = make_batch(dataset, conversations[22:] + conversations[:10])
+    batch = bare_batch(dataset, conversations[22:] + conversations[:10])
     Item.objects.create(batch=batch, conversation=conversations[0], position=99, start=1, end=2)
     whole = exported(dataset=dataset, splits=(40, 30, 30), seed=5)
     by_id = {record["id"]: record["split"] for record in records(whole)}

@@ -19,9 +19,9 @@ from datasets.formats import WRITERS
 from jobs.models import Job
 from jobs.queue import cancel_job
 from jobs.runner import run_job
-from tests.answers.rows import make_batch
-from tests.exports.reading import records
-from tests.factories import make_dataset
+from tests.factories.datasets import make_dataset
+from tests.factories.exports import records
+from tests.factories.labelling import bare_batch
 
 
 @pytest.fixture
@@ -94,7 +94,7 @@ def test_files_go_with_their_batch_dataset_or_project(
     project, exported, stored_files, django_capture_on_commit_callbacks
 ):
     dataset, other = make_dataset(project), make_dataset(project)
-    batch = make_batch(dataset)
+    batch = bare_batch(dataset)
     exported(batch=batch), exported(dataset=dataset), exported(dataset=other)
     for left, delete in (
         (2, lambda: delete_batch(batch, actor=None)),

@@ -4,8 +4,8 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from annotation.models import Export
-from tests.exports.reading import content
-from tests.factories import make_dataset
+from tests.factories.datasets import make_dataset
+from tests.factories.exports import content
 
 
 @pytest.fixture

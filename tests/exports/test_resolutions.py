@@ -5,9 +5,9 @@ import pytest
 
 from annotation.quality.consensus.resolutions import resolve_batch, set_method
 from common.refusal import Refusal
-from tests.answers.rows import annotate, make_batch
-from tests.exports.reading import content, records
-from tests.exports.test_round_trip import imported
+from tests.factories.datasets import imported
+from tests.factories.exports import content, records
+from tests.factories.labelling import annotate, bare_batch
 
 VOTES = {"raters": 3, "votes": [{"value": "convo", "count": 3}]}
 MOTIVE = {"scheme": "crd", "turn": 0, "question": "motive", "value": "convo"}
@@ -20,7 +20,7 @@ def first(batch):
 
 
 def test_a_batch_holds_its_own_resolutions_and_a_dataset_names_each_batch(batch, first, exported):
-    annotate(first, batch=make_batch(batch.dataset, name="Round two"))
+    annotate(first, batch=bare_batch(batch.dataset, name="Round two"))
     own = records(exported(batch=batch))[0]["resolutions"]
     assert (len(own), own[0]) == (2, MOTIVE | VOTES | {"method": "majority", "confidence": 1})
     every = records(exported(dataset=batch.dataset))[0]["resolutions"]

@@ -2,16 +2,14 @@ import json
 from collections import Counter
 
 import pytest
-from django.core.files.base import ContentFile
 from django.db import connection
 
 from annotation.labelling.answers.label_counts import count_labels
 from annotation.models import Annotation
 from annotation.schemes.catalogue import find_scheme
-from datasets.importing import add_file, create_dataset
-from jobs.runner import run_to_end
-from tests.answers.rows import annotate, make_batch
-from tests.exports.reading import content, records
+from tests.factories.datasets import imported
+from tests.factories.exports import content, records
+from tests.factories.labelling import annotate, bare_batch
 
 EVERYTHING = {
     "id": "c-1",
@@ -48,18 +46,10 @@ EVERYTHING = {
 }
 
 
-def imported(project, files, masking="patterns"):
-    dataset = create_dataset(project=project, name="Chats", masking=masking, actor=None)
-    for name, data in files.items():
-        job = run_to_end(add_file(dataset, ContentFile(data, name), actor=None, ring=False).job)
-        assert (job.state, job.error) == ("done", "")
-    return dataset
-
-
 @pytest.mark.parametrize("masking", ["patterns", "off"])
 def test_export_then_import_then_export_loses_nothing(project, exported, masking):
     dataset = imported(project, {"chats.jsonl": json.dumps(EVERYTHING).encode()}, masking)
-    batch, conversation = make_batch(dataset), dataset.conversations.get()
+    batch, conversation = bare_batch(dataset), dataset.conversations.get()
     annotate(conversation, "a-234567", batch=batch)
     annotate(conversation, "a-late", batch=batch, is_surplus=True)
 

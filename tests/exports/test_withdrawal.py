@@ -3,7 +3,7 @@ from annotation.exports.services import start_export
 from annotation.exports.withdrawal import withdraw_exports
 from annotation.models import Export
 from jobs.runner import run_job
-from tests.privacy.traces import text_of
+from tests.factories.privacy import text_of
 
 
 def withdraw(*conversations):

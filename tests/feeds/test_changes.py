@@ -10,8 +10,8 @@ from annotation.models import Annotation
 from annotation.privacy.erasure.conversations import erase_conversation
 from annotation.quality.workers.status import exclude_worker
 from annotation.workflows import submit
-from tests.routes import CHAT_TEXT, World
-from tests.workbench.cast import crd_answers, enrol, fresh, label_next, make_batch
+from tests.factories.labelling import crd_answers, enrol, fresh, label_next, make_batch
+from tests.support.routes import CHAT_TEXT, World
 
 
 class Follower:

@@ -4,7 +4,7 @@ from annotation.models import Annotation, Label
 from annotation.quality.workers.status import exclude_worker
 from annotation.workflows import submit
 from datasets.models import WITHHELD, Conversation
-from tests.workbench.cast import crd_answers, enrol, fresh, label_next, make_batch
+from tests.factories.labelling import crd_answers, enrol, fresh, label_next, make_batch
 
 
 def test_annotations_are_filtered_and_each_comes_once(project, lead, api_as):

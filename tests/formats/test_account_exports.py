@@ -4,7 +4,7 @@ import pytest
 
 from datasets.formats import UnreadableFile
 from datasets.formats.account_exports.base import LEFT_OUT, was_account_export
-from tests.formats.account_samples import CANVAS, GEMINI, REFUSED, SAMPLES, UPLOAD, activity, said, zipped
+from tests.samples.account_exports import CANVAS, GEMINI, REFUSED, SAMPLES, UPLOAD, activity, said, zipped
 
 
 @pytest.fixture

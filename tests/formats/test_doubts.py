@@ -11,7 +11,7 @@ from django.urls import reverse
 from datasets.formats import UnreadableFile
 from datasets.importing import create_dataset
 from datasets.importing.drafts import start_draft
-from tests.datasets.files import as_file, chat, jsonl
+from tests.factories.datasets import as_file, chat, jsonl
 from turnmark.commands.convert import convert
 
 

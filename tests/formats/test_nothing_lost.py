@@ -6,8 +6,8 @@ import pytest
 
 from datasets.formats import READERS, Found, Note, left_out, read
 from datasets.formats.records import FieldsNote
-from tests.privacy.format_samples import planted_files, samples
-from tests.privacy.markers import Markers, words_in
+from tests.samples.marked_formats import planted_files, samples
+from tests.support.markers import Markers, words_in
 
 NEW = r"\(new (key|field)\)"
 # By reader, words of its report and the places in the file that those words account for.

@@ -13,7 +13,7 @@ from python_calamine import CalamineWorkbook
 
 from datasets.formats import WRITERS, Found, Unwritable, WriteOptions, read
 from datasets.formats.writers import arrow_tables, xlsx
-from tests.consumers.samples import TEXTS, conversation, records, written
+from tests.samples.consumers import TEXTS, conversation, records, written
 from turnmark.commands.convert import convert
 
 FORMATS = ("parquet", "excel", "huggingface", "convokit")

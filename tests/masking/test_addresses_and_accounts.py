@@ -5,7 +5,7 @@ import re
 import pytest
 
 from datasets.masking import find_masks
-from tests.masking.records import conversation
+from tests.factories.masking import conversation
 
 MARKED = {
     "address": """

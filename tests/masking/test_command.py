@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from datasets.masking import PROPER_NOUN, USER_CONTENT
-from tests.masking.records import conversation
+from tests.factories.masking import conversation
 from turnmark.commands.mask import mask
 
 

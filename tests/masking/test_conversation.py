@@ -12,7 +12,7 @@ from datasets.masking import (
     find_masks,
     mask_conversation,
 )
-from tests.masking.records import conversation, masked, turn
+from tests.factories.masking import conversation, masked, turn
 
 
 def planted():

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from datasets.masking import LINK, URL, USER_CONTENT, find_masks
-from tests.masking.records import conversation, masked
+from tests.factories.masking import conversation, masked
 
 MARKED = {
     "link": """

@@ -8,7 +8,7 @@ import pytest
 
 from datasets.masking import USER_CONTENT, Policy, mask_conversation
 from datasets.masking.tokens import ANY_TOKEN
-from tests.masking.records import conversation, masked
+from tests.factories.masking import conversation, masked
 
 CASES = r"""
 {"a": "Notes:\n«202-555-0143»\t«wren@example.org»\r\n«DE91100000000123456789»"}

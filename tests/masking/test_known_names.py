@@ -17,7 +17,7 @@ from datasets.masking import (
 )
 from datasets.masking.model.tagger import load_tagger
 from datasets.masking.pool import in_parallel
-from tests.masking.records import conversation, turn
+from tests.factories.masking import conversation, turn
 from tests.stack import wait_until
 
 

@@ -16,7 +16,7 @@ from datasets.masking.model import ModelUnavailable, ensure_model, is_ready, sto
 from datasets.masking.model.effort import Effort
 from datasets.masking.model.graph import DENSE_LAYERS, DILATIONS, LOWER_LAYERS, NORMS
 from datasets.masking.model.tagger import CLASSES, load_tagger
-from tests.masking.records import conversation
+from tests.factories.masking import conversation
 
 
 def tiny_files(folder):

@@ -6,7 +6,7 @@ import pytest
 
 from datasets.masking import PROPER_NOUN, Policy, mask_conversation
 from datasets.masking.tokens import ANY_TOKEN
-from tests.masking.records import conversation
+from tests.factories.masking import conversation
 
 pytestmark = pytest.mark.usefixtures("name_model")
 

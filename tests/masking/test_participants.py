@@ -5,7 +5,7 @@ import pytest
 from datasets.masking import USER_CONTENT, find_masks, mask_conversation
 from datasets.masking.fields import pseudonym
 from datasets.masking.participants import masked_person_id
-from tests.masking.records import conversation, turn
+from tests.factories.masking import conversation, turn
 
 PID, SESSION, MONGO = "5f8d0d55b54764421b7156c3", "64a1f0c2e9d83b7a5c41d9e7", "507f1f77bcf86cd799439011"
 WORKER, CONNECT = "A2XK9P1LMN3QRS", "9F3C1B7A5D2E4C68A0B1D3E5F7092A4C"

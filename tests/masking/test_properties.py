@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from datasets.masking import TOKENS, find_masks, mask_conversation
-from tests.masking.records import conversation
+from tests.factories.masking import conversation
 
 PIECES = [
     *TOKENS[:4],

@@ -17,12 +17,12 @@ from celery import Celery
 from django.core.files.base import ContentFile
 
 from datasets.stores import StorageUnavailable
-from tests.browser.people import Lead, as_map, chat
-from tests.needs import missing
+from tests.factories.browser import Lead, as_map, chat
 from tests.stack import Redis, Server, wait_until
 from tests.stack.bucket import NAME, Bucket
 from tests.stack.machines import PREFIX, machines
 from tests.stack.nginx import Nginx
+from tests.support.needs import missing
 from turnmark.bucket_settings import bucket_options
 from turnmark.doctor import files as doctor
 

@@ -6,9 +6,9 @@ import sys
 
 import psycopg
 
-from tests.needs import missing
 from tests.stack.server import clean_env
 from tests.stack.services import PgBouncer
+from tests.support.needs import missing
 
 
 def test_nothing_leans_on_a_session_behind_pgbouncer(postgres, tmp_path):

@@ -12,9 +12,9 @@ import pytest
 import yaml
 from celery import Celery
 
-from tests.needs import missing
 from tests.stack import Redis, Server, wait_until
 from tests.stack.server import ROOT
+from tests.support.needs import missing
 from turnmark.commands.serve import PARTS
 
 pytestmark = pytest.mark.stack

@@ -26,11 +26,11 @@ BOTH = ["sqlite", "postgresql"]
         ("datasets", ["db"], [pytest.mark.one_database], ["postgresql"]),
         ("browser", ["live_server"], [pytest.mark.browser], ["sqlite"]),
         ("operations", [], [pytest.mark.stack], ["sqlite"]),
-        ("crowd", [], [], ["sqlite"]),
-        ("crowd", ["db"], [], ["postgresql"]),
-        ("crowd", ["db"], [pytest.mark.skipif(True, reason="")], BOTH),
-        ("crowd", [], [pytest.mark.django_db(transaction=True)], BOTH),
-        ("crowd/pay", ["db"], [], BOTH),
+        ("studies", [], [], ["sqlite"]),
+        ("studies", ["db"], [], ["postgresql"]),
+        ("studies", ["db"], [pytest.mark.skipif(True, reason="")], BOTH),
+        ("studies", [], [pytest.mark.django_db(transaction=True)], BOTH),
+        ("studies/pay", ["db"], [], BOTH),
     ],
 )
 def test_each_test_is_taken_by_a_run(folder, fixtures, marks, runs):
@@ -39,7 +39,7 @@ def test_each_test_is_taken_by_a_run(folder, fixtures, marks, runs):
 
 
 def test_every_file_of_database_tests_has_a_sample_on_sqlite():
-    items = [Item(f"tests/crowd/test_{name}.py", ["db"]) for name in "aaabbb"]
+    items = [Item(f"tests/studies/test_{name}.py", ["db"]) for name in "aaabbb"]
     assert taken_on("sqlite", items) == [*items[:2], *items[3:5]]
 
 

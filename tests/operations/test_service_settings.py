@@ -5,8 +5,8 @@ from celery import Celery
 from django.core.exceptions import ImproperlyConfigured
 
 from accounts.api.throttling import impatient_redis
-from tests.needs import missing
 from tests.stack import Redis, free_port
+from tests.support.needs import missing
 from turnmark.service_settings import checked_redis_url, database_options
 
 

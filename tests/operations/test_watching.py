@@ -18,7 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from annotation.models import Annotation
 from jobs.models import Job
-from tests.workbench.cast import Tab, crd_answers, make_batch
+from tests.factories.labelling import Tab, crd_answers, make_batch
 from turnmark.logs import JsonFormatter
 from turnmark.metrics import meters
 

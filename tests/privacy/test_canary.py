@@ -13,11 +13,11 @@ from annotation.labelling.batches.credentials import add_script
 from annotation.workflows import submit
 from datasets.formats import WRITERS
 from datasets.importing import mask
-from tests.privacy.outlets import body, records_kept, walk
-from tests.privacy.traces import add_chats, exported, imported, notes, notes_batch, places_holding, text_of
-from tests.releases.cast import make_release
-from tests.routes import World
-from tests.workbench.cast import Tab
+from tests.factories.exports import make_release
+from tests.factories.labelling import Tab
+from tests.factories.privacy import add_chats, exported, imported, notes, notes_batch, places_holding, text_of
+from tests.support.outlets import body, records_kept, walk
+from tests.support.routes import World
 
 NAMES = """Margaret Okafor, Dmitri Volkonsky, Priya Raghunathan, Tobias Lindqvist, Fatima Benali,
 Hiroshi Tanabe, Eleanor Whitcombe, Santiago Quiroga, Ingrid Halvorsen, Kwame Asante, Beatrice Moretti,

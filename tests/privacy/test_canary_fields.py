@@ -21,17 +21,16 @@ from annotation.studies.checks.survey import DEFAULT_SURVEY
 from datasets import search_index
 from datasets.formats import READERS, Found, detect, read
 from datasets.importing import add_file, create_dataset
-from tests.collect.cast import make_collection
-from tests.collect.model_stand_in import model_server  # noqa: F401
-from tests.crowd.cast import make_study
-from tests.needs import missing
-from tests.privacy import outlets
-from tests.privacy.format_samples import UNSEEN, planted_files, samples
-from tests.privacy.markers import Markers, words_in
-from tests.privacy.participants import Cast
-from tests.privacy.traces import chat, imported, notes_batch, stored_texts, unpacked
-from tests.routes import World
+from tests.factories.collections import make_collection
+from tests.factories.privacy import chat, imported, notes_batch, stored_texts, unpacked
+from tests.factories.studies import make_study
+from tests.samples.marked_formats import UNSEEN, planted_files, samples
 from tests.stack.bucket import NAME, Bucket
+from tests.support import outlets
+from tests.support.markers import Markers, words_in
+from tests.support.needs import missing
+from tests.support.participants import Cast
+from tests.support.routes import World
 from turnmark.bucket_settings import bucket_options
 
 # With real commits, since files are deleted and SQLite's log is emptied only after one.
@@ -87,7 +86,7 @@ def markers():
 
 
 @pytest.fixture
-def model(model_server):  # noqa: F811
+def model(model_server):
     return model_server
 
 

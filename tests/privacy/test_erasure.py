@@ -16,8 +16,9 @@ from annotation.workflows import submit
 from common.refusal import Refusal
 from datasets.importing import add_file
 from datasets.models import Conversation
-from tests.datasets.files import stored_files
-from tests.privacy.traces import (
+from tests.factories.datasets import stored_files
+from tests.factories.labelling import Tab, enrol, fresh, stored_answers
+from tests.factories.privacy import (
     add_chats,
     chat,
     exported,
@@ -27,8 +28,7 @@ from tests.privacy.traces import (
     places_holding,
     text_of,
 )
-from tests.routes import World
-from tests.workbench.cast import Tab, enrol, fresh, stored_answers
+from tests.support.routes import World
 
 CHATS = [chat(f"chat-{word}", f"The {word} wrote to a@example.org") for word in ("heron", "otter", "stoat")]
 

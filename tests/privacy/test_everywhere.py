@@ -17,10 +17,10 @@ from datasets.models import Conversation, Dataset, Original, PassedTexts
 from datasets.policy import change_settings
 from jobs.models import Job
 from jobs.runner import run_job, run_to_end
-from tests.datasets.files import chat, finish, import_bytes, jsonl, queue, records
-from tests.privacy.test_review import Desk
-from tests.releases.cast import make_release
-from tests.workbench.cast import fresh
+from tests.factories.datasets import chat, finish, import_bytes, jsonl, queue, records
+from tests.factories.exports import make_release
+from tests.factories.labelling import fresh
+from tests.factories.privacy import Desk
 
 
 @pytest.fixture

@@ -18,9 +18,9 @@ from datasets.masking import mask_texts
 from datasets.masking.fields import pseudonym
 from datasets.models import Conversation, Original
 from datasets.policy import change_settings, policy_of
-from tests.datasets.files import chat, import_bytes, jsonl, records
-from tests.privacy.samples import STORY
-from tests.privacy.traces import places_holding
+from tests.factories.datasets import chat, import_bytes, jsonl, records
+from tests.factories.privacy import places_holding
+from tests.samples.released_chats import STORY
 
 IDA = "ida@example.org"
 NAME = "[MASKED: PROPER NOUN]"

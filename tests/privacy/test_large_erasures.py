@@ -13,8 +13,8 @@ from datasets.lifecycle import delete_dataset
 from datasets.models import Conversation, Dataset, Original, Turn
 from jobs.models import Job
 from jobs.runner import run_job, run_to_end
-from tests.privacy.traces import add_chats, chat, exported, imported, notes, notes_batch, places_holding
-from tests.workbench.cast import Tab, enrol
+from tests.factories.labelling import Tab, enrol
+from tests.factories.privacy import add_chats, chat, exported, imported, notes, notes_batch, places_holding
 
 
 def herons(number, **fields):

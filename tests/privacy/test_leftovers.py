@@ -4,8 +4,8 @@ from annotation.privacy.erasure.conversations import erase_conversation
 from annotation.privacy.originals import purge_originals
 from datasets.importing.file_names import masked_file_name
 from datasets.models import Dataset, Draft
-from tests.factories import make_dataset
-from tests.privacy.traces import places_holding
+from tests.factories.datasets import make_dataset
+from tests.factories.privacy import places_holding
 
 
 @pytest.mark.parametrize("erases", [True, False])

@@ -9,9 +9,9 @@ from annotation.workflows.contributor_erasure import erase_contributor
 from common.refusal import Refusal
 from datasets.importing import create_dataset
 from datasets.models import Conversation
-from tests.datasets.files import chat, finish, import_bytes, jsonl, queue, records
-from tests.privacy.samples import CHAT_ID, chatgpt, one_line
-from tests.privacy.traces import places_holding
+from tests.factories.datasets import chat, finish, import_bytes, jsonl, queue, records
+from tests.factories.privacy import places_holding
+from tests.samples.released_chats import CHAT_ID, chatgpt, one_line
 
 LOU = "lou@example.org"
 

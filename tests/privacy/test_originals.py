@@ -15,8 +15,8 @@ from datasets.masking.tokens import PROPER_NOUN
 from datasets.models import Conversation, Dataset, Original
 from jobs import periodic
 from jobs.models import Job
-from tests.collect.cast import make_collection
-from tests.privacy.traces import add_chats, chat, imported, places_holding
+from tests.factories.collections import make_collection
+from tests.factories.privacy import add_chats, chat, imported, places_holding
 
 
 @pytest.fixture(autouse=True)

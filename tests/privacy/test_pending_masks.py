@@ -15,8 +15,8 @@ from datasets.models import Turn
 from jobs.models import Job
 from jobs.queue import cancel_job
 from jobs.runner import run_job
-from tests.factories import make_dataset
-from tests.workbench.cast import Tab, fresh, make_batch
+from tests.factories.datasets import make_dataset
+from tests.factories.labelling import Tab, fresh, make_batch
 
 
 @pytest.fixture

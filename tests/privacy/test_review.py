@@ -19,11 +19,11 @@ from datasets.importing import add_file, create_dataset
 from datasets.masking.tokens import PROPER_NOUN as NAME
 from datasets.masking.tokens import USER_CONTENT, WHOLE_CHAT, WHOLE_PROMPT, WHOLE_RESPONSE
 from datasets.models import Conversation, Original, Turn
-from datasets.records import load_records
 from jobs.models import Job
 from jobs.runner import run_job
-from tests.factories import make_dataset
-from tests.workbench.cast import Tab, crd_answers, fresh, make_batch, stored_answers
+from tests.factories.datasets import make_dataset
+from tests.factories.labelling import Tab, crd_answers, fresh, make_batch, stored_answers
+from tests.factories.privacy import Desk
 
 PROMPT = "🙂 I am Zorla, mail zq@example.org about the heron"
 EVIDENCE = {"turn": 0, "question": "why", "value": [{"start": 8, "end": 13}]}
@@ -46,30 +46,6 @@ def chat(number=0):
         "turns": [{"role": "user", "text": PROMPT, "speaker": "Zorla"}, reply],
         "annotations": [{"scheme": "own", "annotator": "a", "source": "imported", "answers": answers}],
     }
-
-
-class Desk:
-    """A reviewer at one conversation, over REST."""
-
-    def __init__(self, api, conversation):
-        self.api, self.conversation = api, conversation
-        self.address = f"/api/v1/conversations/{conversation.pk}/review/"
-
-    def do(self, action, status=200, **fields):
-        version = self.api.get(self.address).json()["version"]
-        response = self.api.post(self.address, {"action": action, "version": version} | fields, format="json")
-        assert response.status_code == status, response.text
-        assert "zorla" not in response.text.lower()
-        assert "zq@" not in response.text
-        return response.json()
-
-    def take_back(self):
-        return self.api.post(f"/api/v1/datasets/{self.conversation.dataset_id}/review/take-back/").status_code
-
-    def stored(self):
-        [(_, record)] = load_records(Conversation.objects.filter(pk=self.conversation.pk))
-        labels = Label.objects.filter(annotation__conversation=self.conversation).order_by("pk")
-        return record | {"labels": [json.loads(label.value) for label in labels]}
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ from annotation.workflows.contributor_erasure import erase_contributor
 from datasets.hashes import is_unique_id, is_unique_person
 from datasets.importing import create_dataset, job, summarise
 from datasets.models import ErasedFingerprint
-from tests.datasets.files import chat, finish, import_bytes, jsonl, queue, records
-from tests.privacy.samples import AS_RELEASED, CHAT_ID, STORY, chatgpt, one_line
-from tests.privacy.traces import exported, places_holding, text_of
+from tests.factories.datasets import chat, finish, import_bytes, jsonl, queue, records
+from tests.factories.privacy import exported, places_holding, text_of
+from tests.samples.released_chats import AS_RELEASED, CHAT_ID, STORY, chatgpt, one_line
 
 IDA = {"id": "ida@example.org"}
 CY = {"id": "cy@example.org"}

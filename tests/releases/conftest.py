@@ -1,7 +1,7 @@
 import pytest
 
-from tests.releases.cast import make_release
-from tests.workbench.cast import enrol, label_next, make_batch
+from tests.factories.exports import make_release
+from tests.factories.labelling import enrol, label_next, make_batch
 
 
 @pytest.fixture

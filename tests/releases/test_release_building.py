@@ -18,8 +18,8 @@ from common.refusal import Refusal
 from datasets.models import Turn
 from datasets.stores.deletion import make_owed_deletions
 from jobs.runner import run_job
-from tests.releases.cast import archive, ask_for, make_release
-from tests.workbench.cast import enrol, fresh, label_next, make_batch
+from tests.factories.exports import archive, ask_for, make_release
+from tests.factories.labelling import enrol, fresh, label_next, make_batch
 
 NEW = {"name": "Chats", "authors": ["Example Lab"], "licence": "CC0-1.0"}
 

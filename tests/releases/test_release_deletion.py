@@ -10,9 +10,9 @@ from common.refusal import Refusal
 from datasets.lifecycle import delete_dataset
 from datasets.models import Turn
 from datasets.stores.deletion import make_owed_deletions
-from tests.factories import make_dataset
-from tests.releases.cast import ask_for, make_release
-from tests.workbench.cast import fresh, make_batch
+from tests.factories.datasets import make_dataset
+from tests.factories.exports import ask_for, make_release
+from tests.factories.labelling import fresh, make_batch
 
 
 @pytest.fixture(params=["batch", "dataset"])

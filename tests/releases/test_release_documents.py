@@ -8,9 +8,9 @@ import yaml
 from annotation.models.releases import Release
 from annotation.releases.details import LICENCES
 from jobs.runner import run_job
-from tests.privacy.traces import chat, imported, notes, notes_batch
-from tests.releases.cast import archive, make_release
-from tests.workbench.cast import fresh
+from tests.factories.exports import archive, make_release
+from tests.factories.labelling import fresh
+from tests.factories.privacy import chat, imported, notes, notes_batch
 
 HUB_IDS = ["cc-by-4.0", "cc-by-sa-4.0", "cc-by-nc-4.0", "cc-by-nc-sa-4.0", "cc0-1.0", "odc-by"]
 

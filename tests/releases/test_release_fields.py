@@ -21,10 +21,9 @@ from datasets.masking.fields import pseudonym
 from datasets.models import Turn
 from datasets.records import load_records
 from jobs.runner import run_job
-from tests.datasets.files import import_bytes
-from tests.factories import make_dataset
-from tests.releases.cast import archive, ask_for, make_release
-from tests.workbench.cast import fresh, make_batch
+from tests.factories.datasets import import_bytes, make_dataset
+from tests.factories.exports import archive, ask_for, make_release
+from tests.factories.labelling import fresh, make_batch
 
 NEW = {"name": "Chats", "authors": ["Example Lab"], "licence": "CC0-1.0"}
 FORM = NEW | {"version": "1", "labels": "both", "seed": 0}

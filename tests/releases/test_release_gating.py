@@ -1,7 +1,7 @@
 from django.utils import timezone
 
 from annotation.releases.access_requests import approve, set_gate, terms_stamp
-from tests.releases.cast import PERSON, ask_for, make_release
+from tests.factories.exports import PERSON, ask_for, make_release
 
 
 def ask(client, release, **given):

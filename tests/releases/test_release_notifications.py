@@ -7,8 +7,8 @@ from annotation.exports.release_withdrawal import withdraw_release
 from annotation.models.releases import AccessRequest
 from annotation.releases.access_requests import deny, request_access, terms_stamp
 from jobs.periodic import CHORES
-from tests.accounts.test_mail import LATER, retry
-from tests.releases.cast import PERSON, ask_for
+from tests.factories.accounts import LATER, retry
+from tests.factories.exports import PERSON, ask_for
 
 WAITS = "1 request for Chats 1.0.0 waits for your answer."
 

@@ -1,9 +1,9 @@
 from django.urls import reverse
 
 from annotation.models.releases import Release
-from tests.collect.cast import make_collection
-from tests.factories import make_dataset
-from tests.releases.cast import make_release
+from tests.factories.collections import make_collection
+from tests.factories.datasets import make_dataset
+from tests.factories.exports import make_release
 
 NEW = {"name": "Chats", "version": "1", "authors": ["Example Lab"], "licence": "CC0-1.0"}
 

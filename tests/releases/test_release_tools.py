@@ -3,9 +3,8 @@ import json
 import pytest
 
 from annotation.releases.field_summary import survey_fields
-from tests.datasets.files import import_bytes
-from tests.factories import make_dataset
-from tests.releases.cast import archive, make_release
+from tests.factories.datasets import import_bytes, make_dataset
+from tests.factories.exports import archive, make_release
 
 
 def claude(tool):

@@ -12,9 +12,9 @@ from annotation.models import Annotation, Enrolment
 from annotation.reports.methods import methods_paragraph
 from annotation.workflows import submit
 from datasets.formats.writers import tidy_csv
-from tests.quality.agreement.crowd import safety_batch, says, work
-from tests.quality.workers.crowd import submit_timed
-from tests.releases.cast import archive, make_release
+from tests.factories.agreement import safety_batch, says, work
+from tests.factories.exports import archive, make_release
+from tests.factories.workers import submit_timed
 
 
 def script_labels(api, batch, **declared):

@@ -8,7 +8,7 @@ from datasets.rendering import render_text
 from datasets.rendering.markdown import lay_out_markdown
 from datasets.rendering.parser import parser
 from datasets.rendering.pieces import write
-from tests.rendering.reading import Reading, masks_in
+from tests.support.rendered_html import Reading, masks_in
 
 WORDS = ["a", "1", "word", "😀", "👩‍👩‍👧", "e\u0301", "好的", "שלום", "<b>", "&amp;", "<http://a.example>"]
 SPACES = [" ", "  ", "    ", "\t", "\n", "\n", "\n\n", "\xa0", "\u2028", "\x0c"]

@@ -3,7 +3,7 @@ import pytest
 from datasets.rendering import render_text
 from datasets.rendering.code import MAX_COLOURED
 from datasets.rendering.text import MAX_LENGTH, MAX_MARKS
-from tests.rendering.reading import Reading, masks_in
+from tests.support.rendered_html import Reading, masks_in
 
 MARKUP = "loop while i <n and stop at </div> or <script>x()</script> &amp; done"
 MASK = "[MASKED: USER CONTENT]"

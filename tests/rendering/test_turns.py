@@ -4,7 +4,7 @@ import pytest
 
 from datasets.rendering import persona_sheet, turn_body
 from datasets.rendering.differences import MAX_WORDS, differences
-from tests.rendering.reading import Reading, masks_in, turn
+from tests.support.rendered_html import Reading, masks_in, turn
 
 
 def marked(*texts):

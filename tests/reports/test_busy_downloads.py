@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from annotation.quality.workers.status import exclude_worker
 from jobs.models import Job
-from tests.quality.agreement.crowd import safety_batch, says, work
+from tests.factories.agreement import safety_batch, says, work
 
 FILES = {
     "report/": "is_stale",

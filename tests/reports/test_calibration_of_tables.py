@@ -5,8 +5,8 @@ import numpy as np
 from annotation.reports.analyses import intervals
 from annotation.reports.analyses.skewed_means import skewed_mean
 from annotation.reports.services import Spec, build_report
-from tests.answers.rows import annotate
-from tests.quality.agreement.crowd import safety_batch, says, work
+from tests.factories.agreement import safety_batch, says, work
+from tests.factories.labelling import annotate
 
 
 def test_the_interval_of_a_long_tailed_mean_covers_more_often_than_students():

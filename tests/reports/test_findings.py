@@ -4,11 +4,12 @@ import pytest
 
 from annotation.reports.analyses import differences, dissatisfaction, role_play
 from annotation.reports.answers import Answers
-from annotation.reports.conversations import Conversation, Turn
+from annotation.reports.conversations import Turn
 from annotation.reports.corpus import Corpus
 from annotation.reports.drill_down import find_turns
 from annotation.schemes.engine import Scheme
 from annotation.schemes.engine.builtin import builtin_schemes
+from tests.factories.reports import chat, corpus_of, rate, tables_of, values
 
 # Kim et al.'s counts, for high and for low knowledge.
 CATEGORIES = {
@@ -27,33 +28,6 @@ THEMES = {
     "T_adapt": (5, 1),
     "No_tactic": (81, 51),
 }
-
-
-def corpus_of(scheme, **fields):
-    return Corpus([builtin_schemes()[scheme] if isinstance(scheme, str) else scheme], **fields)
-
-
-def chat(corpus, answers, *, turn=1, reply=None, **fields):
-    pk = len(corpus.conversations)
-    corpus.conversations[pk] = Conversation(pk, turns=[Turn("user"), reply or Turn("assistant")], **fields)
-    rate(corpus, pk, turn, "first", answers)
-    return pk
-
-
-def rate(corpus, pk, turn, rater, answers):
-    for key, value in answers.items():
-        corpus.answers[key] = Answers.of([*corpus.answers_to(key), (pk, turn, rater, value)])
-
-
-def tables_of(analysis, corpus):
-    tables = [table for section in analysis.analyse(corpus) for table in section.tables]
-    assert all(len(row.cells) == len(table.columns) for table in tables for row in table.rows)
-    assert len({table.key for table in tables}) == len(tables)
-    return {table.key: table for table in tables}
-
-
-def values(table):
-    return {row.title: [cell.value for cell in row.cells] for row in table.rows}
 
 
 def tactic(theme, effectiveness=None):

@@ -11,8 +11,8 @@ from annotation.quality.consensus.resolutions import set_method
 from annotation.reports import methods_studies
 from annotation.reports.methods import methods_paragraph
 from annotation.studies.pay.ledger import pay_summary
-from tests.crowd.pay.books import take_part
-from tests.quality.agreement.crowd import safety_batch, says, work
+from tests.factories.agreement import safety_batch, says, work
+from tests.factories.pay import take_part
 
 
 @pytest.fixture

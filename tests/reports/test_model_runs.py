@@ -9,7 +9,7 @@ from annotation.reports.methods import methods_paragraph
 from annotation.reports.services import Spec, build_report, choices_for
 from common.refusal import Refusal
 from jobs.models import Job
-from tests.quality.agreement.crowd import safety_batch, says, work
+from tests.factories.agreement import safety_batch, says, work
 
 
 def label(chat, value, **columns):

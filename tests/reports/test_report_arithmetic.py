@@ -7,8 +7,8 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 from annotation.reports.analyses import intervals
 from annotation.reports.analyses.text import TextScorer, mattr, sentiment_of, words_and_question
 from annotation.reports.services import Spec, build_report
-from tests.answers.rows import annotate
-from tests.factories import make_dataset
+from tests.factories.datasets import make_dataset
+from tests.factories.labelling import annotate
 
 
 def test_intervals_cover_the_true_share_although_turns_of_a_conversation_are_alike():

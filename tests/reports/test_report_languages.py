@@ -6,7 +6,7 @@ from annotation.reports.analyses.text import words_and_question, words_and_quest
 from annotation.reports.conversations import ASKS
 from annotation.reports.services import Spec, build_report
 from datasets import models
-from tests.factories import make_dataset
+from tests.factories.datasets import make_dataset
 
 CHATS = [
     ("Thanks!", "You are welcome. I am glad that I could help with this."),

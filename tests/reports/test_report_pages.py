@@ -5,7 +5,7 @@ import pytest
 
 from datasets.models import Conversation, Dataset, Turn
 from jobs.models import Job
-from tests.quality.agreement.crowd import safety_batch, says, work
+from tests.factories.agreement import safety_batch, says, work
 
 CHAT_TEXT = "the heron stood in the weir"
 

@@ -5,7 +5,6 @@ from click.testing import CliRunner
 
 from accounts.models import Project
 from annotation.labelling.batches.creation import create_batch
-from annotation.models.answers import Annotation, Label
 from annotation.models.reports import StoredReport
 from annotation.privacy.erasure.conversations import erase_conversation
 from annotation.reports.drill_down import turns_behind
@@ -13,20 +12,9 @@ from annotation.reports.loaders import corpus
 from annotation.reports.services import Spec, build_report, choices_for, current_report
 from annotation.schemes.catalogue import source_of
 from annotation.schemes.engine import Scheme
-from tests.factories import make_dataset
+from tests.factories.datasets import make_dataset
+from tests.factories.reports import column, label
 from turnmark.commands.report import report as command
-
-
-def label(conversation, answers, annotator="a", scheme="crd", source="imported", **fields):
-    annotation = Annotation.objects.create(
-        conversation=conversation, scheme=scheme, annotator=annotator, source=source, **fields
-    )
-    for turn, question, value in answers:
-        Label.objects.create(annotation=annotation, turn=turn, question=question, value=json.dumps(value))
-
-
-def column(report, key, figure="value"):
-    return {row.title: getattr(row.cells[0], figure) for row in report.tables[key].rows}
 
 
 @pytest.fixture

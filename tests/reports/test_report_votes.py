@@ -1,43 +1,18 @@
 """No tie or split vote takes a unit out of a figure, and no download is out of date."""
 
-import json
-
 import pytest
 from click.testing import CliRunner
 
 from annotation.labelling.batches.creation import create_batch
 from annotation.labelling.batches.lifecycle import open_batch
-from annotation.models.answers import Resolution
 from annotation.quality.workers.status import exclude_worker
 from annotation.reports.drill_down import turns_behind
 from annotation.reports.services import Spec, build_report
-from tests.factories import make_dataset
-from tests.quality.agreement.crowd import safety_batch, says, work
-from tests.reports.test_report_sources import column, label
-from tests.workbench.cast import make_batch
+from tests.factories.agreement import safety_batch, says, work
+from tests.factories.datasets import make_dataset
+from tests.factories.labelling import make_batch
+from tests.factories.reports import CONTENT, adjudicate, column, label, occurring, unhappy
 from turnmark.commands.report import report as command
-
-CONTENT = {"dissatisfied": False}
-
-
-def unhappy(overall, **scores):
-    return {"dissatisfied": True, "overall": overall, **scores}
-
-
-def adjudicate(batch, number, question, value, method="adjudicated"):
-    Resolution.objects.create(
-        batch=batch,
-        conversation=batch.dataset.conversations.get(name=f"c{number}"),
-        turn=1,
-        scheme=batch.scheme.key,
-        question=question,
-        value=json.dumps(value),
-        method=method,
-    )
-
-
-def occurring(report, key):
-    return {title: value for title, value in column(report, key).items() if value}
 
 
 def test_a_tied_median_keeps_its_reply(project):

@@ -5,7 +5,7 @@ from annotation.reports.conversations import Turn
 from annotation.reports.drill_down import find_turns
 from annotation.schemes.engine import Scheme
 from annotation.schemes.engine.builtin import builtin_schemes
-from tests.reports.test_findings import chat, corpus_of, rate, tables_of, values
+from tests.factories.reports import chat, corpus_of, rate, tables_of, values
 
 
 def rated(corpus, model, **ratings):

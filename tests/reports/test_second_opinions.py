@@ -8,8 +8,9 @@ from accounts.annotators import create_annotator
 from annotation.labelling.batches.creation import create_batch
 from annotation.reports.analyses.prediction import Totals, estimate
 from annotation.reports.services import Spec, build_report, current_report
-from tests.answers.rows import annotate, make_batch
-from tests.factories import make_dataset
+from tests.factories.datasets import make_dataset
+from tests.factories.labelling import annotate, bare_batch
+from tests.factories.reports import motive, row
 
 CORPUS, SAMPLE, RUNS = 2000, 100, 600
 
@@ -52,18 +53,10 @@ def test_a_label_that_nobody_saw_is_not_certainly_absent():
     assert 0.02 < high < 0.08
 
 
-def motive(is_joke):
-    return [(0, "motive", "joke" if is_joke else "convo")]
-
-
-def row(table, title):
-    return next(each for each in table.rows if each.title.startswith(title)).cells
-
-
 def test_a_report_corrects_a_model_that_sees_too_many_jokes(project):
     dataset = make_dataset(project, 60)
     chats = list(dataset.conversations.order_by("pk"))
-    batch = make_batch(dataset, chats[:20])
+    batch = bare_batch(dataset, chats[:20])
     batch.selection = {"pool_last_id": chats[-1].pk}
     batch.save()
     truth, said = [n % 4 == 0 for n in range(60)], [n % 4 == 0 or n % 20 == 1 for n in range(60)]
@@ -109,7 +102,7 @@ def test_an_estimate_is_only_for_the_pool_that_was_sampled(project, is_recorded)
         assert "the 24 conversations" in table.title
         assert [cell.value for cell in row(table, "Jok")] == [0, 0, 0]
 
-    annotate(chats[-1], batch=make_batch(dataset, chats[-1:], name="Another"))
+    annotate(chats[-1], batch=bare_batch(dataset, chats[-1:], name="Another"))
     section = build_report(Spec(dataset)).sections[-1]
     assert "not one random sample" in section.warnings[0]
     assert not any("estimate" in table.key for table in section.tables)
@@ -117,7 +110,7 @@ def test_an_estimate_is_only_for_the_pool_that_was_sampled(project, is_recorded)
 
 def test_self_reports_are_set_against_observers(project):
     dataset = make_dataset(project, 6)
-    batch = make_batch(dataset)
+    batch = bare_batch(dataset)
     for number, chat in enumerate(dataset.conversations.order_by("pk")):
         annotate(chat, "p-1", motive(number < 3), source="self_report")
         annotate(chat, "a-1", motive(number < 1), batch=batch)
@@ -130,7 +123,7 @@ def test_self_reports_are_set_against_observers(project):
 
 def test_a_scripts_labels_are_not_passed_off_as_peoples(project):
     dataset, script = make_dataset(project, 1), create_annotator(project.pk)
-    batch, chat = make_batch(dataset), dataset.conversations.get()
+    batch, chat = bare_batch(dataset), dataset.conversations.get()
     annotate(chat, script.pseudonym, batch=batch)
     annotate(chat, "tiny", source="model")
     assert not build_report(Spec(batch)).sections[-1].warnings

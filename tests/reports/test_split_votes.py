@@ -12,13 +12,11 @@ from annotation.quality.adjudication.queue import refresh_queue
 from annotation.reports.methods import methods_paragraph
 from annotation.reports.services import Spec, build_report
 from annotation.reports.split_votes import is_outright
-from tests.factories import make_dataset
-from tests.quality.adjudication.disputes import decide
-from tests.quality.adjudication.test_final_labels import exported
-from tests.quality.agreement.crowd import figures_of, safety_batch, work
-from tests.reports.test_report_sources import column, label
-from tests.reports.test_report_votes import CONTENT, adjudicate, occurring, unhappy
-from tests.workbench.cast import make_batch
+from tests.factories.adjudication import decide, exported
+from tests.factories.agreement import figures_of, safety_batch, work
+from tests.factories.datasets import make_dataset
+from tests.factories.labelling import make_batch
+from tests.factories.reports import CONTENT, adjudicate, column, label, occurring, unhappy
 
 SAFE = {"safety": "safe"}
 

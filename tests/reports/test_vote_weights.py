@@ -7,8 +7,8 @@ from annotation.labelling.batches.lifecycle import open_batch
 from annotation.reports.drill_down import first_turns_behind, turns_behind
 from annotation.reports.methods import methods_paragraph
 from annotation.reports.services import Spec, build_report
-from tests.factories import make_dataset
-from tests.quality.agreement.crowd import safety_batch, work
+from tests.factories.agreement import safety_batch, work
+from tests.factories.datasets import make_dataset
 
 WHY = {"preference_reason": "It is clearer."}
 

@@ -4,12 +4,10 @@ import pytest
 
 from annotation.models.quality import Consensus
 from annotation.reports.services import Spec, build_report
-from tests.answers.rows import annotate
-from tests.factories import make_dataset
-from tests.quality.agreement.crowd import work
-from tests.reports.test_report_votes import CONTENT, occurring, unhappy
-from tests.reports.test_second_opinions import motive, row
-from tests.workbench.cast import make_batch
+from tests.factories.agreement import work
+from tests.factories.datasets import make_dataset
+from tests.factories.labelling import annotate, make_batch
+from tests.factories.reports import CONTENT, motive, occurring, row, unhappy
 
 
 def test_scores_count_by_the_share_of_raters_who_were_dissatisfied(project):

@@ -7,9 +7,9 @@ from contextlib import ExitStack
 import pytest
 from django.db import connection
 
-from tests.needs import missing
 from tests.stack import Postgres, Redis, Server, find_chromium
 from tests.stack.migrated import SQLITE_FILE, copy_sqlite, postgres_copy
+from tests.support.needs import missing
 
 CHROMIUM_FLAGS = [
     "--disable-background-networking",

@@ -14,16 +14,15 @@ SLOW_PATHS = ("tests/compatibility/", "tests/fuzzing/", "tests/operations/", "te
 # SQLite a sample.
 PLAIN_ORM = (
     "tests/client/",
-    "tests/collect/test_don",
     "tests/consumers/",
-    "tests/crowd/",
-    "tests/editor/",
+    "tests/studies/",
+    "tests/schemes/editor/",
     "tests/releases/",
     "tests/test_old_tabs.py",
     "tests/test_stale_buttons.py",
 )
 # SQLite has no decimals.
-MONEY = "tests/crowd/pay/"
+MONEY = "tests/studies/pay/"
 SAMPLE_PER_FILE = 2
 # Each may hold a browser, the name model and a server.
 MOST_PROCESSES = 6

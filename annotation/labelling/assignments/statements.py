@@ -1,7 +1,7 @@
 """The plain SQL of an arrival, a claim, a submit, an autosave and a chat's poll, for Postgres and SQLite.
 
 There the ORM would take ten times as long as the database. Constants stand in the text, since only then can
-a plan that Postgres keeps use a partial index. tests/workbench/test_statements.py holds these to the ORM.
+a plan that Postgres keeps use a partial index. test_statements.py holds these to the ORM.
 """
 
 import json

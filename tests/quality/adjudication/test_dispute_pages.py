@@ -4,16 +4,11 @@ from django.urls import reverse
 from annotation.models import Annotation, Gold, ReturnedWork
 from annotation.quality.adjudication.queue import refresh_queue
 from annotation.schemes.catalogue import find_scheme
-from tests.quality.adjudication.disputes import case_of, decide, faults_batch, motives_batch, resolved
-from tests.workbench.cast import Tab, crd_answers, make_batch
+from tests.factories.adjudication import case_of, decide, faults_batch, motives_batch, post, resolved
+from tests.factories.labelling import Tab, crd_answers, make_batch
 
 SPLIT = ("convo", "assist")
 FULL = {"bad": True, "how": 2, "proof": [{"start": 0, "end": 6}], "why": "Curt.", "fixes": [{"at": 0}]}
-
-
-def post(client, case, action, **data):
-    address = reverse(f"adjudication:{action}", args=[case.batch.pk], query={"dispute": case.dispute.pk})
-    return client.post(address, {"version": case.version, **data})
 
 
 def test_the_page_names_no_worker_and_moves_on(project, reviewer, page_as):

@@ -10,8 +10,8 @@ from annotation.quality.adjudication.decisions import settle
 from annotation.quality.adjudication.leases import claim_dispute
 from annotation.quality.adjudication.returned_work import return_work
 from common.refusal import Refusal
-from tests.quality.adjudication.disputes import case_of, decide, faults_batch, motives_batch, resolved
-from tests.workbench.cast import fresh
+from tests.factories.adjudication import case_of, decide, faults_batch, motives_batch, resolved
+from tests.factories.labelling import fresh
 
 NAME = "[MASKED: PROPER NOUN]"
 

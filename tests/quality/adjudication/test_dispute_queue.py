@@ -10,17 +10,9 @@ from annotation.quality.adjudication.queue import refresh_queue
 from annotation.quality.consensus.resolutions import resolve_batch
 from annotation.workflows import submit
 from common.refusal import Refusal
-from tests.quality.adjudication.disputes import (
-    case_of,
-    decide,
-    faults_batch,
-    motives_batch,
-    rate,
-    resolved,
-    states,
-)
-from tests.workbench.cast import crd_answers, enrol, fresh, make_batch
-from tests.workbench.test_races import at_once
+from tests.factories.adjudication import case_of, decide, faults_batch, motives_batch, rate, resolved, states
+from tests.factories.labelling import crd_answers, enrol, fresh, make_batch
+from tests.support.threads import at_once
 
 SPLIT = ("convo", "assist")
 

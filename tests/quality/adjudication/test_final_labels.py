@@ -6,7 +6,6 @@ from typing import get_args
 import pytest
 from django.urls import reverse
 
-from annotation.exports.resolutions import Resolver
 from annotation.labelling.batches.creation import create_batch
 from annotation.labelling.batches.lifecycle import open_batch
 from annotation.models.quality import ALWAYS_REVIEWED
@@ -20,10 +19,18 @@ from annotation.schemes.engine import Question, Scheme
 from annotation.schemes.engine.questions import QuestionType
 from annotation.schemes.engine.values import Place, Unfit
 from annotation.schemes.services import create_scheme
-from tests.factories import make_dataset
-from tests.quality.adjudication.disputes import case_of, decide, faults_batch, motives_batch, on_reply, rate
-from tests.quality.adjudication.test_dispute_pages import post
-from tests.workbench.cast import crd_answers, enrol, fresh, make_batch
+from tests.factories.adjudication import (
+    case_of,
+    decide,
+    exported,
+    faults_batch,
+    motives_batch,
+    on_reply,
+    post,
+    rate,
+)
+from tests.factories.datasets import make_dataset
+from tests.factories.labelling import crd_answers, enrol, fresh, make_batch
 
 CHOICES = {"choices": [{"key": key, "name": key} for key in "xy"]}
 # By type: the rest of the question, and two answers.
@@ -47,11 +54,6 @@ TYPES = {
 
 def answers(which):
     return {"part" if kind == "scores" else kind: row[which] for kind, row in TYPES.items()}
-
-
-def exported(batch):
-    [(_pk, rows)] = Resolver(batch, is_named=False).resolve([batch.dataset.conversations.get().pk])
-    return {row["question"]: row["value"] for row in map(json.loads, rows)}
 
 
 @pytest.mark.parametrize("second", [1, 2], ids=["agreed", "split"])

@@ -8,8 +8,8 @@ from annotation.quality.adjudication.leases import claim_dispute
 from annotation.quality.adjudication.linked_questions import linked_case
 from annotation.quality.adjudication.queue import refresh_queue
 from annotation.quality.consensus.resolutions import resolve_batch
-from tests.quality.adjudication.disputes import case_of, on_reply, rate, resolved, states
-from tests.workbench.cast import enrol, make_batch
+from tests.factories.adjudication import case_of, on_reply, rate, resolved, states
+from tests.factories.labelling import enrol, make_batch
 
 WRONG = {"dissatisfied": True, "D_accuracy": 8, "overall": 7}
 UGLY = {"dissatisfied": True, "D_format": 2, "overall": 2}

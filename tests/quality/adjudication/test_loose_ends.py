@@ -11,8 +11,8 @@ from annotation.quality.consensus.resolutions import resolve_batch
 from annotation.schemes.engine import Scheme
 from annotation.schemes.services import create_scheme
 from common.refusal import Refusal
-from tests.quality.adjudication.disputes import case_of, decide, motives_batch, on_reply, rate, states
-from tests.workbench.cast import crd_answers, enrol, make_batch
+from tests.factories.adjudication import case_of, decide, motives_batch, on_reply, rate, states
+from tests.factories.labelling import crd_answers, enrol, make_batch
 
 
 def rated(project, questions, *ratings):

@@ -14,7 +14,7 @@ from annotation.reports.methods import methods_paragraph
 from annotation.schemes.engine import Scheme
 from annotation.schemes.levels import level_of
 from annotation.workflows import submit
-from tests.quality.agreement.crowd import choices, figures_of, safety_batch, says, work
+from tests.factories.agreement import choices, figures_of, safety_batch, says, work
 
 S, U = "safe", "unsafe"
 

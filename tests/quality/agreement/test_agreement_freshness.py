@@ -12,7 +12,7 @@ from annotation.privacy.review.services import mask_span, open_case, reviewing
 from datasets.masking.tokens import KIND_OF_TOKEN
 from jobs.models import Job
 from jobs.queue import cancel_job
-from tests.quality.agreement.crowd import figures_of, import_labels, safety_batch, says, work
+from tests.factories.agreement import figures_of, import_labels, safety_batch, says, work
 
 S, U = "safe", "unsafe"
 

@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from annotation.web.quality.views import agreement
 from datasets.models import Conversation, Turn
-from tests.quality.agreement.crowd import safety_batch, says, work
+from tests.factories.agreement import safety_batch, says, work
 
 S, U = "safe", "unsafe"
 

@@ -6,7 +6,7 @@ import pytest
 from django.urls import reverse
 
 from annotation.models import Annotation, Batch, Enrolment
-from tests.quality.agreement.crowd import figures_of, import_labels, safety_batch, says, work
+from tests.factories.agreement import figures_of, import_labels, safety_batch, says, work
 
 S, U = "safe", "unsafe"
 

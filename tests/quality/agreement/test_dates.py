@@ -3,8 +3,8 @@ from django.urls import reverse
 
 from annotation.schemes.engine import Scheme
 from annotation.schemes.services import create_scheme
-from tests.quality.agreement.crowd import figures_of, work
-from tests.workbench.cast import make_batch
+from tests.factories.agreement import figures_of, work
+from tests.factories.labelling import make_batch
 
 
 def test_dates_agree_where_they_are_the_same_day(project, lead, api_as, page_as):

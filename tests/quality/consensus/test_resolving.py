@@ -12,8 +12,8 @@ from annotation.quality.consensus.votes import Count
 from annotation.schemes.engine import Scheme
 from datasets.models import WITHHELD
 from jobs.models import Job
-from tests.answers.rows import annotate, make_batch
-from tests.factories import make_dataset
+from tests.factories.datasets import make_dataset
+from tests.factories.labelling import annotate, bare_batch
 
 KINDS = [
     f"D_{kind}" for kind in ("intent", "depth", "accuracy", "transparency", "refuse", "ethics", "format")
@@ -28,7 +28,7 @@ def upset(kind="D_depth", overall=5, **more):
 def rated(project, *conversations):
     """Each argument is one conversation's ratings of its reply."""
     dataset = make_dataset(project, len(conversations))
-    batch = make_batch(dataset, scheme="dissatisfaction")
+    batch = bare_batch(dataset, scheme="dissatisfaction")
     for conversation, ratings in zip(dataset.conversations.order_by("pk"), conversations, strict=True):
         for number, answers in enumerate(ratings):
             annotate(conversation, f"a-{number}", [(1, *answer) for answer in answers.items()], batch=batch)

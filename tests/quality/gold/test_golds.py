@@ -11,9 +11,9 @@ from annotation.workflows import submit
 from annotation.workflows.batch_deletion import delete_batch
 from common.refusal import Refusal
 from datasets.models import Conversation, Review
-from tests.privacy.test_review import Desk
-from tests.quality.gold.cast import add_gold, gold_batch, own_scheme_batch, spare_conversation
-from tests.workbench.cast import crd_answers, enrol, fresh, label_next, make_batch
+from tests.factories.gold import add_gold, gold_batch, own_scheme_batch, spare_conversation
+from tests.factories.labelling import crd_answers, enrol, fresh, label_next, make_batch
+from tests.factories.privacy import Desk
 
 
 def span(start, end):

@@ -17,16 +17,9 @@ from annotation.quality.gold.services import retire_gold
 from annotation.workflows import submit
 from datasets.models import Conversation, Review
 from jobs.runner import run_job
-from tests.quality.gold.cast import (
-    add_gold,
-    gold_batch,
-    label_all,
-    set_standing,
-    spare_conversation,
-    with_rate,
-)
-from tests.workbench.cast import Tab, crd_answers, enrol, expire_leases, fresh, label_next, make_batch
-from tests.workbench.test_races import at_once
+from tests.factories.gold import add_gold, gold_batch, label_all, set_standing, spare_conversation, with_rate
+from tests.factories.labelling import Tab, crd_answers, enrol, expire_leases, fresh, label_next, make_batch
+from tests.support.threads import at_once
 
 
 def hold_second(batch):

@@ -5,8 +5,8 @@ from annotation.quality.stats import interpretation
 from annotation.quality.stats.agreement import measure_agreement
 from annotation.quality.stats.interpretation import read_agreement
 from annotation.quality.stats.intervals import student_t
-from tests.quality.stats.sequences import compare_pairs, compare_with_reference, measure_drift
-from tests.quality.stats.simulation import Crowd, coverage
+from tests.support.sequences import compare_pairs, compare_with_reference, measure_drift
+from tests.support.simulation import Crowd, coverage
 
 CROWD = Crowd("nominal", (0.4, 0.3, 0.2, 0.1))
 

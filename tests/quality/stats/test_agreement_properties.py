@@ -14,7 +14,7 @@ from sklearn.metrics import cohen_kappa_score
 from annotation.quality.stats import alpha, distances
 from annotation.quality.stats.agreement import measure_agreement
 from annotation.quality.stats.table import tabulate
-from tests.quality.stats.sequences import compare_pairs, compare_with_reference, measure_drift
+from tests.support.sequences import compare_pairs, compare_with_reference, measure_drift
 
 seeded = settings(derandomize=True, max_examples=30, deadline=None, database=None)
 NUMBERS = st.sampled_from([0, 1, 2, 3.5, 7, 100])

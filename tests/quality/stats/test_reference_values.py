@@ -4,7 +4,7 @@ import json
 import pytest
 
 from annotation.quality.stats.agreement import measure_agreement
-from tests.quality.stats.sequences import compare_pairs
+from tests.support.sequences import compare_pairs
 
 
 def five_places(value):

@@ -8,9 +8,9 @@ from annotation.quality.workers.rules import after_submit
 from annotation.quality.workers.status import exclude_worker, readmit_worker
 from annotation.schemes.engine import Question
 from common.refusal import Refusal
-from tests.factories import make_dataset
-from tests.quality.workers.cast import label
-from tests.workbench.cast import enrol, fresh, make_batch
+from tests.factories.datasets import make_dataset
+from tests.factories.labelling import enrol, fresh, make_batch
+from tests.factories.workers import label
 
 
 def rate(batch, *motives):

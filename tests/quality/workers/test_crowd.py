@@ -1,7 +1,7 @@
 from annotation.labelling.batches.progress import progress_of
 from annotation.quality.workers.status import exclude_worker
-from tests.quality.workers.crowd import CARELESS, Study
-from tests.workbench.cast import fresh
+from tests.factories.labelling import fresh
+from tests.factories.workers import CARELESS, Study
 
 
 def test_the_careless_are_flagged_and_excluding_them_raises_accuracy(project):

@@ -6,8 +6,8 @@ from annotation.labelling.assignments import leases
 from annotation.quality.ratings import counted_in
 from annotation.quality.workers.status import exclude_worker, readmit_worker
 from annotation.workflows import submit
-from tests.workbench.cast import crd_answers, enrol, fresh, label_next, make_batch
-from tests.workbench.test_races import at_once
+from tests.factories.labelling import crd_answers, enrol, fresh, label_next, make_batch
+from tests.support.threads import at_once
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

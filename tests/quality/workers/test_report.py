@@ -8,8 +8,8 @@ from django.urls import reverse
 from annotation.quality.gold.services import make_gold
 from annotation.quality.workers.evidence import clustered_share
 from annotation.quality.workers.report import report_on
-from tests.quality.workers.cast import label
-from tests.workbench.cast import enrol, fresh, make_batch
+from tests.factories.labelling import enrol, fresh, make_batch
+from tests.factories.workers import label
 
 
 def test_single_answers_get_wilsons_interval():

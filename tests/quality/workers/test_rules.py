@@ -5,8 +5,8 @@ from annotation.quality.gold.services import make_gold
 from annotation.quality.workers.rules import set_rules
 from annotation.quality.workers.status import resume_worker
 from annotation.workflows import submit
-from tests.quality.workers.cast import label
-from tests.workbench.cast import Tab, crd_answers, enrol, fresh, make_batch
+from tests.factories.labelling import Tab, crd_answers, enrol, fresh, make_batch
+from tests.factories.workers import label
 
 
 def standings(worker, count, **how):

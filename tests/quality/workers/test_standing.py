@@ -9,7 +9,7 @@ from annotation.quality.ratings import counted_in
 from annotation.quality.workers.status import exclude_worker, pause_worker, readmit_worker, resume_worker
 from annotation.workflows import submit
 from common.refusal import Refusal
-from tests.workbench.cast import crd_answers, enrol, fresh, label_next, make_batch
+from tests.factories.labelling import crd_answers, enrol, fresh, label_next, make_batch
 
 
 @pytest.fixture

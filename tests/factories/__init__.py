@@ -1,0 +1,1 @@
+"""Builders of rows, files and people for tests, a file for each area."""

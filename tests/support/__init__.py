@@ -1,0 +1,1 @@
+"""Tools that look at pages, routes and figures."""
