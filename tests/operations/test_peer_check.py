@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 
 from datasets.models import Dataset
-from tests.datasets.files import chat, finish, jsonl, queue
+from tests.factories.datasets import chat, finish, jsonl, queue
 from turnmark.server import peer_check
 
 
