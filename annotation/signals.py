@@ -15,10 +15,10 @@ from annotation.privacy.erasure.vacuum import (
     clear_dataset_remnants,
     clear_remnants_on_commit,
 )
-from annotation.releases.deletion import detach_dataset_releases
-from datasets import label_store
+from annotation.releases.lifecycle import detach_dataset_releases
+from datasets import hooks
+from datasets.hooks import BEFORE_HANDING_OUT
 from datasets.lifecycle import AFTER_DELETION, BEFORE_DELETION
-from datasets.pending_masks import BEFORE_HANDING_OUT
 
 
 def connect(app: AppConfig) -> None:
@@ -26,7 +26,7 @@ def connect(app: AppConfig) -> None:
     post_migrate.connect(triggers.after_migrations, sender=app)
     request_started.connect(call_off_vacuum)
     audit.LISTENERS.append(announce_audited)
-    label_store.register(store_imported_labels)
+    hooks.register_label_store(store_imported_labels)
     BEFORE_HANDING_OUT.append(sweep_out_of_turn)
     BEFORE_DELETION.extend([refuse_while_batches_are_made, detach_dataset_releases, clear_dataset_remnants])
     AFTER_DELETION.append(clear_remnants_on_commit)

@@ -83,8 +83,8 @@ def seed(answers: int) -> None:
 
 def measure(case: str) -> dict[str, object]:
     """Runs the job as a worker does. The peak is the whole process's, Django included."""
-    from annotation.exports.deletion import delete_export
     from annotation.exports.services import start_export
+    from annotation.exports.storage import delete_export
     from annotation.models import Batch, Consensus, Export
     from annotation.quality.consensus.resolutions import resolve_batch
     from jobs.runner import run_job

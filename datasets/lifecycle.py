@@ -15,7 +15,7 @@ from accounts.models import Project, User
 from common.refusal import Refusal
 from datasets.chunks import in_chunks
 from datasets.concurrency_keys import erasures_in
-from datasets.formats.cleaning import is_storable
+from datasets.formats.storable_text import is_storable
 from datasets.models import AccountLink, Conversation, Dataset, Turn, Upload, UploadNote
 from datasets.removal import delete_dependants, delete_in_steps, needs_job, start_removal
 from datasets.storage import all_sent_with

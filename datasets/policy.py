@@ -10,7 +10,7 @@ from accounts import audit
 from accounts.models import Membership, User
 from common.refusal import Refusal
 from datasets.erased_phrases import ErasedPhrases, hash_phrase
-from datasets.formats.cleaning import is_storable
+from datasets.formats.storable_text import is_storable
 from datasets.lifecycle import lock_dataset
 from datasets.masking import Policy
 from datasets.models import Dataset, Review

@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 
 from common.refusal import Refusal
 from datasets.formats import UnreadableFile, limits
-from datasets.formats.cleaning import printable
+from datasets.formats.storable_text import printable
 from datasets.stores import StorageUnavailable, arrivals_folder, store
 from datasets.stores.deletion import delete_now
 

@@ -16,21 +16,20 @@ from rest_framework.views import APIView
 
 from accounts.access import LEADS, MEMBERS, STAFF, project_or_404, signed_in
 from annotation.http.access.schemes import scheme_or_404
-from annotation.http.downloads.schemes import yaml_download
+from annotation.http.downloads.files import yaml_download
 from annotation.schemes import services
-from annotation.schemes.catalogue import available_schemes, newest_own, own_schemes
+from annotation.schemes.catalogue import Version, available_schemes, newest_own, own_schemes, versions_of
 from annotation.schemes.engine import Scheme
 from annotation.schemes.engine.parser import Reading, read_scheme
 from annotation.schemes.engine.rules import Fault
 from annotation.schemes.engine.yaml_format import MOST_FAULTS, read_yaml
 from annotation.schemes.engine.yaml_syntax import MOST_BYTES
-from annotation.schemes.history import Version, versions_of
 from annotation.schemes.services import Plan
 from common.api.problems import problem_response
 from common.api.schema import SendsFile
 from common.api.validation import validated
-from datasets.formats.cleaning import storable
 from datasets.formats.files.source import decode
+from datasets.formats.storable_text import storable
 
 
 class SchemeSerializer(serializers.Serializer):

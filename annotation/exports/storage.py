@@ -1,12 +1,24 @@
-"""Naming, opening and removing an export's stored file."""
+"""Naming, opening and removing an export's stored file.
+
+Deleting exports together with their files.
+"""
+
 
 # The released first migration names this path, and is never edited.
 
 from contextlib import suppress
 
 from django.core.files import File
+from django.db import transaction
+from django.db.models import QuerySet
 
-from annotation.models.export_files import cascade_with_files  # noqa: F401
+from accounts import audit
+from accounts.models import User
+from annotation.models.export_files import (
+    cascade_with_files,  # noqa: F401
+    release_files,
+)
+from annotation.models.exports import Export
 from common.refusal import Refusal
 from datasets.stores import store
 from datasets.stores.deletion import delete_now
@@ -34,3 +46,18 @@ def open_whole(stored_name: str, size: int) -> File | None:
         if store.size(stored_name) == size:
             return store.open(stored_name)
     return None
+
+
+@transaction.atomic
+def delete_export(export: Export, *, actor: User | None) -> None:
+    audit.record("export.deleted", project=export.project, actor=actor, target=export, export=export.pk)
+    delete_exports(Export.objects.filter(pk=export.pk))
+
+
+@transaction.atomic
+def delete_exports(exports: QuerySet[Export]) -> None:
+    """Use this and not `delete()`. Deleting a batch, dataset or project needs no call."""
+    # Fixed now, since the queryset may filter on the state of jobs that are about to stop.
+    doomed = Export.objects.filter(pk__in=list(exports.values_list("pk", flat=True)))
+    release_files(doomed)
+    doomed.delete()

@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.urls import reverse
 
 from accounts.models import Project, User
-from datasets.formats.cleaning import storable
+from datasets.formats.storable_text import storable
 
 
 class SchemeVersion(models.Model):

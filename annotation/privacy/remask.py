@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy
 from accounts import audit
 from accounts.access import MEMBERS
 from accounts.models import User
-from annotation.labelling.answers.masking import mask_words
+from annotation.labelling.answers.masks import mask_words
 from annotation.models.answers import Annotation, Resolution
 from annotation.models.batches import Item
 from annotation.privacy.review import services

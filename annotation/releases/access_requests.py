@@ -22,9 +22,8 @@ from accounts.mail import mail_each, mail_is_set_up
 from accounts.models import User
 from accounts.secrets import hash_secret, new_secret
 from annotation.models.releases import AccessRequest, AccessState, Release, ReleaseState
-from annotation.releases.files import open_release
 from annotation.releases.ids import released_name
-from annotation.releases.lifecycle import lock, record
+from annotation.releases.lifecycle import lock, open_release, record
 from common.refusal import Refusal
 
 TOKEN_PREFIX = "release_"

@@ -17,9 +17,9 @@ from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question
 from annotation.schemes.engine.builtin import builtin_schemes
 from datasets.formats.account_exports.base import FORMATS, is_memory_tool, was_account_export
+from datasets.formats.alternatives import probe_of
 from datasets.formats.records import PERSONA_KEYS, ROLES
 from datasets.models import Dataset
-from datasets.probed import probe_of
 
 Json = dict[str, Any]
 LEFT_OUT: Any = object()

@@ -18,8 +18,8 @@ from annotation.models.releases import Release
 from common.bulk import among
 from common.refusal import Refusal
 from datasets.chunks import CHUNK_CONVERSATIONS
-from datasets.formats.cleaning import storable
 from datasets.formats.files.csv_writer import csv_bytes
+from datasets.formats.storable_text import storable
 from datasets.hashes import person_of
 from datasets.masking.fields import is_pseudonym, pseudonym
 from datasets.models import Conversation, Dataset

@@ -1,16 +1,23 @@
-"""Starting, publishing, succeeding and deleting releases."""
+"""Starting, publishing, succeeding and deleting releases.
+
+What becomes of releases when their batch, dataset or project is deleted.
+"""
 
 import re
 from dataclasses import asdict, replace
 
+from django.core.files import File
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from accounts import audit
 from accounts.access import LEADS
 from accounts.models import Membership, Project, User
 from annotation.exports.release_withdrawal import withdraw_release
+from annotation.exports.storage import FileGone, open_whole
 from annotation.labelling.feed.events import announce
 from annotation.models.batches import Batch
 from annotation.models.collections import refuse_collection
@@ -154,3 +161,51 @@ def _next_version(version: str) -> str:
     if last := re.search(r"(?<=\.)[0-9]+$", version):
         return version[: last.start()] + str(int(last[0]) + 1)
     return f"{version}.1"
+
+
+def refuse_while_published(releases: QuerySet[Release]) -> None:
+    """In the transaction that deletes their data. None of them can be published until it ends."""
+    # Jobs before rows, which is the order in which a build locks them.
+    release_files(releases.filter(published_at=None))
+    rows = releases.select_for_update(no_key=True).defer("held").order_by("pk")
+    if names := [f"“{release}”" for release in rows if release.published_at and not release.withdrawn_at]:
+        words = ngettext(
+            "The release %(names)s is published, and people may rely on it. Withdraw it first.",
+            "The releases %(names)s are published, and people may rely on them. Withdraw them first.",
+            len(names),
+        )
+        raise Refusal(words % {"names": ", ".join(names)})
+
+
+def detach_releases(releases: QuerySet[Release]) -> None:
+    """Those that may have been cited outlive their data. The others go with it."""
+    refuse_while_published(releases)
+    for release in releases.exclude(published_at=None).select_related("dataset", "batch").defer("held"):
+        release.deleted_source = release.source
+        release.dataset = release.batch = release.held = None
+        # The reason may quote a chat.
+        release.findings, release.override_reason = [], ""
+        release.save()
+
+
+def detach_dataset_releases(dataset: Dataset) -> None:
+    detach_releases(dataset.releases.all())
+
+
+def open_release(release: Release) -> File:
+    match release.state:
+        case ReleaseState.WITHDRAWN:
+            raise FileGone(_("This release was withdrawn. %(reason)s") % {"reason": release.withdrawn_reason})
+        case ReleaseState.BUILDING:
+            raise Refusal(_("This release is still being built. Try again when its job is done."))
+        case ReleaseState.HELD:
+            raise Refusal(_("The scan for personal data is holding this release until a lead has looked."))
+        case ReleaseState.FAILED:
+            raise Refusal(_("This release was not built, so it has no files."))
+    return open_zip(release)
+
+
+def open_zip(release: Release) -> File:
+    if (file := open_whole(release.file.name or "", release.size)) is None:
+        raise FileGone(_("This release's file is missing or damaged on the server."))
+    return file

@@ -23,10 +23,9 @@ from annotation.quality.consensus.resolutions import refresh_consensus
 from annotation.quality.consensus.selectors import standing, still_open
 from annotation.quality.ratings import counted_in
 from annotation.reports.analyses.leniency import FEWEST_RATERS
-from annotation.reports.methods_studies import study_sentences
-from annotation.reports.sentences import with_count
+from annotation.reports.loaders.consensus import is_outright
+from annotation.reports.methods_studies import study_sentences, with_count
 from annotation.reports.spec import Spec
-from annotation.reports.split_votes import is_outright
 from annotation.schemes.catalogue import scheme_of
 from annotation.studies.collections.descriptions import gatherings
 from annotation.studies.platforms.confirmation import with_work

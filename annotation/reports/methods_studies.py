@@ -1,4 +1,7 @@
-"""What a methods paragraph says of a paid study: recruiting, consent, work left out, and pay."""
+"""What a methods paragraph says of a paid study: recruiting, consent, work left out, and pay.
+
+What the parts of a methods paragraph share.
+"""
 
 from collections.abc import Iterator
 
@@ -10,10 +13,13 @@ from annotation.models.batches import Batch
 from annotation.models.counted import LeftOut
 from annotation.models.studies import DENIED, Consent, Outcome, Platform, Study, Verification
 from annotation.models.submission_status import Status
-from annotation.reports.sentences import with_count
 from annotation.studies.pay.ledger import pay_summary
 from annotation.studies.pay.money import in_words
 from annotation.studies.platforms.confirmation import with_work
+
+
+def with_count(words: str, n: int, **more: object) -> str:
+    return words % {"n": f"{n:,}", **more}
 
 
 def study_sentences(batch: Batch) -> Iterator[str]:

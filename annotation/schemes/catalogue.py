@@ -1,14 +1,20 @@
-"""The schemes that a project can use, and the frozen copies that its batches keep."""
+"""The schemes that a project can use, and the frozen copies that its batches keep.
+
+A scheme's versions in one project, and which of them a request asks for.
+"""
 
 import json
 import re
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from accounts.models import Project
 from annotation.models.schemes import SchemeVersion
+from annotation.schemes.diff import Change, differences
 from annotation.schemes.engine import Scheme
 from annotation.schemes.engine.builtin import builtin_schemes
 from common.refusal import Refusal
@@ -74,3 +80,27 @@ def freeze_scheme(project: Project, key: str) -> SchemeVersion:
         raise Refusal(f"There is no such scheme. Choose one of: {known}.")
     defaults = {"source": source_of(scheme)}
     return project.schemes.get_or_create(key=key, version=scheme.version, defaults=defaults)[0]
+
+
+@dataclass(frozen=True)
+class Version:
+    scheme: Scheme
+    # None for a built-in scheme that no batch has used.
+    row: SchemeVersion | None
+    batches: list[Any]
+    previous: int | None
+    changes: list[Change]
+
+
+def versions_of(project: Project, newest: Scheme) -> list[Version]:
+    """Newest first, each with its difference from the one before."""
+    rows = project.schemes.filter(key=newest.key).select_related("created_by").prefetch_related("batches")
+    found: dict[int, SchemeVersion | None] = {newest.version: None, **{row.version: row for row in rows}}
+    versions: list[Version] = []
+    for number in sorted(found):
+        row, before = found[number], versions[-1].scheme if versions else None
+        scheme = scheme_of(row) if row else newest
+        batches = sorted(row.batches.all(), key=lambda batch: batch.pk) if row else []
+        changes = differences(before, scheme) if before else []
+        versions.append(Version(scheme, row, batches, before.version if before else None, changes))
+    return versions[::-1]

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy
 
 from accounts import audit
 from accounts.models import ApiToken, User
-from annotation.exports.deletion import delete_exports
+from annotation.exports.storage import delete_exports
 from annotation.labelling.batches.lifecycle import lock_batch
 from annotation.models.answers import Annotation, Resolution
 from annotation.models.assignments import Assignment, AssignmentState
@@ -15,7 +15,7 @@ from annotation.models.batches import DELETE_BATCH, Batch, BatchState, Enrolment
 from annotation.models.llm import ModelRun
 from annotation.models.quality import Unresolved
 from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
-from annotation.releases.deletion import detach_releases
+from annotation.releases.lifecycle import detach_releases
 from annotation.studies.pay.ledger import refuse_while_pay_is_owed
 from common.refusal import Refusal
 from datasets.removal import delete_dependants, delete_in_steps, needs_job, start_removal

@@ -8,13 +8,13 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import Annotator, ApiToken, AuditEvent, Invitation, Membership, Project, User
-from annotation.exports.deletion import delete_exports
+from annotation.exports.storage import delete_exports
 from annotation.models.answers import Annotation
 from annotation.models.assignments import Assignment, AssignmentState
 from annotation.models.batches import Batch, Item, Slot
 from annotation.models.feed import Change, Webhook
 from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
-from annotation.releases.deletion import refuse_while_published
+from annotation.releases.lifecycle import refuse_while_published
 from annotation.studies.pay.ledger import refuse_while_pay_is_owed
 from annotation.workflows.batch_deletion import hide_batch, lock_out_workers
 from common.refusal import Refusal

@@ -11,9 +11,8 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from annotation.labelling.answers.free_text import pasted_meta, replace_texts
 from annotation.labelling.assignments import leases, statements
-from annotation.labelling.assignments.drafts import Draft, NewerWorkExists
-from annotation.labelling.assignments.erased import ItemErased
-from annotation.labelling.assignments.masking import (
+from annotation.labelling.assignments.drafts import Draft, ItemErased, NewerWorkExists
+from annotation.labelling.assignments.masked_answers import (
     MaskedAnswers,
     drop_draft_texts,
     mask_answers,

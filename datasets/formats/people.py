@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from datasets.formats.cleaning import printable
 from datasets.formats.column_names import title_key
 from datasets.formats.records import MAX_NAME_LENGTH, ConversationRecord
 from datasets.formats.speakers import known_role
+from datasets.formats.storable_text import printable
 
 PLATFORM = re.compile(
     r"prolific|m[\W_]?turk|turker|mechanical[\W_]?turk|turk[\W_]?(?:prime|id)|cloud[\W_]?research"

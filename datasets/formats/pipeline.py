@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from datasets.formats.bundles import Bundle
-from datasets.formats.cleaning import clean, storable
 from datasets.formats.files.containers import Member
 from datasets.formats.files.source import Source
 from datasets.formats.left_out import LeftOut
@@ -25,6 +24,7 @@ from datasets.formats.records import (
     is_account,
 )
 from datasets.formats.result_checks import checked
+from datasets.formats.storable_text import clean, storable
 
 # A note about a whole file has no line.
 WHOLE_FILE = 0

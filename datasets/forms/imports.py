@@ -11,7 +11,7 @@ from datasets.formats.account_exports import base
 from datasets.formats.files.encoding import CODE_PAGES
 from datasets.formats.people import named_person
 from datasets.formats.records import MAX_NAME_LENGTH
-from datasets.formats.tables.columns import PARTS
+from datasets.formats.table_preview import PARTS
 from datasets.models import DraftFile
 
 ROLE_NAMES = {

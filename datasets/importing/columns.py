@@ -5,8 +5,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from common.refusal import Refusal
-from datasets.formats.cleaning import storable_json
-from datasets.formats.tables.columns import PARTS, ROLES
+from datasets.formats.storable_text import storable_json
+from datasets.formats.table_preview import PARTS, ROLES
 
 
 def checked_options(given: Any) -> dict[str, Any]:

@@ -17,13 +17,12 @@ from django.utils.translation import gettext as _
 
 from datasets import formats
 from datasets.formats import Found, Note, UnreadableFile, first_part
-from datasets.formats.cleaning import storable_json
 from datasets.formats.files.csv_reader import column_letter
 from datasets.formats.files.source import EncodingNote, Source
 from datasets.formats.records import Doubt
-from datasets.formats.tables.columns import describe
-from datasets.importing.sidecars import is_only_companion
-from datasets.importing.uploads import Reading
+from datasets.formats.storable_text import storable_json
+from datasets.formats.table_preview import describe
+from datasets.importing.uploads import Reading, is_only_companion
 from datasets.storage import StoredFile, unpacking_in_data_folder
 from datasets.stores import arrivals_folder
 

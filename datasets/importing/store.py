@@ -11,9 +11,9 @@ from django.utils.translation import gettext as _
 
 from common.bulk import as_json, insert_rows
 from datasets.formats.records import ConversationRecord
+from datasets.hooks import Imported, store_labels
 from datasets.importing.lookups import conversations_with
 from datasets.importing.report import ReportLine, write_report
-from datasets.label_store import Imported, store_labels
 from datasets.models import Conversation, Dataset, NoteKind, Original, Review, Turn, Upload
 
 _NUMBERED = ("", *(f"~{number}" for number in range(2, 10)))

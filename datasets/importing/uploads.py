@@ -1,4 +1,7 @@
-"""Making a dataset and handing it files."""
+"""Making a dataset and handing it files.
+
+Files that hold no chat but complete one, such as a character card or a corpus's list of speakers.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,17 +14,30 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.models import Project, User
 from common.refusal import Refusal
+from datasets import formats
 from datasets.concurrency_keys import import_lane
 from datasets.formats.people import named_person
 from datasets.importing.file_names import masked_file_name
 from datasets.importing.job import IMPORT
-from datasets.importing.sidecars import is_only_companion
 from datasets.lifecycle import free_name, lock_dataset
 from datasets.models import Dataset, DraftFile, MaskingMode, Upload
 from datasets.policy import checked_settings
 from datasets.storage import StoredFile, storing
 from jobs.models import JobState
 from jobs.queue import start_job
+
+
+def is_only_companion(file: StoredFile, together: Sequence[StoredFile]) -> bool:
+    """Where none of the files holds a chat, they are left to fail and so to say why."""
+    return _accompanies(file, together) and not all(_accompanies(each, together) for each in together)
+
+
+def _accompanies(file: StoredFile, together: Sequence[StoredFile]) -> bool:
+    others = [(other, other.name) for other in together if other != file]
+    # A request should not wait while an archive is unpacked.
+    if not others or file.is_packed:
+        return False
+    return formats.only_accompanies(file.path, name=file.name, companions=others)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from urllib.parse import unquote_to_bytes
 
-from datasets.masking.folding import fold
+from datasets.masking.look_alikes import fold
 from datasets.masking.spans import Rewrite, Span
 
 # JSON inside JSON only multiplies the backslashes, so one pass undoes any depth.

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from datasets.masking.escapes import stages, unescaped
-from datasets.masking.folding import fold
+from datasets.masking.look_alikes import fold
 from datasets.masking.spans import Span
 from datasets.masking.tokens import ANY_TOKEN, PROPER_NOUN, USER_CONTENT
 

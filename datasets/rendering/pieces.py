@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import NamedTuple
 
-from datasets.formats.cleaning import storable
+from datasets.formats.storable_text import storable
 
 Run = tuple[int, int]
 Piece = str | Run

@@ -7,8 +7,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from datasets.formats.alternatives import probe_of
 from datasets.formats.records import AlternativeRecord
-from datasets.probed import probe_of
 
 
 def probed_replies(replies: Sequence[AlternativeRecord], text_of: Callable[[AlternativeRecord], str]) -> str:

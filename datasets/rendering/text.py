@@ -7,8 +7,8 @@ from functools import lru_cache
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
-from datasets.formats.cleaning import storable
 from datasets.formats.records import MaskRecord
+from datasets.formats.storable_text import storable
 from datasets.rendering.chips import chips_of
 from datasets.rendering.markdown import lay_out_markdown
 from datasets.rendering.pieces import Chip, Inexact, Run, as_text, write

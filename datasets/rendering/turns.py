@@ -10,8 +10,8 @@ from django.utils.safestring import SafeString
 from django.utils.translation import get_language, gettext_noop
 from django.utils.translation import gettext as _
 
+from datasets.formats.alternatives import count_unprobed
 from datasets.formats.records import AlternativeRecord, TurnRecord
-from datasets.probed import count_unprobed
 from datasets.rendering.chips import chips_of, with_chips
 from datasets.rendering.differences import differences
 from datasets.rendering.pieces import Run

@@ -9,9 +9,8 @@ from django.db import transaction
 from django.db.models import RestrictedError
 from django.utils import timezone
 
-from annotation.exports.deletion import delete_exports
 from annotation.exports.services import start_export
-from annotation.exports.storage import stored_name
+from annotation.exports.storage import delete_exports, stored_name
 from annotation.models import Export
 from annotation.workflows.batch_deletion import delete_batch
 from common.refusal import Refusal

@@ -6,8 +6,7 @@ from zipfile import ZipFile
 from annotation.models.releases import Release
 from annotation.releases.access_requests import request_access, set_gate, terms_stamp
 from annotation.releases.details import Details
-from annotation.releases.files import open_release
-from annotation.releases.lifecycle import start_release
+from annotation.releases.lifecycle import open_release, start_release
 from jobs.runner import run_job
 
 

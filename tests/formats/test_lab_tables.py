@@ -3,7 +3,7 @@ import json
 import pytest
 
 from datasets.formats.records import UnreadableFile
-from datasets.formats.tables.columns import describe
+from datasets.formats.table_preview import describe
 
 
 def sizes(result):

@@ -8,7 +8,7 @@ import pytest
 
 from datasets.formats import detect
 from datasets.formats.records import UnreadableFile
-from datasets.formats.tables.columns import describe
+from datasets.formats.table_preview import describe
 from datasets.formats.writers import tidy_csv
 
 CHATS = [

@@ -9,7 +9,7 @@ import pyarrow.parquet
 import pytest
 
 from datasets.formats.records import UnreadableFile
-from datasets.formats.tables.columns import describe
+from datasets.formats.table_preview import describe
 
 
 def workbook(formats=None, **sheets):

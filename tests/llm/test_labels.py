@@ -5,7 +5,7 @@ import pytest
 from annotation.exports.annotations import ratings_of
 from annotation.exports.options import Options
 from annotation.labelling.batches.creation import create_batch
-from annotation.labelling.statistics.counts import latest_annotation
+from annotation.labelling.statistics.cache import latest_annotation
 from annotation.llm import request_pool
 from annotation.llm.labels.methods import model_sentences
 from annotation.llm.labels.prompt import Prompt

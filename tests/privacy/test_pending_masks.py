@@ -6,7 +6,7 @@ import pytest
 from django.urls import reverse
 
 from annotation.labelling.batches.credentials import add_script
-from annotation.labelling.batches.sampling import WHOLE
+from annotation.labelling.batches.samples import WHOLE
 from annotation.llm.labels.job import _Item
 from annotation.models.llm import ModelRun
 from annotation.privacy.bulk_mask import start_sweep

@@ -3,7 +3,7 @@
 import numpy as np
 
 from annotation.reports.analyses import intervals
-from annotation.reports.analyses.skewed_means import skewed_mean
+from annotation.reports.analyses.intervals import skewed_mean
 from annotation.reports.services import Spec, build_report
 from tests.factories.agreement import safety_batch, says, work
 from tests.factories.labelling import annotate

@@ -9,9 +9,9 @@ from django.apps import apps
 from annotation.labelling.batches.creation import create_batch
 from annotation.models.answers import Label, Resolution
 from annotation.quality.adjudication.queue import refresh_queue
+from annotation.reports.loaders.consensus import is_outright
 from annotation.reports.methods import methods_paragraph
 from annotation.reports.services import Spec, build_report
-from annotation.reports.split_votes import is_outright
 from tests.factories.adjudication import decide, exported
 from tests.factories.agreement import figures_of, safety_batch, work
 from tests.factories.datasets import make_dataset

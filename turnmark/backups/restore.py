@@ -12,7 +12,7 @@ from accounts import audit
 from accounts.models import Project
 from annotation.labelling.statistics.triggers import drop_triggers, install_triggers
 from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
-from annotation.studies.pay.restored import RESTORED, doubt_payments
+from annotation.studies.pay.payments import RESTORED, doubt_payments
 from common.refusal import Refusal
 from jobs.models import UNFINISHED, Job, JobState
 from jobs.queue import overdue

@@ -12,13 +12,12 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, signed_in
-from annotation.exports.deletion import delete_export
 from annotation.exports.formats import DEFAULT_FORMAT, FORMAT_CHOICES
-from annotation.exports.selectors import exportable_batches, exportable_datasets, exports_for
 from annotation.exports.services import check_format, check_labels, start_export
 from annotation.exports.splits import MAX_SEED, check_shares
+from annotation.exports.storage import delete_export
 from annotation.exports.withdrawal import start_successor
-from annotation.http.access.exports import export_or_404
+from annotation.http.access.exports import export_or_404, exportable_batches, exportable_datasets, exports_for
 from annotation.http.downloads.files import download_response
 from annotation.models.exports import Export
 from common.api.schema import SendsFile

@@ -16,7 +16,7 @@ from rest_framework.views import APIView
 from accounts.access import LEADS, signed_in, visible
 from annotation.api.exports import release_serializers
 from annotation.exports.release_withdrawal import withdraw_release
-from annotation.http.access.releases import access_request_or_404, release_or_404
+from annotation.http.access.exports import access_request_or_404, release_or_404
 from annotation.http.downloads.releases import key_response
 from annotation.http.release_requests import approve_and_tell, deny_and_tell
 from annotation.models.batches import Batch

@@ -24,7 +24,7 @@ from annotation.api.exports.release_serializers import (
     ReleaseSerializer,
     check_fields,
 )
-from annotation.http.access.releases import release_or_404, releases_for
+from annotation.http.access.exports import release_or_404, releases_for
 from annotation.http.downloads.releases import CONTENT_TYPE, download_response
 from annotation.models.batches import Batch
 from annotation.models.releases import AccessRequest, Release

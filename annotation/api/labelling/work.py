@@ -18,9 +18,8 @@ from accounts.access import LABELLERS, visible
 from accounts.models import User
 from annotation.api.labelling.answers import AnswerSerializer
 from annotation.http.access.assignments import find_assignment, scripts_enrolment
-from annotation.labelling.assignments import enrolment as assignments_enrolment
-from annotation.labelling.assignments import gate, leases
-from annotation.labelling.assignments.erased import unless_erased
+from annotation.labelling.assignments import enrolments, leases
+from annotation.labelling.assignments.drafts import unless_erased
 from annotation.labelling.assignments.reveal import reveal_next
 from annotation.labelling.assignments.span_offsets import move_answers
 from annotation.labelling.assignments.task import AnswersRefused, Sheet
@@ -84,7 +83,7 @@ class RaiseFlagSerializer(SkipSerializer):
 def _enrolment(request: Request, batch_id: int) -> Enrolment:
     if isinstance(request.user, User):
         batch = get_object_or_404(visible(Batch.objects.all(), request.user, LABELLERS), pk=batch_id)
-        return assignments_enrolment.enrol_member(batch, request.user)
+        return enrolments.enrol_member(batch, request.user)
     if (enrolment := scripts_enrolment(request, batch_id)) is None:
         raise Http404
     return enrolment
@@ -156,10 +155,10 @@ class Claim(WorkView):
                 raise Refusal(_("A collection has nothing to label. Make a batch from its dataset."))
             if enrolment.standing != Standing.ACTIVE:
                 raise Refusal(leases.why_stopped(enrolment))
-            if gate.must_take_part(enrolment):
+            if enrolments.must_take_part(enrolment):
                 raise Refusal(_("A study's workers are given work through its link."))
             if batch.state in (BatchState.DRAFT, BatchState.PAUSED):
-                raise Refusal(assignments_enrolment.why_shut(batch))
+                raise Refusal(enrolments.why_shut(batch))
             return Response(status=204)
         return item_response(assignment)
 

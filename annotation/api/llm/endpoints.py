@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, project_or_404, signed_in
-from annotation.http.access.llm import endpoint_or_404
+from annotation.http.access.batches import endpoint_or_404
 from annotation.llm.endpoints import capabilities, services
 from annotation.llm.endpoints.connection_test import try_endpoint
 from annotation.llm.endpoints.services import CONTEXT_SIZE, PRICE, THINKING_TOKENS

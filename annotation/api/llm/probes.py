@@ -9,7 +9,7 @@ from rest_framework.views import APIView
 
 from accounts.access import LEADS, signed_in
 from annotation.api.llm.serializers import ASKED_HELP, SENT_HELP, STATE_HELP, LimitsSerializer
-from annotation.http.access.llm import probe_or_404
+from annotation.http.access.batches import probe_or_404
 from annotation.llm.probes.services import MOST_TURNS, Plan, bounds, resume_probe, start_probe
 from annotation.models.llm import Probe, ProbedTurn
 from common.api.validation import ListField, validated

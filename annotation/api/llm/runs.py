@@ -12,8 +12,7 @@ from rest_framework.views import APIView
 
 from accounts.access import LEADS, STAFF, signed_in
 from annotation.api.llm.serializers import ASKED_HELP, SENT_HELP, STATE_HELP, LimitsSerializer
-from annotation.http.access.batches import visible_batch
-from annotation.http.access.llm import run_or_404
+from annotation.http.access.batches import run_or_404, visible_batch
 from annotation.llm.labels import runs
 from annotation.llm.labels.estimate import estimate_run
 from annotation.llm.labels.suggestions import set_suggestions

@@ -13,6 +13,7 @@ from rest_framework.views import APIView
 
 from accounts.access import LEADS, membership_or_404, signed_in
 from annotation.http.access.batches import enrolment_or_404
+from annotation.http.access.privacy import erasable_conversations, guarded_datasets, led_uploads
 from annotation.http.forms import ProjectNameForm
 from annotation.privacy.contributor_field import name_people
 from annotation.privacy.erasure.conversations import erase_conversation, unfinished_erasure
@@ -25,7 +26,6 @@ from annotation.privacy.originals import (
     purge_of,
     purge_originals,
 )
-from annotation.privacy.permissions import erasable_conversations, guarded_datasets, led_uploads
 from annotation.workflows.contributor_erasure import erase_contributor, find_contributor
 from annotation.workflows.project_deletion import delete_project
 from common.api.validation import StrictSerializer, validated

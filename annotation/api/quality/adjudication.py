@@ -23,7 +23,7 @@ from accounts.models import User
 from annotation.api.labelling.work import ClaimSerializer, WorkView, item_response
 from annotation.http.access.assignments import assignments_of, enrolments_of
 from annotation.http.access.batches import visible_batch
-from annotation.labelling.assignments.erased import unless_erased
+from annotation.labelling.assignments.drafts import unless_erased
 from annotation.models.batches import Batch
 from annotation.models.quality import Decision, Dispute, DisputeState
 from annotation.quality.adjudication import leases

@@ -15,8 +15,7 @@ from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from accounts.access import STAFF, signed_in
-from annotation.http.access.batches import visible_batch
-from annotation.http.access.quality import question_or_404
+from annotation.http.access.batches import question_or_404, visible_batch
 from annotation.http.downloads.agreement import download_figures
 from annotation.labelling.statistics.downloads import as_first_asked
 from annotation.quality.agreement import confusion_matrix

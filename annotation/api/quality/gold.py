@@ -11,8 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import LEADS, STAFF, signed_in
-from annotation.http.access.batches import visible_batch
-from annotation.http.access.quality import gold_or_404
+from annotation.http.access.batches import gold_or_404, visible_batch
 from annotation.models.quality import Gold
 from annotation.quality.gold import services
 from annotation.quality.gold.from_labels import MAX_CONVERSATIONS, MAX_SEED, make_golds_from_labels

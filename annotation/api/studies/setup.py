@@ -24,8 +24,14 @@ from annotation.studies.launch.estimate import estimate_of
 from annotation.studies.launch.funnel import funnel_of
 from annotation.studies.launch.notices import situation_of
 from annotation.studies.launch.pay_terms import PayChange
-from annotation.studies.launch.pilot import estimate_grown, grow_study
-from annotation.studies.launch.services import SETTINGS, copy_study, remove_study, set_up_study
+from annotation.studies.launch.services import (
+    SETTINGS,
+    copy_study,
+    estimate_grown,
+    grow_study,
+    remove_study,
+    set_up_study,
+)
 from annotation.studies.launch.validation import MAX_CONSENT, BadStudy
 from common.api.validation import ListField, StrictSerializer, validated
 

@@ -19,6 +19,8 @@ from accounts.access import signed_in
 from accounts.models import User
 from annotation.exports.storage import FileGone, open_whole
 from annotation.models.exports import Export
+from annotation.schemes.engine import Scheme
+from annotation.schemes.engine.yaml_format import write_yaml
 from common.api.problems import problem_response
 from common.refusal import Refusal
 from datasets.formats import WRITERS
@@ -162,3 +164,10 @@ def _why_no_file(export: Export) -> str:
     if export.state == JobState.CANCELLED:
         return _("This export was cancelled, so it has no file.")
     return _("This export is still being written. Try again when its job is done.")
+
+
+def yaml_download(scheme: Scheme) -> HttpResponse:
+    disposition = f'attachment; filename="{scheme.key}-v{scheme.version}.yaml"'
+    return HttpResponse(
+        write_yaml(scheme), "application/yaml; charset=utf-8", headers={"Content-Disposition": disposition}
+    )

@@ -11,8 +11,8 @@ from accounts.access import LEADS
 from accounts.models import User
 from annotation.http.downloads.files import Served, file_response
 from annotation.models.releases import AccessRequest, Release, ReleaseState
-from annotation.releases.files import open_release, open_zip
 from annotation.releases.ids import key_as_csv
+from annotation.releases.lifecycle import open_release, open_zip
 
 CONTENT_TYPE = "application/octet-stream"
 

@@ -11,7 +11,7 @@ from django.utils.safestring import mark_safe
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
-from annotation.labelling.statistics.counts import latest_annotation
+from annotation.labelling.statistics.cache import latest_annotation
 from annotation.labelling.statistics.downloads import NotReady
 from annotation.models.batches import Batch
 from annotation.quality.agreement.freshness import current_figures

@@ -15,7 +15,7 @@ from django.db.models import F
 from django.utils.translation import gettext as _
 
 from annotation.labelling.answers.free_text import change_value, is_pasted
-from annotation.labelling.answers.masking import waiting_words
+from annotation.labelling.answers.masks import waiting_words
 from annotation.labelling.answers.selectors import is_by_script, scheme_finder
 from annotation.models.answers import Annotation, Label, Resolution
 from annotation.schemes.engine import Question, Scheme

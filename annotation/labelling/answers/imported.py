@@ -13,7 +13,7 @@ from annotation.models.answers import Annotation, Label, Resolution
 from annotation.schemes.engine import check_answers
 from common.bulk import as_json, insert_rows
 from datasets.formats.records import MAX_NAME_LENGTH, AnnotationRecord, ConversationRecord
-from datasets.label_store import Imported
+from datasets.hooks import Imported
 from datasets.models import Conversation, Dataset
 
 MAX_PLACES_IN_REMARK = 10

@@ -6,8 +6,8 @@ import orjson
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy
 
-from annotation.labelling.answers.deferred_masking import DeferredMasking, Unmasked
 from annotation.labelling.answers.free_text import change_value, replace_texts, takes_text, texts_in
+from annotation.labelling.answers.masks import DeferredMasking, Unmasked
 from annotation.labelling.feed.events import announce_annotations
 from annotation.models.answers import Annotation, Label, PendingReason
 from annotation.models.assignments import Assignment, Flag

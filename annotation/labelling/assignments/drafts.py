@@ -1,4 +1,7 @@
-"""Autosave. A draft is whatever the page holds, unchecked: only a submission has to fit the scheme."""
+"""Autosave. A draft is whatever the page holds, unchecked: only a submission has to fit the scheme.
+
+What a worker meets when the conversation that they have open is erased.
+"""
 
 import json
 from typing import Annotated, Any, Self
@@ -18,7 +21,7 @@ from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Scheme
 from annotation.schemes.engine.size import check_size, fits_any_item
 from common.refusal import Refusal
-from datasets.formats.cleaning import storable_json
+from datasets.formats.storable_text import storable_json
 
 Revision = Annotated[int, Field(ge=0, lt=2**31 - 2)]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -132,3 +135,16 @@ def drop_texts_if_closed(assignment: Assignment) -> None:
     batch = assignment.enrolment.batch
     if batch.state == BatchState.CLOSED:
         drop_unmasked_texts(Assignment.objects.filter(pk=assignment.pk), scheme_of(batch.scheme))
+
+
+class ItemErased(Refusal):
+    def __init__(self) -> None:
+        super().__init__(
+            _("This conversation has been erased. Nothing counts against you. Take the next one.")
+        )
+
+
+def unless_erased(assignment: Assignment) -> Assignment:
+    if assignment.item.is_erased:
+        raise ItemErased
+    return assignment

@@ -8,7 +8,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotation.labelling.assignments import gate, gold_schedule, statements
+from annotation.labelling.assignments import enrolments, gold_schedule, statements
 from annotation.labelling.assignments.statements import lock_worker as lock_worker
 from annotation.labelling.batches.adaptive_raters import add_rater_if_unsure
 from annotation.labelling.feed.events import announce_annotations
@@ -42,7 +42,7 @@ def held_or_next(enrolment: Enrolment, *, by_script: bool = False) -> Assignment
     if held is None:
         return take_next(enrolment, by_script=by_script)
     held.enrolment = enrolment
-    if held.participation_id is None and gate.must_take_part(enrolment):
+    if held.participation_id is None and enrolments.must_take_part(enrolment):
         # Taken before the batch had a study. It comes back, with its draft, once they reach the work.
         set_aside(held)
         return take_next(enrolment, by_script=by_script)
@@ -76,7 +76,9 @@ def take_next(enrolment: Enrolment, *, by_script: bool = False) -> Assignment | 
     if enrolment.batch.state != BatchState.OPEN or has_reached_cap(enrolment):
         return None
     participation = None
-    if gate.must_take_part(enrolment) and not (participation := gate.working_participation(enrolment)):
+    if enrolments.must_take_part(enrolment) and not (
+        participation := enrolments.working_participation(enrolment)
+    ):
         return None
     end = _lease_end(enrolment, is_idle=not by_script)
     item = _next_item(enrolment, end) if enrolment.standing == Standing.ACTIVE else None

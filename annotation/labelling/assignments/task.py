@@ -16,6 +16,7 @@ from annotation.schemes.engine.answers import is_on, questions_at
 from annotation.schemes.engine.questions import TIE
 from annotation.schemes.engine.values import Place
 from datasets.content_warnings import warning_of
+from datasets.formats.alternatives import count_unprobed, probe_of, reply_numbers
 from datasets.formats.records import (
     PERSONA_KEYS,
     AlternativeRecord,
@@ -24,10 +25,8 @@ from datasets.formats.records import (
     MaskRecord,
     TurnRecord,
 )
-from datasets.formats.replies import reply_numbers
+from datasets.hooks import apply_pending_masks
 from datasets.masking.tokens import USER_CONTENT
-from datasets.pending_masks import apply_pending_masks
-from datasets.probed import count_unprobed, probe_of
 
 # Past a window's end, for questions about what happened next: the next prompt and its reply.
 LOOK_AHEAD = 2

@@ -24,7 +24,7 @@ from annotation.labelling.batches.limits import (
     check_settings,
     check_size,
 )
-from annotation.labelling.batches.sampling import WHOLE, Window, cut, draw
+from annotation.labelling.batches.samples import WHOLE, Window, cut, draw
 from annotation.labelling.batches.slots import (
     add_items,
     fill_slots,

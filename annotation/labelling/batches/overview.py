@@ -17,8 +17,7 @@ from annotation.labelling.batches.progress import (
     workload_of,
 )
 from annotation.labelling.batches.worker_progress import Activity, activity_of
-from annotation.labelling.statistics.cache import BatchStatistic, Freshness
-from annotation.labelling.statistics.counts import has_many_answers, has_many_items
+from annotation.labelling.statistics.cache import BatchStatistic, Freshness, has_many_answers, has_many_items
 from annotation.models.batches import Batch, Item
 from datasets.stored_counts import synchronous_conversations
 

@@ -16,7 +16,7 @@ from annotation.labelling.batches.slots import (
     refresh_statistics,
     stretches,
 )
-from annotation.labelling.statistics.counts import batch_count
+from annotation.labelling.statistics.cache import batch_count
 from annotation.models.assignments import Assignment
 from annotation.models.batches import Batch
 from common.refusal import Refusal

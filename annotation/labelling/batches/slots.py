@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from django.db import connection, transaction
 from django.db.models import Count, Max, QuerySet
 
-from annotation.labelling.batches.sampling import Window
+from annotation.labelling.batches.samples import Window
 from annotation.models.batches import Batch, Item, Slot
 from common.bulk import among, insert_rows
 from datasets.models import Conversation

@@ -1,4 +1,7 @@
-"""Cached statistics: when they are fresh, when a request computes them, and when a job does."""
+"""Cached statistics: when they are fresh, when a request computes them, and when a job does.
+
+A batch's size and its cached counts, without reading it.
+"""
 
 import time
 from collections.abc import Callable, Collection
@@ -12,15 +15,44 @@ from django.utils import timezone
 
 from accounts.access import STAFF
 from accounts.models import User
-from annotation.labelling.statistics.counts import has_many_answers
 from annotation.labelling.statistics.downloads import is_since_asked
+from annotation.models.answers import Label
 from annotation.models.batches import Batch, BatchState, CachedStatistics, StoredFigures
 from datasets.models import Dataset
+from datasets.stored_counts import ALL_BUT_WORK, is_over_limit, stored_count, synchronous_conversations
 from datasets.versions import INPUTS, Part, Versions, versions_of
 from jobs.kinds import JobKind
 from jobs.models import UNFINISHED, Job, JobState
 from jobs.queue import start_job
 from jobs.runner import Run
+
+
+def has_many_items(batch: Batch, *, times: int = 1) -> bool:
+    """`times` is how often each would be read."""
+    beyond = batch.items.filter(position__gte=synchronous_conversations() // times, is_gold=False)
+    return bool(beyond.order_by("position").values_list("pk")[:1])
+
+
+def has_many_answers(batch: Batch) -> bool:
+    return is_over_limit(Label.objects.filter(annotation__batch=batch))
+
+
+def batch_count(
+    batch: Batch,
+    name: str,
+    count: Callable[[], Any],
+    *,
+    parts: Collection[Part] = ALL_BUT_WORK,
+    depends_on: object = "",
+) -> Any:
+    """By default, for what a lead can change and a submit cannot."""
+    key = f"batch {batch.pk} {name}"
+    return stored_count(batch.dataset, key, count, batch=batch.pk, parts=parts, depends_on=depends_on)
+
+
+def latest_annotation(batch: Batch) -> int | None:
+    return batch.annotations.current().without_runs().order_by("-pk").values_list("pk", flat=True).first()
+
 
 # While workers submit, figures are stale as soon as they are stored. So a job is followed by a rest.
 SHORTEST_REST = timedelta(minutes=1)

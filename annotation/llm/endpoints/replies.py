@@ -18,7 +18,7 @@ from annotation.llm.endpoints.failures import (
     unreadable,
 )
 from annotation.models.llm import Endpoint
-from datasets.formats.cleaning import storable
+from datasets.formats.storable_text import storable
 
 _THINKING_TAGS = {f"<{name}>": f"</{name}>" for name in ("think", "thinking", "thought")}
 # Some chat templates open the tag themselves, so that the reply only closes it.

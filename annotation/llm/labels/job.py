@@ -9,8 +9,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from annotation.labelling.assignments.masking import mask_answers
-from annotation.labelling.batches.sampling import Window
+from annotation.labelling.assignments.masked_answers import mask_answers
+from annotation.labelling.batches.samples import Window
 from annotation.llm.endpoints.client import Reply
 from annotation.llm.labels.prompt import EDITION, Prompt, corrected
 from annotation.llm.labels.runs import MODEL_LABELS, usable_endpoint
@@ -21,8 +21,8 @@ from annotation.models.llm import Endpoint, ModelItem, ModelReply, ModelRun
 from annotation.schemes.engine import Problem
 from common.bulk import as_json, insert_rows
 from datasets.formats.records import AnswerRecord
+from datasets.hooks import apply_pending_masks
 from datasets.models import Conversation
-from datasets.pending_masks import apply_pending_masks
 from jobs.kinds import JobKind
 from jobs.runner import Run
 

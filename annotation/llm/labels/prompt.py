@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from annotation.labelling.assignments.reply_positions import with_replies
 from annotation.labelling.assignments.task import Sheet
-from annotation.labelling.batches.sampling import Window
+from annotation.labelling.batches.samples import Window
 from annotation.llm.endpoints.capabilities import fits_strict
 from annotation.llm.endpoints.client import estimate_prompt, estimate_tokens, reply_limit
 from annotation.llm.labels.answer_schema import answers_in, fields_of, place_key, schema_for, without_enums

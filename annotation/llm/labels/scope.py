@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from django.db.models import Q, QuerySet
 
-from annotation.labelling.batches.sampling import WHOLE, Window, cut
+from annotation.labelling.batches.samples import WHOLE, Window, cut
 from annotation.models.batches import Batch
 from annotation.models.llm import ModelRun
 from datasets.models import Conversation, Turn

@@ -19,12 +19,12 @@ from annotation.llm.probes.prompts import AS_ASKED, messages_for, turns_of
 from annotation.llm.request_pool import Request, Sender, Task, hold
 from annotation.models.llm import Endpoint, Probe, ProbedTurn, Progress
 from common.refusal import Refusal
+from datasets.hooks import apply_pending_masks
 from datasets.importing.mask import take_out_secrets
 from datasets.importing.name_model import prepare_model
 from datasets.importing.single import mask_one
 from datasets.lifecycle import lock_texts_of
 from datasets.models import Conversation, Turn
-from datasets.pending_masks import apply_pending_masks
 from datasets.records import load_records
 from jobs.kinds import JobKind
 from jobs.runner import Run

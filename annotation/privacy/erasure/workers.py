@@ -1,4 +1,7 @@
-"""Erasing what a worker wrote and said of themselves. Their other labels and their counts stay."""
+"""Erasing what a worker wrote and said of themselves. Their other labels and their counts stay.
+
+Taking back what a participant gave.
+"""
 
 from typing import Any
 
@@ -17,12 +20,15 @@ from annotation.models.answers import Annotation, Label, PendingReason
 from annotation.models.assignments import Assignment, AssignmentState, Flag
 from annotation.models.batches import Enrolment
 from annotation.models.checks import Message, SurveyResponse
+from annotation.models.collections import Handover
 from annotation.models.privacy import ReviewStep
 from annotation.models.studies import Participation
+from annotation.privacy.erasure.conversations import erase_conversations
 from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Scheme
 from common.bulk import as_json
+from datasets.models import Conversation
 from jobs.kinds import JobKind
 from jobs.queue import start_job
 from jobs.runner import Run
@@ -163,3 +169,17 @@ def erase_survey_texts_and_messages(participations: QuerySet[Participation]) -> 
 
 
 DRAFTS_JOB = JobKind("erase_drafts", _finish_erasure, "bulk", must_finish=True)
+
+
+def take_back(participation: Participation) -> None:
+    """Erases all that they gave, a partner's half too. Call with the batch and the worker locked."""
+    # Whoever holds an unproven submission may not be the person who did the earlier ones.
+    theirs = (
+        list(participation.enrolment.participations.all()) if participation.is_proven else [participation]
+    )
+    Handover.objects.filter(participations__in=theirs).update(record=None)
+    given = Conversation.objects.filter(contributions__participation__in=theirs)
+    erase_conversations(
+        participation.study.batch.dataset, list(given.values_list("pk", flat=True)), actor=None
+    )
+    clear_remnants_on_commit()

@@ -4,7 +4,7 @@ from collections import Counter
 
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
-from annotation.labelling.statistics.counts import batch_count, has_many_items
+from annotation.labelling.statistics.cache import batch_count, has_many_items
 from annotation.models.batches import Batch, BatchState, Slot
 from annotation.models.quality import Dispute, DisputeQueue, DisputeState
 from datasets.models import withheld

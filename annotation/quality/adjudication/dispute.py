@@ -20,9 +20,9 @@ from annotation.schemes.engine import Question, Scheme, check_answers
 from annotation.schemes.engine.answers import can_be_asked, is_on
 from annotation.schemes.engine.values import Place, is_blank
 from common.refusal import Refusal
+from datasets.formats.alternatives import count_unprobed
 from datasets.formats.records import TurnRecord
 from datasets.models import Conversation
-from datasets.probed import count_unprobed
 from datasets.records import load_records
 
 

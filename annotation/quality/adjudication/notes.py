@@ -7,8 +7,8 @@ import orjson
 from django.db import transaction
 from django.utils.translation import gettext_lazy
 
-from annotation.labelling.answers.deferred_masking import DeferredMasking, Unmasked
 from annotation.labelling.answers.free_text import change_value
+from annotation.labelling.answers.masks import DeferredMasking, Unmasked
 from annotation.models.answers import Label
 from annotation.models.batches import Batch
 from annotation.models.quality import Decision, ReturnedWork

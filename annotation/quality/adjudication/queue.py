@@ -11,15 +11,16 @@ from django.utils.translation import gettext as _
 
 from accounts.access import STAFF
 from annotation.labelling.statistics.cache import (
+    batch_count,
     batch_of,
     fingerprint_of,
+    has_many_items,
     is_at_rest,
     job_starter,
     refresh,
     reread,
     store,
 )
-from annotation.labelling.statistics.counts import batch_count, has_many_items
 from annotation.models.answers import Label, Resolution
 from annotation.models.batches import Batch, BatchState, Item
 from annotation.models.quality import (

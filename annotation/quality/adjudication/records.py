@@ -12,13 +12,13 @@ from typing import Any
 import orjson
 
 from annotation.labelling.answers.free_text import change_value
-from annotation.labelling.answers.masking import mask_words, waiting_words
+from annotation.labelling.answers.masks import mask_words, waiting_words
 from annotation.models.answers import Annotation, Label, Source
 from annotation.models.batches import Batch
 from annotation.models.quality import Dispute, Written
 from annotation.schemes.engine import Question
 from common.bulk import as_json
-from datasets.formats.cleaning import storable
+from datasets.formats.storable_text import storable
 from datasets.models import MaskingMode
 
 # No question can have this key.

@@ -4,7 +4,7 @@ import hashlib
 
 from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 
-from annotation.labelling.statistics.counts import batch_count
+from annotation.labelling.statistics.cache import batch_count
 from annotation.models.batches import Batch
 from annotation.models.quality import Dispute, DisputeState
 from annotation.quality.adjudication.counts import Counts, tally

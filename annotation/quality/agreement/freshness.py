@@ -13,6 +13,7 @@ from annotation.labelling.statistics.cache import (
     Freshness,
     batch_of,
     fingerprint_of,
+    has_many_answers,
     is_at_rest,
     job_starter,
     measured,
@@ -20,7 +21,6 @@ from annotation.labelling.statistics.cache import (
     reread,
     store,
 )
-from annotation.labelling.statistics.counts import has_many_answers
 from annotation.models.batches import Batch
 from annotation.models.quality import AgreementFigures
 from annotation.quality.agreement.figures import measure_batch

@@ -18,12 +18,13 @@ from annotation.labelling.statistics.cache import (
     Fingerprint,
     batch_of,
     fingerprint_of,
+    has_many_answers,
+    has_many_items,
     job_starter,
     refresh,
     reread,
     store,
 )
-from annotation.labelling.statistics.counts import has_many_answers, has_many_items
 from annotation.models.batches import Batch, BatchState, Slot
 from annotation.models.quality import BY_HAND, Consensus, Method
 from annotation.quality.consensus.storage import store_outcomes

@@ -8,14 +8,14 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.labelling.assignments.task import Sheet
-from annotation.labelling.batches.sampling import WHOLE, Window, cut
+from annotation.labelling.batches.samples import WHOLE, Window, cut
 from annotation.models.assignments import Assignment
 from annotation.models.batches import Batch, Item
 from annotation.schemes.engine import Question
 from annotation.schemes.engine.questions import TIE
 from annotation.schemes.engine.values import FITTERS, Place, Unfit, is_blank
 from common.refusal import Refusal
-from datasets.formats.replies import reply_numbers
+from datasets.formats.alternatives import reply_numbers
 from datasets.models import Conversation, Turn
 
 MAX_ACCEPTED = 100

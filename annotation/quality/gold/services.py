@@ -10,12 +10,12 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.models import User
 from annotation.labelling.batches.lifecycle import lock_batch
-from annotation.labelling.batches.sampling import Window
+from annotation.labelling.batches.samples import Window
 from annotation.models.batches import Batch, Item
 from annotation.models.quality import Gold
 from annotation.quality.gold.places import Places
 from common.refusal import Refusal
-from datasets.formats.cleaning import storable
+from datasets.formats.storable_text import storable
 from datasets.lifecycle import lock_texts_of
 from datasets.models import Conversation, ConversationQuerySet
 

@@ -8,7 +8,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from annotation.labelling.statistics.counts import batch_count
+from annotation.labelling.statistics.cache import batch_count
 from annotation.models.answers import Annotation
 from annotation.models.batches import Batch, BatchState, Slot, Standing
 from annotation.models.quality import Gold

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from annotation.reports.analyses.conditional import weights_of
 from annotation.reports.analyses.findings import on_scale, section_of
 from annotation.reports.analyses.significance import Sample, chi_square, kruskal_wallis, mann_whitney
 from annotation.reports.analyses.significance_tables import Comparison, comparisons_table
+from annotation.reports.analyses.tallies import weights_of
 from annotation.reports.codes import (
     distinct,
     narrow,

@@ -1,6 +1,8 @@
 """95% intervals from a jackknife over clusters: the contributors or conversations that were sampled.
 
 Given each observation's raters, they also allow for other raters being stricter or more lenient.
+
+The mean of a long-tailed measure, such as a turn's length, for which Student's interval sits too low.
 """
 
 from collections.abc import Sequence
@@ -126,3 +128,25 @@ def student(freedom: float) -> float:
     from scipy.special import stdtrit
 
     return float(stdtrit(max(freedom, 1), 0.975))
+
+
+def skewed_mean(clusters: Clusters, values: ArrayLike) -> Estimate:
+    """As `intervals.mean`, with Hall's (1992) transformation for the skew among the clusters."""
+    plain = mean(clusters, values)
+    if plain.value is None or plain.interval is None:
+        return plain
+    column = np.asarray(values, dtype=float)
+    residuals = np.bincount(numbered(clusters), column - plain.value)
+    count, squares = len(residuals), float(residuals @ residuals)
+    # That of the mean, with the usual correction for a small sample.
+    skew = (
+        float((residuals**3).sum()) / max(squares, 1e-12) ** 1.5 * (count * (count - 1)) ** 0.5 / (count - 2)
+    )
+    if abs(skew) < 1e-6:
+        return plain
+    found = jackknife(clusters, column[:, None])
+    assert found.variances is not None
+    reach = student(found.freedoms[0]) * np.array([1, -1])
+    ends = plain.value - found.variances[0] ** 0.5 * 3 / skew * (np.cbrt(1 + skew * (reach - skew / 6)) - 1)
+    low, high = ends.clip(column.min(), column.max()).tolist()
+    return Estimate(plain.value, (low, high))

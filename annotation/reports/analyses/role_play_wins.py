@@ -14,8 +14,7 @@ from annotation.reports.corpus import Corpus
 from annotation.reports.document import Cell, Column, Condition, Row, Section, Table, Where
 from annotation.schemes.engine import Question
 from annotation.schemes.engine.questions import TIE
-from datasets.formats.replies import reply_numbers
-from datasets.probed import count_unprobed
+from datasets.formats.alternatives import count_unprobed, reply_numbers
 
 _NOTE = (
     "The best reply beats each other reply to its turn, and those are not compared with each other. "

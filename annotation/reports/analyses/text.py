@@ -11,7 +11,7 @@ import numpy as np
 
 from annotation.reports.analyses import intervals
 from annotation.reports.analyses.coverage import left_out
-from annotation.reports.analyses.skewed_means import skewed_mean
+from annotation.reports.analyses.intervals import skewed_mean
 from annotation.reports.codes import (
     Array,
     distinct,

@@ -8,8 +8,8 @@ from typing import Any, Literal
 from annotation.schemes.engine.definition import Scheme
 from annotation.schemes.engine.questions import NEEDED_BY_TYPE, Question
 from annotation.schemes.engine.values import FITTERS, Place, Unfit, is_blank, whole_number
-from datasets.formats.cleaning import storable
 from datasets.formats.records import AnswerRecord
+from datasets.formats.storable_text import storable
 
 MAX_GROUP_ENTRIES = 20
 # Entries that are no answer at all are reported only so far.

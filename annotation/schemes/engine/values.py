@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 from annotation.schemes.engine.questions import TIE, Need, Question
-from datasets.formats.cleaning import storable
+from datasets.formats.storable_text import storable
 
 MAX_TEXT = 5000
 MAX_SPANS = 50

@@ -10,7 +10,7 @@ from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from common.refusal import Refusal
-from datasets.formats.cleaning import is_storable
+from datasets.formats.storable_text import is_storable
 
 SurveyQuestion = dict[str, Any]
 

@@ -15,8 +15,7 @@ from django.utils.translation import gettext_lazy
 
 from accounts import audit
 from accounts.models import User
-from annotation.labelling.answers.deferred_masking import DeferredMasking, Unmasked
-from annotation.labelling.answers.masking import mask_words, waiting_words
+from annotation.labelling.answers.masks import DeferredMasking, Unmasked, mask_words, waiting_words
 from annotation.models.checks import SurveyResponse
 from annotation.models.studies import Participation, Step, Study
 from annotation.studies.checks.survey import RESERVED_KEYS, SurveyQuestion, check_survey

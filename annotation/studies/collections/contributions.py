@@ -1,7 +1,10 @@
-"""From what a participant gave to an ordinary conversation, through the dataset's masking."""
+"""From what a participant gave to an ordinary conversation, through the dataset's masking.
+
+What a participant chose to hide. It is cut out before anything is stored, so no original holds it.
+"""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from functools import partial
 from typing import Any
@@ -18,20 +21,50 @@ from annotation.labelling.batches.lifecycle import lock_batch
 from annotation.models.collections import Collection, Contribution, Handover, Way
 from annotation.models.studies import Participation
 from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
-from annotation.studies.collections.own_masks import OwnMasks, cut_out
 from annotation.studies.flow.recount import recount_chats
 from common.refusal import Refusal
-from datasets.formats.cleaning import clean
 from datasets.formats.normalise import Normaliser
 from datasets.formats.records import BadRecord, Candidate, Found
+from datasets.formats.storable_text import clean
 from datasets.importing.name_model import prepare_model
 from datasets.importing.single import add_masked, mask_one
 from datasets.lifecycle import lock_texts_of
+from datasets.masking.conversation import move_evidence
+from datasets.masking.spans import Rewrite, Span, merge_overlaps
+from datasets.masking.tokens import KIND_OF_TOKEN, USER_CONTENT
 from datasets.models import Conversation, Original, Upload
 from jobs.kinds import JobKind
 from jobs.models import UNFINISHED
 from jobs.queue import start_job
 from jobs.runner import Run
+
+# By a turn's index: {"start", "end"} in code points of its text, and a "token" unless it is USER_CONTENT.
+OwnMasks = Mapping[int, Sequence[Mapping[str, Any]]]
+
+
+def cut_out(record: Any, own_masks: OwnMasks) -> None:
+    """Changes the record. Masks that a turn already has, and answers that point into it, move with it."""
+    for index, masks in own_masks.items():
+        if not 0 <= index < len(record["turns"]):
+            raise Refusal(_("A mask is on turn %(turn)d, which the conversation lacks.") % {"turn": index})
+        turn = record["turns"][index]
+        spans = merge_overlaps(_span(mask, turn["text"], index) for mask in [*masks, *turn.get("masks", ())])
+        rewrite = Rewrite(turn["text"], spans)
+        turn["text"] = rewrite.text
+        turn["masks"] = [
+            {"start": span.start, "end": span.end, "token": span.token} for span in rewrite.after
+        ]
+        for annotation in record["annotations"]:
+            for answer in annotation["answers"]:
+                if answer["turn"] == index:
+                    answer["value"] = move_evidence(answer["value"], rewrite)
+
+
+def _span(mask: Mapping[str, Any], text: str, index: int) -> Span:
+    token = mask.get("token") or USER_CONTENT
+    if token not in KIND_OF_TOKEN or not 0 <= mask["start"] < mask["end"] <= len(text):
+        raise Refusal(_("A mask on turn %(turn)d does not fit its text.") % {"turn": index})
+    return Span(mask["start"], mask["end"], KIND_OF_TOKEN[token], token)
 
 
 @transaction.atomic

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from accounts.annotators import issue_key
 from accounts.models import Annotator
 from accounts.secrets import hash_secret
-from annotation.labelling.assignments import enrolment as assignments_enrolment
+from annotation.labelling.assignments import enrolments
 from annotation.labelling.batches import credentials
 from annotation.models.batches import Enrolment, JoinLink
 from annotation.models.counted import LeftOut
@@ -120,7 +120,7 @@ def admit(
             unchecked = study.participations.filter(pk=found.pk, verification__in=["", Verification.VOUCHED])
             unchecked.update(verification=arrival.verification)
         return found, credentials.key_for(found, key)
-    enrolment = visitor.enrolment or assignments_enrolment.use_link(link, visitor.annotator)
+    enrolment = visitor.enrolment or enrolments.use_link(link, visitor.annotator)
     annotator = enrolment.annotator
     new_key = issue_key(annotator) if annotator.key_hash is None else None
     if arrival.participant_id:

@@ -7,8 +7,7 @@ from django.db.models import Exists, OuterRef, Q, Sum
 from django.utils import timezone
 
 from annotation.exports.withdrawal import files_holding, withdraw_files
-from annotation.labelling.assignments import enrolment as assignments_enrolment
-from annotation.labelling.assignments import leases
+from annotation.labelling.assignments import enrolments, leases
 from annotation.models.answers import Annotation
 from annotation.models.assignments import Assignment, AssignmentState
 from annotation.models.batches import BatchState, Enrolment, Slot
@@ -40,7 +39,7 @@ def supply_for(enrolment: Enrolment) -> Supply:
 def why_waiting(enrolment: Enrolment) -> str:
     """For `Supply.LATER`, where there is more to say than that nothing is free."""
     is_paused = leases.prospect(enrolment) == "paused"
-    return leases.why_stopped(enrolment) if is_paused else assignments_enrolment.why_shut(enrolment.batch)
+    return leases.why_stopped(enrolment) if is_paused else enrolments.why_shut(enrolment.batch)
 
 
 def has_room(study: Study, *, ahead: int) -> bool:

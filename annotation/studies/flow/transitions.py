@@ -1,12 +1,18 @@
-"""Moving a participation from step to step, and ending it. Each verb can be repeated safely."""
+"""Moving a participation from step to step, and ending it. Each verb can be repeated safely.
+
+The code and the return address of each outcome.
+"""
+
+from dataclasses import dataclass
 
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.labelling.assignments.gate import has_met_quota, owes_consent
+from annotation.labelling.assignments.enrolments import has_met_quota, owes_consent
 from annotation.labelling.assignments.statements import lock_worker
-from annotation.models.studies import Outcome, Participation, Step
+from annotation.models.studies import Outcome, Participation, Step, Study
+from annotation.studies.addresses import default_return_url, return_url
 from annotation.studies.flow import work
 from annotation.studies.flow.recount import recount
 from annotation.studies.training.steps import needs_step
@@ -159,3 +165,24 @@ def _move(participation: Participation, step: Step) -> None:
     participation.save(
         update_fields=["step", "furthest_step", "outcome", "ended_at", "last_seen_at", "work_seconds"]
     )
+
+
+@dataclass(frozen=True)
+class Ending:
+    code: str
+    url: str
+
+
+def ending_of(study: Study, outcome: str) -> Ending:
+    """Either may be empty. No outcome borrows another's, since the completion code must be earned."""
+    stored = study.endings.get(outcome) or {}
+    code = stored.get("code") or ""
+    return Ending(code, stored.get("url") or (default_return_url(study, code) if code else ""))
+
+
+def ending_for(participation: Participation) -> Ending | None:
+    """One worker's, with their ids in the address. None until they have an outcome."""
+    if not participation.outcome:
+        return None
+    ending = ending_of(participation.study, participation.outcome)
+    return Ending(ending.code, return_url(participation, ending.code, ending.url))

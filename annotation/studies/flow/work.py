@@ -6,7 +6,7 @@ from django.db.models.functions import Greatest
 from annotation.models.batches import BatchState, Enrolment, Standing
 from annotation.models.collections import collection_of
 from annotation.models.studies import Participation, Step, Study
-from annotation.privacy.erasure.contributions import take_back
+from annotation.privacy.erasure.workers import take_back
 from annotation.studies.flow import labelling
 from annotation.studies.flow.labelling import Supply, mark_handed_back, overview, why_waiting
 from annotation.studies.flow.modes import Work, work_of

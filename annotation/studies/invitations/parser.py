@@ -9,10 +9,10 @@ from django.core.validators import validate_email
 from django.utils.translation import gettext as _
 
 from common.refusal import Refusal
-from datasets.formats.cleaning import is_storable
 from datasets.formats.files.csv_reader import SEPARATORS, guess_separator, split_line
 from datasets.formats.files.encoding import Undecodable
 from datasets.formats.files.source import decode
+from datasets.formats.storable_text import is_storable
 
 MAX_PEOPLE = 2000
 MAX_BYTES = 2**20

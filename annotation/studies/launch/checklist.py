@@ -13,7 +13,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotation.labelling.batches.credentials import shared_link, unused_links
-from annotation.labelling.statistics.counts import batch_count
+from annotation.labelling.statistics.cache import batch_count
 from annotation.models.collections import Collection, collection_of
 from annotation.models.studies import Outcome, Platform, Study
 from annotation.studies.checks.attention import checks_within

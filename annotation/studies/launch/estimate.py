@@ -11,7 +11,7 @@ from django.db.models import Count, Q, Sum
 
 from annotation.labelling.batches.overview import work_left
 from annotation.labelling.batches.progress import turns_of
-from annotation.labelling.statistics.counts import batch_count
+from annotation.labelling.statistics.cache import batch_count
 from annotation.models.batches import Batch
 from annotation.models.collections import collection_of
 from annotation.models.studies import TAKES_PLACE, Step, Study

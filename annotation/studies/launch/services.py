@@ -1,4 +1,7 @@
-"""Making, changing, copying and removing a batch's study."""
+"""Making, changing, copying and removing a batch's study.
+
+Growing a study's pilot, with what the pilot has taught.
+"""
 
 import copy
 import secrets
@@ -17,9 +20,18 @@ from annotation.models.batches import Batch
 from annotation.models.collections import collection_of, is_collection
 from annotation.models.studies import ConsentText, Outcome, Platform, Study
 from annotation.studies.checks.survey import check_survey
+from annotation.studies.launch.estimate import Estimate, estimate_of
+from annotation.studies.launch.pace import Pace, pace_of
 from annotation.studies.launch.pay_terms import CORRECTIONS, PayChange, check_pay_change, correct_pay
 from annotation.studies.launch.study_id import forget_syncs
-from annotation.studies.launch.validation import MAX_CONSENT, BadStudy, Problems, check_change, check_study
+from annotation.studies.launch.validation import (
+    BOUNDS,
+    MAX_CONSENT,
+    BadStudy,
+    Problems,
+    check_change,
+    check_study,
+)
 from common.refusal import Refusal
 
 # No 0, O, 1, I or L: a code is sometimes typed by hand.
@@ -165,3 +177,31 @@ def remove_study(study: Study, *, actor: User | None) -> None:
         Study.objects.filter(pk=study.pk).delete()
         batch.consent_texts.all().delete()
         audit.record("study.removed", project=batch.project, actor=actor, target=batch, batch=batch.pk)
+
+
+def _carried(study: Study, pace: Pace, carries_pace: bool) -> float:
+    least, most = BOUNDS["seconds_per_turn"]
+    is_carried = carries_pace and pace.source == "batch"
+    return min(most, max(least, pace.seconds_per_turn)) if is_carried else study.seconds_per_turn
+
+
+def estimate_grown(study: Study, *, pace: Pace | None = None, carries_pace: bool = True) -> Estimate:
+    """What `estimate_of` will give once `grow_study` has handed out the whole batch."""
+    pace, grown = pace or pace_of(study), copy.copy(study)
+    if study.batch.pilot_end is not None:
+        grown.seconds_per_turn = _carried(study, pace, carries_pace)
+    return estimate_of(grown, pace=pace, is_whole=True)
+
+
+def grow_study(
+    study: Study, conversations: int | None = None, *, carries_pace: bool = True, actor: User | None
+) -> Study:
+    """A quota in minutes follows the measured pace, and a limit on places rises to what is needed."""
+    batch = study.batch
+    grow_pilot(batch, conversations, actor=actor)
+    pace = pace_of(study)
+    if (seconds := _carried(study, pace, carries_pace)) != study.seconds_per_turn:
+        study = set_up_study(batch, actor=actor, seconds_per_turn=seconds)
+    if study.places and (needed := estimate_of(study, pace=pace).places) > study.places:
+        study = set_up_study(batch, actor=actor, places=min(needed, BOUNDS["places"][1]))
+    return study

@@ -1,6 +1,10 @@
-"""Previewing and confirming a payment. Each verb locks the batch, so two leads take turns."""
+"""Previewing and confirming a payment. Each verb locks the batch, so two leads take turns.
+
+Paying after a restore. The ledger has gone back in time, and the money has not.
+"""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -15,11 +19,33 @@ from annotation.models.pay import ZERO, Payment, PaymentLine, Transfer, Transfer
 from annotation.models.studies import Platform, Study
 from annotation.studies.pay.ledger import ledger, lines_by_participation, total
 from annotation.studies.pay.lines import PAYABLE, Line
-from annotation.studies.pay.restored import refuse_soon_after_a_restore
 from annotation.studies.platforms.prolific import has_token
 from common.refusal import Refusal
-from jobs.models import JobState
+from jobs.models import UNFINISHED, Job, JobState
 from jobs.queue import start_job
+
+RESTORED = "backup.restored"
+# Long enough for a bonus sent just before the restore to show on Prolific.
+PAUSE = timedelta(hours=1)
+
+
+def doubt_payments() -> None:
+    """What a backup shows as previewed or waiting may have been sent since."""
+    now = timezone.now()
+    jobs = Job.objects.filter(pk__in=Payment.objects.values("job"), state__in=UNFINISHED)
+    jobs.update(state=JobState.CANCELLED, stage="", finished_at=now)
+    by_hand = Transfer.objects.filter(payment__way=Way.HAND, state=TransferState.WAITING)
+    by_hand.update(state=TransferState.LISTED)
+    unsettled = Transfer.objects.filter(state__in=[TransferState.WAITING, TransferState.SENDING])
+    unsettled.update(state=TransferState.UNKNOWN, sent_at=now)
+    Payment.objects.filter(confirmed_at=None).delete()
+
+
+def refuse_soon_after_a_restore(payment: Payment) -> None:
+    restores = payment.study.batch.project.audit_events.filter(action=RESTORED)
+    if restores.filter(created_at__gt=timezone.now() - PAUSE).exists():
+        raise Refusal(_("A backup was restored less than an hour ago. Bonuses can be sent after that hour."))
+
 
 ROWS_A_TRANSFER = 200
 QUOTE, SEND, RECONCILE = "quote_bonuses", "send_bonuses", "reconcile_bonuses"

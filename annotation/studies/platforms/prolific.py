@@ -18,7 +18,7 @@ from annotation.models.pay import PlatformKey
 from annotation.studies.platforms.statuses import read_status
 from common.encryption import unseal
 from common.refusal import Refusal
-from datasets.formats.cleaning import storable
+from datasets.formats.storable_text import storable
 
 TIMEOUT_SECONDS: float = 20
 TRIES = 5

@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from annotation.models.pay import PlatformSubmission
 from annotation.models.studies import Outcome, Participation, PlatformIdentity, Study, Verification
 from annotation.models.submission_status import Status
-from annotation.studies.flow.endings import ending_of
 from annotation.studies.flow.recount import can_bring_back
+from annotation.studies.flow.transitions import ending_of
 from annotation.studies.platforms.approvals import SETTLED, paid_instead
 from annotation.studies.platforms.statuses import is_handed_back, status_in_words
 

@@ -22,10 +22,10 @@ from annotation.studies.platforms.prolific import Submission
 from annotation.studies.platforms.statuses import UNDER_WAY, read_status
 from annotation.studies.platforms.sync import note_missing, note_submission
 from common.refusal import Refusal
-from datasets.formats.cleaning import storable
 from datasets.formats.files import csv_reader
 from datasets.formats.files.source import Source
 from datasets.formats.records import UnreadableFile
+from datasets.formats.storable_text import storable
 
 MAX_BYTES = 20 * 2**20
 # Today's titles, and then those of older files.

@@ -13,8 +13,8 @@ from annotation.schemes.engine.rules import Path
 from annotation.schemes.engine.values import FITTERS, Place, Unfit
 from annotation.schemes.engine.yaml_syntax import Document, Unreadable, decode, parse
 from annotation.studies.training.exercises import Exercise, Known, TrainingSet, lineage
-from datasets.formats.cleaning import storable
 from datasets.formats.records import ROLES, TurnRecord
+from datasets.formats.storable_text import storable
 
 STEPS = ("practice", "qualification")
 MOST_EXERCISES = 50

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation.labelling.batches import lifecycle as batches_lifecycle
+from annotation.labelling.batches import lifecycle
 from annotation.web.batches.views import actions, admission, detail, project
 
 app_name = "batches"
@@ -12,8 +12,8 @@ urlpatterns = [
     path("batches/<id:pk>/", detail.detail, name="detail"),
     *(path(f"batches/<id:pk>/{part}/", detail.live_part, {"part": part}, part) for part in detail.PARTS),
     path("batches/<id:pk>/open/", actions.open_after_checks, name="open"),
-    path("batches/<id:pk>/pause/", actions.change_state, {"verb": batches_lifecycle.pause_batch}, "pause"),
-    path("batches/<id:pk>/close/", actions.change_state, {"verb": batches_lifecycle.close_batch}, "close"),
+    path("batches/<id:pk>/pause/", actions.change_state, {"verb": lifecycle.pause_batch}, "pause"),
+    path("batches/<id:pk>/close/", actions.change_state, {"verb": lifecycle.close_batch}, "close"),
     path("batches/<id:pk>/settings/", actions.change_settings, name="settings"),
     path("batches/<id:pk>/delete/", actions.delete, name="delete"),
     path("batches/<id:pk>/links/replace/", admission.replace_link, name="replace_link"),

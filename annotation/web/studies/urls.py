@@ -1,9 +1,8 @@
 from django.urls import include, path
 from django.utils.translation import gettext_lazy as _
 
-from annotation.studies.invitations import invitees as invitations_invitees
-from annotation.studies.invitations import mail as invitations_mail
-from annotation.studies.pay import payments as pay_payments
+from annotation.studies.invitations import invitees, mail
+from annotation.studies.pay import payments
 from annotation.web.studies.views import (
     checks,
     flow,
@@ -94,23 +93,23 @@ pay_urls = [
     path("participations/<id:pk>/pay/", pay.line_page, name="line"),
     path("payments/<id:pk>/", pay.payment_page, name="payment"),
     path("payments/<id:pk>/csv/", pay.payment_file, name="payment_file"),
-    path("payments/<id:pk>/confirm/", pay.change_payment, {"verb": pay_payments.confirm_payment}, "confirm"),
-    path("payments/<id:pk>/record/", pay.change_payment, {"verb": pay_payments.record_as_paid}, "record"),
+    path("payments/<id:pk>/confirm/", pay.change_payment, {"verb": payments.confirm_payment}, "confirm"),
+    path("payments/<id:pk>/record/", pay.change_payment, {"verb": payments.record_as_paid}, "record"),
     path("payments/<id:pk>/found/", pay.found_bonuses, name="found"),
-    path("payments/<id:pk>/cancel/", pay.change_payment, {"verb": pay_payments.cancel_payment}, "cancel"),
-    path("payments/<id:pk>/check/", pay.change_payment, {"verb": pay_payments.reconcile_payment}, "check"),
+    path("payments/<id:pk>/cancel/", pay.change_payment, {"verb": payments.cancel_payment}, "cancel"),
+    path("payments/<id:pk>/check/", pay.change_payment, {"verb": payments.reconcile_payment}, "check"),
     path(
         "payments/<id:pk>/release/",
         pay.change_payment,
-        {"verb": pay_payments.reconcile_payment, "release": True},
+        {"verb": payments.reconcile_payment, "release": True},
         "release",
     ),
 ]
 
 
-REVOKE = {"verb": invitations_invitees.revoke_invitee, "words": _("The link of %(person)s no longer works.")}
-RENEW = {"verb": invitations_invitees.renew_link, "words": _("%(person)s has a new link. Send it to them.")}
-REMOVE = {"verb": invitations_invitees.remove_invitee, "words": _("%(person)s is off the list.")}
+REVOKE = {"verb": invitees.revoke_invitee, "words": _("The link of %(person)s no longer works.")}
+RENEW = {"verb": invitees.renew_link, "words": _("%(person)s has a new link. Send it to them.")}
+REMOVE = {"verb": invitees.remove_invitee, "words": _("%(person)s is off the list.")}
 
 invited_urls = [
     path("batches/<id:pk>/study/invitees/", invitations.invitee_list, name="list"),
@@ -118,19 +117,19 @@ invited_urls = [
     path(
         "batches/<id:pk>/study/invitees/mail/",
         invitations.mail_many,
-        {"choose": invitations_mail.uninvited},
+        {"choose": mail.uninvited},
         name="mail",
     ),
     path(
         "batches/<id:pk>/study/invitees/remind/",
         invitations.mail_many,
-        {"choose": invitations_mail.remindable},
+        {"choose": mail.remindable},
         name="remind",
     ),
     path(
         "batches/<id:pk>/study/invitees/retry/",
         invitations.mail_many,
-        {"choose": invitations_mail.refused},
+        {"choose": mail.refused},
         name="retry",
     ),
     path("invitees/<id:pk>/mail/", invitations.mail_one, name="mail_one"),

@@ -15,8 +15,7 @@ from accounts.models import Annotator, Role, User
 from accounts.secrets import hash_secret
 from annotation.http.access.assignments import enrolments_of, has_identity, signed_out
 from annotation.http.access.studies import own_participations
-from annotation.labelling.assignments import enrolment as assignments_enrolment
-from annotation.labelling.assignments import gate, leases, statements
+from annotation.labelling.assignments import enrolments, leases, statements
 from annotation.labelling.batches import credentials
 from annotation.models.assignments import MAX_REASON, AssignmentState, FlagKind
 from annotation.models.batches import Batch, BatchState, Enrolment
@@ -51,7 +50,7 @@ def _note_member(request: HttpRequest, project_id: int, key: str | None = None) 
     """`key` is one that the browser is about to be given."""
     key = key or annotators.key_in_browser(request, project_id)
     if key and (member := _member(request, project_id)):
-        assignments_enrolment.note_member_behind(key, member, project_id)
+        enrolments.note_member_behind(key, member, project_id)
 
 
 def _known_annotator(request: HttpRequest, batch: Batch) -> Annotator | None:
@@ -82,14 +81,14 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         return response
     if known and (enrolment := known.enrolments.filter(batch=batch).first()):
         return _start(enrolment) if request.method == "POST" else redirect("work:home", enrolment.pk)
-    if reason := assignments_enrolment.why_not_admitted(link):
+    if reason := enrolments.why_not_admitted(link):
         return _turned_away(request, reason, 409 if link.admits else 410)
     # Only a POST makes a worker, so that a link preview in a mail or chat program uses nothing up.
     if request.method != "POST":
         context = {"batch": batch, "scheme": scheme_of(batch.scheme), "is_member": known and known.user_id}
         return render(request, "work/welcome.html", context)
     try:
-        enrolment = assignments_enrolment.join(link, known)
+        enrolment = enrolments.join(link, known)
     except Refusal as refusal:
         return _turned_away(request, str(refusal), 410)
     response = _start(enrolment)
@@ -120,14 +119,14 @@ def enter(request: HttpRequest, pk: int) -> HttpResponse:
     batches = visible(begun, signed_in(request), LABELLERS)
     batch = get_object_or_404(batches, pk=pk)
     _note_member(request, batch.project_id)
-    return _start(assignments_enrolment.enrol_member(batch, signed_in(request)))
+    return _start(enrolments.enrol_member(batch, signed_in(request)))
 
 
 @login_not_required
 @require_http_methods(["GET", "HEAD", "POST"])
 def home(request: HttpRequest, pk: int) -> HttpResponse:
     enrolment = enrolments_of(request).filter(pk=pk).first()
-    is_in_study = enrolment is None or gate.must_take_part(enrolment)
+    is_in_study = enrolment is None or enrolments.must_take_part(enrolment)
     if is_in_study and (latest := own_participations(request).filter(enrolment=pk).order_by("pk").last()):
         return redirect(transitions.address_of(latest) + ("?withheld=1" if "withheld" in request.GET else ""))
     if enrolment is None:
@@ -151,7 +150,7 @@ def home(request: HttpRequest, pk: int) -> HttpResponse:
         "returned": comments_for(enrolment),
         "was_withheld": "withheld" in request.GET,
         "why_stopped": leases.why_stopped(enrolment),
-        "why_shut": assignments_enrolment.why_shut(batch),
+        "why_shut": enrolments.why_shut(batch),
         "private_link": private_link(request, enrolment),
         "recent": submitted.select_related("item__conversation").order_by("-finished_at")[:10]
         if batch.state != BatchState.CLOSED

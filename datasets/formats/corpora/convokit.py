@@ -8,7 +8,7 @@ from typing import Any
 from datasets.formats.branches import Node, Tree
 from datasets.formats.files.json_values import json_members
 from datasets.formats.files.source import Source
-from datasets.formats.grouping import Links, gather
+from datasets.formats.message_groups import Links, gather
 from datasets.formats.own_corpora import from_convokit, is_own_convokit
 from datasets.formats.people import person_id
 from datasets.formats.records import BadRecord, Candidate, Note, UnreadableFile

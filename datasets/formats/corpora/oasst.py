@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from datasets.formats.branches import Node, Tree
 from datasets.formats.files.source import Source
-from datasets.formats.grouping import Links, gather
+from datasets.formats.message_groups import Links, gather
 from datasets.formats.people import person_id
 from datasets.formats.records import BadRecord, Candidate, Note
 from datasets.formats.structured import (

@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from datasets.formats import limits
-from datasets.formats.cleaning import printable
 from datasets.formats.records import UnreadableFile
+from datasets.formats.storable_text import printable
 
 _CHUNK_BYTES = 1 << 20
 # Workbooks and word-processor files are zips too.

@@ -9,8 +9,8 @@ from functools import partial
 from itertools import chain, dropwhile, islice
 from typing import BinaryIO
 
-from datasets.formats.cleaning import printable
 from datasets.formats.records import UnreadableFile
+from datasets.formats.storable_text import printable
 
 CHUNK_BYTES = 1 << 20
 

@@ -10,7 +10,7 @@ from datasets.formats.column_names import NAME_MODELS
 from datasets.formats.files.csv_reader import column_letter
 from datasets.formats.files.source import Source
 from datasets.formats.first_part import first_part
-from datasets.formats.grouping import gather
+from datasets.formats.message_groups import gather
 from datasets.formats.model_columns import MODEL_NAME, holds_replies, is_reply
 from datasets.formats.preferences import own_export
 from datasets.formats.preferences.candidates import from_history, from_utterances, history_title

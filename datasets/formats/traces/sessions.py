@@ -8,7 +8,7 @@ from itertools import takewhile
 from math import inf
 
 from datasets.formats.content_blocks import tool_call, tool_result
-from datasets.formats.grouping import Links, gather
+from datasets.formats.message_groups import Links, gather
 from datasets.formats.people import person_id
 from datasets.formats.records import BadRecord, Candidate, Note, Part
 from datasets.formats.structured import Converted, Object, convert_each, filled, iso_time

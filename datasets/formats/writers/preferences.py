@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO, NamedTuple
 
+from datasets.formats.alternatives import count_unprobed, reply_numbers
 from datasets.formats.records import ConversationRecord, TurnRecord
-from datasets.formats.replies import reply_numbers
 from datasets.formats.writer import DEFAULTS, WriteOptions, Writer
 from datasets.formats.writers.chat_labels import (
     Object,
@@ -16,7 +16,6 @@ from datasets.formats.writers.chat_labels import (
     values_of,
 )
 from datasets.formats.writers.openai_messages import as_messages
-from datasets.probed import count_unprobed
 
 _FROM_FILES = ("imported", "model")
 

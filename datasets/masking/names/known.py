@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from datasets.masking.folding import fold
+from datasets.masking.look_alikes import fold
 from datasets.masking.names.public import WORD, words_of
 from datasets.masking.names.reader import NameReader
 from datasets.masking.phrases import LETTER, UNSPACED, plain

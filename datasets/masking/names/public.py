@@ -5,7 +5,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from datasets.masking.folding import fold
+from datasets.masking.look_alikes import fold
 from datasets.masking.phrases import LETTER, UNSPACED, plain
 
 PATH = Path(__file__).with_name("public_names.txt.gz")

@@ -1,6 +1,6 @@
 import pytest
 
-from annotation.labelling.answers import masking
+from annotation.labelling.answers import masks
 from annotation.labelling.answers.pending_text import ANSWERS
 from annotation.labelling.assignments import leases
 from annotation.models import Annotation, Flag
@@ -31,14 +31,14 @@ def full_batch(batch):
 
 @pytest.fixture
 def no_model(monkeypatch):
-    mask_texts = masking.masking.mask_texts
+    mask_texts = masks.masking.mask_texts
 
     def without_model(texts, *, mode, **rest):
         if mode == "full":
             raise ModelUnavailable("The model could not be downloaded.")
         return mask_texts(texts, mode=mode, **rest)
 
-    monkeypatch.setattr(masking.masking, "mask_texts", without_model)
+    monkeypatch.setattr(masks.masking, "mask_texts", without_model)
 
 
 def test_patterns_lists_and_known_names_are_masked_before_a_label_is_stored(batch):

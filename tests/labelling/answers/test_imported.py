@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from annotation.exports.contents import Contents
 from annotation.models import Annotation, Label
-from datasets.label_store import store_labels
+from datasets.hooks import store_labels
 from datasets.records import load_records
 from tests.factories.datasets import make_dataset
 

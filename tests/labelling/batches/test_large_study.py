@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.http.access.quality import question_or_404
+from annotation.http.access.batches import question_or_404
 from annotation.quality.adjudication import queue
 from annotation.quality.adjudication.counts import count_disputes, tally
 from annotation.quality.agreement import freshness as agreement

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotation.labelling.batches.sampling import apportion, draw
+from annotation.labelling.batches.samples import apportion, draw
 
 
 def test_the_largest_remainders_get_the_places_left_over():

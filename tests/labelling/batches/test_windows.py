@@ -12,7 +12,7 @@ from annotation.exports.services import start_export
 from annotation.labelling.assignments import leases
 from annotation.labelling.batches.creation import BadSetting
 from annotation.labelling.batches.progress import progress_of, ratings_of
-from annotation.labelling.batches.sampling import cut
+from annotation.labelling.batches.samples import cut
 from annotation.models import Assignment, Batch
 from annotation.workflows import submit
 from jobs.runner import run_job

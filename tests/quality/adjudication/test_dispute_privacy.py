@@ -1,6 +1,6 @@
 import pytest
 
-from annotation.labelling.answers import deferred_masking
+from annotation.labelling.answers import masks
 from annotation.models import Decision, Dispute, Label, ReturnedWork
 from annotation.privacy.erasure.conversations import erase_conversation
 from annotation.privacy.erasure.workers import erase_worker
@@ -48,7 +48,7 @@ def test_words_wait_for_the_name_model(project, reviewer, run_jobs, monkeypatch)
     decide(fresh(batch), reviewer, "why", value="Zorla is curt", note="Zorla")
     assert "Zorla" not in f"{resolved(batch)} {case_of(batch, 'why').history}"
     monkeypatch.setattr(
-        deferred_masking, "mask_words", lambda texts, *_, mode: {t: t.replace("Zorla", NAME) for t in texts}
+        masks, "mask_words", lambda texts, *_, mode: {t: t.replace("Zorla", NAME) for t in texts}
     )
     notes.tend_notes()
     run_jobs()

@@ -4,7 +4,7 @@ import io
 import pytest
 from django.urls import reverse
 
-from annotation.labelling.answers import deferred_masking
+from annotation.labelling.answers import masks
 from annotation.models import SurveyResponse
 from annotation.privacy.erasure.workers import erase_worker
 from annotation.studies.checks import survey_responses
@@ -95,9 +95,7 @@ def test_text_is_hidden_until_the_name_model_has_seen_it(worker, lead, api_as, r
     Dataset.objects.update(masking="full")
     answer(worker, comments="I am Maria")
     assert comments() == "(Waiting to be masked)"
-    monkeypatch.setattr(
-        deferred_masking, "mask_words", lambda texts, *_, mode: dict.fromkeys(texts, f"by {mode}")
-    )
+    monkeypatch.setattr(masks, "mask_words", lambda texts, *_, mode: dict.fromkeys(texts, f"by {mode}"))
     survey_responses.SURVEYS.queue()
     run_jobs()
     assert comments() == "by full"

@@ -16,9 +16,9 @@ from annotation.privacy.originals import keep_originals_for, purge_overdue_origi
 from annotation.reports.methods import methods_paragraph
 from annotation.studies.collections import contributions
 from annotation.studies.collections.contributions import store_collected
-from annotation.studies.collections.progress import count_piece, finish_work
 from annotation.studies.collections.services import intake_of
 from annotation.studies.flow.modes import WAYS, Work
+from annotation.studies.flow.progress import count_piece, finish_work
 from annotation.studies.launch.estimate import estimate_of
 from annotation.studies.launch.notices import situation_of
 from annotation.studies.pay.ledger import pay_summary

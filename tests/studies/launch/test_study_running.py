@@ -15,8 +15,7 @@ from annotation.studies.launch.checklist import checklist_of
 from annotation.studies.launch.estimate import estimate_of, submission_turns
 from annotation.studies.launch.notices import watch_studies
 from annotation.studies.launch.pace import Pace, pace_of
-from annotation.studies.launch.pilot import grow_study
-from annotation.studies.launch.services import set_up_study
+from annotation.studies.launch.services import grow_study, set_up_study
 from common.refusal import Refusal
 from tests.factories.labelling import fresh, make_batch
 from tests.factories.studies import Worker, make_study

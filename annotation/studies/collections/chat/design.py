@@ -24,9 +24,9 @@ from annotation.studies.collections.chat import budget
 from annotation.studies.collections.chat.assignment import PATIENCE
 from common.refusal import Refusal
 from datasets.formats import character_cards
-from datasets.formats.cleaning import storable
 from datasets.formats.files.source import Source
 from datasets.formats.records import UnreadableFile
+from datasets.formats.storable_text import storable
 
 MAX_CARD_BYTES = 20 * 2**20
 LIMITS = ["least_turns", "most_turns", "token_limit", "spending_limit", "rating_question"]

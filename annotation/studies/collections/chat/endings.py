@@ -13,8 +13,8 @@ from annotation.models.collections import is_left_after_close
 from annotation.models.studies import Participation
 from annotation.studies.collections.chat import messages
 from annotation.studies.collections.contributions import store_collected
-from annotation.studies.collections.progress import count_piece, finish_work
 from annotation.studies.flow import transitions
+from annotation.studies.flow.progress import count_piece, finish_work
 from common.refusal import Refusal
 
 RATINGS = range(1, 8)

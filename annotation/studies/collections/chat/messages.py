@@ -1,4 +1,7 @@
-"""A participant's moves in a chat, and what they may see of it. Each verb can be repeated safely."""
+"""A participant's moves in a chat, and what they may see of it. Each verb can be repeated safely.
+
+What a poll reads, in one query.
+"""
 
 import logging
 import math
@@ -11,9 +14,10 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from annotation.labelling.assignments.statements import poll_chat
 from annotation.models.chats import TRIES, ChatState, Ending, Exchange, LiveChat, ReplyState
 from common.refusal import Refusal
-from datasets.formats.cleaning import storable
+from datasets.formats.storable_text import storable
 from datasets.rendering.text import render_text
 
 logger = logging.getLogger(__name__)
@@ -172,3 +176,18 @@ def _why_over(ending: str) -> str:
         Ending.SPENDING: _("The next reply could pass the limit on spending."),
     }
     return reasons.get(ending, "")
+
+
+_OF_CHAT = ("state", "ending", "least_turns", "most_turns")
+_OF_EXCHANGE = ("number", "message", "reply", "state", "attempt", "touched_at", "retry_at")
+
+
+def read_chat(pk: int, hashes: list[str], *, since: int) -> tuple[LiveChat, list[Exchange]] | None:
+    """A participation's chat, if one of the keys opens it. The rows are partial: never save them."""
+    rows = poll_chat(pk, hashes, since) if hashes else []
+    if not rows:
+        return None
+    split = 1 + len(_OF_CHAT)
+    chat = LiveChat(script=rows[0][0], **dict(zip(_OF_CHAT, rows[0][1:split], strict=True)))
+    recent = (row[split:] for row in rows if row[split] is not None)
+    return chat, [Exchange(**dict(zip(_OF_EXCHANGE, row, strict=True))) for row in recent]

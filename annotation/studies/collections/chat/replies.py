@@ -25,7 +25,7 @@ from annotation.models.chats import (
     Reservation,
 )
 from annotation.models.llm import Endpoint
-from annotation.studies.collections.chat import alerts, budget
+from annotation.studies.collections.chat import budget
 from annotation.studies.collections.chat.drafts import WRITE_SECONDS, Draft, Writer, borrowed_connection
 from annotation.studies.collections.chat.prompts import messages_of
 
@@ -113,7 +113,7 @@ def _begin(exchange_id: int, attempt: int) -> Call | None:
             chat.ending = Ending.SPENDING
             if not chat.tried_by_id and not setup.is_used_up:
                 ChatSetup.objects.filter(pk=setup.pk).update(is_used_up=True)
-                transaction.on_commit(partial(alerts.tell_of_limit, setup))
+                transaction.on_commit(partial(budget.tell_of_limit, setup))
     chat.save(update_fields=["ending"])
     return None
 
@@ -181,7 +181,7 @@ def _wait_after(call: Call, failure: ModelFailure) -> timedelta:
 def _pause_study(chat: LiveChat, failure: str) -> None:
     # A lead on trial reads the failure on the spot, and may be trying a condition that is off.
     if not chat.tried_by_id:
-        transaction.on_commit(partial(alerts.pause_for_failure, chat.condition, failure))
+        transaction.on_commit(partial(budget.pause_for_failure, chat.condition, failure))
 
 
 def _meta(call: Call, reply: Reply) -> dict[str, Any]:

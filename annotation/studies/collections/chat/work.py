@@ -5,20 +5,20 @@ from django.utils.translation import gettext as _
 from annotation.models.chats import ChatSetup, ChatState, LiveChat
 from annotation.models.collections import Collection
 from annotation.models.studies import Participation
-from annotation.studies.collections.chat import alerts, assignment, budget, endings
+from annotation.studies.collections.chat import assignment, budget, endings
 from annotation.studies.collections.chat.design import set_up_chat
 from annotation.studies.collections.chat.methods import design_sentences
 from annotation.studies.collections.chat.prompts import unusable_conditions
-from annotation.studies.collections.progress import finish_work
 from annotation.studies.flow import transitions
 from annotation.studies.flow.modes import Work
+from annotation.studies.flow.progress import finish_work
 
 
 class LiveRolePlay(Work):
     def start(self, participation: Participation) -> str | None:
         is_new = not LiveChat.objects.filter(participation=participation).exists()
         if is_new and (faults := unusable_conditions(ChatSetup.objects.get(pk=participation.study_id))):
-            alerts.pause_study(participation.study_id, " ".join(faults))
+            budget.pause_study(participation.study_id, " ".join(faults))
             return None
         if assignment.start_chat(participation):
             return reverse("chat:talk", args=[participation.pk])

@@ -20,8 +20,8 @@ from annotation.studies.collections.donation.redaction import (
     typed_in,
 )
 from annotation.studies.collections.donation.uploads import chats_of, confirm_sent, lock_at_work
-from annotation.studies.collections.progress import finish_work
 from annotation.studies.flow import transitions
+from annotation.studies.flow.progress import finish_work
 from common.refusal import Refusal
 from datasets.importing.name_model import prepare_model
 from jobs.kinds import JobKind

@@ -20,7 +20,7 @@ from annotation.schemes.engine import Scheme
 from annotation.studies.collections.donation.display import masks_in
 from annotation.studies.collections.donation.uploads import lock_at_work
 from annotation.studies.collections.donation.work import DONATION
-from annotation.studies.collections.progress import count_piece
+from annotation.studies.flow.progress import count_piece
 from common.refusal import Refusal
 from datasets.models import Conversation
 

@@ -11,14 +11,14 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from annotation.labelling.answers.masking import LONGEST_KNOWN
+from annotation.labelling.answers.masks import LONGEST_KNOWN
 from annotation.models.collections import ChatState, DonatedChat, DonationSettings
 from annotation.models.studies import Participation, Step
 from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
 from annotation.studies.flow import transitions
 from common.bulk import as_json
 from common.refusal import Refusal
-from datasets.formats.cleaning import storable
+from datasets.formats.storable_text import storable
 from datasets.importing.mask import take_out_secrets
 from datasets.importing.name_model import prepare_model
 from datasets.masking import mask_conversation

@@ -14,8 +14,8 @@ from annotation.models.pairs import Abuse, PairEnding, Seat
 from annotation.models.studies import Participation, Step
 from annotation.studies.collections.pairs import endings
 from annotation.studies.collections.pairs.seats import PRESENT_FOR, locked_seat, note_presence, seat_of
-from annotation.studies.collections.progress import count_piece, finish_work
 from annotation.studies.flow import transitions
+from annotation.studies.flow.progress import count_piece, finish_work
 from common.refusal import Refusal
 
 SEAT_KEPT_FOR = timedelta(minutes=30)

@@ -11,7 +11,7 @@ from annotation.models.studies import Participation
 from annotation.studies.collections.pairs.endings import end_chat
 from annotation.studies.collections.pairs.seats import locked_seat
 from common.refusal import Refusal
-from datasets.formats.cleaning import storable
+from datasets.formats.storable_text import storable
 from datasets.masking import mask_conversation
 
 

@@ -8,9 +8,9 @@ import orjson
 from django.utils.translation import gettext as _
 
 from common.refusal import Refusal
-from datasets.formats.cleaning import storable
 from datasets.formats.files.encoding import Undecodable
 from datasets.formats.files.source import decode
+from datasets.formats.storable_text import storable
 
 Persona = list[str]
 MOST_PERSONAS, MOST_LINES, MOST_CHARACTERS = 2000, 12, 300

@@ -20,7 +20,7 @@ from annotation.labelling.batches.lifecycle import rater_changes_of
 from annotation.labelling.batches.overview import Overview, labels_of, overview_of
 from annotation.labelling.batches.progress import flags_of, skips_of
 from annotation.labelling.batches.worker_progress import describe_workers, enrolments_of
-from annotation.labelling.statistics.counts import latest_annotation
+from annotation.labelling.statistics.cache import latest_annotation
 from annotation.models.batches import Batch
 from annotation.models.collections import Collection, collection_of
 from annotation.models.studies import study_of

@@ -13,8 +13,9 @@ from accounts.annotators import key_hashes_in_browser
 from annotation.http.access.studies import part_or_404, setup_or_404
 from annotation.models.chats import ChatCondition, ChatSetup, ChatState, LiveChat
 from annotation.models.studies import Participation, Step
-from annotation.studies.collections.chat import assignment, endings, messages, poll
-from annotation.studies.collections.progress import finish_work
+from annotation.studies.collections.chat import assignment, endings, messages
+from annotation.studies.collections.chat import messages as chat_messages
+from annotation.studies.flow.progress import finish_work
 from annotation.web.studies.views.context import at_step, study_context, to_current_step
 from common.refusal import Refusal
 
@@ -89,7 +90,7 @@ def talk(request: HttpRequest, participation: Participation) -> HttpResponse:
 def state(request: HttpRequest, pk: int) -> HttpResponse:
     """Polled, so it takes one query and notes no presence."""
     since = _since(request)
-    if (found := poll.read_chat(pk, key_hashes_in_browser(request), since=since)) is None:
+    if (found := chat_messages.read_chat(pk, key_hashes_in_browser(request), since=since)) is None:
         raise Http404
     chat, exchanges = found
     if chat.state != ChatState.OPEN:

@@ -9,11 +9,10 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.access import EXPORT_READERS, LEADS, membership_or_404, project_context, signed_in
-from annotation.exports.deletion import delete_export
-from annotation.exports.selectors import exports_for
 from annotation.exports.services import start_export
+from annotation.exports.storage import delete_export
 from annotation.exports.withdrawal import start_successor
-from annotation.http.access.exports import export_or_404
+from annotation.http.access.exports import export_or_404, exports_for
 from annotation.http.downloads.files import download_response
 from annotation.models.exports import Export
 from annotation.web.exports.forms.exports import ExportForm, likeliest_subject, linked_subject

@@ -16,7 +16,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from accounts.access import EXPORT_READERS, LEADS, membership_or_404, project_context, signed_in
 from annotation.exports.release_withdrawal import withdraw_release
-from annotation.http.access.releases import access_request_or_404, release_or_404, releases_for
+from annotation.http.access.exports import access_request_or_404, release_or_404, releases_for
 from annotation.http.downloads.releases import key_response
 from annotation.http.release_requests import approve_and_tell, deny_and_tell
 from annotation.models.releases import AccessState, Release, ReleaseState

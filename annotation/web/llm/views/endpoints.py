@@ -7,7 +7,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
-from annotation.http.access.llm import endpoint_or_404
+from annotation.http.access.batches import endpoint_or_404
 from annotation.llm.endpoints import capabilities, services
 from annotation.llm.endpoints.connection_test import try_endpoint
 from annotation.llm.endpoints.services import uses_of

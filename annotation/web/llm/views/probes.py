@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
-from annotation.http.access.llm import probe_or_404
+from annotation.http.access.batches import probe_or_404
 from annotation.llm.probes.services import resume_probe, start_probe
 from annotation.web.llm.forms import ProbeForm, limits_in
 from common.forms import posted, refusal_returns_to, refusal_shown_on

@@ -7,8 +7,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.access import LEADS, STAFF, project_context, signed_in
-from annotation.http.access.batches import labelling_batch_or_404
-from annotation.http.access.llm import run_or_404
+from annotation.http.access.batches import labelling_batch_or_404, run_or_404
 from annotation.llm.labels import runs
 from annotation.llm.labels.estimate import estimate_run
 from annotation.llm.labels.suggestions import are_held_back, set_suggestions

@@ -14,13 +14,13 @@ from django.views.decorators.http import require_POST
 from accounts.access import LEADS, membership_or_404, project_context, signed_in
 from accounts.models import Project
 from annotation.http.access.batches import enrolment_or_404
+from annotation.http.access.privacy import erasable_conversations, led_uploads
 from annotation.http.forms import ProjectNameForm
 from annotation.privacy.contributor_field import name_people, nameless_counts, without_person
 from annotation.privacy.erasure.conversations import erase_conversation, unfinished_erasure
 from annotation.privacy.erasure.copies import copies_of
 from annotation.privacy.erasure.mask_lists import list_changes
 from annotation.privacy.erasure.workers import erase_worker
-from annotation.privacy.permissions import erasable_conversations, led_uploads
 from annotation.web.privacy.forms import (
     ConfirmationForm,
     ContributorErasureForm,

@@ -7,6 +7,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
 from accounts.access import signed_in
+from annotation.http.access.privacy import guarded_datasets, unmaskable_conversations
 from annotation.privacy.originals import (
     keep_originals_for,
     originals_of,
@@ -14,7 +15,6 @@ from annotation.privacy.originals import (
     purge_originals,
     read_original,
 )
-from annotation.privacy.permissions import guarded_datasets, unmaskable_conversations
 from annotation.privacy.side_by_side import pairs_of
 from annotation.web.privacy.forms import ConfirmationForm, KeepingForm
 from common.forms import posted, render_form

@@ -13,8 +13,7 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import STAFF, project_context, signed_in
-from annotation.http.access.batches import labelling_batch_or_404
-from annotation.http.access.quality import question_or_404
+from annotation.http.access.batches import labelling_batch_or_404, question_or_404
 from annotation.http.downloads.agreement import download_figures
 from annotation.labelling.statistics.downloads import as_first_asked
 from annotation.models.batches import Batch

@@ -13,8 +13,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import LEADS, STAFF, project_context, signed_in
 from accounts.models import Membership
-from annotation.http.access.batches import labelling_batch_or_404
-from annotation.http.access.quality import gold_or_404
+from annotation.http.access.batches import gold_or_404, labelling_batch_or_404
 from annotation.models.batches import Batch
 from annotation.quality.gold.from_labels import bulk_questions, imported_labels, make_golds_from_labels
 from annotation.quality.gold.services import set_gold_rate

@@ -14,8 +14,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_safe
 
 from accounts.access import LEADS, STAFF, membership_or_404, project_context, signed_in
-from annotation.http.access.batches import labelling_batch_or_404
-from annotation.http.access.quality import gold_or_404
+from annotation.http.access.batches import gold_or_404, labelling_batch_or_404
 from annotation.quality.gold.places import Places
 from annotation.quality.gold.services import candidates, change_gold, make_gold
 from annotation.quality.gold.summary import tallies_of, who_is_marked
@@ -23,7 +22,7 @@ from annotation.web.quality.forms.gold import GoldForm, answer_in_words
 from common.forms import posted, refusal_shown_on
 from common.stale_forms import merge_edits
 from datasets import rendering
-from datasets.formats.cleaning import storable
+from datasets.formats.storable_text import storable
 from datasets.models import Turn
 from datasets.search import searched_page
 

@@ -4,11 +4,10 @@ from django.views.decorators.http import require_safe
 
 from accounts.access import STAFF, membership_or_404, project_context
 from annotation.http.access.schemes import scheme_or_404
-from annotation.http.downloads.schemes import yaml_download
-from annotation.schemes.catalogue import newest_own, own_schemes
+from annotation.http.downloads.files import yaml_download
+from annotation.schemes.catalogue import newest_own, own_schemes, versions_of
 from annotation.schemes.descriptions import codebook_entries
 from annotation.schemes.engine.builtin import builtin_schemes
-from annotation.schemes.history import versions_of
 from annotation.schemes.services import can_delete
 
 

@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 
 from accounts.annotators import key_in_browser, remember_key
 from accounts.secrets import hash_secret
-from annotation.labelling.assignments import enrolment
+from annotation.labelling.assignments import enrolments
 from annotation.labelling.batches import credentials
 from annotation.models.batches import JoinLink
 from annotation.models.studies import Step
@@ -37,7 +37,7 @@ def _enter(request: HttpRequest, link: JoinLink) -> HttpResponse:
     visitor = admission.recognise(study, arrival, key)
     if visitor.enrolment is None and not link.admits:
         return render(
-            request, "work/turned_away.html", {"reason": enrolment.why_not_admitted(link)}, status=410
+            request, "work/turned_away.html", {"reason": enrolments.why_not_admitted(link)}, status=410
         )
     has_work = admission.has_work_for(study, visitor.enrolment)
     earlier = visitor.resumes
@@ -56,6 +56,6 @@ def _enter(request: HttpRequest, link: JoinLink) -> HttpResponse:
         "is_retake": is_retake,
         "has_work": has_work,
         "has_had_enough": visitor.enrolment and not admission.may_take_again(study, visitor.enrolment),
-        "why_shut": enrolment.why_shut(batch),
+        "why_shut": enrolments.why_shut(batch),
     }
     return render(request, "journey/landing.html", context)

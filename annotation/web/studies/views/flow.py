@@ -5,7 +5,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from annotation.models.collections import collection_of
 from annotation.models.studies import Outcome, Participation, Step
 from annotation.studies.flow import admission, consent, places, reopen, transitions, work
-from annotation.studies.flow.endings import ending_for
+from annotation.studies.flow.transitions import ending_for
 from annotation.web.studies.views.context import at_step, own_participation, to_current_step
 from common.refusal import Refusal
 

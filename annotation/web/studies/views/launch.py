@@ -17,12 +17,12 @@ from annotation.http.access.batches import batch_or_404
 from annotation.http.study_summary import checks_for, link_to_paste
 from annotation.labelling.batches.pilot import has_begun, pilot_size, start_pilot
 from annotation.models.studies import Step, Study
-from annotation.studies.flow.endings import ending_of
+from annotation.studies.flow.transitions import ending_of
 from annotation.studies.launch.estimate import estimate_of
 from annotation.studies.launch.funnel import funnel_of, outcomes_of
 from annotation.studies.launch.notices import advice_for, situation_of
-from annotation.studies.launch.pilot import estimate_grown, grow_study
 from annotation.studies.launch.prolific_codes import ON_PROLIFIC
+from annotation.studies.launch.services import estimate_grown, grow_study
 from annotation.web.studies.forms.checks import SurveyForm
 from annotation.web.studies.forms.setup import GrowForm, PilotForm
 from annotation.web.studies.views.context import study_context

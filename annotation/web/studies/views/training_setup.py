@@ -40,7 +40,7 @@ from annotation.web.task_page import render_problems, render_refusal
 from common.forms import refusal_returns_to, refusal_shown_on
 from common.stale_forms import refuse_if_changed
 from datasets.code_pages import name_code_page
-from datasets.formats.cleaning import storable
+from datasets.formats.storable_text import storable
 
 PAGE_SIZE = 50
 

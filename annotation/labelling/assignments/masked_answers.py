@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from annotation.labelling.answers.free_text import replace_texts, texts_in, without_texts
-from annotation.labelling.answers.masking import mask_words, waiting_words
-from annotation.labelling.assignments.erased import ItemErased
+from annotation.labelling.answers.masks import mask_words, waiting_words
+from annotation.labelling.assignments.drafts import ItemErased
 from annotation.labelling.assignments.task import Sheet
 from annotation.models.answers import PendingReason
 from annotation.models.assignments import Assignment

@@ -1,4 +1,7 @@
-"""Where the labels that come with a file go. The annotation app sits above this one and plugs in here."""
+"""Where the labels that come with a file go. The annotation app sits above this one and plugs in here.
+
+Mask everywhere takes minutes, so a conversation that is handed out meanwhile is masked out of turn.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -12,9 +15,19 @@ LabelStore = Callable[[Dataset, Imported], list[tuple[Conversation, str]]]
 _stores: list[LabelStore] = []
 
 
-def register(store: LabelStore) -> None:
+def register_label_store(store: LabelStore) -> None:
     _stores.append(store)
 
 
 def store_labels(dataset: Dataset, imported: Imported) -> list[tuple[Conversation, str]]:
     return [remark for store in _stores for remark in store(dataset, imported)]
+
+
+# The app above this one adds its step. It is given a conversation's pk.
+BEFORE_HANDING_OUT: list[Callable[[int], None]] = []
+
+
+def apply_pending_masks(conversation: int) -> None:
+    """Call before reading the text for a worker or a model."""
+    for step in BEFORE_HANDING_OUT:
+        step(conversation)

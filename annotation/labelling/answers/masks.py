@@ -1,8 +1,12 @@
-"""The name model's pass over what people wrote, in a job. Until it is done, staff see none of that text."""
+"""Masks what people write about a conversation, with the names that its own masks hid.
+
+The name model's pass over what people wrote, in a job. Until it is done, staff see none of that text.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from django.db.models import Q
@@ -10,9 +14,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import Project
-from annotation.labelling.answers.masking import mask_words
 from common.refusal import Refusal
-from datasets.models import Dataset
+from datasets import masking
+from datasets.models import Dataset, MaskingMode, Original
+from datasets.policy import policy_of
 from jobs.kinds import JobKind
 from jobs.models import UNFINISHED, Job, JobState
 from jobs.queue import start_job
@@ -20,6 +25,25 @@ from jobs.runner import Run
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
+
+# What a longer mask hid is a passage, not a name that an answer might repeat.
+LONGEST_KNOWN = 200
+
+
+def mask_words(texts: Iterable[str], dataset: Dataset, conversation_id: int, *, mode: str) -> dict[str, str]:
+    """The masked form of each text that was written about the conversation."""
+    distinct = list(dict.fromkeys(texts))
+    if mode == MaskingMode.OFF or not distinct:
+        return {text: text for text in distinct}
+    hidden = Original.objects.filter(pk=conversation_id).values_list("hidden", flat=True).first() or {}
+    known = {was for was in chain.from_iterable(hidden.values()) if was and len(was) <= LONGEST_KNOWN}
+    masked = masking.mask_texts(distinct, mode=mode, policy=policy_of(dataset), known=sorted(known))
+    return dict(zip(distinct, masked, strict=True))
+
+
+def waiting_words() -> str:
+    return _("(Waiting to be masked)")
+
 
 # Between tries after a failure: the model may be out of reach for hours.
 RETRY_AFTER = timedelta(minutes=15)
