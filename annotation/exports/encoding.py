@@ -1,7 +1,7 @@
 """The many small parts of a record, encoded ahead as the JSONL writer would encode them.
 
-That writer puts every object's keys in order, which for answers costs more than all the rest of an export.
-It passes a Fragment through untouched.
+That writer puts every object's keys in order, but passes a Fragment through untouched. In `bench.exporting`,
+300,000 answers take 1.8 s of processor time this way, and 2.7 s as plain dictionaries.
 """
 
 from collections.abc import Iterable
