@@ -1,0 +1,1 @@
+"""Users, projects, roles, workers' identities, API tokens and the audit log."""

@@ -1,7 +1,4 @@
-"""Single mails. One that the mail server puts off waits in its row, and a chore tries it again.
-
-One try at sending a mail, and what the mail server's answer means (RFC 5321, section 4.2).
-"""
+"""Sends single mails. One that the server puts off (RFC 5321, section 4.2) waits in its row for a retry."""
 
 import json
 import logging

@@ -1,0 +1,1 @@
+"""Small helpers that every app may use. They import no app."""

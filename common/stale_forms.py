@@ -1,7 +1,4 @@
-"""A form that was opened a while ago saves only what its person changed.
-
-A button that acts on a state carries the state that its page showed, and is refused once that changes.
-"""
+"""Old pages: a form saves only what its person changed, and a button is refused if its state changed."""
 
 import json
 from collections.abc import Collection, Mapping

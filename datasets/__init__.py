@@ -1,0 +1,1 @@
+"""Conversations and turns: reading files, masking, storing, searching and drawing them."""

@@ -1,7 +1,4 @@
-"""Where the labels that come with a file go. The annotation app sits above this one and plugs in here.
-
-Mask everywhere takes minutes, so a conversation that is handed out meanwhile is masked out of turn.
-"""
+"""Where `annotation`, which this app cannot import, stores imported labels and applies pending masks."""
 
 from collections.abc import Callable, Sequence
 

@@ -1,0 +1,1 @@
+"""REST authentication, and the calls for accounts, projects and members."""

@@ -1,4 +1,4 @@
-"""The shapes of the REST calls. The engine, not these classes, checks a scheme on the way in."""
+"""Schemes over REST. The engine, not these serializers, checks a scheme on the way in."""
 
 from dataclasses import asdict
 from typing import IO, Any

@@ -1,0 +1,1 @@
+"""Snapshots of conversations and labels, written as files."""

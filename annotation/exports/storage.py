@@ -1,7 +1,4 @@
-"""Naming, opening and removing an export's stored file.
-
-Deleting exports together with their files.
-"""
+"""Naming, opening and deleting exports' stored files."""
 
 
 # The released first migration names this path, and is never edited.

@@ -1,0 +1,1 @@
+"""Batches, a worker's assignments, and the answers that they give."""

@@ -1,0 +1,1 @@
+"""Reviewing masks, guarding the originals, and erasing."""

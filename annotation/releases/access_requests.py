@@ -1,7 +1,4 @@
-"""The public page, outsiders' requests, and the access that a lead gives them.
-
-Telling leads that requests for a release wait.
-"""
+"""Outsiders' requests for a release, the access that a lead gives, and the mail to leads."""
 
 import json
 from collections.abc import Sequence

@@ -1,7 +1,4 @@
-"""Starting, publishing, succeeding and deleting releases.
-
-What becomes of releases when their batch, dataset or project is deleted.
-"""
+"""A release's states, its file, and what becomes of it when its data is deleted."""
 
 import re
 from dataclasses import asdict, replace

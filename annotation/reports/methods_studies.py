@@ -1,7 +1,4 @@
-"""What a methods paragraph says of a paid study: recruiting, consent, work left out, and pay.
-
-What the parts of a methods paragraph share.
-"""
+"""What a methods paragraph says of a paid study: recruiting, consent, work left out, and pay."""
 
 from collections.abc import Iterator
 

@@ -1,0 +1,1 @@
+"""Schemes of questions: their format, their versions and the editor's working copies."""

@@ -1,7 +1,4 @@
-"""The schemes that a project can use, and the frozen copies that its batches keep.
-
-A scheme's versions in one project, and which of them a request asks for.
-"""
+"""The schemes that a project can use, their versions, and the frozen copies that its batches keep."""
 
 import json
 import re

@@ -1,7 +1,4 @@
-"""A scheme's terms in plain words, for the codebook, the editor and the difference between versions.
-
-A scheme as the entries of a printed codebook.
-"""
+"""A scheme in plain words, for the codebook, the editor and the difference between versions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,4 @@
-"""Opening, autosaving and discarding working copies.
-
-Turning a working copy into a saved scheme.
-"""
+"""The editor's working copies: opening, autosaving, discarding and publishing them."""
 
 import hashlib
 import json

@@ -1,0 +1,1 @@
+"""Paid studies, in which participants label a batch or give conversations."""

@@ -1,0 +1,1 @@
+"""Actions that span several areas: submitting, deleting and erasing."""

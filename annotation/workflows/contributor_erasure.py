@@ -1,7 +1,4 @@
-"""Erasing one person's conversations, though masking gives their id another pseudonym in each dataset.
-
-What a lead's erasure of a contributor must reach in collections, beyond the stored conversations.
-"""
+"""Erases one person's conversations in every dataset, and their unfinished ones in collections."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field

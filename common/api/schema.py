@@ -1,4 +1,4 @@
-"""Adds the problem document to every operation of the OpenAPI schema."""
+"""Additions to the OpenAPI schema: problem documents and files."""
 
 from typing import Any
 

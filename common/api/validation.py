@@ -1,4 +1,4 @@
-"""Query strings. A misspelt filter that was ignored would give a script everything."""
+"""Strict serializers and query strings. A misspelt filter that was ignored would give a script everything."""
 
 from collections.abc import Mapping
 from typing import Any

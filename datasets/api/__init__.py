@@ -1,0 +1,1 @@
+"""REST for datasets, conversations and imports."""

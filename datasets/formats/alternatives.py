@@ -1,7 +1,4 @@
-"""Which of a turn's alternatives are the AI's replies. The others are mostly edited prompts.
-
-Alternatives that a probe added. They come after the others, and are told by their metadata.
-"""
+"""Tells a turn's alternatives apart: the AI's replies, edited prompts, and those that a probe added."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any

@@ -1,7 +1,4 @@
-"""What an import would make of a file, from a few seconds of reading. It holds unmasked text.
-
-The start of a large text table. Its reader surveys every row before it gives the first conversation.
-"""
+"""What an import would make of a file, from a few seconds of reading. It holds unmasked text."""
 
 import codecs
 import re

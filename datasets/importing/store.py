@@ -1,7 +1,4 @@
-"""Writing imported conversations, their turns and their labels.
-
-Gives each imported conversation an id that no other in its dataset has.
-"""
+"""Writes imported conversations, turns and labels, giving each conversation an id of its own."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any

@@ -1,7 +1,4 @@
-"""Making a dataset and handing it files.
-
-Files that hold no chat but complete one, such as a character card or a corpus's list of speakers.
-"""
+"""Making a dataset and handing it files."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

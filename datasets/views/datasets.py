@@ -1,7 +1,4 @@
-"""A project's datasets, and one dataset with its files and conversations.
-
-A dataset's settings, and deleting it.
-"""
+"""A project's datasets, and one dataset with its files, conversations and settings."""
 
 import re
 from collections.abc import Sequence

@@ -1,0 +1,1 @@
+"""The subcommands of `turnmark`, one to a file, and what they share."""

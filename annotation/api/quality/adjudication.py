@@ -1,7 +1,4 @@
-"""Adjudication over REST, for leads and reviewers.
-
-Returned work over REST, for whoever labelled it.
-"""
+"""Adjudication and returned work over REST."""
 
 from collections.abc import Iterable
 from typing import Any

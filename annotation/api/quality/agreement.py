@@ -1,4 +1,4 @@
-"""The shape of the figures, for the OpenAPI schema. docs/reference/agreement.md explains them."""
+"""Agreement over REST. docs/reference/agreement.md explains the figures."""
 
 from typing import Any
 

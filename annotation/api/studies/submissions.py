@@ -1,7 +1,4 @@
-"""Submissions and the Prolific token over REST, for leads.
-
-Which submissions count, over REST.
-"""
+"""Submissions, which of them count, and the Prolific token over REST, for leads."""
 
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""The batches that a member may see, and what belongs to them."""
+
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404

@@ -1,7 +1,4 @@
-"""What a user may export, download and delete.
-
-What a member may see of releases.
-"""
+"""The exports and releases that a member may see, and what they may export."""
 
 from django.db.models import QuerySet
 from django.http import HttpRequest

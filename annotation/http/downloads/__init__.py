@@ -1,0 +1,1 @@
+"""Responses that send a file."""

@@ -1,7 +1,4 @@
-"""Hands out a stored file, such as an export's, to a page, a REST client or the command.
-
-The Range header of RFC 9110, for one range of bytes.
-"""
+"""Sends stored files and schemes, with one range of bytes where asked (RFC 9110)."""
 
 import re
 from collections.abc import Callable

@@ -1,0 +1,1 @@
+"""Stored answers: importing, masking, counting and showing them."""

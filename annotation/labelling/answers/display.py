@@ -1,7 +1,4 @@
-"""A stored answer in plain words, also where it fits no scheme.
-
-A conversation's current answers, arranged to be read beside its turns.
-"""
+"""Stored answers in plain words, arranged to be read beside their turns."""
 
 from collections import defaultdict
 from collections.abc import Sequence

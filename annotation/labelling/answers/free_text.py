@@ -1,7 +1,4 @@
-"""Where in a set of answers people's own words are. A draft is unchecked, so any shape may come.
-
-Which free-text answers hold pasted words, as the labelling page reported them.
-"""
+"""Finds the free text in a set of answers, and which of it was pasted. A draft may have any shape."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any

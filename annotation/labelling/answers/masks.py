@@ -1,6 +1,6 @@
 """Masks what people write about a conversation, with the names that its own masks hid.
 
-The name model's pass over what people wrote, in a job. Until it is done, staff see none of that text.
+The name model's pass runs in a job. Until it is done, staff see none of that text.
 """
 
 from collections.abc import Callable, Iterable, Mapping

@@ -1,7 +1,4 @@
-"""Annotations name their scheme by key and version. An imported one may name a scheme that is not here.
-
-Which annotations a script gave. Their `source` is `worker` all the same.
-"""
+"""Finds an annotation's scheme, which an imported one may lack, and whether a script gave it."""
 
 from collections.abc import Callable
 from functools import cache, partial

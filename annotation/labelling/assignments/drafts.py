@@ -1,7 +1,4 @@
-"""Autosave. A draft is whatever the page holds, unchecked: only a submission has to fit the scheme.
-
-What a worker meets when the conversation that they have open is erased.
-"""
+"""Autosave. A draft is whatever the page holds, unchecked: it has to fit the scheme only at a submit."""
 
 import json
 from typing import Annotated, Any, Self

@@ -1,7 +1,4 @@
-"""How someone comes to be enrolled in a batch.
-
-Who may be handed work in a batch that has a study.
-"""
+"""A worker's enrolment in a batch, and whether a study lets them be handed work."""
 
 from django.db import transaction
 from django.db.models import F, Q

@@ -1,0 +1,1 @@
+"""The lead's side: making a batch, admitting workers and following progress."""

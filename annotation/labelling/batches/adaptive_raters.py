@@ -1,7 +1,4 @@
-"""Adding raters to the items that need them. An item's slots are added and withdrawn under its lock.
-
-Whether an item's answers so far leave its consensus unsure.
-"""
+"""Adds raters to items whose consensus is unsure. An item's slots are added and withdrawn under its lock."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence

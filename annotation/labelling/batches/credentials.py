@@ -1,11 +1,7 @@
-"""What a lead hands to an annotator: a script's token, or a crowdworker's new private link.
+"""Join links, workers' keys and scripts' tokens, and what each opens.
 
-Making and revoking the links that admit workers. Those who have joined keep their place.
-
-What a worker's keys open.
-
-A participant id is no secret, so a submission begun on the strength of one alone is "unproven". It is
-kept apart both ways: its key opens nothing else of the annotator's, and their other keys do not open it.
+A participant id is no secret, so a participation begun with one alone is "unproven". Its key opens none of
+the worker's other work, and their other keys do not open it.
 """
 
 from django.db import transaction

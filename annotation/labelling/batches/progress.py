@@ -1,8 +1,7 @@
-"""How far batches have got. Slots are read through the index of the unfilled ones.
+"""How far batches have got, and what workers have flagged or skipped.
 
-Only while a job changes a batch's raters are they read in full, since some are then missing or spare.
-
-What workers have told the lead about conversations: flags and skips.
+Slots are read through the index of the unfilled ones. They are read in full only while a job changes a
+batch's raters, since some are then missing or spare.
 """
 
 from collections.abc import Sequence

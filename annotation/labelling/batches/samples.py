@@ -1,7 +1,4 @@
-"""Seeded order and samples. The same pool and seed always give the same result.
-
-Cuts a long conversation into windows, each of which is one item.
-"""
+"""Chooses a batch's items: seeded samples, and windows of long conversations."""
 
 import random
 from collections import defaultdict

@@ -1,0 +1,1 @@
+"""Cached statistics, and the triggers that outdate them."""

@@ -1,7 +1,4 @@
-"""Cached statistics: when they are fresh, when a request computes them, and when a job does.
-
-A batch's size and its cached counts, without reading it.
-"""
+"""Cached statistics: when they are fresh, when a request computes them, and when a job does."""
 
 import time
 from collections.abc import Callable, Collection

@@ -1,9 +1,8 @@
-"""The triggers that count changes to the watched tables.
+"""The tables that cached statistics read, and the triggers that count changes to them.
 
-They are in no migration: SQLite loses a table's triggers when it rebuilds the table, and cannot rebuild one
-that another table's trigger names. So they are dropped before migrations and made again afterwards.
-
-The tables that cached statistics read, and what a change to each outdates.
+The triggers are in no migration: SQLite loses a table's triggers when it rebuilds the table, and cannot
+rebuild one that another table's trigger names. So they are dropped before migrations and made again
+afterwards.
 """
 
 import hashlib

@@ -1,7 +1,4 @@
-"""Adding, changing and removing a project's endpoints.
-
-What would be left without a model if an endpoint were removed.
-"""
+"""Adding, changing and removing a project's endpoints, and finding what uses one."""
 
 from typing import Any, NamedTuple
 

@@ -1,0 +1,1 @@
+"""A model as the labeller of a batch."""

@@ -1,0 +1,1 @@
+"""Asking a model for further replies to a stored prompt."""

@@ -1,7 +1,4 @@
-"""The job. Each reply is saved as it comes, and a turn's replies are masked and published together.
-
-How much replies differ: the mean Jaccard distance of their sets of words.
-"""
+"""The probe job. Each reply is saved as it comes, and a turn's replies are masked and published together."""
 
 import re
 import unicodedata

@@ -1,0 +1,1 @@
+"""Erasing conversations and workers' words, with every copy of them."""

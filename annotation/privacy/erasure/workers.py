@@ -1,7 +1,4 @@
-"""Erasing what a worker wrote and said of themselves. Their other labels and their counts stay.
-
-Taking back what a participant gave.
-"""
+"""Erasing what a worker wrote, gave and said of themselves. Their other labels and their counts stay."""
 
 from typing import Any
 

@@ -1,0 +1,1 @@
+"""Checking and correcting a conversation's masks by hand."""

@@ -1,0 +1,1 @@
+"""Disputes, and reviewers' decisions on them."""

@@ -1,7 +1,4 @@
-"""Returned work, from the worker's side.
-
-Sending one rater's work back. Their submission, slot and count all stand meanwhile.
-"""
+"""Sending a worker's annotation back to be revised. It keeps its slot and still counts meanwhile."""
 
 from dataclasses import dataclass
 from uuid import UUID

@@ -1,0 +1,1 @@
+"""A batch's agreement between workers, and with reference labels."""

@@ -1,0 +1,1 @@
+"""Final labels from workers' votes."""

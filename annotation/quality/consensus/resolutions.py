@@ -1,7 +1,4 @@
-"""Keeping a batch's consensus resolutions in step with its answers.
-
-Resolving a large batch once it has finished or closed, so that its export need not count the votes.
-"""
+"""Keeps a batch's consensus resolutions in step with its answers."""
 
 from collections.abc import Callable
 

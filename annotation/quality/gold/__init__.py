@@ -1,0 +1,1 @@
+"""Items with known answers, and workers' scores on them."""

@@ -1,0 +1,1 @@
+"""The arithmetic of agreement and consensus. No Django here."""

@@ -1,7 +1,4 @@
-"""A chance-corrected figure in plain words, by Krippendorff's thresholds.
-
-Why a figure is not defined.
-"""
+"""An agreement figure in plain words, by Krippendorff's thresholds, or why it is not defined."""
 
 RELIABLE = 0.8
 TENTATIVE = 0.667

@@ -1,4 +1,4 @@
-"""A 95% interval for a statistic of weighted groups: BCa, widened for small samples."""
+"""95% intervals: Wilson's for a share, and a BCa bootstrap, widened for small samples, for the rest."""
 
 from collections.abc import Callable
 from math import sqrt

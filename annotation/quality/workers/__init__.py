@@ -1,0 +1,1 @@
+"""Each worker's statistics, and pausing or excluding them."""

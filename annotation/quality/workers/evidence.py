@@ -1,7 +1,4 @@
-"""Shares with intervals, and runs of one answer.
-
-Workers' marks on the golds, summed.
-"""
+"""Evidence on a worker's quality: shares with intervals, runs of one answer, and scores on golds."""
 
 from collections import defaultdict
 from collections.abc import Sequence

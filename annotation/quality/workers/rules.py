@@ -1,7 +1,4 @@
-"""Rules that pause a worker. Each reads only submitted answers, and only those since the last resume.
-
-What a submit sets off besides saving its answers.
-"""
+"""Rules that pause a worker after a submit. Each reads only answers submitted since the last resume."""
 
 from collections import defaultdict
 from collections.abc import Mapping

@@ -1,8 +1,6 @@
 """95% intervals from a jackknife over clusters: the contributors or conversations that were sampled.
 
 Given each observation's raters, they also allow for other raters being stricter or more lenient.
-
-The mean of a long-tailed measure, such as a turn's length, for which Student's interval sits too low.
 """
 
 from collections.abc import Sequence

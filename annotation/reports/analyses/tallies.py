@@ -1,7 +1,4 @@
-"""Answers into cells, with each turn counted once however many raters it had.
-
-What an answer weighs where only some of a turn's raters were asked its question.
-"""
+"""Answers into cells, with each turn counted once however many raters it had."""
 
 import hashlib
 import re

@@ -1,0 +1,1 @@
+"""Draws a report's tables as charts and files."""

@@ -1,0 +1,1 @@
+"""Loads a report's turns and labels from the database."""

@@ -1,7 +1,4 @@
-"""A consensus as a report counts it: what is settled, and the raters' votes where nothing is.
-
-Final labels that the votes do not give outright. No Django here.
-"""
+"""A consensus as a report counts it: what is settled, and the raters' votes where nothing is."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,0 +1,1 @@
+"""Attention checks, the exit survey and participants' messages."""

@@ -1,7 +1,4 @@
-"""Placing attention checks in a worker's items, and judging them.
-
-The attention checks. None needs knowledge or memory: the question holds all that its answer takes.
-"""
+"""Attention checks, their places in a worker's items, and their results. None needs knowledge or memory."""
 
 import random
 from dataclasses import dataclass

@@ -1,7 +1,4 @@
-"""The exit survey's questions: their shape, and the default.
-
-A survey as the plain text that a lead edits: a paragraph for each question.
-"""
+"""The exit survey's questions: their shape, the default, and the plain text that a lead edits."""
 
 import re
 from typing import Any

@@ -1,7 +1,4 @@
-"""Changing the survey, answering it, and masking what workers wrote in it.
-
-The survey's responses as a lead may see them: by pseudonym, and with no text that waits to be masked.
-"""
+"""Changing and answering the survey. Leads see responses by pseudonym, and only once they are masked."""
 
 from collections import Counter
 from collections.abc import Mapping

@@ -1,6 +1,6 @@
 """From what a participant gave to an ordinary conversation, through the dataset's masking.
 
-What a participant chose to hide. It is cut out before anything is stored, so no original holds it.
+What they chose to hide is cut out before anything is stored, so no original holds it.
 """
 
 import hashlib

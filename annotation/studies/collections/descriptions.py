@@ -1,7 +1,4 @@
-"""How conversations were gathered, for a methods paragraph or a datasheet.
-
-What a lead is told about each way.
-"""
+"""Each collection mode in words, for leads, methods paragraphs and datasheets."""
 
 from collections.abc import Iterator
 

@@ -1,7 +1,4 @@
-"""Making a collection: a batch with no items, its study, and the dataset that it fills.
-
-What a collection has brought in.
-"""
+"""Making a collection (a batch with no items, its study and its dataset), and counting what it gathered."""
 
 from dataclasses import dataclass
 

@@ -1,0 +1,1 @@
+"""A participant's steps, from admission to the completion code."""

@@ -1,7 +1,4 @@
-"""A study's places. Like a lease, a silent worker's place ends by the clock alone.
-
-The counts that Launch and Submissions both show. A submission can be in more than one.
-"""
+"""A study's places and its counts of submissions. Like a lease, a silent worker's place ends by the clock."""
 
 from datetime import datetime, timedelta
 

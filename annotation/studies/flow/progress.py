@@ -1,7 +1,4 @@
-"""What finished work adds to a participation. Call both with the worker locked.
-
-What gathered conversations add to a participation, and its end.
-"""
+"""What finished work adds to a participation, and the end of that work."""
 
 from django.db import transaction
 from django.utils import timezone
@@ -13,7 +10,7 @@ from annotation.studies.flow.recount import leave_out_late_work
 
 
 def count_work(participation: Participation, *, items: int = 0, turns: int = 0) -> None:
-    """A skip or a revision adds only its time."""
+    """A skip or a revision adds only its time. Call with the worker locked."""
     participation.refresh_from_db(fields=["items_done", "turns_done", "work_seconds", "left_out"])
     if participation.left_out:
         leave_out_late_work(participation)
@@ -25,6 +22,7 @@ def count_work(participation: Participation, *, items: int = 0, turns: int = 0) 
 
 
 def end_at_quota(participation: Participation) -> None:
+    """Call with the worker locked."""
     if has_met_quota(participation):
         transitions.end(participation, Outcome.COMPLETED)
 

@@ -1,7 +1,4 @@
-"""Moving a participation from step to step, and ending it. Each verb can be repeated safely.
-
-The code and the return address of each outcome.
-"""
+"""Moving a participation from step to step, and ending it with a code. Each verb can be repeated safely."""
 
 from dataclasses import dataclass
 

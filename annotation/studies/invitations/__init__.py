@@ -1,0 +1,1 @@
+"""Studies for people who are invited by mail."""

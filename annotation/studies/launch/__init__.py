@@ -1,0 +1,1 @@
+"""Setting a study up, estimating its cost and watching it run."""

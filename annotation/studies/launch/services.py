@@ -1,7 +1,4 @@
-"""Making, changing, copying and removing a batch's study.
-
-Growing a study's pilot, with what the pilot has taught.
-"""
+"""Making, changing, copying and removing a batch's study, and growing its pilot."""
 
 import copy
 import secrets

@@ -1,0 +1,1 @@
+"""Earnings, adjustments, bonuses and payments."""

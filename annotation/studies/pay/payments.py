@@ -1,6 +1,6 @@
 """Previewing and confirming a payment. Each verb locks the batch, so two leads take turns.
 
-Paying after a restore. The ledger has gone back in time, and the money has not.
+A restore puts the ledger back in time but not the money, so payments are doubted and paused after one.
 """
 
 from dataclasses import dataclass

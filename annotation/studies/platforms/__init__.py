@@ -1,0 +1,1 @@
+"""Prolific and other crowd platforms: checking, approving and rejecting submissions."""

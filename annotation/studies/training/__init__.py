@@ -1,0 +1,1 @@
+"""Instructions, practice and qualification tests."""

@@ -1,0 +1,1 @@
+"""Readers for the archives that chat services give their users."""

@@ -1,0 +1,1 @@
+"""Readers for published corpora, one to a file."""

@@ -1,7 +1,4 @@
-"""The dissatisfaction data of Kim et al. 2024: people, their chats, what let them down and what they did.
-
-The questionnaires of Kim et al. 2024, as answers in the self-report scheme.
-"""
+"""The dissatisfaction data of Kim et al. 2024: people, their chats, and their questionnaires as answers."""
 
 import re
 from collections.abc import Iterator

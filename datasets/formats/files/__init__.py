@@ -1,0 +1,1 @@
+"""From bytes to text, rows and JSON values, whatever they hold."""

@@ -1,0 +1,1 @@
+"""The reader for chats in a spreadsheet or another table."""

@@ -1,0 +1,1 @@
+"""Live role-play with a model."""

@@ -1,9 +1,4 @@
-"""A call is charged the most that it can cost before it is made, and put right after.
-
-So chats that run at once cannot pass the limit together, and a call whose worker died stays paid for.
-
-Stopping a role-play that cannot go on, and telling its leads. Call these with no lock held.
-"""
+"""A role-play's spending limit, and pausing a study that cannot go on."""
 
 from datetime import timedelta
 from decimal import Decimal
@@ -66,7 +61,7 @@ def settle(reservation: Reservation, *, cost: Decimal, tokens: int, failure: str
 
 
 def pause_study(pk: int, reason: str) -> None:
-    """The whole study, since the other conditions would otherwise fill up alone."""
+    """The whole study, since the other conditions would otherwise fill up alone. Call with no lock held."""
     batch = Batch.objects.get(pk=pk)
     if pause_for_fault(batch, reason):
         subject = _("“%(name)s” is paused") % {"name": batch.name}

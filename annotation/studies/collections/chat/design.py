@@ -1,6 +1,6 @@
-"""The lead's changes to a role-play. A chat that has begun keeps the prompt and turns that it began with.
+"""A role-play's conditions. A chat that has begun keeps the prompt and turns that it began with.
 
-The three conditions that a new role-play starts with, on the pattern of CRD (Tao et al. 2024).
+A new role-play starts with three, on the pattern of CRD (Tao et al. 2024).
 """
 
 import tempfile

@@ -1,7 +1,4 @@
-"""A participant's moves in a chat, and what they may see of it. Each verb can be repeated safely.
-
-What a poll reads, in one query.
-"""
+"""A participant's moves in a chat, and what they may see of it. Each verb can be repeated safely."""
 
 import logging
 import math

@@ -1,0 +1,1 @@
+"""Chats that participants donate."""

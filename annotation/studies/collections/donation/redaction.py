@@ -1,6 +1,6 @@
-"""The masks that a participant adds. Until the chat is given they are a list of steps, for undo.
+"""The masks that a participant adds, kept as steps for undo, and their repeats in what they write.
 
-Finds what a participant hid in the texts that they write. Hashes do it where the words may not be kept.
+Hashes find the repeats where the words may not be kept.
 """
 
 import re

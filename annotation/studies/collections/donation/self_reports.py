@@ -1,7 +1,4 @@
-"""A participant's answers. They can be changed until the chats are given.
-
-The questionnaire and a chat's self-report, as the labelling page draws them.
-"""
+"""A donor's questionnaire and self-reports. They can be changed until the chats are given."""
 
 from functools import cached_property
 from typing import Any

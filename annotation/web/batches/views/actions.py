@@ -1,7 +1,4 @@
-"""What a lead does to a batch: its state, its settings and its removal.
-
-The form for a new batch.
-"""
+"""What a lead does to a batch: making, changing and deleting it."""
 
 from collections.abc import Callable
 

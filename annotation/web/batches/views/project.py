@@ -1,7 +1,4 @@
-"""A project's front page and its list of batches.
-
-The path from an empty project to its first export, and what to do after that.
-"""
+"""A project's front page, with its next steps, and its list of batches."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,4 @@
-"""The pages of a project's members.
-
-The parts of the release form that follow a lead's choices, and the key to a release's ids.
-"""
+"""The release pages for a project's members."""
 
 from typing import Any
 

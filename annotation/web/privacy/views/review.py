@@ -1,7 +1,4 @@
-"""The review page and the requests that it sends.
-
-Draws the part of the review page that changes with each action.
-"""
+"""The review page and the requests that it sends."""
 
 import json
 from typing import Any, cast

@@ -1,7 +1,4 @@
-"""The queue and one dispute. `?dispute=` names the dispute, and `?question=` narrows the queue.
-
-Draws one dispute.
-"""
+"""The queue and one dispute. `?dispute=` names the dispute, and `?question=` narrows the queue."""
 
 from collections.abc import Callable
 from functools import wraps

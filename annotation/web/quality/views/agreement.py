@@ -1,4 +1,4 @@
-"""Where the marks of the two small charts go. Places are whole numbers, which no locale respells."""
+"""The agreement pages. Places in their charts are whole numbers, which no locale respells."""
 
 from math import floor
 from typing import Any

@@ -1,7 +1,4 @@
-"""The editor's page, and the calls that its script makes.
-
-The ways into the editor, and deleting a scheme.
-"""
+"""The scheme editor's pages, and the calls that its script makes."""
 
 import json
 import re

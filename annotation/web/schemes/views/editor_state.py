@@ -1,9 +1,4 @@
-"""A working copy as the editor's script gets it, on loading and after each autosave.
-
-What the editor's script needs to draw its forms: the engine's rules, and every word it shows.
-
-A chat for the preview, with everything that a question can need. It is never stored.
-"""
+"""What the editor's script is given: the working copy, the engine's rules, its words and a sample chat."""
 
 import hashlib
 from collections.abc import Mapping

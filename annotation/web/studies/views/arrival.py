@@ -1,7 +1,4 @@
-"""Reads who is arriving from a study's link. It creates no worker.
-
-Who has come by a personal link.
-"""
+"""Reads who is arriving by a study's link or a personal one. It creates no worker."""
 
 import hashlib
 import html

@@ -1,7 +1,4 @@
-"""What each of a study's pages needs.
-
-What every page of the worker's way shares. Their templates extend `journey/base.html`.
-"""
+"""The context that a study's pages share, for leads and for participants."""
 
 from collections.abc import Callable
 from functools import wraps

@@ -1,7 +1,4 @@
-"""A study's Invitations page, and the personal link.
-
-The list with each person's link, for a mail merge.
-"""
+"""A study's Invitations page, its file of links, and the personal link."""
 
 from collections import Counter
 from collections.abc import Callable

@@ -1,7 +1,4 @@
-"""A study's launch page, and what a lead does from it.
-
-A lead's walk through a worker's steps. It only reads.
-"""
+"""A study's launch page, and a lead's read-only walk through a participant's steps."""
 
 from typing import Any
 

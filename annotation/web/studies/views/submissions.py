@@ -1,7 +1,4 @@
-"""The lead's Submissions page, and what can be done from it.
-
-The lead's pages for which submissions count.
-"""
+"""The lead's pages for submissions, and for which of them count."""
 
 from collections.abc import Callable
 

@@ -1,7 +1,4 @@
-"""The lead's Training page: the material, the results, and who is qualified.
-
-The training as a worker gets it, for a lead. Progress is in the address, and nothing is stored.
-"""
+"""The lead's Training page, and a preview of the training that stores nothing."""
 
 from typing import Any
 
