@@ -1,5 +1,6 @@
 import uuid
 
+from django.core.validators import MaxLengthValidator
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -8,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import Annotator, Project, User
 from accounts.secrets import new_secret
 from annotation.models.schemes import SchemeVersion
+from common.bounds import between
 from datasets.models import Conversation, Dataset
 from jobs.models import Job
 
@@ -34,18 +36,28 @@ class Batch(models.Model):
     name = models.CharField(_("name"), max_length=200)
     state = models.CharField(max_length=20, choices=BatchState, default=BatchState.DRAFT)
     pause_reason = models.TextField(blank=True, help_text="Why Turnmark paused it, for as long as it is.")
-    raters = models.PositiveSmallIntegerField(_("raters for each conversation"), default=3)
-    max_raters = models.PositiveSmallIntegerField(_("most raters where they disagree"), null=True, blank=True)
-    gold_rate = models.FloatField(_("share of items that are gold"), default=0)
+    raters = models.PositiveSmallIntegerField(
+        _("raters for each conversation"), default=3, validators=between(1, 100)
+    )
+    max_raters = models.PositiveSmallIntegerField(
+        _("most raters where they disagree"), null=True, blank=True, validators=between(1, 100)
+    )
+    gold_rate = models.FloatField(_("share of items that are gold"), default=0, validators=between(0, 0.5))
     pause_rules = models.JSONField(default=dict, blank=True, help_text="Only the rules that are on.")
-    cap = models.PositiveIntegerField(_("most conversations for one worker"), null=True, blank=True)
-    lease_minutes = models.PositiveIntegerField(_("minutes a conversation is held"), default=30)
+    cap = models.PositiveIntegerField(
+        _("most conversations for one worker"), null=True, blank=True, validators=between(1, 1_000_000)
+    )
+    lease_minutes = models.PositiveIntegerField(
+        _("minutes a conversation is held"), default=30, validators=between(1, 7 * 24 * 60)
+    )
     options = models.JSONField(default=list, blank=True, help_text="The scheme's options that are on.")
     visible_meta = models.JSONField(default=list, blank=True, help_text="Metadata keys that workers see.")
-    instructions = models.TextField(_("instructions"), blank=True)
+    instructions = models.TextField(_("instructions"), blank=True, validators=[MaxLengthValidator(20_000)])
     content_warning = models.CharField(_("content warning"), max_length=300, blank=True)
     reveal = models.BooleanField(_("reveal turn by turn"), default=False)
-    window = models.PositiveIntegerField(_("most turns in one item"), null=True, blank=True)
+    window = models.PositiveIntegerField(
+        _("most turns in one item"), null=True, blank=True, validators=between(2, 10_000)
+    )
     is_self_report = models.BooleanField(_("the workers had these chats themselves"), default=False)
     suggesting_run = models.ForeignKey(
         "annotation.ModelRun", models.SET_NULL, null=True, blank=True, related_name="+"
@@ -53,7 +65,8 @@ class Batch(models.Model):
     pilot_end = models.PositiveIntegerField(
         null=True, blank=True, help_text="In a pilot, items from this position on have no slots yet."
     )
-    seed = models.BigIntegerField(default=0)
+    # The largest is the last whole number that a JavaScript client reads back unchanged.
+    seed = models.BigIntegerField(default=0, validators=between(0, 2**53 - 1))
     selection = models.JSONField(default=dict, blank=True, help_text="How the conversations were chosen.")
     created_at = models.DateTimeField(auto_now_add=True)
     hidden_at = models.DateTimeField(null=True, editable=False, help_text="A job is making or removing it.")

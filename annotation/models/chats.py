@@ -12,6 +12,7 @@ from accounts.models import User
 from annotation.models.collections import Collection
 from annotation.models.llm import Endpoint
 from annotation.models.studies import Participation
+from common.bounds import between
 
 MAX_PROMPT = 50_000
 # After this many failures of one reply, the participant may leave.
@@ -27,16 +28,14 @@ class ChatSetup(models.Model):
     least_turns = models.PositiveSmallIntegerField(
         _("fewest messages"),
         default=5,
-        validators=[AtLeast(1), AtMost(200)],
+        validators=between(1, 200),
         help_text=_("A participant can finish once this many of their messages have a reply."),
     )
-    most_turns = models.PositiveSmallIntegerField(
-        _("most messages"), default=20, validators=[AtLeast(1), AtMost(200)]
-    )
+    most_turns = models.PositiveSmallIntegerField(_("most messages"), default=20, validators=between(1, 200))
     token_limit = models.PositiveIntegerField(
         _("tokens for one chat"),
         default=100_000,
-        validators=[AtLeast(100), AtMost(100_000_000)],
+        validators=between(100, 100_000_000),
         help_text=_("Sent and received. Each reply sends the whole chat again."),
     )
     spending_limit = models.DecimalField(
@@ -96,9 +95,9 @@ class ChatCondition(models.Model):
     persona = models.ForeignKey(
         ChatPersona, models.RESTRICT, null=True, blank=True, related_name="+", verbose_name=_("persona")
     )
-    temperature = models.FloatField(_("temperature"), default=0.8, validators=[AtLeast(0), AtMost(2)])
+    temperature = models.FloatField(_("temperature"), default=0.8, validators=between(0, 2))
     max_tokens = models.PositiveIntegerField(
-        _("tokens in a reply"), default=300, validators=[AtLeast(1), AtMost(32_000)]
+        _("tokens in a reply"), default=300, validators=between(1, 32_000)
     )
     seed = models.PositiveIntegerField(_("seed"), null=True, blank=True, validators=[AtMost(2**31 - 1)])
     is_active = models.BooleanField(_("assign new participants to it"), default=True)

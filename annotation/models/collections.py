@@ -1,6 +1,7 @@
 import uuid
 from datetime import timedelta
 
+from django.core.validators import MaxLengthValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -8,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.models.batches import Batch, BatchState
 from annotation.models.studies import Participation, Study
+from common.bounds import between
 from common.refusal import Refusal
 from datasets.models import Conversation, Upload
 from jobs.models import Job
@@ -109,9 +111,13 @@ MOST_CHATS = 5
 
 class DonationSettings(models.Model):
     collection = models.OneToOneField(Collection, models.CASCADE, primary_key=True, related_name="donation")
-    least = models.PositiveSmallIntegerField(default=1)
-    most = models.PositiveSmallIntegerField(default=MOST_CHATS)
-    wanted = models.TextField(blank=True, help_text="Which chats to bring, in the lead's words.")
+    least = models.PositiveSmallIntegerField(default=1, validators=between(1, MOST_CHATS))
+    most = models.PositiveSmallIntegerField(default=MOST_CHATS, validators=between(1, MOST_CHATS))
+    wanted = models.TextField(
+        blank=True,
+        help_text="Which chats to bring, in the lead's words.",
+        validators=[MaxLengthValidator(4000)],
+    )
     asks_method = models.BooleanField(default=False, help_text="Participants code their own tactics.")
 
 

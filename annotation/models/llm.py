@@ -7,6 +7,7 @@ on conversations outside the batch. `counted()` leaves them out: find them with 
 from collections.abc import Iterable
 from decimal import ROUND_CEILING, Decimal
 
+from django.core.validators import MinValueValidator
 from django.db import models, transaction
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -15,6 +16,7 @@ from django.utils.translation import gettext_lazy
 from accounts.models import Project
 from annotation.models.answers import DELETE_RUN, Annotation, AnnotationQuerySet
 from annotation.models.batches import Batch
+from common.bounds import between, check_fields
 from common.refusal import Refusal
 from datasets.models import Conversation, Dataset
 from jobs.models import Job, JobState
@@ -29,14 +31,26 @@ class Endpoint(models.Model):
     model = models.CharField(max_length=200)
     sealed_key = models.TextField(blank=True)
     input_price = models.DecimalField(
-        max_digits=10, decimal_places=4, default=0, help_text="A million tokens."
+        max_digits=10,
+        decimal_places=4,
+        default=0,
+        help_text="A million tokens.",
+        validators=[MinValueValidator(0)],
     )
     output_price = models.DecimalField(
-        max_digits=10, decimal_places=4, default=0, help_text="A million tokens."
+        max_digits=10,
+        decimal_places=4,
+        default=0,
+        help_text="A million tokens.",
+        validators=[MinValueValidator(0)],
     )
     is_free = models.BooleanField(default=False)
-    context_size = models.PositiveIntegerField(null=True, blank=True, help_text="In tokens.")
-    thinking_tokens = models.PositiveIntegerField(default=0, help_text="Added to the limit of every reply.")
+    context_size = models.PositiveIntegerField(
+        null=True, blank=True, help_text="In tokens.", validators=between(256, 10**8)
+    )
+    thinking_tokens = models.PositiveIntegerField(
+        default=0, help_text="Added to the limit of every reply.", validators=between(0, 100_000)
+    )
     learnt = models.JSONField(default=dict, blank=True, help_text="What the server takes. See learning.py.")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -63,7 +77,6 @@ class Endpoint(models.Model):
 
 
 CONCURRENCY = 12
-MAX_CONCURRENCY = 64
 MAX_CAP = 10**6
 PAUSED = "paused"
 
@@ -78,9 +91,11 @@ class ModelJob(models.Model):
 
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+", help_text="The latest.")
     concurrency = models.PositiveSmallIntegerField(
-        default=CONCURRENCY, help_text="The most requests in flight at once."
+        default=CONCURRENCY, help_text="The most requests in flight at once.", validators=between(1, 64)
     )
-    spending_cap = models.DecimalField(max_digits=20, decimal_places=10, default=0)
+    spending_cap = models.DecimalField(
+        max_digits=20, decimal_places=10, default=0, validators=between(0, MAX_CAP)
+    )
     spent = models.DecimalField(max_digits=20, decimal_places=10, default=0)
     reserved = models.DecimalField(
         max_digits=20, decimal_places=10, default=0, help_text="The most that requests in flight can cost."
@@ -144,6 +159,7 @@ class ModelJob(models.Model):
         if spending_cap is not None:
             self.spending_cap = round(Decimal(str(spending_cap)), 10)
         self.concurrency = concurrency or self.concurrency
+        check_fields(self, ["spending_cap", "concurrency"])
         self.failures_in_a_row = 0
 
     @transaction.atomic
@@ -185,8 +201,8 @@ class ModelRun(ModelJob):
     endpoint = models.ForeignKey(Endpoint, models.SET_NULL, null=True, related_name="+")
     model = models.CharField(max_length=200, help_text="The endpoint's, when the run began.")
     covers_dataset = models.BooleanField(default=False, help_text="It labels the rest of the dataset too.")
-    temperature = models.FloatField(default=0)
-    seed = models.PositiveIntegerField(default=0)
+    temperature = models.FloatField(default=0, validators=between(0, 2))
+    seed = models.PositiveIntegerField(default=0, validators=between(0, 2**31 - 1))
     may_send_unmasked = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -244,9 +260,9 @@ class Probe(ModelJob):
     endpoint = models.ForeignKey(Endpoint, models.SET_NULL, null=True, related_name="probes")
     model = models.CharField(max_length=200)
     framings = models.JSONField(help_text="Who is asking, besides the chat as it was.")
-    samples = models.PositiveIntegerField(help_text="Replies under each framing.")
-    temperature = models.FloatField()
-    max_tokens = models.PositiveIntegerField()
+    samples = models.PositiveIntegerField(help_text="Replies under each framing.", validators=between(2, 10))
+    temperature = models.FloatField(validators=between(0.1, 2))
+    max_tokens = models.PositiveIntegerField(validators=between(8, 8000))
     calls = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -1,4 +1,3 @@
-from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -6,10 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.models.collections import Collection
 from annotation.models.studies import Participation
-
-
-def _between(least: int, most: int) -> list[MinValueValidator | MaxValueValidator]:
-    return [MinValueValidator(least), MaxValueValidator(most)]
+from common.bounds import between
 
 
 class PairSetup(models.Model):
@@ -17,22 +13,20 @@ class PairSetup(models.Model):
 
     collection = models.OneToOneField(Collection, models.CASCADE, primary_key=True, related_name="pair_setup")
     least_turns = models.PositiveSmallIntegerField(
-        _("least turns each"), default=6, validators=_between(1, 100)
+        _("least turns each"), default=6, validators=between(1, 100)
     )
-    most_turns = models.PositiveSmallIntegerField(
-        _("most turns each"), default=8, validators=_between(1, 100)
-    )
+    most_turns = models.PositiveSmallIntegerField(_("most turns each"), default=8, validators=between(1, 100))
     max_length = models.PositiveSmallIntegerField(
-        _("characters in a message"), default=300, validators=_between(20, 4000)
+        _("characters in a message"), default=300, validators=between(20, 4000)
     )
     wait_minutes = models.PositiveSmallIntegerField(
-        _("minutes to wait for a partner"), default=5, validators=_between(1, 60)
+        _("minutes to wait for a partner"), default=5, validators=between(1, 60)
     )
     turn_minutes = models.PositiveSmallIntegerField(
-        _("minutes for a turn"), default=3, validators=_between(1, 30)
+        _("minutes for a turn"), default=3, validators=between(1, 30)
     )
     silence_seconds = models.PositiveSmallIntegerField(
-        _("seconds to wait for a lost connection"), default=90, validators=_between(30, 600)
+        _("seconds to wait for a lost connection"), default=90, validators=between(30, 600)
     )
     personas = models.JSONField(default=list, help_text="Each is a list of lines.")
 

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import Project, User
 from annotation.models.studies import Participation, Platform, Study
 from annotation.models.submission_status import WITHOUT_REWARD
+from common.bounds import between
 from jobs.models import Job
 
 ZERO = Decimal("0.00")
@@ -42,7 +43,9 @@ class Adjustment(models.Model):
     """Never changed: a mistake is put right by another."""
 
     participation = models.ForeignKey(Participation, models.CASCADE, related_name="adjustments")
-    amount = models.DecimalField(_("amount"), max_digits=10, decimal_places=2)
+    amount = models.DecimalField(
+        _("amount"), max_digits=10, decimal_places=2, validators=between(-100_000, 100_000)
+    )
     reason = models.CharField(_("reason"), max_length=300)
     is_payment = models.BooleanField(
         default=False,

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.core.validators import MaxLengthValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -46,14 +47,14 @@ class Release(models.Model):
     findings = models.JSONField(default=list, help_text="The first places that the scan found. No text.")
     finding_count = models.PositiveIntegerField(default=0)
     overridden_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
-    override_reason = models.TextField(blank=True)
+    override_reason = models.TextField(blank=True, validators=[MaxLengthValidator(2000)])
     published_at = models.DateTimeField(null=True)
     withdrawn_at = models.DateTimeField(null=True)
     withdrawn_reason = models.TextField(blank=True)
     successor = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     is_public = models.BooleanField(default=False)
     public_key = models.CharField(max_length=40, unique=True, default=new_secret)
-    terms = models.TextField(blank=True)
+    terms = models.TextField(blank=True, validators=[MaxLengthValidator(50_000)])
     sample = models.JSONField(default=list)
     created_at = models.DateTimeField(auto_now_add=True)
 

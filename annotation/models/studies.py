@@ -11,6 +11,7 @@ from accounts.models import Annotator, Project, UnsentMail
 from accounts.secrets import new_secret
 from annotation.models.batches import Batch, Enrolment
 from annotation.models.counted import STOPS_WORK, LeftOut
+from common.bounds import between
 
 
 class Platform(models.TextChoices):
@@ -73,6 +74,9 @@ class ConsentText(models.Model):
         constraints = [models.UniqueConstraint(fields=["batch", "version"], name="one_consent_a_version")]
 
 
+MONEY = between(0, 100_000)
+
+
 class Study(models.Model):
     """How a batch recruits, trains and pays. A batch without one hands out work straight from its link."""
 
@@ -90,29 +94,51 @@ class Study(models.Model):
     shows_instructions = models.BooleanField(_("show instructions"), default=True)
     has_practice = models.BooleanField(_("practice with feedback"), default=True)
     pass_mark = models.FloatField(_("pass mark"), null=True, blank=True, help_text="Null: no qualification.")
-    tries = models.PositiveSmallIntegerField(_("tries at the qualification"), default=2)
-    attention_checks = models.PositiveSmallIntegerField(_("attention checks in a submission"), default=0)
-    failures_to_stop = models.PositiveSmallIntegerField(_("failed checks that end it"), default=2)
+    tries = models.PositiveSmallIntegerField(
+        _("tries at the qualification"), default=2, validators=between(1, 10)
+    )
+    attention_checks = models.PositiveSmallIntegerField(
+        _("attention checks in a submission"), default=0, validators=between(0, 20)
+    )
+    failures_to_stop = models.PositiveSmallIntegerField(
+        _("failed checks that end it"), default=2, validators=between(1, 20)
+    )
     survey = models.JSONField(default=list, blank=True, help_text="The exit survey's questions.")
 
-    quota_turns = models.PositiveIntegerField(_("turns in a submission"), null=True, blank=True)
-    quota_minutes = models.PositiveIntegerField(_("minutes of work in a submission"), null=True, blank=True)
-    seconds_per_turn = models.FloatField(_("estimated seconds for a turn"), default=12)
-    places = models.PositiveIntegerField(_("places"), null=True, blank=True)
-    submissions_each = models.PositiveSmallIntegerField(_("submissions for one person"), default=1)
+    quota_turns = models.PositiveIntegerField(
+        _("turns in a submission"), null=True, blank=True, validators=between(1, 100_000)
+    )
+    quota_minutes = models.PositiveIntegerField(
+        _("minutes of work in a submission"), null=True, blank=True, validators=between(1, 600)
+    )
+    seconds_per_turn = models.FloatField(
+        _("estimated seconds for a turn"), default=12, validators=between(0.5, 3600)
+    )
+    places = models.PositiveIntegerField(_("places"), null=True, blank=True, validators=between(1, 1_000_000))
+    submissions_each = models.PositiveSmallIntegerField(
+        _("submissions for one person"), default=1, validators=between(1, 1000)
+    )
 
     currency = models.CharField(_("currency"), max_length=3, default="USD")
     reward = models.DecimalField(
-        _("pay for a submission"), max_digits=10, decimal_places=2, default=Decimal(0)
+        _("pay for a submission"), max_digits=10, decimal_places=2, default=Decimal(0), validators=MONEY
     )
     minimum_hourly = models.DecimalField(
-        _("the platform's minimum for an hour"), max_digits=10, decimal_places=2, default=Decimal(8)
+        _("the platform's minimum for an hour"),
+        max_digits=10,
+        decimal_places=2,
+        default=Decimal(8),
+        validators=MONEY,
     )
     target_hourly = models.DecimalField(
-        _("your target for an hour"), max_digits=10, decimal_places=2, default=Decimal(12)
+        _("your target for an hour"), max_digits=10, decimal_places=2, default=Decimal(12), validators=MONEY
     )
     fee_percent = models.DecimalField(
-        _("the platform's fee, in per cent"), max_digits=5, decimal_places=2, default=Decimal(0)
+        _("the platform's fee, in per cent"),
+        max_digits=5,
+        decimal_places=2,
+        default=Decimal(0),
+        validators=between(0, 200),
     )
 
     @property

@@ -26,6 +26,11 @@ def validated(serializer: serializers.Serializer) -> dict[str, Any]:
     return dict(serializer.validated_data)
 
 
+def described(**help_texts: str) -> dict[str, dict[str, Any]]:
+    """For a model serializer's `extra_kwargs`."""
+    return {name: {"help_text": text} for name, text in help_texts.items()}
+
+
 def id_filter(help_text: str) -> serializers.IntegerField:
     return serializers.IntegerField(required=False, min_value=0, max_value=2**63 - 1, help_text=help_text)
 

@@ -20,6 +20,7 @@ from annotation.releases.disclosure import upgrade_notice
 from annotation.releases.field_summary import Survey
 from annotation.releases.fields import is_field
 from common.api.validation import ListField, StrictSerializer
+from common.bounds import bounds
 from common.forms import absolute_url
 
 MOST_DAYS = 3650
@@ -85,7 +86,7 @@ class FieldSurveySerializer(serializers.Serializer):
 class NewReleaseSerializer(FieldChoiceSerializer):
     batch = _id(help_text="Give this or `dataset`.")
     dataset = _id()
-    name = serializers.RegexField(r"^[^\r\n]+$", max_length=200)
+    name = serializers.RegexField(r"^[^\r\n]+$", **bounds(Release, "name"))
     version = serializers.RegexField(r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=30, default="1.0.0")
     authors = ListField(
         child=serializers.CharField(max_length=200),
@@ -212,12 +213,12 @@ class ReleaseScanSerializer(serializers.Serializer):
 
 
 class ScanOverrideSerializer(StrictSerializer):
-    reason = serializers.CharField(max_length=2000)
+    reason = serializers.CharField(**bounds(Release, "override_reason"))
 
 
 class ReleasePageSerializer(StrictSerializer):
     is_public = serializers.BooleanField()
-    terms = _words(50_000)
+    terms = _words(bounds(Release, "terms")["max_length"])
     sample = ListField(
         child=serializers.CharField(max_length=200),
         max_length=MOST_SAMPLED,

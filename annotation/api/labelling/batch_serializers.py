@@ -3,11 +3,14 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from accounts.models import Annotator
 from annotation.labelling.batches import limits
 from annotation.labelling.batches.creation import BY_FILE
+from annotation.labelling.batches.lifecycle import CHANGEABLE
 from annotation.models.assignments import Assignment, Flag
 from annotation.models.batches import Batch, BatchState, JoinLink
-from common.api.validation import ListField, StrictSerializer
+from common.api.validation import ListField, StrictSerializer, described
+from common.bounds import bounds
 from common.forms import absolute_url
 from datasets.filters import FILTER_NAMES
 
@@ -25,26 +28,23 @@ def _keys(help_text: str) -> ListField:
     return ListField(child=key, max_length=1000, required=False, help_text=help_text)
 
 
-class BatchSettingsSerializer(StrictSerializer):
-    name = serializers.CharField(max_length=limits.MAX_NAME)
-    raters = _number(
-        limits.MAX_RATERS, "Different annotators for each conversation. 3 by default, or 2 with `max_raters`."
-    )
-    max_raters = _number(
-        limits.MAX_RATERS,
-        "Add raters, up to this many, where an item's answers have no majority.",
-        nullable=True,
-    )
-    cap = _number(limits.MAX_CAP, "The most items for one annotator.", nullable=True)
-    lease_minutes = _number(limits.MAX_LEASE_MINUTES, "How long an idle claim is held. 30 by default.")
+class BatchSettingsSerializer(StrictSerializer, serializers.ModelSerializer):
     visible_meta = _keys("The metadata keys that annotators see. None by default.")
-    instructions = serializers.CharField(max_length=limits.MAX_INSTRUCTIONS, required=False, allow_blank=True)
-    content_warning = serializers.CharField(
-        max_length=limits.MAX_WARNING,
-        required=False,
-        allow_blank=True,
-        help_text="Shown to workers before the conversations. Declining one does not count as a skip.",
-    )
+
+    class Meta:
+        model = Batch
+        fields: tuple[str, ...] = CHANGEABLE
+        extra_kwargs = described(
+            raters="Different annotators for each conversation. 3 by default, or 2 with `max_raters`.",
+            max_raters="Add raters, up to this many, where an item's answers have no majority.",
+            cap="The most items for one annotator.",
+            lease_minutes="How long an idle claim is held. 30 by default.",
+            content_warning="Shown to workers before the conversations. "
+            "Declining one does not count as a skip.",
+            reveal="Show a turn only once those before it are answered, and lock those answers.",
+            window="The most turns in one item. A longer conversation is cut into several.",
+            is_self_report="The annotators had these chats. Their source is `self_report`.",
+        ) | {"seed": {"allow_null": True, "help_text": "Fixes the sample and the order."}}
 
 
 class NewBatchSerializer(BatchSettingsSerializer):
@@ -60,20 +60,12 @@ class NewBatchSerializer(BatchSettingsSerializer):
         trim_whitespace=False,
         help_text=f"A metadata key, or `{BY_FILE}`. The sample keeps each group's share.",
     )
-    seed = _number(limits.MAX_SEED, "Fixes the sample and the order.", least=0, nullable=True)
-    reveal = serializers.BooleanField(
-        required=False,
-        help_text="Show a turn only once those before it are answered, and lock those answers.",
-    )
-    window = _number(
-        limits.MAX_WINDOW,
-        "The most turns in one item. A longer conversation is cut into several.",
-        least=limits.MIN_WINDOW,
-        nullable=True,
-    )
-    is_self_report = serializers.BooleanField(
-        required=False, help_text="The annotators had these chats. Their source is `self_report`."
-    )
+
+    class Meta(BatchSettingsSerializer.Meta):
+        fields = (
+            *(*CHANGEABLE, "dataset", "scheme", "options", "filters", "sample_size", "stratify_by"),
+            *("seed", "reveal", "window", "is_self_report"),
+        )
 
 
 class BatchFilterSerializer(serializers.Serializer):
@@ -196,7 +188,7 @@ class ScriptDeclarationSerializer(serializers.Serializer):
 
 
 class NewScriptSerializer(serializers.Serializer):
-    name = serializers.CharField(max_length=limits.MAX_NAME)
+    name = serializers.CharField(**bounds(Annotator, "name"))
     relays_people = serializers.BooleanField(default=False, help_text=_RELAYS_PEOPLE)
 
 

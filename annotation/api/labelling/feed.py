@@ -27,6 +27,7 @@ from common.api.validation import (
     refuse_unknown_parameters,
     validated,
 )
+from common.bounds import bounds
 from common.forms import absolute_url
 from common.outbound import checked_url
 from common.refusal import Refusal
@@ -68,7 +69,7 @@ class ChangePageSerializer(s.Serializer):
 
 
 class NewWebhookSerializer(StrictSerializer):
-    url = s.CharField(max_length=2000)
+    url = s.CharField(**bounds(Webhook, "url"))
     types = ListField(child=s.ChoiceField(list(TYPES)), allow_empty=False, default=list(USUAL_TYPES))
 
     def validate_url(self, url: str) -> str:

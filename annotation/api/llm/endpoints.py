@@ -11,26 +11,24 @@ from accounts.access import LEADS, project_or_404, signed_in
 from annotation.http.access.batches import endpoint_or_404
 from annotation.llm.endpoints import capabilities, services
 from annotation.llm.endpoints.connection_test import try_endpoint
-from annotation.llm.endpoints.services import CONTEXT_SIZE, PRICE, THINKING_TOKENS
 from annotation.models.llm import Endpoint
-from common.api.validation import StrictSerializer, validated
+from common.api.validation import StrictSerializer, described, validated
 
 
-class EndpointSerializer(StrictSerializer):
-    id = serializers.IntegerField(read_only=True)
-    name = serializers.CharField(max_length=100)
-    base_url = serializers.CharField(max_length=500)
-    model = serializers.CharField(max_length=200)
+class EndpointSerializer(StrictSerializer, serializers.ModelSerializer):
     key = serializers.CharField(
         write_only=True, required=False, allow_blank=True, max_length=4000, help_text="Empty to remove it."
     )
     has_key = serializers.BooleanField(read_only=True)
-    input_price = serializers.DecimalField(help_text="Of a million tokens.", **PRICE)
-    output_price = serializers.DecimalField(help_text="Of a million tokens.", **PRICE)
-    is_free = serializers.BooleanField(required=False, help_text="A new endpoint needs this or both prices.")
-    context_size = serializers.IntegerField(allow_null=True, **CONTEXT_SIZE)
-    thinking_tokens = serializers.IntegerField(help_text="Added to each reply's limit.", **THINKING_TOKENS)
     learnt = serializers.SerializerMethodField(help_text="What its refusals have shown, in sentences.")
+
+    class Meta:
+        model = Endpoint
+        fields = [
+            *("id", "name", "base_url", "model", "key", "has_key", "input_price", "output_price"),
+            *("is_free", "context_size", "thinking_tokens", "learnt"),
+        ]
+        extra_kwargs = described(is_free="A new endpoint needs this or both prices.")
 
     def get_learnt(self, endpoint: Endpoint) -> list[str]:
         return capabilities.described(endpoint)

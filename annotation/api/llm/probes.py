@@ -10,9 +10,10 @@ from rest_framework.views import APIView
 from accounts.access import LEADS, signed_in
 from annotation.api.llm.serializers import ASKED_HELP, SENT_HELP, STATE_HELP, LimitsSerializer
 from annotation.http.access.batches import probe_or_404
-from annotation.llm.probes.services import MOST_TURNS, Plan, bounds, resume_probe, start_probe
+from annotation.llm.probes.services import MOST_TURNS, Plan, resume_probe, start_probe
 from annotation.models.llm import Probe, ProbedTurn
 from common.api.validation import ListField, validated
+from common.bounds import bounds
 from datasets.access import dataset_or_404
 
 
@@ -28,11 +29,11 @@ class ProbePlanSerializer(LimitsSerializer):
     question = serializers.CharField(required=False, max_length=200)
     answer = serializers.CharField(required=False, max_length=200)
     contains = serializers.CharField(required=False, max_length=200)
-    limit = serializers.IntegerField(required=False, **bounds("limit"))
+    limit = serializers.IntegerField(required=False, min_value=1, max_value=MOST_TURNS)
     framings = ListField(child=serializers.CharField(), required=False)
-    samples = serializers.IntegerField(required=False, **bounds("samples"))
-    temperature = serializers.FloatField(required=False, **bounds("temperature"))
-    max_tokens = serializers.IntegerField(required=False, **bounds("max_tokens"))
+    samples = serializers.IntegerField(required=False, **bounds(Probe, "samples"))
+    temperature = serializers.FloatField(required=False, **bounds(Probe, "temperature"))
+    max_tokens = serializers.IntegerField(required=False, **bounds(Probe, "max_tokens"))
 
 
 class ProbeEstimateSerializer(serializers.Serializer):

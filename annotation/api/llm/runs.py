@@ -17,19 +17,20 @@ from annotation.llm.labels import runs
 from annotation.llm.labels.estimate import estimate_run
 from annotation.llm.labels.suggestions import set_suggestions
 from annotation.models.batches import Batch
-from annotation.models.llm import MAX_CAP, Endpoint, ModelItem, ModelRun
+from annotation.models.llm import Endpoint, ModelItem, ModelRun
 from common.api.validation import StrictSerializer, validated
+from common.bounds import bounds
 
 
 class ModelRunPlanSerializer(StrictSerializer):
-    endpoint = s.IntegerField(min_value=1, max_value=runs.MAX_SEED)
+    endpoint = s.IntegerField(min_value=1, max_value=2**31 - 1)
     covers_dataset = s.BooleanField(default=False, help_text="Label the rest of the dataset too.")
 
 
 class NewModelRunSerializer(ModelRunPlanSerializer, LimitsSerializer):
-    spending_cap = s.FloatField(min_value=0, max_value=MAX_CAP)
-    temperature = s.FloatField(min_value=0, max_value=2, default=0)
-    seed = s.IntegerField(min_value=0, max_value=runs.MAX_SEED, default=0)
+    spending_cap = s.FloatField(**bounds(ModelRun, "spending_cap"))
+    temperature = s.FloatField(default=0, **bounds(ModelRun, "temperature"))
+    seed = s.IntegerField(default=0, **bounds(ModelRun, "seed"))
     may_send_unmasked = s.BooleanField(default=False, help_text="Needed where masking is off.")
 
 

@@ -1,7 +1,8 @@
 from rest_framework import serializers as s
 
-from annotation.models.llm import MAX_CAP, MAX_CONCURRENCY
+from annotation.models.llm import ModelRun
 from common.api.validation import StrictSerializer
+from common.bounds import bounds
 
 STATE_HELP = "Its job's state, or `paused` at the spending cap."
 ASKED_HELP = "As asked for. `sent` has what the model got."
@@ -9,7 +10,7 @@ SENT_HELP = "The sampling settings that the model got. One that its server refus
 
 
 class LimitsSerializer(StrictSerializer):
-    spending_cap = s.FloatField(min_value=0, max_value=MAX_CAP, required=False)
+    spending_cap = s.FloatField(required=False, **bounds(ModelRun, "spending_cap"))
     concurrency = s.IntegerField(
-        min_value=1, max_value=MAX_CONCURRENCY, required=False, help_text="The most requests at once."
+        required=False, help_text="The most requests at once.", **bounds(ModelRun, "concurrency")
     )

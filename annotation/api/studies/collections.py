@@ -12,19 +12,21 @@ from rest_framework.views import APIView
 
 from accounts.access import LEADS, STAFF, membership_or_404, signed_in
 from annotation.http.access.studies import collection_or_404
+from annotation.models.batches import Batch
 from annotation.models.collections import Collection, Way
 from annotation.studies.collections.contributions import retry_storing
 from annotation.studies.collections.services import create_collection, intake_of
 from annotation.studies.flow.modes import work_of
 from common.api.validation import StrictSerializer, validated
+from common.bounds import bounds
 from datasets.models import MaskingMode
 
 
 class NewCollectionSerializer(StrictSerializer):
     project = serializers.IntegerField(min_value=0, max_value=2**62)
     way = serializers.ChoiceField(Way.choices)
-    name = serializers.CharField(max_length=200)
-    instructions = serializers.CharField(max_length=20_000, required=False, allow_blank=True)
+    name = serializers.CharField(**bounds(Batch, "name"))
+    instructions = serializers.CharField(required=False, allow_blank=True, **bounds(Batch, "instructions"))
     dataset = serializers.IntegerField(
         min_value=0, max_value=2**62, required=False, help_text="Without it, a new dataset is made."
     )

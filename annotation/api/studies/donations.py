@@ -9,19 +9,19 @@ from rest_framework.views import APIView
 
 from accounts.access import signed_in
 from annotation.http.access.studies import led_study, settings_or_404
-from annotation.models.collections import MOST_CHATS, DonationSettings
-from annotation.studies.collections.donation.settings import MOST_WANTED_LENGTH, change_settings, chat_counts
+from annotation.models.collections import DonationSettings
+from annotation.studies.collections.donation.settings import change_settings, chat_counts
 from common.api.validation import StrictSerializer, validated
 
 
-class DonationSerializer(StrictSerializer):
-    least = serializers.IntegerField(min_value=1, max_value=MOST_CHATS, help_text="Chats from each person.")
-    most = serializers.IntegerField(min_value=1, max_value=MOST_CHATS)
-    wanted = serializers.CharField(
-        allow_blank=True, max_length=MOST_WANTED_LENGTH, help_text="Which chats to bring."
-    )
-    asks_method = serializers.BooleanField(help_text="Participants code their own tactics.")
+class DonationSerializer(StrictSerializer, serializers.ModelSerializer):
     chats = serializers.SerializerMethodField(help_text="How many are in each state.")
+
+    class Meta:
+        model = DonationSettings
+        fields = ["least", "most", "wanted", "asks_method", "chats"]
+        extra_kwargs: dict[str, dict[str, object]] = {name: {"required": True} for name in fields[:-1]}
+        extra_kwargs["least"]["help_text"] = "Chats from each person."
 
     def get_chats(self, settings: DonationSettings) -> dict[str, int]:
         return chat_counts(settings.collection.study)

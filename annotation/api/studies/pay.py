@@ -20,11 +20,12 @@ from annotation.http.downloads import pay
 from annotation.models.pay import Adjustment, Payment, PaymentLine, Transfer, TransferState, Way
 from annotation.models.studies import Participation
 from annotation.studies.pay import payments
-from annotation.studies.pay.adjustments import LARGEST_ADJUSTMENT, adjust_pay, record_found_bonuses
+from annotation.studies.pay.adjustments import adjust_pay, record_found_bonuses
 from annotation.studies.pay.earnings import Basis
 from annotation.studies.pay.ledger import lines_by_participation, pay_summary
 from annotation.studies.pay.lines import NextStep
 from common.api.validation import StrictSerializer, validated
+from common.bounds import bounds
 
 
 def money(help_text: str | None = None, **options: Any) -> serializers.DecimalField:
@@ -79,9 +80,11 @@ class LedgerLineSerializer(serializers.Serializer):
 
 
 class NewAdjustmentSerializer(StrictSerializer):
-    amount = money(min_value=-LARGEST_ADJUSTMENT, max_value=LARGEST_ADJUSTMENT)
-    reason = serializers.CharField(max_length=300)
-    key = serializers.CharField(max_length=64, help_text="Any text of yours. Sent again, it adds nothing.")
+    amount = money(**bounds(Adjustment, "amount"))
+    reason = serializers.CharField(**bounds(Adjustment, "reason"))
+    key = serializers.CharField(
+        help_text="Any text of yours. Sent again, it adds nothing.", **bounds(Adjustment, "key")
+    )
     is_payment = serializers.BooleanField(
         required=False, help_text="The amount was paid outside the ledger. Otherwise it changes `earned`."
     )

@@ -32,7 +32,7 @@ from annotation.studies.launch.services import (
     remove_study,
     set_up_study,
 )
-from annotation.studies.launch.validation import MAX_CONSENT, BadStudy
+from annotation.studies.launch.validation import MAX_CONSENT, NUMBERS, BadStudy
 from common.api.validation import ListField, StrictSerializer, validated
 
 
@@ -76,6 +76,8 @@ class StudySettingsSerializer(StrictSerializer, serializers.ModelSerializer):
     class Meta:
         model = Study
         fields = [*SETTINGS, "consent_text", "pay_change"]
+        # `set_up_study` holds them to their bounds, so that one answer names every fault.
+        extra_kwargs = {name: {"min_value": None, "max_value": None} for name in NUMBERS}
 
 
 class StudySerializer(StudySettingsSerializer):

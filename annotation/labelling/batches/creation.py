@@ -17,11 +17,7 @@ from accounts.models import User
 from annotation.labelling.batches.limits import (
     DEFAULT_RATERS,
     DEFAULT_STARTING_RATERS,
-    MAX_SEED,
-    MAX_WINDOW,
-    MIN_WINDOW,
     check_max_raters,
-    check_settings,
     check_size,
 )
 from annotation.labelling.batches.samples import WHOLE, Window, cut, draw
@@ -34,6 +30,7 @@ from annotation.labelling.batches.slots import (
 )
 from annotation.models.batches import DELETE_BATCH, MAKE_BATCH, Batch, JoinLink
 from annotation.schemes.catalogue import freeze_scheme, scheme_of
+from common.bounds import check_fields
 from common.bulk import among, as_json
 from common.refusal import Refusal
 from datasets.chunks import CHUNK_CONVERSATIONS
@@ -97,21 +94,23 @@ def create_batch(
     filters = filters or {}
     if raters is None:
         raters = DEFAULT_STARTING_RATERS if max_raters else DEFAULT_RATERS
-    check_settings(
-        name=name, raters=raters, cap=cap, lease_minutes=lease_minutes, content_warning=content_warning
-    )
+    seed = secrets.randbelow(10**9) if seed is None else seed
+    settings: dict[str, Any] = {
+        "name": name.strip(),
+        "raters": raters,
+        "max_raters": max_raters,
+        "cap": cap,
+        "lease_minutes": lease_minutes,
+        "instructions": instructions,
+        "content_warning": content_warning.strip(),
+        "window": window,
+        "seed": seed,
+    }
+    for setting, value in settings.items():
+        with _blaming(setting):
+            check_fields(Batch(**{setting: value}), [setting])
     with _blaming("max_raters"):
         check_max_raters(raters, max_raters)
-    if window is not None and not MIN_WINDOW <= window <= MAX_WINDOW:
-        raise BadSetting(
-            "window",
-            _("A window must have from %(least)d to %(most)s turns.")
-            % {"least": MIN_WINDOW, "most": f"{MAX_WINDOW:,}"},
-        )
-    if seed is None:
-        seed = secrets.randbelow(10**9)
-    elif not 0 <= seed <= MAX_SEED:
-        raise BadSetting("seed", _("The seed must be from 0 to %(most)d.") % {"most": MAX_SEED})
     # Chosen before the transaction starts, since on SQLite it holds up every autosave.
     pool = _pool(dataset, filters, size=sample_size, stratify_by=stratify_by)
     chosen = draw(pool, seed=seed, size=sample_size)
@@ -128,19 +127,11 @@ def create_batch(
             project=dataset.project,
             dataset=dataset,
             scheme=version,
-            name=name.strip(),
-            raters=raters,
-            max_raters=max_raters,
-            cap=cap,
-            lease_minutes=lease_minutes,
+            **settings,
             options=_known_options(list(options), list(scheme_of(version).options)),
             visible_meta=list(dict.fromkeys(visible_meta)),
-            instructions=instructions,
-            content_warning=content_warning.strip(),
             reveal=reveal,
-            window=window,
             is_self_report=is_self_report,
-            seed=seed,
             hidden_at=timezone.now() if is_large else None,
             selection={
                 "filters": chosen_filters(filters),

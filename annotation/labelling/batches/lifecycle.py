@@ -11,7 +11,7 @@ from accounts import audit
 from accounts.models import User
 from annotation.labelling.batches.adaptive_raters import add_raters_where_unsure, withdraw_extra_slots
 from annotation.labelling.batches.draft_texts import drop_unmasked_texts
-from annotation.labelling.batches.limits import check_max_raters, check_settings, check_size
+from annotation.labelling.batches.limits import check_max_raters, check_size
 from annotation.labelling.batches.slots import (
     drop_slots,
     fill_slots,
@@ -23,6 +23,7 @@ from annotation.labelling.batches.slots import (
 from annotation.models.assignments import Assignment
 from annotation.models.batches import Batch, BatchState
 from annotation.schemes.catalogue import scheme_of
+from common.bounds import check_fields
 from common.refusal import Refusal
 from datasets.removal import is_many
 from jobs.kinds import JobKind
@@ -37,8 +38,8 @@ CHANGEABLE = (
     "max_raters",
     "cap",
     "lease_minutes",
-    "instructions",
     "visible_meta",
+    "instructions",
     "content_warning",
 )
 
@@ -113,8 +114,7 @@ def _update(batch: Batch, settings: dict[str, Any], actor: User | None, *, ring:
     changes = {name: value for name, value in settings.items() if value != getattr(batch, name)}
     if not changes:
         return None
-    bounded = ("name", "raters", "cap", "lease_minutes", "content_warning")
-    check_settings(**{name: changes.get(name, getattr(batch, name)) for name in bounded})
+    check_fields(Batch(**changes), changes)
     if changes.keys() & {"raters", "max_raters"}:
         refuse_while_raters_change(batch)
         _limit_raters(batch, changes.get("raters", batch.raters), changes.get("max_raters", batch.max_raters))

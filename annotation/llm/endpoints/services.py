@@ -13,13 +13,8 @@ from annotation.llm.endpoints.transport import completions_url
 from annotation.models.chats import ChatCondition
 from annotation.models.llm import Endpoint, ModelRun
 from common import encryption, outbound
+from common.bounds import check_fields
 from common.refusal import Refusal
-
-PRICE: dict[str, Any] = {"min_value": 0, "max_digits": 10, "decimal_places": 4, "required": False}
-
-CONTEXT_SIZE: dict[str, Any] = {"min_value": 256, "max_value": 10**8, "required": False}
-
-THINKING_TOKENS: dict[str, Any] = {"min_value": 0, "max_value": 100_000, "required": False}
 
 
 class Use(NamedTuple):
@@ -57,7 +52,7 @@ def add_endpoint(project: Project, *, actor: User | None, key: str = "", **field
     endpoint = Endpoint(project=project, **fields | checked_prices(fields))
     endpoint.base_url = checked_address(endpoint.base_url)
     endpoint.sealed_key = _sealed(key)
-    _save(endpoint)
+    _save(endpoint, fields)
     audit.record("endpoint.added", project=project, actor=actor, target=endpoint, address=endpoint.base_url)
     return endpoint
 
@@ -87,7 +82,7 @@ def change_endpoint(
     for name, value in changes.items():
         setattr(endpoint, name, value)
     if changes:
-        _save(endpoint)
+        _save(endpoint, changes)
         details = {"address": endpoint.base_url, "changed": sorted(changes)}
         audit.record("endpoint.changed", project=endpoint.project, actor=actor, target=endpoint, **details)
     return endpoint
@@ -130,7 +125,8 @@ def _sealed(key: str) -> str:
     return encryption.seal(key) if key else ""
 
 
-def _save(endpoint: Endpoint) -> None:
+def _save(endpoint: Endpoint, changes: dict[str, Any]) -> None:
+    check_fields(endpoint, changes)
     if endpoint.context_size and endpoint.thinking_tokens >= endpoint.context_size:
         raise Refusal(_("The room for thinking must be smaller than the context size, which includes it."))
     try:

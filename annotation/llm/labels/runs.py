@@ -16,6 +16,7 @@ from annotation.llm.labels.suggestions import set_suggestions
 from annotation.models.answers import DELETE_RUN, Label
 from annotation.models.batches import Batch
 from annotation.models.llm import Endpoint, ModelRun
+from common.bounds import check_fields
 from common.refusal import Refusal
 from datasets.models import Dataset, MaskingMode
 from datasets.removal import delete_in_steps, needs_job, start_removal
@@ -25,7 +26,6 @@ from jobs.queue import start_job
 from jobs.runner import Run
 
 MODEL_LABELS = "model_labels"
-MAX_SEED = 2**31 - 1
 
 
 def is_unmasked(batch: Batch) -> bool:
@@ -66,6 +66,7 @@ def start_run(
         )
     if not units_of(batch, covers_dataset):
         raise Refusal(_("There is no conversation here that may be sent to a model."))
+    check_fields(ModelRun(temperature=temperature, seed=seed), ["temperature", "seed"])
     _lock_while_idle(batch)
     run = ModelRun.objects.create(
         batch=batch,

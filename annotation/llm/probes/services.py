@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from itertools import groupby, product
-from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -21,6 +20,7 @@ from annotation.llm.probes.job import PROBE_JOB, usable_endpoint
 from annotation.llm.probes.prompts import AS_ASKED, FRAMINGS, messages_for, turns_of
 from annotation.models.answers import Annotation, Label, Resolution
 from annotation.models.llm import Endpoint, Probe, ProbedTurn, suggested_cap
+from common.bounds import check_fields
 from common.refusal import Refusal
 from datasets.models import Dataset, Turn
 from jobs.models import UNFINISHED
@@ -29,7 +29,6 @@ from jobs.queue import start_job
 MOST_TURNS = 1000
 MOST_FRAMINGS = 5
 LONGEST_FRAMING = 500
-LIMITS = {"samples": (2, 10), "temperature": (0.1, 2), "max_tokens": (8, 8000), "limit": (1, MOST_TURNS)}
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,8 @@ class Plan:
     concurrency: int | None = None
 
     def __post_init__(self) -> None:
+        sampling = {name: getattr(self, name) for name in ("samples", "temperature", "max_tokens")}
+        check_fields(Probe(**sampling), sampling)
         self.framings = list(dict.fromkeys(filter(None, map(str.strip, self.framings))))
         if len(self.framings) > MOST_FRAMINGS or any(len(each) > LONGEST_FRAMING for each in self.framings):
             limits = {"most": MOST_FRAMINGS, "length": LONGEST_FRAMING}
@@ -179,7 +180,3 @@ def _queue(probe: Probe, action: str, actor: User | None) -> Probe:
         spending_cap=float(probe.spending_cap),
     )
     return probe
-
-
-def bounds(name: str) -> dict[str, Any]:
-    return {"min_value": LIMITS[name][0], "max_value": LIMITS[name][1], "initial": getattr(Plan, name)}

@@ -14,12 +14,13 @@ from annotation.labelling.batches.samples import Window
 from annotation.models.batches import Batch, Item
 from annotation.models.quality import Gold
 from annotation.quality.gold.places import Places
+from common.bounds import bounds
 from common.refusal import Refusal
 from datasets.formats.storable_text import storable
 from datasets.lifecycle import lock_texts_of
 from datasets.models import Conversation, ConversationQuerySet
 
-MAX_RATE = 0.5
+MAX_RATE = bounds(Batch, "gold_rate")["max_value"]
 MAX_EXPLANATION = 2000
 # Positions are unique in a batch. Gold items take theirs from here on, clear of any ordinary item.
 FIRST_POSITION = 10**9

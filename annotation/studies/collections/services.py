@@ -8,13 +8,13 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import Project, User
-from annotation.labelling.batches.limits import check_settings
 from annotation.models.batches import Batch, JoinLink
 from annotation.models.collections import Collection, Contribution, Way
 from annotation.schemes.catalogue import freeze_scheme
 from annotation.studies.collections.contributions import failed_in, waiting_in
 from annotation.studies.flow.modes import work_of
 from annotation.studies.launch.services import set_up_study
+from common.bounds import check_fields
 from common.refusal import Refusal
 from datasets.importing import create_dataset
 from datasets.lifecycle import lock_dataset
@@ -34,7 +34,7 @@ def create_collection(
     actor: User | None,
 ) -> Collection:
     """Makes a draft. `masking` and `requires_review` are for the new dataset, made where none is given."""
-    check_settings(name=name, raters=1, cap=None, lease_minutes=30, content_warning="")
+    check_fields(Batch(name=name.strip(), instructions=instructions), ["name", "instructions"])
     if way not in Way.values:
         raise Refusal(_("Choose one of these ways: %(ways)s.") % {"ways": ", ".join(Way.values)})
     if dataset is None:

@@ -21,14 +21,8 @@ from annotation.studies.launch.estimate import Estimate, estimate_of
 from annotation.studies.launch.pace import Pace, pace_of
 from annotation.studies.launch.pay_terms import CORRECTIONS, PayChange, check_pay_change, correct_pay
 from annotation.studies.launch.study_id import forget_syncs
-from annotation.studies.launch.validation import (
-    BOUNDS,
-    MAX_CONSENT,
-    BadStudy,
-    Problems,
-    check_change,
-    check_study,
-)
+from annotation.studies.launch.validation import MAX_CONSENT, BadStudy, Problems, check_change, check_study
+from common.bounds import bounds
 from common.refusal import Refusal
 
 # No 0, O, 1, I or L: a code is sometimes typed by hand.
@@ -177,7 +171,7 @@ def remove_study(study: Study, *, actor: User | None) -> None:
 
 
 def _carried(study: Study, pace: Pace, carries_pace: bool) -> float:
-    least, most = BOUNDS["seconds_per_turn"]
+    least, most = bounds(Study, "seconds_per_turn").values()
     is_carried = carries_pace and pace.source == "batch"
     return min(most, max(least, pace.seconds_per_turn)) if is_carried else study.seconds_per_turn
 
@@ -200,5 +194,5 @@ def grow_study(
     if (seconds := _carried(study, pace, carries_pace)) != study.seconds_per_turn:
         study = set_up_study(batch, actor=actor, seconds_per_turn=seconds)
     if study.places and (needed := estimate_of(study, pace=pace).places) > study.places:
-        study = set_up_study(batch, actor=actor, places=min(needed, BOUNDS["places"][1]))
+        study = set_up_study(batch, actor=actor, places=min(needed, bounds(Study, "places")["max_value"]))
     return study

@@ -1,8 +1,6 @@
 """What a study's settings may be. The form and REST both reach these through `set_up_study`."""
 
 import re
-from decimal import Decimal
-from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
@@ -10,28 +8,15 @@ from django.utils.translation import gettext as _
 
 from annotation.models.studies import Outcome, Platform, Study
 from annotation.studies.launch.study_id import is_confirmed_by_sync
+from common.bounds import bounds, problems_in
 from common.refusal import Refusal
 
 MAX_CONSENT = 20_000
 MAX_URL = 1000
-MAX_MONEY = Decimal(100_000)
 # On Prolific, one failed check is enough only in a study shorter than this.
 SHORT_STUDY_MINUTES = 5
 PARAMETERS = ("participant", "submission", "study")
-BOUNDS: dict[str, tuple[Any, Any]] = {
-    "tries": (1, 10),
-    "attention_checks": (0, 20),
-    "failures_to_stop": (1, 20),
-    "quota_turns": (1, 100_000),
-    "quota_minutes": (1, 600),
-    "seconds_per_turn": (0.5, 3600),
-    "places": (1, 1_000_000),
-    "submissions_each": (1, 1000),
-    "reward": (0, MAX_MONEY),
-    "minimum_hourly": (0, MAX_MONEY),
-    "target_hourly": (0, MAX_MONEY),
-    "fee_percent": (0, 200),
-}
+NUMBERS = [field.name for field in Study._meta.fields if "min_value" in bounds(Study, field.name)]
 
 # By setting. A part of one is named like `endings.completed.code`.
 Problems = dict[str, str]
@@ -55,19 +40,17 @@ def check_study(study: Study) -> Problems:
         problems["requires_signed_link"] = _("Only Prolific signs its links.")
     elif study.requires_signed_link and not study.platform_study_id:
         problems["platform_study_id"] = _("Signed links need it, or a link of any other study would pass.")
-    if study.platform == Platform.PROLIFIC and "seconds_per_turn" not in problems:
+    if study.platform == Platform.PROLIFIC and not problems.keys() & {
+        "seconds_per_turn",
+        "quota_turns",
+        "quota_minutes",
+    }:
         problems = _prolific(study) | problems
     return problems | _parameters(study) | _endings(study)
 
 
 def _numbers(study: Study) -> Problems:
-    problems = {}
-    for name, (least, most) in BOUNDS.items():
-        if (value := getattr(study, name)) is not None and not least <= value <= most:
-            problems[name] = _("It must be from %(least)s to %(most)s.") % {
-                "least": least,
-                "most": f"{most:,}",
-            }
+    problems = problems_in(study, NUMBERS)
     if study.pass_mark is not None and not 0 < study.pass_mark <= 1:
         problems["pass_mark"] = _("It is a share of the answers: above 0, and at most 1 (100 per cent).")
     if study.quota_turns and study.quota_minutes:

@@ -15,9 +15,8 @@ from annotation.studies.pay.ledger import line_of, lines_by_participation
 from annotation.studies.pay.lines import Line
 from annotation.studies.pay.money import in_words
 from annotation.studies.pay.payments import lock_study
+from common.bounds import check_fields
 from common.refusal import Refusal
-
-LARGEST_ADJUSTMENT = 100_000
 
 
 @transaction.atomic
@@ -41,6 +40,7 @@ def adjust_pay(
     may_be_zero = is_payment and line.participation.platform_status in PAID_IN_PART
     if not (amount or may_be_zero) or not reason.strip():
         raise Refusal(_("An adjustment needs an amount other than 0, and a reason."))
+    check_fields(Adjustment(amount=amount, reason=reason), ["amount", "reason"])
     if line.under_way and (is_payment or amount < 0):
         raise Refusal(_("A payment for this line is under way. Settle or cancel it first."))
     if is_payment:

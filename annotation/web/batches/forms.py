@@ -9,12 +9,14 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from accounts.models import Project
+from accounts.models import Annotator, Project
 from annotation.labelling.batches import limits
 from annotation.labelling.batches.creation import BY_FILE, check_pool
+from annotation.labelling.batches.lifecycle import CHANGEABLE
 from annotation.labelling.batches.scheme_fit import fit_warnings
 from annotation.models.batches import Batch
 from annotation.schemes.catalogue import available_schemes
+from common.bounds import BoundedForm, bounds, form_field
 from common.refusal import Refusal
 from datasets.filters import (
     FILTER_NAMES,
@@ -28,62 +30,43 @@ from datasets.models import Conversation, Dataset
 from datasets.stored_counts import stored_count
 
 
-class SettingsForm(forms.Form):
-    """What can be set on a new batch and changed on an old one."""
-
-    name = forms.CharField(label=_("Name"), max_length=limits.MAX_NAME, help_text=_("Workers see it."))
-    raters: forms.Field = forms.IntegerField(
-        label=_("Raters for each conversation"),
-        initial=3,
-        min_value=1,
-        max_value=limits.MAX_RATERS,
-        help_text=_("Each is a different worker. Three lets you measure agreement and settle most disputes."),
-    )
-    max_raters: forms.Field = forms.IntegerField(
-        label=_("Most raters where they disagree"),
-        required=False,
-        min_value=1,
-        max_value=limits.MAX_RATERS,
-        help_text=_(
+class BatchMeta(BoundedForm.Meta):
+    model = Batch
+    widgets = {"instructions": forms.Textarea({"rows": 5})}
+    help_texts = {
+        "name": _("Workers see it."),
+        "raters": _("Each is a different worker. Three lets you measure agreement and settle most disputes."),
+        "max_raters": _(
             "Adds raters one at a time, up to this many, only where the answers so far have no majority. "
             "Two raters are then enough to start with. Agreement leaves the added ratings out."
         ),
-    )
-    cap = forms.IntegerField(
-        label=_("Most conversations for one worker"),
-        required=False,
-        min_value=1,
-        max_value=limits.MAX_CAP,
-        help_text=_("Keeps one fast worker from labelling most of the batch."),
-    )
-    lease_minutes = forms.IntegerField(
-        label=_("Minutes a conversation is held"),
-        initial=30,
-        min_value=1,
-        max_value=limits.MAX_LEASE_MINUTES,
-        help_text=_("After this long idle, it can go to someone else. The worker's draft is kept."),
-    )
+        "cap": _("Keeps one fast worker from labelling most of the batch."),
+        "lease_minutes": _("After this long idle, it can go to someone else. The worker's draft is kept."),
+        "instructions": _("What workers should know about this study. They also get the scheme's codebook."),
+        "content_warning": _(
+            "For the whole batch. Workers read it first, and may decline any conversation at no cost."
+        ),
+        "reveal": _("Keeps hindsight out. A worker's answers lock as the next turn appears."),
+        "window": _(
+            "A longer conversation is cut into even windows, with earlier turns shown as context. "
+            "Each window is rated, held and counted against a worker's limit by itself."
+        ),
+        "is_self_report": _("Their answers are recorded as self-reports, apart from those of observers."),
+    }
+
+
+class SettingsForm(BoundedForm):
+    """What can be set on a new batch and changed on an old one."""
+
     visible_meta = forms.MultipleChoiceField(
         label=_("Metadata that workers see"),
         required=False,
         widget=forms.CheckboxSelectMultiple,
         help_text=_("None unless you tick it: a model's name or a study condition would bias their answers."),
     )
-    instructions = forms.CharField(
-        label=_("Instructions"),
-        required=False,
-        max_length=limits.MAX_INSTRUCTIONS,
-        widget=forms.Textarea(attrs={"rows": 5}),
-        help_text=_("What workers should know about this study. They also get the scheme's codebook."),
-    )
-    content_warning = forms.CharField(
-        label=_("Content warning"),
-        required=False,
-        max_length=limits.MAX_WARNING,
-        help_text=_(
-            "For the whole batch. Workers read it first, and may decline any conversation at no cost."
-        ),
-    )
+
+    class Meta(BatchMeta):
+        fields = CHANGEABLE
 
     def offer(self, field: str, choices: list[tuple[str, str]]) -> None:
         self.fields[field].choices = choices  # type: ignore[attr-defined]
@@ -94,7 +77,7 @@ class SettingsForm(forms.Form):
 
 class ChangeBatchForm(SettingsForm):
     def __init__(self, data: Mapping[str, Any] | None, *, batch: Batch) -> None:
-        super().__init__(data, initial={name: getattr(batch, name) for name in self.base_fields})
+        super().__init__(data, instance=batch)
         keys = sorted({*meta_keys(batch.dataset), *batch.visible_meta})
         self.offer("visible_meta", [(key, key) for key in keys])
         if not keys:
@@ -107,11 +90,9 @@ class ChangeBatchForm(SettingsForm):
         )
 
 
-class SizeForm(forms.Form):
+class SizeForm(BoundedForm):
     """The part of a new batch that decides how big it is."""
 
-    raters = SettingsForm.base_fields["raters"]
-    max_raters = SettingsForm.base_fields["max_raters"]
     sample_size = forms.IntegerField(
         label=_("Sample size"),
         required=False,
@@ -119,21 +100,9 @@ class SizeForm(forms.Form):
         max_value=limits.MAX_SLOTS,
         help_text=_("Draw this many at random. Leave it empty to take all that match."),
     )
-    window = forms.IntegerField(
-        label=_("Most turns in one item"),
-        required=False,
-        min_value=limits.MIN_WINDOW,
-        max_value=limits.MAX_WINDOW,
-        help_text=_(
-            "A longer conversation is cut into even windows, with earlier turns shown as context. "
-            "Each window is rated, held and counted against a worker's limit by itself."
-        ),
-    )
-    is_self_report = forms.BooleanField(
-        label=_("The workers had these chats themselves"),
-        required=False,
-        help_text=_("Their answers are recorded as self-reports, apart from those of observers."),
-    )
+
+    class Meta(BatchMeta):
+        fields = ("raters", "max_raters", "sample_size", "window", "is_self_report")
 
     def __init__(self, data: Mapping[str, Any] | None, *, dataset: Dataset, **options: Any) -> None:
         super().__init__(data, **options)
@@ -187,23 +156,21 @@ class SizeForm(forms.Form):
 class NewBatchForm(SettingsForm, SizeForm):
     scheme = forms.ChoiceField(label=_("Scheme"), widget=forms.RadioSelect)
     options = forms.MultipleChoiceField(label=_("Options"), required=False)
-    reveal = forms.BooleanField(
-        label=_("Reveal turn by turn"),
-        required=False,
-        help_text=_("Keeps hindsight out. A worker's answers lock as the next turn appears."),
-    )
     stratify_by = forms.ChoiceField(
         label=_("Stratify the sample by"),
         required=False,
         help_text=_("Each group gets the same share of the sample as it has of the conversations."),
     )
-    seed = forms.IntegerField(
-        label=_("Seed"),
+    seed = form_field(
+        Batch,
+        "seed",
         required=False,
-        min_value=0,
-        max_value=limits.MAX_SEED,
+        initial=None,
         help_text=_("The same seed gives the same sample and order. Left empty, one is picked for you."),
     )
+
+    class Meta(BatchMeta):
+        fields = (*CHANGEABLE, "window", "is_self_report", "reveal")
 
     def __init__(
         self, data: Mapping[str, Any] | None, *, project: Project, dataset: Dataset, initial: dict[str, Any]
@@ -277,7 +244,7 @@ def _dataset_field(project: Project) -> forms.Field:
 class ScriptForm(forms.Form):
     name = forms.CharField(
         label=_("Name of the script"),
-        max_length=limits.MAX_NAME,
+        **bounds(Annotator, "name"),
         help_text=_("For you and the reviewers. Exports give its pseudonym."),
     )
     relays_people = forms.BooleanField(

@@ -4,21 +4,23 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Project
+from annotation.models.batches import Batch
 from annotation.models.collections import Way
 from annotation.models.pairs import PairSetup
 from annotation.studies.collections.pairs.design import RULES
+from common.bounds import BoundedForm
 from datasets.models import MaskingMode
 
 
-class CollectionSettingsForm(forms.Form):
-    name = forms.CharField(label=_("Name"), max_length=200, help_text=_("Participants see it."))
-    instructions = forms.CharField(
-        label=_("Instructions"),
-        required=False,
-        max_length=20_000,
-        widget=forms.Textarea({"rows": 4}),
-        help_text=_("Participants read these before they start."),
-    )
+class CollectionSettingsForm(BoundedForm):
+    class Meta(BoundedForm.Meta):
+        model = Batch
+        fields = ["name", "instructions"]
+        widgets = {"instructions": forms.Textarea({"rows": 4})}
+        help_texts = {
+            "name": _("Participants see it."),
+            "instructions": _("Participants read these before they start."),
+        }
 
 
 class NewCollectionForm(CollectionSettingsForm):
@@ -44,8 +46,8 @@ class NewCollectionForm(CollectionSettingsForm):
         choice.queryset = project.datasets.order_by("-pk")
 
 
-class RulesForm(forms.ModelForm):
-    class Meta:
+class RulesForm(BoundedForm):
+    class Meta(BoundedForm.Meta):
         model = PairSetup
         fields = RULES
         help_texts = {

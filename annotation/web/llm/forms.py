@@ -3,34 +3,23 @@ from typing import Any, ClassVar
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from annotation.llm.endpoints.services import (
-    CONTEXT_SIZE,
-    PRICE,
-    THINKING_TOKENS,
-    checked_address,
-    checked_prices,
-)
-from annotation.llm.labels.runs import MAX_SEED
+from annotation.llm.endpoints.services import checked_address, checked_prices
 from annotation.llm.probes.prompts import FRAMINGS
-from annotation.llm.probes.services import MOST_TURNS, Plan, bounds
+from annotation.llm.probes.services import MOST_TURNS, Plan
 from annotation.models.batches import Batch
-from annotation.models.llm import CONCURRENCY, MAX_CAP, MAX_CONCURRENCY, Endpoint
+from annotation.models.llm import Endpoint, ModelRun, Probe
+from common.bounds import BoundedForm, bounds, form_field
 from common.refusal import Refusal
 from datasets.models import Conversation, Dataset
 
 
-class EndpointForm(forms.Form):
+class EndpointForm(BoundedForm):
     required_at_times = ("input_price", "output_price")
     dependents: ClassVar = {
         "base_url": ["key", "model", "input_price", "output_price", "is_free"],
         "model": ["input_price", "output_price", "is_free", "thinking_tokens", "context_size"],
     }
 
-    name = forms.CharField(label=_("Name"), max_length=100, help_text=_("Participants do not see it."))
-    base_url = forms.CharField(
-        label=_("Address"), max_length=500, help_text=_("The server's base address. It often ends in /v1.")
-    )
-    model = forms.CharField(label=_("Model"), max_length=200, help_text=_("As the server spells it."))
     key = forms.CharField(
         label=_("Key"),
         max_length=4000,
@@ -39,28 +28,41 @@ class EndpointForm(forms.Form):
         help_text=_("Stored encrypted and never shown again. A server of your own may need none."),
     )
     removes_key = forms.BooleanField(label=_("Remove the stored key"), required=False)
-    input_price = forms.DecimalField(
-        label=_("Price of a million tokens sent"),
-        help_text=_("Estimates and spending limits rest on the two prices. Only a free model needs none."),
-        **PRICE,
-    )
-    output_price = forms.DecimalField(label=_("Price of a million tokens received"), **PRICE)
-    is_free = forms.BooleanField(label=_("This model is free to call"), required=False)
-    thinking_tokens = forms.IntegerField(
-        label=_("Room for thinking, in tokens"),
-        help_text=_(
-            "Added to the limit of every reply. If it is empty, Test sets it for a model that thinks."
-        ),
-        **THINKING_TOKENS,
-    )
-    context_size = forms.IntegerField(
-        label=_("Context size, in tokens"),
-        help_text=_("Longer requests are not sent. Set it for Ollama, which would drop the oldest messages."),
-        **CONTEXT_SIZE,
-    )
+
+    class Meta(BoundedForm.Meta):
+        model = Endpoint
+        fields = [
+            *("name", "base_url", "model", "key", "removes_key", "input_price", "output_price", "is_free"),
+            *("thinking_tokens", "context_size"),
+        ]
+        labels = {
+            "base_url": _("Address"),
+            "input_price": _("Price of a million tokens sent"),
+            "output_price": _("Price of a million tokens received"),
+            "is_free": _("This model is free to call"),
+            "thinking_tokens": _("Room for thinking, in tokens"),
+            "context_size": _("Context size, in tokens"),
+        }
+        help_texts = {
+            "name": _("Participants do not see it."),
+            "base_url": _("The server's base address. It often ends in /v1."),
+            "model": _("As the server spells it."),
+            "input_price": _(
+                "Estimates and spending limits rest on the two prices. Only a free model needs none."
+            ),
+            "output_price": "",
+            "thinking_tokens": _(
+                "Added to the limit of every reply. If it is empty, Test sets it for a model that thinks."
+            ),
+            "context_size": _(
+                "Longer requests are not sent. Set it for Ollama, which would drop the oldest messages."
+            ),
+        }
 
     def __init__(self, *args: Any, has_key: bool = False, **options: Any) -> None:
         super().__init__(*args, **options)
+        for name in ("input_price", "output_price", "thinking_tokens"):
+            self.fields[name].required, self.fields[name].initial = False, None
         if has_key:
             self.fields["key"].help_text = _("A key is stored. Leave this empty to keep it.")
         else:
@@ -94,16 +96,14 @@ class EndpointForm(forms.Form):
 class LimitsForm(forms.Form):
     spending_cap = forms.FloatField(
         label=_("Spending cap"),
-        min_value=0,
-        max_value=MAX_CAP,
+        **bounds(ModelRun, "spending_cap"),
         help_text=_("In the currency of the model's prices. The work pauses before it could spend more."),
     )
-    concurrency = forms.IntegerField(
+    concurrency = form_field(
+        ModelRun,
+        "concurrency",
         label=_("Requests at once"),
         required=False,
-        min_value=1,
-        max_value=MAX_CONCURRENCY,
-        initial=CONCURRENCY,
         help_text=_("Fewer are sent while the model's server is busy."),
     )
 
@@ -118,8 +118,8 @@ def limits_in(sent: Any) -> dict[str, Any]:
 
 class PlanForm(forms.Form):
     endpoint = forms.ModelChoiceField(Endpoint.objects.none(), label=_("Model"), empty_label=None)
-    temperature = forms.FloatField(label=_("Temperature"), min_value=0, max_value=2, initial=0)
-    seed = forms.IntegerField(label=_("Seed"), min_value=0, max_value=MAX_SEED, initial=0)
+    temperature = form_field(ModelRun, "temperature")
+    seed = form_field(ModelRun, "seed")
     covers_dataset = forms.BooleanField(
         label=_("Label the rest of the dataset too"),
         required=False,
@@ -159,7 +159,9 @@ class ProbeForm(LimitsForm):
         help_text=_("Its key, such as cannot_tell."),
     )
     contains = forms.CharField(label=_("Only replies that contain"), required=False, max_length=200)
-    limit = forms.IntegerField(label=_("At most this many turns"), **bounds("limit"))
+    limit = forms.IntegerField(
+        label=_("At most this many turns"), initial=Plan.limit, min_value=1, max_value=MOST_TURNS
+    )
     endpoint: Any = forms.ModelChoiceField(
         None, label=_("Model"), empty_label=None, help_text=_("Best is the one that wrote the replies.")
     )
@@ -170,9 +172,11 @@ class ProbeForm(LimitsForm):
         widget=forms.Textarea(attrs={"rows": 5}),
         help_text=_("One a line. Workers see them. The chat as it was asked is always run too."),
     )
-    samples = forms.IntegerField(label=_("Replies under each framing"), **bounds("samples"))
-    temperature = forms.FloatField(label=_("Temperature"), **bounds("temperature"))
-    max_tokens = forms.IntegerField(label=_("Longest reply, in tokens"), **bounds("max_tokens"))
+    samples = form_field(
+        Probe, "samples", label=_("Replies under each framing"), help_text="", initial=Plan.samples
+    )
+    temperature = form_field(Probe, "temperature", initial=Plan.temperature)
+    max_tokens = form_field(Probe, "max_tokens", label=_("Longest reply, in tokens"), initial=Plan.max_tokens)
 
     def __init__(self, sent: Any, dataset: Dataset, conversation: Conversation | None) -> None:
         super().__init__(sent)

@@ -17,6 +17,7 @@ from annotation.http.access.webhooks import delivery_or_404, webhook_or_404
 from annotation.labelling.feed import webhooks
 from annotation.labelling.feed.events import TYPES
 from annotation.models.feed import Delivery, DeliveryState, Webhook
+from common.bounds import bounds
 from common.forms import posted, refusal_returns_to, refusal_shown_on, render_form
 from common.outbound import checked_url
 from common.refusal import Refusal
@@ -32,7 +33,7 @@ class WebhookForm(forms.Form):
     url = forms.CharField(
         label=gettext_lazy("Address"),
         help_text=gettext_lazy("Such as https://example.org/hooks/turnmark."),
-        max_length=2000,
+        **bounds(Webhook, "url"),
         widget=forms.URLInput,
     )
     types = forms.MultipleChoiceField(

@@ -78,10 +78,10 @@ def test_a_schemes_option_can_be_turned_on(project):
         ({"sample_size": 0}, "from 1 to 3"),
         ({"stratify_by": "model"}, "Give a sample size"),
         ({"stratify_by": "model", "sample_size": 2}, "metadata key “model”"),
-        ({"raters": 0}, "raters must be from 1"),
-        ({"cap": 0}, "cap must be from 1"),
-        ({"seed": 2**63}, "seed must be"),
-        ({"name": "  "}, "Give the batch a name"),
+        ({"raters": 0}, "Raters for each conversation: .* equal to 1"),
+        ({"cap": 0}, "for one worker: .* equal to 1"),
+        ({"seed": 2**63}, "Seed: .* less than"),
+        ({"name": "  "}, "Name: .* blank"),
     ],
 )
 def test_bad_settings_are_refused_and_leave_nothing(project, settings, words):

@@ -71,7 +71,7 @@ def test_a_conversations_windows_stay_together_in_the_same_shuffle(project):
 
 @pytest.mark.parametrize("window", [0, 1, 10**6])
 def test_a_window_that_could_not_work_is_refused(project, window):
-    with pytest.raises(BadSetting, match="window"):
+    with pytest.raises(BadSetting, match="Most turns in one item"):
         make_batch(project, window=window)
 
 

@@ -7,12 +7,10 @@ import tempfile
 from pathlib import Path
 from typing import Any, TypeVar
 
-from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
-from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from accounts import audit
@@ -22,6 +20,7 @@ from annotation.models.collections import Collection
 from annotation.models.llm import Endpoint
 from annotation.studies.collections.chat import budget
 from annotation.studies.collections.chat.assignment import PATIENCE
+from common.bounds import check_fields
 from common.refusal import Refusal
 from datasets.formats import character_cards
 from datasets.formats.files.source import Source
@@ -56,15 +55,7 @@ def _record(action: str, setup: ChatSetup, actor: User, **details: Any) -> None:
 def _set(row: ChatSetup | AnyPart, changes: dict[str, Any]) -> None:
     for name, value in changes.items():
         setattr(row, name, value)
-    for field in row._meta.fields:
-        if field.name in changes and field.max_length and len(changes[field.name]) > field.max_length:
-            words = _("%(field)s: this can have %(most)s characters at most.")
-            raise Refusal(words % {"field": capfirst(field.verbose_name), "most": field.max_length})
-    try:
-        row.clean_fields(exclude=["spent"])
-    except ValidationError as error:
-        name, problems = next(iter(error.message_dict.items()))
-        raise Refusal(f"{name}: {problems[0]}") from None
+    check_fields(row, changes if row.pk or isinstance(row, ChatSetup) else FIELDS[type(row)])
 
 
 @transaction.atomic

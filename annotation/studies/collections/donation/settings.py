@@ -8,11 +8,10 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import User
-from annotation.models.collections import MOST_CHATS, ChatState, DonatedChat, DonationSettings
+from annotation.models.collections import ChatState, DonatedChat, DonationSettings
 from annotation.models.studies import Study
+from common.bounds import check_fields
 from common.refusal import Refusal
-
-MOST_WANTED_LENGTH = 4000
 
 
 @transaction.atomic
@@ -20,9 +19,9 @@ def change_settings(study: Study, *, actor: User | None, **changes: Any) -> Dona
     settings = DonationSettings.objects.select_for_update().get(pk=study.pk)
     for name, value in changes.items():
         setattr(settings, name, value)
-    if not 1 <= settings.least <= settings.most <= MOST_CHATS:
-        message = _("The fewest chats must be at least 1, and no more than the most, which is up to %(top)d.")
-        raise Refusal(message % {"top": MOST_CHATS})
+    check_fields(settings, changes)
+    if settings.least > settings.most:
+        raise Refusal(_("The fewest chats must be no more than the most."))
     settings.save()
     batch = study.batch
     audit.record("donation.changed", project=batch.project, actor=actor, target=batch, fields=sorted(changes))

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Count, Prefetch, Q, QuerySet, Sum
 from django.utils.translation import gettext as _
@@ -12,6 +11,7 @@ from accounts.models import User
 from annotation.models.pairs import Pair, PairSetup, Seat
 from annotation.studies.collections.pairs.personas import Persona, checked_pool
 from annotation.studies.collections.pairs.seats import lock_room, present_in
+from common.bounds import check_fields
 from common.refusal import Refusal
 
 RULES = ["least_turns", "most_turns", "max_length", "wait_minutes", "turn_minutes", "silence_seconds"]
@@ -24,11 +24,7 @@ def change_setup(setup: PairSetup, *, actor: User | None, **changes: Any) -> Non
     setup.refresh_from_db()
     for name, value in changes.items():
         setattr(setup, name, checked_pool(value) if name == "personas" else value)
-    try:
-        setup.clean_fields(exclude=["collection"])
-    except ValidationError as error:
-        name, problems = next(iter(error.message_dict.items()))
-        raise Refusal(f"{name}: {problems[0]}") from None
+    check_fields(setup, changes)
     if setup.least_turns > setup.most_turns:
         raise Refusal(_("The least turns cannot be more than the most turns."))
     setup.save()

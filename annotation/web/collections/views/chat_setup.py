@@ -18,6 +18,7 @@ from annotation.studies.collections.chat import budget, design
 from annotation.studies.collections.chat.design import AnyPart
 from annotation.studies.collections.chat.work import LIVE_ROLE_PLAY
 from annotation.web.studies.views.context import study_context
+from common.bounds import BoundedForm
 from common.forms import posted, refusal_returns_to, refusal_shown_on
 from common.refusal import Refusal
 from common.stale_forms import merge_edits
@@ -28,13 +29,13 @@ TITLES = {
     ChatPersona: gettext_lazy("Persona"),
     ChatScenario: gettext_lazy("Scenario"),
 }
-LimitsForm = forms.modelform_factory(ChatSetup, fields=design.LIMITS)
+LimitsForm = forms.modelform_factory(ChatSetup, BoundedForm, fields=design.LIMITS)
 
 
 @PAGE
 def settings(request: HttpRequest, pk: int) -> HttpResponse:
     setup = setup_or_404(request, pk)
-    form = LimitsForm(posted(request), initial=forms.model_to_dict(setup))
+    form = LimitsForm(posted(request), instance=setup)
     if merge_edits(form).is_valid():
         with refusal_shown_on(form):
             design.change_limits(setup, actor=signed_in(request), **form.cleaned_data)
@@ -70,8 +71,8 @@ def edit_part(request: HttpRequest, pk: int, model: type[AnyPart]) -> HttpRespon
 
 def _edit(request: HttpRequest, part: AnyPart) -> HttpResponse:
     study, context = study_context(request, part.setup_id, "chat")
-    form_class = forms.modelform_factory(type(part), fields=design.FIELDS[type(part)])
-    form: Any = form_class(posted(request), initial=forms.model_to_dict(part))
+    form_class = forms.modelform_factory(type(part), BoundedForm, fields=design.FIELDS[type(part)])
+    form: Any = form_class(posted(request), instance=part)
     if isinstance(part, ChatCondition):
         form.fields["endpoint"].queryset = Endpoint.objects.filter(project=study.batch.project_id)
         form.fields["persona"].queryset = part.setup.personas.all()

@@ -9,36 +9,36 @@ from django.views.decorators.http import require_http_methods
 
 from accounts.access import signed_in
 from annotation.http.access.studies import settings_or_404
-from annotation.models.collections import MOST_CHATS, ChatState, DonatedChat, DonorProfile
-from annotation.studies.collections.donation.settings import MOST_WANTED_LENGTH, change_settings, chat_counts
+from annotation.models.collections import ChatState, DonatedChat, DonationSettings, DonorProfile
+from annotation.studies.collections.donation.settings import change_settings, chat_counts
 from annotation.web.studies.views.context import study_context
+from common.bounds import BoundedForm
 from common.forms import posted, refusal_shown_on
 from common.stale_forms import merge_edits
 from jobs.models import JobState
 
 
-class SettingsForm(forms.Form):
-    least = forms.IntegerField(label=_("Fewest chats from each person"), min_value=1, max_value=MOST_CHATS)
-    most = forms.IntegerField(label=_("Most chats from each person"), min_value=1, max_value=MOST_CHATS)
-    wanted = forms.CharField(
-        label=_("Which chats to bring"),
-        help_text=_("Participants read this as they choose. For example: chats from the last 30 days."),
-        required=False,
-        max_length=MOST_WANTED_LENGTH,
-        widget=forms.Textarea(attrs={"rows": 4}),
-    )
-    asks_method = forms.BooleanField(
-        label=_("Ask participants to code their own tactics"),
-        help_text=_("Otherwise they only point to the message, and researchers code it in a batch."),
-        required=False,
-    )
+class SettingsForm(BoundedForm):
+    class Meta(BoundedForm.Meta):
+        model = DonationSettings
+        fields = ["least", "most", "wanted", "asks_method"]
+        widgets = {"wanted": forms.Textarea({"rows": 4})}
+        labels = {
+            "least": _("Fewest chats from each person"),
+            "most": _("Most chats from each person"),
+            "wanted": _("Which chats to bring"),
+            "asks_method": _("Ask participants to code their own tactics"),
+        }
+        help_texts = {
+            "wanted": _("Participants read this as they choose. For example: chats from the last 30 days."),
+            "asks_method": _("Otherwise they only point to the message, and researchers code it in a batch."),
+        }
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def edit_settings(request: HttpRequest, pk: int) -> HttpResponse:
     study, context = study_context(request, pk, "task")
-    initial = forms.model_to_dict(settings_or_404(study))
-    form = SettingsForm(posted(request), initial=initial)
+    form = SettingsForm(posted(request), instance=settings_or_404(study))
     if merge_edits(form).is_valid():
         with refusal_shown_on(form, "least"):
             change_settings(study, actor=signed_in(request), **form.cleaned_data)

@@ -27,6 +27,7 @@ from annotation.releases.field_summary import FoundField, Survey, count_people, 
 from annotation.releases.fields import GROUPS, is_field
 from annotation.releases.generalisation import Uniqueness
 from annotation.web.exports.forms.exports import offered_batches, subject_of
+from common.bounds import bounds
 from datasets.models import Dataset
 
 _GROUP_TITLES = {"ids": _("Source ids and names"), "texts": _("Text that is not part of the chat")} | GROUPS
@@ -223,12 +224,12 @@ def _initial(release: Release) -> dict[str, Any]:
 
 
 class OverrideForm(forms.Form):
-    reason = Prose(_("Why may these be released?"), required=True, max_length=2000)
+    reason = Prose(_("Why may these be released?"), required=True, **bounds(Release, "override_reason"))
 
 
 class GateForm(forms.Form):
     is_public = forms.BooleanField(label=_("Show the public page and take requests"), required=False)
-    terms = Prose(_("Terms that people must accept"), rows=6, max_length=50_000)
+    terms = Prose(_("Terms that people must accept"), rows=6, **bounds(Release, "terms"))
     sample = Prose(
         _("Sample"),
         max_length=2000,

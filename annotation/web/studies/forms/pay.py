@@ -3,8 +3,8 @@ from uuid import uuid4
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from annotation.models.pay import Way
-from annotation.studies.pay.adjustments import LARGEST_ADJUSTMENT
+from annotation.models.pay import Adjustment, Way
+from common.bounds import form_field
 
 
 class PreviewForm(forms.Form):
@@ -20,15 +20,9 @@ class AdjustmentForm(forms.Form):
         required=False,
         widget=forms.RadioSelect,
     )
-    amount = forms.DecimalField(
-        label=_("Amount"),
-        help_text=_("Such as 1.50. A negative amount takes off."),
-        decimal_places=2,
-        min_value=-LARGEST_ADJUSTMENT,
-        max_value=LARGEST_ADJUSTMENT,
-    )
-    reason = forms.CharField(label=_("Reason"), help_text=_("Only leads see it."), max_length=300)
-    key = forms.CharField(widget=forms.HiddenInput, max_length=64, initial=uuid4)
+    amount = form_field(Adjustment, "amount", help_text=_("Such as 1.50. A negative amount takes off."))
+    reason = form_field(Adjustment, "reason", help_text=_("Only leads see it."))
+    key = form_field(Adjustment, "key", widget=forms.HiddenInput, help_text="", initial=uuid4)
 
     def clean_is_payment(self) -> bool:
         return self.cleaned_data["is_payment"] == "yes"

@@ -16,7 +16,8 @@ from annotation.studies.launch.funnel import outcomes_of
 from annotation.studies.launch.pay_terms import PayChange
 from annotation.studies.launch.prolific_codes import ON_PROLIFIC
 from annotation.studies.launch.services import FOR_LABELLING, SETTINGS, USUAL_HOURLY, new_code
-from annotation.studies.launch.validation import BOUNDS, PARAMETERS, BadStudy
+from annotation.studies.launch.validation import PARAMETERS, BadStudy
+from common.bounds import BoundedForm
 
 STARTING_MINUTES = 15
 STARTING_PASS_MARK = 70
@@ -26,31 +27,11 @@ def _tick(label: Any, help_text: Any = "") -> forms.BooleanField:
     return forms.BooleanField(label=label, help_text=help_text, required=False)
 
 
-def _whole(name: str, label: Any, help_text: Any = "", *, required: bool = True) -> forms.IntegerField:
-    least, most = BOUNDS[name]
-    return forms.IntegerField(
-        label=label, help_text=help_text, min_value=least, max_value=most, required=required
-    )
-
-
-def _money(label: Any, help_text: Any = "", *, required: bool = True) -> forms.DecimalField:
-    return forms.DecimalField(
-        label=label, help_text=help_text, max_digits=10, decimal_places=2, min_value=0, required=required
-    )
-
-
-class StudyForm(forms.Form):
-    platform = forms.ChoiceField(
-        label=_("Where workers come from"), choices=Platform.choices, widget=forms.RadioSelect
-    )
+class StudyForm(BoundedForm):
     platform_study_id = forms.CharField(
         label=_("The study's id on the platform"),
         help_text=_("It is in the address of the study's page there. You can add or correct it later."),
         required=False,
-    )
-    requires_signed_link = _tick(
-        _("Accept signed links only"),
-        _("Needs Prolific's “secure external URL”, which some workspaces have."),
     )
     parameters_participant = forms.CharField(label=_("Parameter for the worker"), required=False)
     parameters_submission = forms.CharField(label=_("Parameter for the submission"), required=False)
@@ -63,28 +44,14 @@ class StudyForm(forms.Form):
         required=False,
         widget=forms.Textarea({"rows": 14}),
     )
-    shows_instructions = _tick(_("Show instructions"))
-    has_practice = _tick(_("Practice, with feedback on each turn"))
     has_qualification = _tick(_("Qualification, which carries over to the project's later batches"))
     pass_mark = forms.FloatField(
         label=_("Pass mark, in per cent"), min_value=1, max_value=100, required=False
     )
-    tries = _whole("tries", _("Tries"))
-    attention_checks = _whole("attention_checks", _("Attention checks in a submission"))
-    failures_to_stop = _whole("failures_to_stop", _("Failed checks that end it"))
     has_survey = _tick(
         _("Exit survey"), _("It starts with five questions, which you can change once the study is saved.")
     )
 
-    quota_minutes = _whole("quota_minutes", _("Minutes of work"), required=False)
-    quota_turns = _whole("quota_turns", _("Or turns"), required=False)
-    seconds_per_turn = forms.FloatField(
-        label=_("Seconds for a turn"), help_text=_("Your guess, which turns minutes into a quota of turns.")
-    )
-    places = _whole("places", _("Places"), _("Submissions in all. Empty: no limit."), required=False)
-    submissions_each = _whole("submissions_each", _("Submissions for one person"), _("As on the platform."))
-
-    reward = _money(_("Pay for a submission"))
     currency = forms.CharField(label=_("Currency"))
     pay_change = forms.ChoiceField(
         label=_("If you change the pay or the currency, what is it?"),
@@ -93,23 +60,35 @@ class StudyForm(forms.Form):
         widget=forms.RadioSelect,
         required=False,
     )
-    minimum_hourly = _money(
-        _("Minimum for an hour"), _("Empty: Prolific's, which is 8 USD or 6 GBP."), required=False
-    )
-    target_hourly = _money(
-        _("Your target for an hour"), _("Empty: what Prolific advises, 12 USD or 9 GBP."), required=False
-    )
-    fee_percent = forms.DecimalField(
-        label=_("The platform's fee, in per cent"),
-        help_text=_("What it adds to the pay, with any tax. It is used for the estimate only."),
-        max_digits=5,
-        decimal_places=2,
-        required=False,
-    )
+
+    class Meta(BoundedForm.Meta):
+        model = Study
+        fields = [name for name in SETTINGS if name not in ("parameters", "endings", "survey")]
+        widgets = {"platform": forms.RadioSelect}
+        labels = {
+            "platform": _("Where workers come from"),
+            "has_practice": _("Practice, with feedback on each turn"),
+            "tries": _("Tries"),
+            "quota_minutes": _("Minutes of work"),
+            "quota_turns": _("Or turns"),
+            "seconds_per_turn": _("Seconds for a turn"),
+            "minimum_hourly": _("Minimum for an hour"),
+        }
+        help_texts = {
+            "requires_signed_link": _("Needs Prolific's “secure external URL”, which some workspaces have."),
+            "seconds_per_turn": _("Your guess, which turns minutes into a quota of turns."),
+            "places": _("Submissions in all. Empty: no limit."),
+            "submissions_each": _("As on the platform."),
+            "minimum_hourly": _("Empty: Prolific's, which is 8 USD or 6 GBP."),
+            "target_hourly": _("Empty: what Prolific advises, 12 USD or 9 GBP."),
+            "fee_percent": _("What it adds to the pay, with any tax. It is used for the estimate only."),
+        }
 
     def __init__(self, data: Any, *, study: Study | None) -> None:
         self.study = study
         super().__init__(data, initial=_initial(study))
+        for name in ("minimum_hourly", "target_hourly", "fee_percent"):
+            self.fields[name].required = False
         if collection_of(study):
             for name in (
                 *FOR_LABELLING,
