@@ -29,7 +29,12 @@ class BadStudy(Refusal):
 
 
 def check_study(study: Study) -> Problems:
-    problems = _numbers(study)
+    problems = problems_in(study, NUMBERS)
+    has_length = problems.keys().isdisjoint({"seconds_per_turn", "quota_turns", "quota_minutes"})
+    if study.pass_mark is not None and not 0 < study.pass_mark <= 1:
+        problems["pass_mark"] = _("It is a share of the answers: above 0, and at most 1 (100 per cent).")
+    if study.quota_turns and study.quota_minutes:
+        problems["quota_minutes"] = _("Give the quota in turns or in minutes, not both.")
     if study.platform not in Platform.values:
         problems["platform"] = _("Choose one of: %(names)s.") % {"names": ", ".join(Platform.values)}
     if not re.fullmatch(r"[A-Z]{3}", study.currency):
@@ -40,22 +45,9 @@ def check_study(study: Study) -> Problems:
         problems["requires_signed_link"] = _("Only Prolific signs its links.")
     elif study.requires_signed_link and not study.platform_study_id:
         problems["platform_study_id"] = _("Signed links need it, or a link of any other study would pass.")
-    if study.platform == Platform.PROLIFIC and not problems.keys() & {
-        "seconds_per_turn",
-        "quota_turns",
-        "quota_minutes",
-    }:
+    if study.platform == Platform.PROLIFIC and has_length:
         problems = _prolific(study) | problems
     return problems | _parameters(study) | _endings(study)
-
-
-def _numbers(study: Study) -> Problems:
-    problems = problems_in(study, NUMBERS)
-    if study.pass_mark is not None and not 0 < study.pass_mark <= 1:
-        problems["pass_mark"] = _("It is a share of the answers: above 0, and at most 1 (100 per cent).")
-    if study.quota_turns and study.quota_minutes:
-        problems["quota_minutes"] = _("Give the quota in turns or in minutes, not both.")
-    return problems
 
 
 def _prolific(study: Study) -> Problems:

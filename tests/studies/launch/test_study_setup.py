@@ -64,7 +64,9 @@ def test_rest_names_the_field_and_the_cause(batch, lead, api_as):
         ({"platform": "other"}, "parameters.participant", "worker's id"),
         ({"quota_turns": 5, "quota_minutes": 5}, "quota_minutes", "not both"),
         ({"pass_mark": 80}, "pass_mark", "at most 1"),
-        ({"reward": "-1"}, "reward", "from 0"),
+        ({"reward": "-1"}, "reward", "equal to 0"),
+        ({"seconds_per_turn": "NaN"}, "seconds_per_turn", "number"),
+        ({"platform": "prolific", "quota_minutes": 2**62}, "quota_minutes", "600"),
         ({"survey": [{"type": "text"}]}, "survey", "question 1"),
         ({"qouta": 1}, "qouta", "cannot be set"),
     ]:
