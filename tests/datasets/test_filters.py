@@ -132,7 +132,7 @@ def test_a_lead_sees_chats_listed_by_title(project, lead, page_as):
 
     def listed(**params):
         page = page_as(lead).get(dataset.get_absolute_url(), params).text
-        return re.findall(r'<th scope="row"><a href="[^"]*" dir="auto">(.*?)</a>', page), page
+        return re.findall(r'<th scope="row">\s*<a href="[^"]*"\s+dir="auto">(.*?)</a>', page), page
 
     assert listed()[0] == ["Rent &lt;b&gt;for [NAME_1]", "c1", "c2"]
     assert listed(q="rent")[0] == ["<mark>Rent</mark> &lt;b&gt;for [NAME_1]"]

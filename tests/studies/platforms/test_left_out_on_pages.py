@@ -2,6 +2,7 @@
 
 import pytest
 from django.urls import reverse
+from pytest_django.asserts import assertInHTML
 
 from annotation.reports.methods import methods_paragraph
 from annotation.studies.launch.funnel import funnel_of
@@ -63,5 +64,5 @@ def test_the_workers_pages_mark_work_that_is_left_out(checked, lead, page_as):
 def test_a_withdrawal_is_named_in_the_workers_history(study, lead, page_as):
     leaver = come(study, 0).label(2).withdraw()
     text = page_as(lead).get(reverse("workers:detail", args=[leaver.participation.enrolment_id])).text
-    assert "<strong>Withdrew</strong>" in text
+    assertInHTML("<strong>Withdrew</strong>", text)
     assert not [words for words in ("Exclusion undone", "count again", "answers are kept") if words in text]
