@@ -32,7 +32,7 @@ class Migration(migrations.Migration):
             name="dataset",
             field=models.ForeignKey(
                 null=True,
-                on_delete=annotation.models.export_files.cascade_with_files,
+                on_delete=annotation.exports.storage.cascade_with_files,
                 related_name="releases",
                 to="datasets.dataset",
             ),
