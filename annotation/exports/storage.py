@@ -11,6 +11,8 @@ from django.db.models import QuerySet
 
 from accounts import audit
 from accounts.models import User
+
+# Old migrations name `cascade_with_files` through this module.
 from annotation.models.export_files import (
     cascade_with_files,  # noqa: F401
     release_files,

@@ -26,7 +26,7 @@ class AnnotationQuerySet(models.QuerySet["Annotation"]):
         return self.filter(is_current=True)
 
     def counted(self, despite: Collection[str] = ()) -> "AnnotationQuerySet":
-        """What `counting.py` says counts, less what a model's run made here, which is no rating."""
+        """What `counted.py` says counts, less what a model's run made here, which is no rating."""
         return self.filter(counts(despite)).without_runs()
 
     def counted_with_runs(self, despite: Collection[str] = ()) -> "AnnotationQuerySet":
