@@ -120,7 +120,7 @@ def test_old_tabs_of_a_study_and_of_a_releases_requests(project, lead, page_as):
     [
         ({"currency": "GBP"}, {"reward": "3"}, "“Currency” was changed to “GBP”"),
         ({"currency": "GBP", "reward": "3"}, {"reward": "3"}, "“Currency” was changed to “GBP”"),
-        ({"reward": "3"}, {"currency": "GBP"}, "“Pay for a submission” was changed to “3.00”"),
+        ({"reward": "3"}, {"currency": "GBP"}, "“Pay for a participation” was changed to “3.00”"),
     ],
 )
 def test_an_amount_clashes_with_a_change_of_currency(project, lead, page_as, theirs, mine, told):

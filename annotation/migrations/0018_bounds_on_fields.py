@@ -177,7 +177,7 @@ class Migration(migrations.Migration):
             "study",
             "attention_checks",
             models.PositiveSmallIntegerField(
-                default=0, validators=between(0, 20), verbose_name="attention checks in a submission"
+                default=0, validators=between(0, 20), verbose_name="attention checks in a participation"
             ),
         ),
         migrations.AlterField(
@@ -223,14 +223,14 @@ class Migration(migrations.Migration):
                 blank=True,
                 null=True,
                 validators=between(1, 600),
-                verbose_name="minutes of work in a submission",
+                verbose_name="minutes of work in a participation",
             ),
         ),
         migrations.AlterField(
             "study",
             "quota_turns",
             models.PositiveIntegerField(
-                blank=True, null=True, validators=between(1, 100000), verbose_name="turns in a submission"
+                blank=True, null=True, validators=between(1, 100000), verbose_name="turns in a participation"
             ),
         ),
         migrations.AlterField(
@@ -241,7 +241,7 @@ class Migration(migrations.Migration):
                 default=Decimal("0"),
                 max_digits=10,
                 validators=between(0, 100000),
-                verbose_name="pay for a submission",
+                verbose_name="pay for a participation",
             ),
         ),
         migrations.AlterField(
@@ -255,7 +255,7 @@ class Migration(migrations.Migration):
             "study",
             "submissions_each",
             models.PositiveSmallIntegerField(
-                default=1, validators=between(1, 1000), verbose_name="submissions for one person"
+                default=1, validators=between(1, 1000), verbose_name="participations for one person"
             ),
         ),
         migrations.AlterField(

@@ -98,7 +98,7 @@ class Study(models.Model):
         _("tries at the qualification"), default=2, validators=between(1, 10)
     )
     attention_checks = models.PositiveSmallIntegerField(
-        _("attention checks in a submission"), default=0, validators=between(0, 20)
+        _("attention checks in a participation"), default=0, validators=between(0, 20)
     )
     failures_to_stop = models.PositiveSmallIntegerField(
         _("failed checks that end it"), default=2, validators=between(1, 20)
@@ -106,22 +106,22 @@ class Study(models.Model):
     survey = models.JSONField(default=list, blank=True, help_text="The exit survey's questions.")
 
     quota_turns = models.PositiveIntegerField(
-        _("turns in a submission"), null=True, blank=True, validators=between(1, 100_000)
+        _("turns in a participation"), null=True, blank=True, validators=between(1, 100_000)
     )
     quota_minutes = models.PositiveIntegerField(
-        _("minutes of work in a submission"), null=True, blank=True, validators=between(1, 600)
+        _("minutes of work in a participation"), null=True, blank=True, validators=between(1, 600)
     )
     seconds_per_turn = models.FloatField(
         _("estimated seconds for a turn"), default=12, validators=between(0.5, 3600)
     )
     places = models.PositiveIntegerField(_("places"), null=True, blank=True, validators=between(1, 1_000_000))
     submissions_each = models.PositiveSmallIntegerField(
-        _("submissions for one person"), default=1, validators=between(1, 1000)
+        _("participations for one person"), default=1, validators=between(1, 1000)
     )
 
     currency = models.CharField(_("currency"), max_length=3, default="USD")
     reward = models.DecimalField(
-        _("pay for a submission"), max_digits=10, decimal_places=2, default=Decimal(0), validators=MONEY
+        _("pay for a participation"), max_digits=10, decimal_places=2, default=Decimal(0), validators=MONEY
     )
     minimum_hourly = models.DecimalField(
         _("the platform's minimum for an hour"),

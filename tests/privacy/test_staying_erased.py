@@ -130,7 +130,11 @@ def test_an_emptied_datasets_page_says_why(dataset, other, lead, page_as):
     import_bytes(other, jsonl(chat(STORY)))
     for each, words in ((dataset, "conversations were erased"), (other, "were skipped because of an")):
         page = page_as(lead).get(each.get_absolute_url()).text
-        assert (words in page, "Mend the file" in page, "conversations yet" in page) == (True, False, False)
+        assert (words in page, "Correct the file" in page, "conversations yet" in page) == (
+            True,
+            False,
+            False,
+        )
 
 
 def test_which_ids_are_enough_by_themselves():

@@ -59,7 +59,7 @@ def settle(
         if chosen.is_held_back:
             raise Refusal(_("That answer is waiting to be masked. Skip this dispute for now."))
         if chosen.value is None:
-            raise ValueRefused(_("That rater gave no answer to this question."))
+            raise ValueRefused(_("That worker gave no answer to this question."))
         value = chosen.value
         source = chosen.annotation if texts_of(case.question, value) else None
     else:
@@ -100,7 +100,7 @@ def settle_linked(
         values = dict.fromkeys(linked.to_mark_ambiguous())
     elif rater:
         if not (given := linked.answers[case.rater(rater).letter]):
-            raise ValueRefused(_("That rater gave no answer to this question."))
+            raise ValueRefused(_("That worker gave no answer to this question."))
         values = linked.to_decide(given)
     elif isinstance(value, dict):
         values = linked.to_decide(linked.checked(value))

@@ -94,7 +94,7 @@ class Case:
         for rater in self.raters:
             if rater.letter == letter:
                 return rater
-        raise ValueRefused(_("This dispute has no such rater."))
+        raise ValueRefused(_("This dispute has no such worker."))
 
     @cached_property
     def basis(self) -> str:

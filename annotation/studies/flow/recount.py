@@ -108,7 +108,7 @@ def bring_back(participation: Participation, *, note: str, actor: User) -> None:
         raise Refusal(_("Say how the person agreed, in at most %(most)d characters.") % {"most": MAX_NOTE})
     lock_for_recount(participation)
     if not participation.left_out:
-        raise Refusal(_("This submission counts already."))
+        raise Refusal(_("This participation counts already."))
     if not can_bring_back(participation):
         reason = LeftOut(why_left_out(participation, has_agreed=True)).label
         raise Refusal(_("%(reason)s, so this work cannot be brought back.") % {"reason": reason})
@@ -122,7 +122,7 @@ def bring_back(participation: Participation, *, note: str, actor: User) -> None:
 def take_back_agreement(participation: Participation, *, actor: User) -> None:
     lock_for_recount(participation)
     if participation.agreed_at is None:
-        raise Refusal(_("This submission has not been brought back."))
+        raise Refusal(_("This participation has not been brought back."))
     participation.agreed_at = None
     participation.save(update_fields=["agreed_at"])
     _record("submission.agreement_removed", participation, actor)

@@ -68,7 +68,7 @@ def what_follows(enrolment: Enrolment) -> str:
     if latest is None or latest.ended_at is None or admission.is_barred(study, enrolment):
         return ""
     if not admission.may_take_again(study, enrolment):
-        return _("They cannot take this study again all the same: see how their submission ended.")
+        return _("They still cannot take this study again: see how their participation ended.")
     can_reopen = is_readmitted(latest) and not is_settled(latest)
     warning = ""
     if can_reopen and is_asked_to_return(latest):
@@ -82,4 +82,4 @@ def what_follows(enrolment: Enrolment) -> str:
         return _("They can go on from their last page or the study's link. Tell them so.") + warning
     if latest.submission_id:
         return _("Their submission is over, so they can go on only with a new one from the platform.")
-    return _("They can start a new submission from the study's link. Tell them so.")
+    return _("They can start a new participation from the study's link. Tell them so.")

@@ -209,7 +209,7 @@ def _places(study: Study, estimate: Estimate) -> Iterator[Finding]:
     figures = {"has": study.places, "needs": estimate.places, "most": estimate.places_at_most}
     fix = _setting(study, "quota")
     if study.quota is None and not study.batch.cap and study.platform in PAID_PLATFORMS:
-        yield "warning", _("There is no quota, so one submission lasts until the work runs out."), fix
+        yield "warning", _("There is no quota, so a participation lasts until the work runs out."), fix
     if study.places is None:
         yield "ok", _("Places are not limited here. The work needs about %(needs)d.") % figures, ""
     elif study.places < estimate.places:
@@ -247,13 +247,13 @@ def _pay(study: Study, estimate: Estimate) -> Iterator[Finding]:
     if estimate.hourly < study.minimum_hourly:
         words = _(
             "Pay comes to %(hourly)s %(currency)s an hour, under the minimum of %(minimum)s. "
-            "Pay at least %(least)s for a submission, or shorten the work."
+            "Pay at least %(least)s for a participation, or shorten the work."
         )
         yield "problem", words % figures, _setting(study, "pay")
     elif estimate.hourly < study.target_hourly:
         words = _(
             "Pay comes to %(hourly)s %(currency)s an hour. "
-            "Your target of %(target)s takes %(fair)s for a submission."
+            "Your target of %(target)s takes %(fair)s for a participation."
         )
         yield "warning", words % figures, _setting(study, "pay")
     else:

@@ -15,7 +15,7 @@ def test_the_page_names_no_worker_and_moves_on(project, reviewer, page_as):
     batch, client = motives_batch(project, SPLIT, SPLIT), page_as(reviewer)
     assert "2 open, 0 settled" in client.get(reverse("adjudication:queue", args=[batch.pk])).text
     page = client.post(reverse("adjudication:claim", args=[batch.pk]), follow=True).text
-    assert "Rater B" in page
+    assert "Worker B" in page
     assert not any(annotation.annotator in page for annotation in batch.annotations.all())
     response = post(client, case_of(batch), "settle", outcome="rater-A")
     assert response.url == batch.disputes.get(state="open").get_absolute_url()

@@ -118,7 +118,7 @@ def test_the_pages_tell_what_an_exclusion_and_its_undoing_did(project, lead, pag
     undo = reverse("workers:readmit", args=[workers[0].pk])
     exclude_worker(fresh(workers[0]), actor=lead)
     page = client.get(reverse("adjudication:queue", args=[batch.pk])).text
-    assert "1 item waits for another rater" in page
+    assert "1 item waits for another worker" in page
     assert "Nothing is in dispute" not in page
     assert "can work again. Their answers count." in client.post(undo, follow=True).text
     exclude_worker(fresh(workers[0]), actor=lead)

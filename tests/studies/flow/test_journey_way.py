@@ -191,7 +191,7 @@ def test_s8_the_work_runs_out_or_is_held_by_others(project):
     holder = Worker(study).arrive()
     holder.take()
     worker = Worker(study).arrive().label(2)
-    assert "with other people" in worker.page().text
+    assert "Other people are working" in worker.page().text
     worker.post(finish="")
     assert worker.codes() == holder.label().codes() == [Outcome.COMPLETED]
 

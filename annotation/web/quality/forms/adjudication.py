@@ -32,7 +32,7 @@ class ReturnForm(forms.Form):
 
     def __init__(self, case: Case, data: Any = None) -> None:
         super().__init__(data, initial={"version": case.version}, auto_id="return_%s")
-        names = [(rater.letter, _("Rater %s") % rater.letter) for rater in case.raters]
+        names = [(rater.letter, _("Worker %s") % rater.letter) for rater in case.raters]
         self.fields["rater"] = forms.ChoiceField(label=_("Whose work"), choices=[("", ""), *names])
 
 

@@ -264,7 +264,7 @@ def return_work(request: HttpRequest, case: Case, membership: Membership) -> Htt
         if request.POST.get("version") != case.version:
             form = ReturnForm(case, {"version": case.version, "comment": request.POST.get("comment")})
         return render_case(request, case, membership, status=422, problem=str(refusal), return_form=form)
-    messages.success(request, _("The work has gone back to rater %s.") % form.cleaned_data["rater"])
+    messages.success(request, _("The work has gone back to worker %s.") % form.cleaned_data["rater"])
     return _go(request, case.batch, case.dispute.pk)
 
 

@@ -90,7 +90,7 @@ def _news(enrolment: Enrolment) -> str:
         words = _("Surplus and not counted, since others took their place: %(surplus)d of %(total)d items.")
         news.append(words % {"surplus": surplus, "total": total})
     if enrolment.participations.exclude(left_out="").exists():
-        news.append(_("Their submissions that are left out stay out."))
+        news.append(_("Their participations that are left out stay out."))
     elif total > surplus:
         news.append(_("The rest count.") if surplus else _("Their answers count."))
     return " ".join(news)
@@ -102,7 +102,7 @@ def rules(request: HttpRequest, pk: int) -> HttpResponse:
     form = merge_edits(RulesForm(posted(request), batch=batch))
     if form.is_valid():
         set_rules(batch, form.rules(), actor=signed_in(request))
-        messages.success(request, _("The rules are saved. They apply from each worker's next submission."))
+        messages.success(request, _("The rules are saved. They apply when each worker next submits."))
         return redirect("workers:list", pk)
     context = project_context(membership, "batches") | {"batch": batch, "form": form}
     return render(request, "workers/rules.html", context, status=422 if form.errors else 200)

@@ -77,7 +77,7 @@ class StudyForm(BoundedForm):
         help_texts = {
             "requires_signed_link": _("Needs Prolific's “secure external URL”, which some workspaces have."),
             "seconds_per_turn": _("Your guess, which turns minutes into a quota of turns."),
-            "places": _("Submissions in all. Empty: no limit."),
+            "places": _("Participations in all. Empty: no limit."),
             "submissions_each": _("As on the platform."),
             "minimum_hourly": _("Empty: Prolific's, which is 8 USD or 6 GBP."),
             "target_hourly": _("Empty: what Prolific advises, 12 USD or 9 GBP."),

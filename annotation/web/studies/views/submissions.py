@@ -246,10 +246,10 @@ def _verdict(participation: Participation) -> str:
     names = {"worker": participation.enrolment.annotator.pseudonym}
     if participation.left_out:
         reason = LeftOut(participation.left_out).label
-        return _("This submission of %(worker)s is left out. %(reason)s.") % (names | {"reason": reason})
+        return _("This participation of %(worker)s is left out. %(reason)s.") % (names | {"reason": reason})
     if participation.enrolment.standing == "excluded":
-        return _("This submission is not left out, but %(worker)s is excluded from the batch.") % names
-    words = _("This submission of %(worker)s counts.") % names
+        return _("This participation is not left out, but %(worker)s is excluded from the batch.") % names
+    words = _("This participation of %(worker)s counts.") % names
     if surplus := participation.assignments.filter(is_surplus=True).count():
         words += " " + _("Ratings of it that are surplus, since others took their slots: %d.") % surplus
     return words
