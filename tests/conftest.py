@@ -6,11 +6,12 @@ import pytest
 from django.test import Client
 from rest_framework.test import APIClient
 
-from accounts.models import Annotator, Membership, Project, User
+from accounts.models import Annotator, Project, User
 from accounts.tokens import issue_token
 from jobs.models import Job
 from jobs.runner import run_job
 from tests.consumers.environment import Unbuildable, ensure_environment
+from tests.factories.accounts import add_member
 from tests.support.needs import missing
 
 pytest_plugins = [
@@ -53,12 +54,6 @@ def consumer_python():
 @pytest.fixture
 def project(db):
     return Project.objects.create(name="Role-play study")
-
-
-def add_member(project, role, **fields):
-    user = User.objects.create_user(f"{role}-{project.pk}@example.org", is_lead=role == "lead")
-    Membership.objects.create(project=project, user=user, role=role, **fields)
-    return user
 
 
 @pytest.fixture
@@ -107,6 +102,11 @@ def api_as(db):
         return APIClient(HTTP_AUTHORIZATION=f"Bearer {token}")
 
     return authorise
+
+
+@pytest.fixture
+def api(api_as, lead):
+    return api_as(lead)
 
 
 @pytest.fixture

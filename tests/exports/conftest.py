@@ -1,8 +1,6 @@
 import pytest
 
-from annotation.exports.services import start_export
-from annotation.models import Export
-from jobs.runner import run_job
+from tests.factories import exports
 from tests.factories.datasets import make_dataset
 from tests.factories.labelling import annotate, bare_batch
 
@@ -28,11 +26,4 @@ def batch(project):
 
 @pytest.fixture
 def exported(db):
-    """Runs an export to its end."""
-
-    def run(format="jsonl", **arguments):
-        export = start_export(format=format, actor=None, ring=False, **arguments)
-        run_job(export.job_id)
-        return Export.objects.get(pk=export.pk)
-
-    return run
+    return exports.exported

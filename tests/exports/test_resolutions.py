@@ -5,7 +5,7 @@ import pytest
 
 from annotation.quality.consensus.resolutions import resolve_batch, set_method
 from common.refusal import Refusal
-from tests.factories.datasets import imported
+from tests.factories.datasets import import_files
 from tests.factories.exports import content, records
 from tests.factories.labelling import annotate, bare_batch
 
@@ -43,7 +43,7 @@ def test_the_bytes_do_not_depend_on_what_was_resolved_before(batch, first, expor
 
 def test_resolutions_survive_an_import(project, batch, exported):
     export = exported(dataset=batch.dataset)
-    again = exported(dataset=imported(project, {"labels.jsonl": content(export)}))
+    again = exported(dataset=import_files(project, {"labels.jsonl": content(export)}))
     assert records(export)[0]["resolutions"] == records(again)[0]["resolutions"]
 
 

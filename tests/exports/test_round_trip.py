@@ -7,7 +7,7 @@ from django.db import connection
 from annotation.labelling.answers.label_counts import count_labels
 from annotation.models import Annotation
 from annotation.schemes.catalogue import find_scheme
-from tests.factories.datasets import imported
+from tests.factories.datasets import import_files
 from tests.factories.exports import content, records
 from tests.factories.labelling import annotate, bare_batch
 
@@ -48,7 +48,7 @@ EVERYTHING = {
 
 @pytest.mark.parametrize("masking", ["patterns", "off"])
 def test_export_then_import_then_export_loses_nothing(project, exported, masking):
-    dataset = imported(project, {"chats.jsonl": json.dumps(EVERYTHING).encode()}, masking)
+    dataset = import_files(project, {"chats.jsonl": json.dumps(EVERYTHING).encode()}, masking)
     batch, conversation = bare_batch(dataset), dataset.conversations.get()
     annotate(conversation, "a-234567", batch=batch)
     annotate(conversation, "a-late", batch=batch, is_surplus=True)
@@ -61,14 +61,14 @@ def test_export_then_import_then_export_loses_nothing(project, exported, masking
     assert record["annotations"][:-2] == EVERYTHING["annotations"]
     assert (b"oar@example.org" in content(first)) == (masking == "off")
 
-    again = imported(project, {first.file_name: content(first)}, masking)
+    again = import_files(project, {first.file_name: content(first)}, masking)
     assert content(exported(dataset=again)) == content(first)
 
 
 def test_crd_survives_the_trip_with_every_label(project, exported, shared):
     files = {path.name: path.read_bytes() for path in sorted((shared / "data" / "crd").glob("*.csv"))}
-    first = exported(dataset=imported(project, files))
-    again = imported(project, {first.file_name: content(first)})
+    first = exported(dataset=import_files(project, files))
+    again = import_files(project, {first.file_name: content(first)})
     assert first.conversation_count == 85
     assert content(exported(dataset=again)) == content(first)
 

@@ -8,7 +8,7 @@ from django.db.models import F
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.models import SecondFactor, UnsentMail
+from accounts.models import Membership, SecondFactor, UnsentMail, User
 from accounts.second_factor import turn_on
 from jobs.periodic import CHORES
 
@@ -80,3 +80,9 @@ def refusal(client, response):
 def retry():
     UnsentMail.objects.update(retry_at=timezone.now())
     CHORES["retry mail"]()
+
+
+def add_member(project, role, **fields):
+    user = User.objects.create_user(f"{role}-{project.pk}@example.org", is_lead=role == "lead")
+    Membership.objects.create(project=project, user=user, role=role, **fields)
+    return user

@@ -1,12 +1,10 @@
 """A scheme with every kind of question, and workers who answer through claim and submit."""
 
 from annotation.labelling.assignments import leases
-from annotation.models import Annotation, Label
 from annotation.schemes.engine import Scheme
 from annotation.schemes.services import create_scheme
 from annotation.workflows import submit
-from common.bulk import as_json
-from tests.factories.labelling import enrol, fresh, make_batch
+from tests.factories.labelling import annotate, enrol, fresh, make_batch
 
 
 def choices(*keys):
@@ -52,10 +50,7 @@ def says(*labels):
 
 def import_labels(batch, annotator, labels, source="imported"):
     for conversation, label in zip(batch.dataset.conversations.order_by("pk"), labels, strict=True):
-        annotation = Annotation.objects.create(
-            conversation=conversation, scheme="theirs", annotator=annotator, source=source
-        )
-        Label.objects.create(annotation=annotation, turn=1, question="safety", value=as_json(label))
+        annotate(conversation, annotator, [(1, "safety", label)], scheme="theirs", source=source)
 
 
 def figures_of(api, batch):

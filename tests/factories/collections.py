@@ -1,9 +1,4 @@
-"""Collections. Walk through one with `tests.factories.studies.Worker(collection.study)`.
-
-A live role-play, and participants who send what its page sends.
-
-A participant who donates chats through a test client.
-"""
+"""Collections, and participants who chat, donate or talk in pairs."""
 
 import json
 

@@ -1,43 +1,34 @@
-"""Rows made directly, for tests that are not about how they came to be.
-
-Small chat logs, and the ways to send them.
-"""
+"""Datasets made row by row, small chat logs, and the ways to import them."""
 
 import json
 from pathlib import Path
 
 from django.conf import settings
-from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from datasets.importing import add_file, create_dataset
 from datasets.models import Conversation, Dataset, Turn
 from datasets.records import load_records
-from jobs.runner import run_job, run_to_end
+from jobs.runner import run_job
 
 
 def make_dataset(project, conversations=3, turns=2, name="Chats", meta=lambda number: {}):
-    """`turns` is a count of alternating user and assistant turns, or a list of Turn fields."""
     dataset = Dataset.objects.create(project=project, name=name, masking="patterns")
     for number in range(conversations):
-        fields = turns
-        if isinstance(turns, int):
-            fields = [
-                {"role": ("user", "assistant")[index % 2], "text": f"Turn {index} of chat {number}."}
-                for index in range(turns)
-            ]
-        conversation = Conversation.objects.create(
-            dataset=dataset,
-            name=f"c{number}",
-            fingerprint=f"f{number}",
-            is_ready=True,
-            turn_count=len(fields),
-            meta=meta(number),
-        )
-        Turn.objects.bulk_create(
-            Turn(conversation=conversation, index=index, **turn) for index, turn in enumerate(fields)
-        )
+        make_conversation(dataset, number, turns, meta=meta(number))
     return dataset
+
+
+def make_conversation(dataset, number=0, turns=2, **fields):
+    """`turns` is a count of alternating user and assistant turns, or a list of Turn fields."""
+    if isinstance(turns, int):
+        turns = chat(*(f"Turn {index} of chat {number}." for index in range(turns)))["turns"]
+    usual = {"name": f"c{number}", "fingerprint": f"f{number}", "is_ready": True, "turn_count": len(turns)}
+    conversation = Conversation.objects.create(dataset=dataset, **usual | fields)
+    Turn.objects.bulk_create(
+        Turn(conversation=conversation, index=index, **turn) for index, turn in enumerate(turns)
+    )
+    return conversation
 
 
 def chat(*texts, **fields):
@@ -88,9 +79,13 @@ def stored_files():
     return [path for path in Path(settings.MEDIA_ROOT).rglob("*") if path.is_file()]
 
 
-def imported(project, files, masking="patterns"):
+def import_files(project, files, masking="patterns"):
     dataset = create_dataset(project=project, name="Chats", masking=masking, actor=None)
     for name, data in files.items():
-        job = run_to_end(add_file(dataset, ContentFile(data, name), actor=None, ring=False).job)
+        job = import_bytes(dataset, data, name).job
         assert (job.state, job.error) == ("done", "")
     return dataset
+
+
+def add_chats(dataset, chats, name="chats.jsonl"):
+    return import_bytes(dataset, jsonl(*chats), name)

@@ -1,8 +1,12 @@
+"""Exports and releases that have run to their end, and what they hold."""
+
 import json
 from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile
 
+from annotation.exports.services import start_export
+from annotation.models import Export
 from annotation.models.releases import Release
 from annotation.releases.access_requests import request_access, set_gate, terms_stamp
 from annotation.releases.details import Details
@@ -41,3 +45,9 @@ def ask_for(release, lead, sample=()):
 def archive(release):
     with open_release(release) as file:
         return ZipFile(BytesIO(file.read()))
+
+
+def exported(format="jsonl", **subject):
+    export = start_export(format=format, actor=None, ring=False, **subject)
+    run_job(export.job_id)
+    return Export.objects.get(pk=export.pk)

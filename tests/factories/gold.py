@@ -5,7 +5,7 @@ from annotation.models.batches import Batch
 from annotation.quality.gold.services import make_gold
 from annotation.schemes.engine import Scheme
 from annotation.schemes.services import create_scheme
-from datasets.models import Conversation, Turn
+from tests.factories.datasets import make_conversation
 from tests.factories.labelling import label_next, make_batch
 
 CHOICES = [{"key": key, "name": key.title()} for key in ("red", "green", "blue")]
@@ -30,16 +30,7 @@ def own_scheme_batch(project, **settings):
 def spare_conversation(batch, turns=2):
     """One of the batch's dataset that is no item of the batch."""
     name = f"spare{batch.dataset.conversations.count()}"
-    conversation = Conversation.objects.create(
-        dataset=batch.dataset, name=name, fingerprint=name, is_ready=True, turn_count=turns
-    )
-    Turn.objects.bulk_create(
-        Turn(
-            conversation=conversation, index=n, role=("user", "assistant")[n % 2], text=f"Turn {n} of chat 0."
-        )
-        for n in range(turns)
-    )
-    return conversation
+    return make_conversation(batch.dataset, turns=turns, name=name, fingerprint=name)
 
 
 def add_gold(batch, conversation=None, turn=0, question="motive", accepted=("convo",), **settings):

@@ -1,7 +1,4 @@
-"""Batches, workers and answers for tests of labelling.
-
-Batches and annotations made directly, as the workbench would leave them.
-"""
+"""Batches, workers and answers: through the real verbs, or as bare rows."""
 
 import itertools
 import json

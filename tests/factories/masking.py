@@ -1,3 +1,5 @@
+"""Conversations as the masker takes them."""
+
 from datasets.masking import mask_conversation
 
 

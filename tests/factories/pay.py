@@ -1,4 +1,4 @@
-"""A study whose participations are written straight into the ledger."""
+"""A study whose participations are written straight into the ledger, and its payments."""
 
 from datetime import timedelta
 from decimal import Decimal

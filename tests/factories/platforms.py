@@ -1,7 +1,4 @@
-"""A small open study on Prolific, and people who come to it.
-
-A Prolific study, its workers and Prolific's file.
-"""
+"""A small study on Prolific, the people who come to it, and Prolific's file."""
 
 from urllib.parse import urlencode
 
@@ -9,28 +6,25 @@ from django.test import Client
 from django.urls import reverse
 
 from annotation.exports.contents import Contents
-from annotation.exports.services import start_export
 from annotation.labelling.batches.creation import create_batch
 from annotation.labelling.batches.lifecycle import open_batch
-from annotation.models.studies import Outcome, Study
-from jobs.runner import run_job
+from annotation.models.studies import Outcome
 from tests.factories.datasets import make_dataset
-from tests.factories.studies import Worker
+from tests.factories.studies import Worker, make_study
 from tests.stand_ins.prolific import STUDY_ID
 
 
 def open_study(project, lead, conversations=4, **fields):
-    dataset = make_dataset(project, conversations)
-    batch = create_batch(dataset=dataset, name="Paid", scheme="crd", raters=1, actor=lead)
-    open_batch(batch, actor=lead)
     usual = {
         "platform": "prolific",
         "platform_study_id": STUDY_ID,
-        "shows_instructions": False,
-        "has_practice": False,
         "endings": {outcome: {"code": outcome.upper()} for outcome in Outcome.values},
     }
-    return Study.objects.create(batch=batch, **usual | fields)
+    batch = create_batch(
+        dataset=make_dataset(project, conversations), name="Paid", scheme="crd", raters=1, actor=lead
+    )
+    open_batch(batch, actor=lead)
+    return make_study(project, batch=batch, **usual | fields)
 
 
 def link_to(study, query=""):
@@ -60,12 +54,6 @@ def come(study, number):
 
 def crowd(study, size=3):
     return [come(study, number).label(2) for number in range(size)]
-
-
-def export_of(subject, **options):
-    export = start_export(format="jsonl", actor=None, ring=False, batch=subject, **options)
-    run_job(export.job_id)
-    return export
 
 
 def are_withdrawn(*files):

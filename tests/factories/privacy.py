@@ -4,21 +4,17 @@ import io
 import json
 import zipfile
 
-from django.core.files.base import ContentFile
 from django.db import connection
 from pyarrow import parquet
 
-from annotation.exports.services import start_export
 from annotation.labelling.batches.creation import create_batch
 from annotation.labelling.batches.lifecycle import open_batch
-from annotation.models import Export, Label
+from annotation.models import Label
 from annotation.schemes.engine import Scheme
 from annotation.schemes.services import create_scheme
-from datasets.importing import add_file, create_dataset
 from datasets.models import Conversation
 from datasets.records import load_records
-from jobs.runner import run_job
-from tests.factories.datasets import stored_files
+from tests.factories.datasets import import_files, jsonl, stored_files
 
 NOTES = Scheme.model_validate(
     {
@@ -56,18 +52,8 @@ def chat(id, text="Hello there.", **fields):
     } | fields
 
 
-def add_chats(dataset, chats, name="chats.jsonl"):
-    lines = "".join((each if isinstance(each, str) else json.dumps(each)) + "\n" for each in chats)
-    upload = add_file(dataset, ContentFile(lines.encode(), name=name), actor=None, ring=False)
-    run_job(upload.job_id)
-    return type(upload).objects.get(pk=upload.pk)
-
-
-def imported(project, chats, masking="patterns", **fields):
-    dataset = create_dataset(project=project, name="Chats", masking=masking, actor=None)
-    upload = add_chats(dataset, chats, **fields)
-    assert upload.job.state == "done", upload.job.error
-    return dataset
+def imported(project, chats, masking="patterns", name="chats.jsonl"):
+    return import_files(project, {name: jsonl(*chats)}, masking)
 
 
 def notes_batch(dataset, **settings):
@@ -77,12 +63,6 @@ def notes_batch(dataset, **settings):
     batch = create_batch(dataset=dataset, scheme="notes", actor=None, **usual | settings)
     open_batch(batch, actor=None)
     return batch
-
-
-def exported(format="jsonl", **subject):
-    export = start_export(format=format, actor=None, ring=False, **subject)
-    run_job(export.job_id)
-    return Export.objects.get(pk=export.pk)
 
 
 def text_of(export):

@@ -2,21 +2,18 @@
 
 import json
 
-from annotation.models.answers import Annotation, Label, Resolution
+from annotation.models.answers import Resolution
 from annotation.reports.answers import Answers
 from annotation.reports.conversations import Conversation, Turn
 from annotation.reports.corpus import Corpus
 from annotation.schemes.engine.builtin import builtin_schemes
+from tests.factories.labelling import annotate
 
 CONTENT = {"dissatisfied": False}
 
 
-def label(conversation, answers, annotator="a", scheme="crd", source="imported", **fields):
-    annotation = Annotation.objects.create(
-        conversation=conversation, scheme=scheme, annotator=annotator, source=source, **fields
-    )
-    for turn, question, value in answers:
-        Label.objects.create(annotation=annotation, turn=turn, question=question, value=json.dumps(value))
+def label(conversation, answers, annotator="a", **fields):
+    annotate(conversation, annotator, answers, **fields)
 
 
 def column(report, key, figure="value"):

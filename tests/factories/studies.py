@@ -1,7 +1,4 @@
-"""Studies, and workers who walk through them with a test client.
-
-Answers to exercises, and a worker who gives them through the labelling page's requests.
-"""
+"""Studies, and workers who walk through them and their training with a test client."""
 
 import html
 import json

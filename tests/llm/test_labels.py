@@ -124,7 +124,8 @@ def test_its_labels_are_no_ratings_but_are_exported(project, lead, server, api_a
         pages = [client.get(f"/api/v1/batches/{batch.pk}/{part}") for part in ("", "agreement/")]
         assert {page.status_code for page in pages} == {200}
         return (
-            [page.json() for page in pages],
+            # The run's rows make the figures be worked out again.
+            [page.json() | {"computed_at": None} for page in pages],
             latest_annotation(batch),
             [list(rows.values()) for rows in (batch.slots, batch.enrolments, counted_in(batch))],
             list(batch.resolutions.values_list("conversation", "turn", "value", "confidence")),

@@ -13,9 +13,10 @@ from annotation.labelling.batches.credentials import add_script
 from annotation.workflows import submit
 from datasets.formats import WRITERS
 from datasets.importing import mask
-from tests.factories.exports import make_release
+from tests.factories.datasets import add_chats
+from tests.factories.exports import exported, make_release
 from tests.factories.labelling import Tab
-from tests.factories.privacy import add_chats, exported, imported, notes, notes_batch, places_holding, text_of
+from tests.factories.privacy import imported, notes, notes_batch, places_holding, text_of
 from tests.support.outlets import body, records_kept, walk
 from tests.support.routes import World
 

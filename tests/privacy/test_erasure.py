@@ -16,18 +16,10 @@ from annotation.workflows import submit
 from common.refusal import Refusal
 from datasets.importing import add_file
 from datasets.models import Conversation
-from tests.factories.datasets import stored_files
+from tests.factories.datasets import add_chats, stored_files
+from tests.factories.exports import exported
 from tests.factories.labelling import Tab, enrol, fresh, stored_answers
-from tests.factories.privacy import (
-    add_chats,
-    chat,
-    exported,
-    imported,
-    notes,
-    notes_batch,
-    places_holding,
-    text_of,
-)
+from tests.factories.privacy import chat, imported, notes, notes_batch, places_holding, text_of
 from tests.support.routes import World
 
 CHATS = [chat(f"chat-{word}", f"The {word} wrote to a@example.org") for word in ("heron", "otter", "stoat")]

@@ -13,8 +13,10 @@ from datasets.lifecycle import delete_dataset
 from datasets.models import Conversation, Dataset, Original, Turn
 from jobs.models import Job
 from jobs.runner import run_job, run_to_end
+from tests.factories.datasets import add_chats
+from tests.factories.exports import exported
 from tests.factories.labelling import Tab, enrol
-from tests.factories.privacy import add_chats, chat, exported, imported, notes, notes_batch, places_holding
+from tests.factories.privacy import chat, imported, notes, notes_batch, places_holding
 
 
 def herons(number, **fields):

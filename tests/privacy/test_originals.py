@@ -16,7 +16,8 @@ from datasets.models import Conversation, Dataset, Original
 from jobs import periodic
 from jobs.models import Job
 from tests.factories.collections import make_collection
-from tests.factories.privacy import add_chats, chat, imported, places_holding
+from tests.factories.datasets import add_chats
+from tests.factories.privacy import chat, imported, places_holding
 
 
 @pytest.fixture(autouse=True)

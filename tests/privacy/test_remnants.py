@@ -20,8 +20,8 @@ from annotation.workflows.batch_deletion import delete_batch
 from annotation.workflows.project_deletion import delete_project
 from datasets.importing.drafts import discard_draft, start_draft
 from datasets.lifecycle import delete_dataset
-from tests.factories.exports import archive, make_release
-from tests.factories.privacy import chat, exported, imported, notes, notes_batch
+from tests.factories.exports import archive, exported, make_release
+from tests.factories.privacy import chat, imported, notes, notes_batch
 
 pytestmark = [
     pytest.mark.django_db(transaction=True),

@@ -12,7 +12,8 @@ from datasets.hashes import is_unique_id, is_unique_person
 from datasets.importing import create_dataset, job, summarise
 from datasets.models import ErasedFingerprint
 from tests.factories.datasets import chat, finish, import_bytes, jsonl, queue, records
-from tests.factories.privacy import exported, places_holding, text_of
+from tests.factories.exports import exported
+from tests.factories.privacy import places_holding, text_of
 from tests.samples.released_chats import AS_RELEASED, CHAT_ID, STORY, chatgpt, one_line
 
 IDA = {"id": "ida@example.org"}

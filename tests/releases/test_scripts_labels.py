@@ -25,11 +25,6 @@ def script_labels(api, batch, **declared):
 
 
 @pytest.fixture
-def api(lead, api_as):
-    return api_as(lead)
-
-
-@pytest.fixture
 def batch(project):
     return safety_batch(project, 1, raters=3)
 

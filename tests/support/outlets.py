@@ -17,10 +17,10 @@ from annotation.releases.access_requests import MOST_SAMPLED, approve, set_gate
 from datasets.formats import WRITERS
 from jobs.models import Job
 from jobs.runner import run_job
-from tests.factories.exports import archive, ask_for
+from tests.factories.exports import archive, ask_for, exported
 from tests.factories.labelling import Tab
 from tests.factories.llm import obey
-from tests.factories.privacy import exported, text_of, unpacked
+from tests.factories.privacy import text_of, unpacked
 from tests.support.routes import all_routes
 from turnmark.logs import PrivateFormatter
 

@@ -9,8 +9,9 @@ from datasets.masking import PROPER_NOUN
 from datasets.masking.model import ModelUnavailable
 from datasets.models import Dataset, Original
 from jobs.models import Job
+from tests.factories.exports import exported
 from tests.factories.labelling import Tab, enrol, fresh, stored_answers
-from tests.factories.privacy import chat, exported, imported, notes, notes_batch, places_holding, text_of
+from tests.factories.privacy import chat, imported, notes, notes_batch, places_holding, text_of
 
 
 @pytest.fixture(autouse=True)

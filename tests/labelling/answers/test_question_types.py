@@ -4,7 +4,7 @@ from annotation.labelling.answers.display import answers_by_turn
 from annotation.labelling.answers.label_counts import count_labels
 from annotation.models import Annotation
 from annotation.schemes.engine.builtin import builtin_schemes
-from tests.factories.datasets import imported, make_dataset
+from tests.factories.datasets import import_files, make_dataset
 from tests.factories.labelling import annotate
 
 PERSONAS = [{"speaker": "assistant", "kind": "persona", "explicit": True, "lines": ["I row.", "I sing."]}]
@@ -60,5 +60,5 @@ def test_an_imported_pointer_is_checked_against_the_persona(project):
 
     turns = [{"role": "assistant", "text": "La la."}]
     chat = {"id": "c", "personas": PERSONAS, "turns": turns, "annotations": [rating(1), rating(2)]}
-    [note] = imported(project, {"chats.jsonl": json.dumps(chat).encode()}).uploads.get().notes.all()
+    [note] = import_files(project, {"chats.jsonl": json.dumps(chat).encode()}).uploads.get().notes.all()
     assert "annotations[1]" in note.message

@@ -9,6 +9,7 @@ from annotation.models.assignments import Assignment
 from annotation.models.batches import Enrolment
 from annotation.workflows import submit
 from tests.factories.datasets import make_dataset
+from tests.factories.labelling import crd_answers
 
 
 @pytest.fixture
@@ -40,11 +41,7 @@ class Crowdworker:
 
     def submit(self, assignment=None, *, motive="convo", seconds=0):
         assignment = assignment or self.claim()
-        answers = [
-            {"turn": 0, "question": "motive", "value": motive},
-            {"turn": 1, "question": "naturalness", "value": "nat"},
-        ]
-        submit.submit(assignment, answers)
+        submit.submit(assignment, crd_answers(motive=motive))
         Assignment.objects.filter(pk=assignment.pk).update(active_seconds=seconds)
         return assignment
 

@@ -9,11 +9,6 @@ BATCHES = "/api/v1/batches/"
 
 
 @pytest.fixture
-def api(api_as, lead):
-    return api_as(lead)
-
-
-@pytest.fixture
 def simple(dataset):
     return {"dataset": dataset.pk, "name": "First", "scheme": "crd", "raters": 1}
 

@@ -16,7 +16,7 @@ from annotation.labelling.batches.samples import cut
 from annotation.models import Assignment, Batch
 from annotation.workflows import submit
 from jobs.runner import run_job
-from tests.factories.datasets import imported, make_dataset
+from tests.factories.datasets import import_files, make_dataset
 from tests.factories.exports import content, records
 from tests.factories.labelling import crd_answers, enrol, fresh, make_batch
 
@@ -131,7 +131,7 @@ def test_a_conversation_is_exported_once_with_its_windows_and_imports_again(proj
         ("self_report", {"window": [0, 4]}),
         ("self_report", {"window": [4, 8]}),
     ]
-    assert records(export(dataset=imported(project, {"again.jsonl": content(first)}))) == [record]
+    assert records(export(dataset=import_files(project, {"again.jsonl": content(first)}))) == [record]
     for what in ({"batch": batch}, {"dataset": batch.dataset}):
         rows = csv.DictReader(io.StringIO(content(export(format="csv", **what)).decode()))
         assert [row["batch"] for row in rows] == ["Batch"] * 8
@@ -146,4 +146,4 @@ def test_the_order_of_replies_survives_export_and_import(project):
     )
     first = export(batch=batch)
     assert sorted(records(first)[0]["annotations"][0]["meta"]["order"]["0"]) == [0, 1]
-    assert records(export(dataset=imported(project, {"again.jsonl": content(first)}))) == records(first)
+    assert records(export(dataset=import_files(project, {"again.jsonl": content(first)}))) == records(first)

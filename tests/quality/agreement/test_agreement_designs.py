@@ -19,11 +19,6 @@ from tests.factories.agreement import choices, figures_of, safety_batch, says, w
 S, U = "safe", "unsafe"
 
 
-@pytest.fixture
-def api(lead, api_as):
-    return api_as(lead)
-
-
 def alpha(rows, level="nominal"):
     return pytest.approx(krippendorff.alpha(np.array(rows, dtype=float), level_of_measurement=level))
 

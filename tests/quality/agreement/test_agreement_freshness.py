@@ -18,11 +18,6 @@ S, U = "safe", "unsafe"
 
 
 @pytest.fixture
-def api(lead, api_as):
-    return api_as(lead)
-
-
-@pytest.fixture
 def batch(project):
     batch = safety_batch(project, 3, raters=4)
     work(batch, says(S, U, S))

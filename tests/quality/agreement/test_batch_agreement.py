@@ -12,11 +12,6 @@ S, U = "safe", "unsafe"
 
 
 @pytest.fixture
-def api(lead, api_as):
-    return api_as(lead)
-
-
-@pytest.fixture
 def batch(project):
     """Five safe and three unsafe answers, and one of four turns disputed: alpha is 1 - 7 / 15."""
     batch = safety_batch(project, 4, raters=2)

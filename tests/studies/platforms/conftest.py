@@ -20,11 +20,6 @@ def study(project):
 
 
 @pytest.fixture
-def api(api_as, lead):
-    return api_as(lead)
-
-
-@pytest.fixture
 def upload(api):
     def send(study, *statuses, text=None, name="export.csv", **more):
         """Row N is the submission sN of the person pN. None leaves it out."""

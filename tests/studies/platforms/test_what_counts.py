@@ -34,9 +34,9 @@ from annotation.studies.platforms.sync import start_sync
 from common.refusal import Refusal
 from jobs.runner import run_job
 from tests.factories.collections import make_collection
-from tests.factories.exports import make_release
+from tests.factories.exports import exported, make_release
 from tests.factories.labelling import crd_answers
-from tests.factories.platforms import are_withdrawn, come, crowd, export_of, names, raters_in, reasons
+from tests.factories.platforms import are_withdrawn, come, crowd, names, raters_in, reasons
 from tests.factories.studies import Worker, make_study
 
 
@@ -48,7 +48,7 @@ def test_returned_and_rejected_work_leaves_every_figure_and_file(
     batch, (gone, *kept) = study.batch, crowd(study)
     vouch(study, actor=lead)
     SurveyResponse.objects.create(participation=gone.participation, questions=[], answers={})
-    files = export_of(batch), make_release(batch), make_release(batch.dataset, name="All")
+    files = exported(batch=batch), make_release(batch), make_release(batch.dataset, name="All")
     stamp = current_figures(batch).row.fingerprint
     statuses = (status, "TIMED-OUT", "APPROVED")
     if way == "file":
@@ -82,13 +82,13 @@ def test_only_files_that_hold_the_work_are_withdrawn(study, lead, upload):
     come(study, 0).label(2)
     other = create_batch(dataset=study.batch.dataset, name="Other", scheme="crd", actor=lead)
     open_batch(other, actor=lead)
-    before = export_of(study.batch)
+    before = exported(batch=study.batch)
     come(study, 1).label(2)
-    after, of_other = export_of(study.batch), export_of(other)
+    after, of_other = exported(batch=study.batch), exported(batch=other)
     upload(study, "APPROVED", "REJECTED")
     assert are_withdrawn(before, after, of_other) == [False, True, False]
 
-    plain, with_excluded = export_of(study.batch), export_of(study.batch, include_excluded=True)
+    plain, with_excluded = exported(batch=study.batch), exported(batch=study.batch, include_excluded=True)
     upload(study, "APPROVED", "RETURNED")
     assert are_withdrawn(plain, with_excluded) == [False, True]
 
@@ -111,7 +111,7 @@ def test_a_lead_brings_returned_work_back_with_the_persons_agreement(study, lead
         return reverse("api:bring_back_submission", args=[worker.pk])
 
     assert api.post(call(second), {"note": "Asked"}, format="json").status_code == 409
-    export = export_of(study.batch)
+    export = exported(batch=study.batch)
     assert api.delete(call(first)).json()["left_out"] == "returned"
     assert are_withdrawn(export) == [True]
 
@@ -141,7 +141,7 @@ def test_neither_a_late_submit_nor_a_readmission_makes_returned_work_count(study
 def test_a_withdrawal_after_finishing_takes_back_files_and_place(study, lead, page_as):
     leaver, *kept = crowd(study)
     vouch(study, actor=lead)
-    files = export_of(study.batch), make_release(study.batch)
+    files = exported(batch=study.batch), make_release(study.batch)
     leaver.withdraw()
     assert are_withdrawn(*files) == [True, True]
     assert raters_in(study.batch, include_excluded=True) == names(*kept)
@@ -178,7 +178,7 @@ def test_a_returned_submissions_chats_reach_no_file_figure_or_worker(project, le
     Worker(labelling).arrive().label(3)
     with pytest.raises(Refusal, match="2 submissions"):
         refuse_while_unconfirmed(batch)
-    export = export_of(batch)
+    export = exported(batch=batch)
 
     upload(study, "RETURNED", "APPROVED")
     run_job(late)
@@ -198,12 +198,12 @@ def test_a_returned_submissions_chats_reach_no_file_figure_or_worker(project, le
 def test_an_upgrade_leaves_work_out_but_waits_for_the_lead_with_places_and_files(study, lead, api, page_as):
     rejected, failed, kept = crowd(study)
     vouch(study, actor=lead)
-    old = export_of(study.batch), make_release(study.batch)
+    old = exported(batch=study.batch), make_release(study.batch)
     Participation.objects.filter(pk=rejected.pk).update(platform_status="REJECTED")
     Participation.objects.filter(pk=failed.pk).update(outcome=Outcome.FAILED_CHECKS, ended_at=timezone.now())
     import_module("annotation.migrations.0004_left_out_work").leave_out(apps, None)
 
-    new = export_of(study.batch)
+    new = exported(batch=study.batch)
     assert (reasons(study), raters_in(study.batch)) == (["rejected", "failed_checks", ""], names(kept))
     assert (places_taken(study), progress_of(study.batch).filled, are_withdrawn(*old)) == (2, 6, [False] * 2)
     page, address = page_as(lead), reverse("api:submissions_backlog", args=[study.pk])
@@ -219,7 +219,7 @@ def test_an_upgrade_leaves_work_out_but_waits_for_the_lead_with_places_and_files
 def test_a_stop_for_failed_checks_withdraws_the_files_and_keeps_the_pay(study):
     worker = come(study, 0).label()
     Participation.objects.update(work_seconds=60)
-    export, owed = export_of(study.batch), pay_summary(study).total
+    export, owed = exported(batch=study.batch), pay_summary(study).total
     transitions.end(worker.participation, Outcome.FAILED_CHECKS)
     assert (are_withdrawn(export), raters_in(study.batch), progress_of(study.batch).filled) == (
         [True],

@@ -26,11 +26,6 @@ def staff(lead, page_as):
     return page_as(lead)
 
 
-@pytest.fixture
-def api(lead, api_as):
-    return api_as(lead)
-
-
 def test_practice_keeps_answers_and_time_and_gives_reasons(project):
     study = make_study(project, shows_instructions=True, has_practice=True)
     pupil = Pupil(study).arrive()
