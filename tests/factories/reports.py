@@ -12,8 +12,8 @@ from tests.factories.labelling import annotate
 CONTENT = {"dissatisfied": False}
 
 
-def label(conversation, answers, annotator="a", **fields):
-    annotate(conversation, annotator, answers, **fields)
+def label(conversation, answers, annotator="a", scheme="crd", source="imported", **fields):
+    annotate(conversation, annotator, answers, scheme=scheme, source=source, **fields)
 
 
 def column(report, key, figure="value"):

@@ -46,3 +46,16 @@ def test_every_file_of_database_tests_has_a_sample_on_sqlite():
 def test_tests_on_the_shared_servers_stay_in_one_process():
     first, second = Item("tests/a.py", ["embedded_server"]), Item("tests/b.py", ["production_server"])
     assert group(first) == group(second)
+
+
+def test_long_tests_start_first_and_no_test_rolls_back_after_one_that_commits():
+    items = [
+        Item("tests/drill/test_drill.py", marks=[pytest.mark.stack]),
+        Item("tests/test_walk.py", ["db"], [pytest.mark.one_database]),
+        Item("tests/test_rows.py", ["db"]),
+        Item("tests/test_races.py", ["transactional_db"]),
+        Item("tests/test_page.py", ["live_server"], [pytest.mark.browser]),
+        Item("tests/test_names.py", ["name_model"]),
+        Item("tests/test_figures.py"),
+    ]
+    assert sorted(reversed(items), key=group) == items

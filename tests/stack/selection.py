@@ -10,19 +10,32 @@ DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "django_db_setup"}
 SHARED_SERVERS = {"embedded_server", "production_server"}
 SLOW_FIXTURES = {"name_model", "consumer_python"}
 SLOW_PATHS = ("tests/compatibility/", "tests/fuzzing/", "tests/operations/", "tests/privacy/test_canary")
+# They wait for servers to start, stop and recover, so they run beside the tests that keep a core busy.
+WAITING_PATHS = ("tests/drill/", "tests/operations/test_machines.py")
 # Their code has no SQL of its own for either database. Postgres, the stricter, runs all these tests, and
 # SQLite a sample.
 PLAIN_ORM = (
+    "tests/accounts/",
     "tests/client/",
     "tests/consumers/",
-    "tests/studies/",
-    "tests/schemes/editor/",
+    "tests/llm/test_endpoints.py",
+    "tests/llm/test_model_servers.py",
+    "tests/quality/gold/",
+    "tests/quality/workers/",
     "tests/releases/",
+    "tests/schemes/",
+    "tests/studies/",
+    "tests/test_body_limits.py",
     "tests/test_old_tabs.py",
+    "tests/test_repeated_forms.py",
     "tests/test_stale_buttons.py",
 )
-# SQLite has no decimals.
-MONEY = "tests/studies/pay/"
+# Within those: SQLite has no decimals, and keeps a chat's drafts and erases text in ways of its own.
+UNLIKE_ON_SQLITE = (
+    "tests/studies/pay/",
+    "tests/studies/collections/test_live_chat",
+    "tests/studies/collections/test_closing_and_erasing.py",
+)
 SAMPLE_PER_FILE = 2
 # Each may hold a browser, the name model and a server.
 MOST_PROCESSES = 6
@@ -77,7 +90,7 @@ def is_alike_on_both(item):
     # A test that one database skips must not be left to that one.
     if commits(item) or markers(item) & {"skipif", "scenario"}:
         return False
-    return item.nodeid.startswith(PLAIN_ORM) and not item.nodeid.startswith(MONEY)
+    return item.nodeid.startswith(PLAIN_ORM) and not item.nodeid.startswith(UNLIKE_ON_SQLITE)
 
 
 def group(item):
@@ -85,13 +98,14 @@ def group(item):
     file = item.nodeid.partition("::")[0]
     if SHARED_SERVERS.intersection(item.fixturenames) or markers(item) >= {"stack", "browser"}:
         # One group, or each process would start these servers for itself.
-        return 3, "shared-servers"
+        return 4, "shared-servers"
     if needs_servers(item):
-        return 4, file
+        needs_only_servers = not uses_database(item) and "browser" not in markers(item)
+        return 0 if needs_only_servers and file.startswith(WAITING_PATHS) else 5, file
     if not uses_database(item):
-        return 5, file
+        return 7 if is_short(item) else 6, file
     # As in Django, tests that commit follow those that roll back.
-    return 2 if commits(item) else 0 if "one_database" in markers(item) else 1, file
+    return 3 if commits(item) else 1 if "one_database" in markers(item) else 2, file
 
 
 def first_of_each_file(items):
