@@ -58,4 +58,4 @@ def test_long_tests_start_first_and_no_test_rolls_back_after_one_that_commits():
         Item("tests/test_names.py", ["name_model"]),
         Item("tests/test_figures.py"),
     ]
-    assert sorted(reversed(items), key=group) == items
+    assert sorted(items[1::2] + items[::2], key=group) == items

@@ -13,7 +13,8 @@ from annotation.studies.launch.services import set_up_study
 from annotation.studies.launch.validation import BadStudy
 from annotation.studies.platforms import signed_links
 from annotation.studies.platforms.sync import start_sync
-from tests.factories.platforms import are_withdrawn, export_of, link_to, parameters, reasons
+from tests.factories.exports import exported
+from tests.factories.platforms import are_withdrawn, link_to, parameters, reasons
 from tests.factories.studies import Worker, make_study
 from tests.stand_ins.prolific import STUDY_ID
 
@@ -54,7 +55,7 @@ def test_a_wrong_id_added_later_loses_no_work(project, lead, site, sync, wrong, 
     study = make_study(project, raters=3, platform="prolific")
     first = site.add("ACTIVE")
     enter(study, first).label()
-    export = export_of(study.batch)
+    export = exported(batch=study.batch)
 
     study = set_up_study(study.batch, actor=lead, platform_study_id=wrong)
     assert enter(study, first).pk
