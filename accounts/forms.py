@@ -7,10 +7,10 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.audit import action_in_words
 from accounts.members import ROLE_MEANINGS
-from accounts.models import Project, Role, User
-from accounts.projects import LONGEST_NAME
+from accounts.models import ApiToken, Project, Role, User
 from accounts.tokens import MOST_DAYS
 from accounts.users import LONGEST_ADDRESS
+from common.bounds import form_field
 
 
 class AddressField(forms.EmailField):
@@ -89,10 +89,10 @@ class ChangePasswordForm(NewPasswordForm, PasswordChangeForm):
 
 
 class NameForm(forms.Form):
-    name = forms.CharField(
+    name = form_field(
+        User,
+        "name",
         label=_("Your name"),
-        max_length=100,
-        required=False,
         help_text=_("Shown to the people in your projects."),
         widget=forms.TextInput({"autocomplete": "name"}),
     )
@@ -103,7 +103,7 @@ class NewAccountForm(NameForm, NewPasswordForm):
 
 
 class TokenForm(forms.Form):
-    purpose = forms.CharField(label=_("What the token is for"), max_length=200)
+    purpose = form_field(ApiToken, "name", label=_("What the token is for"))
     days = forms.IntegerField(
         label=_("Days until it expires"),
         help_text=_("Leave this empty for a token that works until you revoke it."),
@@ -119,7 +119,7 @@ class TokenForm(forms.Form):
 
 
 class ProjectForm(forms.Form):
-    name = forms.CharField(label=_("Project name"), max_length=LONGEST_NAME)
+    name = form_field(Project, "name", label=_("Project name"))
 
 
 def _explained_roles() -> list[tuple[str, str]]:

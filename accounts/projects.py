@@ -1,17 +1,13 @@
 from django.db import transaction
-from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import Membership, Project, Role, User
-from common.refusal import Refusal
-
-LONGEST_NAME = 200
+from common.bounds import check_fields
 
 
 def _checked_name(name: str) -> str:
     name = name.strip()
-    if not 0 < len(name) <= LONGEST_NAME:
-        raise Refusal(_("Give the project a name of 1 to %(most)d characters.") % {"most": LONGEST_NAME})
+    check_fields(Project(name=name), ["name"])
     return name
 
 

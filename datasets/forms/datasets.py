@@ -8,11 +8,11 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from common.bounds import form_field
 from common.refusal import Refusal
 from common.stale_forms import merge_edits
 from datasets import content_warnings
 from datasets.formats import limits
-from datasets.lifecycle import MAX_NAME_LENGTH
 from datasets.models import Conversation, Dataset, MaskingMode
 from datasets.policy import LISTS, SETTINGS, checked_list
 
@@ -75,7 +75,7 @@ class FilesForm(forms.Form):
 
 
 class _SettingsFields(forms.Form):
-    name = forms.CharField(label=_("Name"), max_length=MAX_NAME_LENGTH)
+    name = form_field(Dataset, "name")
     masks_places = forms.BooleanField(
         label=_("Mask all places and organisations"),
         help_text=_(
@@ -132,9 +132,7 @@ class ContentWarningForm(forms.Form):
 
 class NewDatasetForm(_SettingsFields, FilesForm):
     # Not the file's name, which may be a person's.
-    name = forms.CharField(
-        label=_("Name"), help_text=_("Exports carry it."), initial=_("Chats"), max_length=MAX_NAME_LENGTH
-    )
+    name = form_field(Dataset, "name", help_text=_("Exports carry it."), initial=_("Chats"))
     masking = forms.ChoiceField(
         label=_("Masking"),
         help_text=_(

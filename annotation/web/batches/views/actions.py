@@ -52,7 +52,7 @@ def change_settings(request: HttpRequest, pk: int) -> HttpResponse:
     batch, membership = batch_or_404(request, pk, LEADS)
     data = posted(request)
     form = (
-        CollectionSettingsForm(data, initial={"name": batch.name, "instructions": batch.instructions})
+        CollectionSettingsForm(data, instance=batch)
         if is_collection(batch)
         else ChangeBatchForm(data, batch=batch)
     )
