@@ -72,12 +72,13 @@ class Hasher:
         return found
 
     def name(self, name: str) -> str:
-        name = unicodedata.normalize("NFC", name.strip())
+        if not (name := unicodedata.normalize("NFC", name.strip())):
+            return ""
         if platforms := _PROLIFIC.fullmatch(name):
             name = platforms[1].lower()
         state = self._start.copy()
         state.update((name.lower() if is_address(name) else name).encode(errors="surrogatepass"))
-        return state.hexdigest()[:32] if name else ""
+        return state.hexdigest()[:32]
 
     def aliases(self, name: str, salts: Iterable[str]) -> set[str]:
         """Also as the datasets with these salts would have masked it, which may be all that they know."""

@@ -142,6 +142,9 @@ class _Tally:
 
 def _unread_kind(turn: TurnRecord) -> str | None:
     text = turn["text"]
+    # Most turns have none of these, which is far quicker to tell than whether a pattern fits.
+    if not (":" in text or "[" in text or "#" in text or "<" in text):
+        return None
     if _OBJECT.match(text) and text.rstrip().endswith(("}", "]")):
         # Models are often asked to answer in JSON.
         return "json" if turn["role"] == "user" or _MESSAGE_KEY.search(text) else None

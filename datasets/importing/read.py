@@ -222,20 +222,23 @@ def _exported_copies(upload: Upload, arrivals: list[_Arrival]) -> dict[str, str]
 
 def _stage(upload: Upload, arrivals: list[_Arrival]) -> None:
     common = {"dataset_id": upload.dataset_id, "upload_id": upload.pk, "review": first_review(upload.dataset)}
-    arrived = [(_conversation(item, **common), item.found.record) for item in arrivals]
+    blank = Conversation(**common)
+    values = {field.attname: getattr(blank, field.attname) for field in Conversation._meta.concrete_fields}
+    arrived = [(_conversation(item, values), item.found.record) for item in arrivals]
     if upload.masking == MaskingMode.OFF:
         store_new(upload, [(each, with_given_masks(each, record)) for each, record in arrived])
     else:
         stage_originals(upload, arrived)
 
 
-def _conversation(item: _Arrival, **common: Any) -> Conversation:
-    return Conversation(
-        **common,
-        has_own_id=item.found.has_own_id,
-        line=item.found.line,
-        fingerprint=item.fingerprint,
-        labels_fingerprint=item.labels,
-        **item.hashes._asdict(),
-        turn_count=len(item.found.record["turns"]),
-    )
+def _conversation(item: _Arrival, blank: dict[str, Any]) -> Conversation:
+    """`blank` has every field, in order. Django builds a model much faster from positional values."""
+    values = blank | {
+        "has_own_id": item.found.has_own_id,
+        "line": item.found.line,
+        "fingerprint": item.fingerprint,
+        "labels_fingerprint": item.labels,
+        "turn_count": len(item.found.record["turns"]),
+    }
+    values["id_hash"], values["text_hash"], values["person_hash"] = item.hashes
+    return Conversation(*values.values())

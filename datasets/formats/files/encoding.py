@@ -85,9 +85,13 @@ def named_encoding(name: str) -> str:
     return codec
 
 
+def _is_ascii(file: BinaryIO) -> bool:
+    """As most JSON is. Zero bytes may be UTF-16's."""
+    return all(chunk.isascii() and b"\0" not in chunk for chunk in _chunks(file))
+
+
 def guess_encoding(file: BinaryIO) -> Encoding:
-    # As most JSON is. Zero bytes may be UTF-16's.
-    if all(chunk.isascii() and b"\0" not in chunk for chunk in _chunks(file)):
+    if _is_ascii(file):
         return Encoding("utf-8")
     import chardet
 
@@ -101,6 +105,8 @@ def guess_encoding(file: BinaryIO) -> Encoding:
 
 def find_encoding(file: BinaryIO, chosen: str = "") -> Encoding:
     """A chosen code page is not forced on Unicode, since it serves every file of an archive."""
+    if not chosen and _is_ascii(file):
+        return Encoding("utf-8")
     found, line = guess_encoding(file), 1
     if chosen in _UNICODE or (chosen and found.codec not in _UNICODE):
         found = Encoding(chosen)
