@@ -13,7 +13,7 @@
 {% empty_state _("No batches yet") %}<p>…</p>{% endempty_state %}
 """
 
-from typing import Literal
+from typing import Literal, cast
 
 from django import template
 from django.template.loader import render_to_string
@@ -22,10 +22,15 @@ from django.utils.safestring import SafeString
 register = template.Library()
 
 
+def _slots(context: template.Context) -> dict[str, SafeString]:
+    state = cast(dict[str, dict[str, SafeString]], context.render_context.dicts[-1])
+    return state.setdefault("slots", {})
+
+
 @register.simple_block_tag(takes_context=True)
 def slot(context: template.Context, content: SafeString, name: Literal["title", "heading", "actions"]) -> str:
     """Hands markup to the `page_head` around it."""
-    context.render_context.setdefault("slots", {})[name] = content
+    _slots(context)[name] = content
     return ""
 
 
@@ -35,8 +40,8 @@ def page_head(context: template.Context, content: SafeString, title: object = ""
 
     A title that needs tags of its own goes in the slot "title". The slot "heading" replaces both.
     """
-    slots = context.render_context.get("slots") or {}
-    context.render_context["slots"] = {}
+    slots = _slots(context).copy()
+    _slots(context).clear()
     return render_to_string("components/page_head.html", {"title": title, "lede": content, **slots})
 
 
