@@ -94,8 +94,9 @@ def _mask_some(
 
 def with_given_masks(conversation: Conversation, record: Any) -> ConversationRecord:
     """All that masking does when it is off: each token in the text becomes a mask."""
-    versions = (part for turn in record["turns"] for part in (turn, *turn["alternatives"]))
-    if any(part.get("masks") or ANY_TOKEN.search(part["text"]) for part in versions):
+    parts = (part for turn in record["turns"] for part in (turn, *turn["alternatives"]))
+    # Every token has a bracket, which is found many times faster than the pattern.
+    if any(each.get("masks") or ("[" in each["text"] and ANY_TOKEN.search(each["text"])) for each in parts):
         record = mask_conversation(record, mode=MaskingMode.OFF, keep_hidden=True)
         conversation.least_confidence = take_out_secrets(record).least_confidence
     return cast(ConversationRecord, record)
