@@ -241,4 +241,4 @@ def _conversation(item: _Arrival, blank: dict[str, Any]) -> Conversation:
         "turn_count": len(item.found.record["turns"]),
     }
     values["id_hash"], values["text_hash"], values["person_hash"] = item.hashes
-    return Conversation(*values.values())
+    return Conversation(*values.values())  # type: ignore[misc]
