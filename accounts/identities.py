@@ -30,7 +30,7 @@ def find_account(claims: Claims) -> User | None:
 
 
 @transaction.atomic
-def tie(user: User, claims: Claims) -> bool:
+def link_identity(user: User, claims: Claims) -> bool:
     """Whether this also took the account back from whoever a lead had let in, as a mailed link would."""
     own = user.identities.filter(issuer=claims.issuer, subject=claims.subject)
     if claims.verified_address != user.email and not own.filter(address_verified=True).exists():
@@ -53,7 +53,7 @@ def connect(user: User, claims: Claims) -> None:
 
 
 @transaction.atomic
-def untie(user: User) -> None:
+def unlink_identity(user: User) -> None:
     if not Identity.objects.filter(user=user).delete()[0]:
         raise Refusal(_("The account of %(email)s is not tied to a provider.") % {"email": user.email})
     audit.record("identity.untied", project=None, actor=None, target=user.email)

@@ -16,7 +16,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from accounts.models import MailState, UnsentMail, User
-from common.encryption import CannotUnseal, seal, unseal
+from common.encryption import CannotDecrypt, decrypt, encrypt
 
 logger = logging.getLogger(__name__)
 
@@ -94,7 +94,7 @@ def _meaning(error: OSError | ValueError, last_code: int) -> Attempt:
 
 RETRY_FOR = timedelta(days=3)
 SHORTEST_WAIT, LONGEST_WAIT = timedelta(minutes=1), timedelta(hours=1)
-# Other chores wait for this one.
+# Other periodic tasks wait for this one.
 RETRIES_AT_ONCE = 20
 
 
@@ -135,7 +135,7 @@ def try_to_mail(
             topic=topic,
             defaults={
                 "state": state,
-                "sealed": seal(json.dumps(parts)) if state == MailState.DEFERRED else "",
+                "sealed": encrypt(json.dumps(parts)) if state == MailState.DEFERRED else "",
                 "first_tried_at": now,
                 "retry_at": next_try(now),
                 "give_up_at": now + retry_for,
@@ -159,7 +159,7 @@ def cancel_mail(topic: str) -> None:
 
 
 def retry_deferred_mail() -> None:
-    """A chore."""
+    """A periodic task."""
     now = timezone.now()
     deferred = UnsentMail.objects.filter(state=MailState.DEFERRED)
     deferred.filter(give_up_at__lte=now).update(state=MailState.FAILED, sealed="")
@@ -172,8 +172,8 @@ def retry_deferred_mail() -> None:
         if not due.update(state=MailState.UNCONFIRMED, sealed=""):
             continue
         try:
-            result = _attempt(json.loads(unseal(mail.sealed)))
-        except CannotUnseal:
+            result = _attempt(json.loads(decrypt(mail.sealed)))
+        except CannotDecrypt:
             result = Attempt(MailState.FAILED)
         if result.state == MailState.SENT:
             row.delete()

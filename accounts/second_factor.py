@@ -15,7 +15,7 @@ from accounts import audit
 from accounts.models import SecondFactor, User
 from accounts.secrets import hash_secret
 from accounts.users import still_held
-from common.encryption import CannotUnseal, seal, unseal
+from common.encryption import CannotDecrypt, decrypt, encrypt
 from common.refusal import Refusal
 
 TRIES = 5
@@ -39,7 +39,7 @@ def turn_on(user: User, *, key: str, code: str) -> list[str]:
         if has_second_factor(user):
             raise Refusal(_("This account has a second factor already."))
         audit.record("second_factor.turned_on", project=None, actor=user, target=user.email)
-        return _save_recovery_codes(SecondFactor(user=user, sealed_key=seal(key), last_step=step))
+        return _save_recovery_codes(SecondFactor(user=user, sealed_key=encrypt(key), last_step=step))
 
 
 @transaction.atomic
@@ -79,8 +79,8 @@ def _try(factor: SecondFactor, code: str) -> str | None:
     if factor.paused_until and factor.paused_until > now:
         return _paused_for(factor.paused_until - now)
     try:
-        step = _step_of(unseal(factor.sealed_key), code)
-    except CannotUnseal:
+        step = _step_of(decrypt(factor.sealed_key), code)
+    except CannotDecrypt:
         return _(
             "Codes from your app cannot be checked, because this server's key has changed. "
             "Use a recovery code, or ask whoever runs the server."

@@ -9,11 +9,11 @@ from annotation.labelling.answers.imported import store_imported_labels
 from annotation.labelling.batches.creation import refuse_while_batches_are_made
 from annotation.labelling.feed.events import announce_audited
 from annotation.labelling.statistics import triggers
-from annotation.privacy.bulk_mask import sweep_out_of_turn
+from annotation.privacy.bulk_mask import bulk_mask_early
 from annotation.privacy.erasure.vacuum import (
     call_off_vacuum,
-    clear_dataset_remnants,
-    clear_remnants_on_commit,
+    vacuum_after_dataset,
+    vacuum_on_commit,
 )
 from annotation.releases.lifecycle import detach_dataset_releases
 from datasets import hooks
@@ -27,6 +27,6 @@ def connect(app: AppConfig) -> None:
     request_started.connect(call_off_vacuum)
     audit.LISTENERS.append(announce_audited)
     hooks.register_label_store(store_imported_labels)
-    BEFORE_HANDING_OUT.append(sweep_out_of_turn)
-    BEFORE_DELETION.extend([refuse_while_batches_are_made, detach_dataset_releases, clear_dataset_remnants])
-    AFTER_DELETION.append(clear_remnants_on_commit)
+    BEFORE_HANDING_OUT.append(bulk_mask_early)
+    BEFORE_DELETION.extend([refuse_while_batches_are_made, detach_dataset_releases, vacuum_after_dataset])
+    AFTER_DELETION.append(vacuum_on_commit)

@@ -97,7 +97,7 @@ def measure(case: str) -> dict[str, object]:
     if case == "resolve":
         resolve_batch(batch)
     else:
-        run_job(start_export(batch=batch, actor=None, ring=False, **CASES[case]).job_id)
+        run_job(start_export(batch=batch, actor=None, enqueue=False, **CASES[case]).job_id)
     # Not getrusage, which counts the peak of the parent that seeded the database.
     peak_kb = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
     row: dict[str, object] = {

@@ -40,7 +40,7 @@ def measure(path: Path, masking: str) -> dict[str, float]:
     job.mask_upload = marked  # type: ignore[assignment]
     start, cpu = time.monotonic(), time.process_time()
     with path.open("rb") as file:
-        upload = add_file(dataset, File(file, name=path.name), actor=None, ring=False)
+        upload = add_file(dataset, File(file, name=path.name), actor=None, enqueue=False)
     assert upload.job
     if (ended := run_to_end(upload.job)).state != "done":
         raise SystemExit(ended.error)

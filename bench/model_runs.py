@@ -19,7 +19,7 @@ def main() -> None:
     from accounts.models import Project
     from annotation.labelling.batches.creation import create_batch
     from annotation.llm.labels.runs import start_run
-    from annotation.llm.probes.services import Plan, start_probe
+    from annotation.llm.probes.services import ProbePlan, start_probe
     from datasets.importing import add_file, create_dataset
     from jobs import queue
     from jobs.models import Job
@@ -29,7 +29,7 @@ def main() -> None:
 
     settings.ALLOW_PRIVATE = [ip_network("127.0.0.1/32")]
     # There is no broker: each job runs here.
-    queue.ring_for = lambda job: None
+    queue.enqueue_job = lambda job: None
     project = Project.objects.create(name="Bench")
 
     def measure(name: str, replies: int, concurrency: int | None, capacity: int | None = None) -> float:
@@ -42,7 +42,7 @@ def main() -> None:
             endpoint = server.endpoint(project, name=dataset.name, input_price=1, output_price=4)
             work: Any
             if name == "probe":
-                plan = Plan(dataset, endpoint, framings=[], samples=5, limit=replies // 5)
+                plan = ProbePlan(dataset, endpoint, framings=[], samples=5, limit=replies // 5)
                 plan.concurrency = concurrency
                 work = start_probe(plan, actor=None)
             else:

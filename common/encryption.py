@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from common.refusal import Refusal
 
 
-class CannotUnseal(Refusal):
+class CannotDecrypt(Refusal):
     pass
 
 
@@ -21,19 +21,19 @@ def _fernet(secret: str) -> Fernet:
 
 
 def _vault() -> MultiFernet:
-    # The first seals. Either opens, so a vault key can be added later.
+    # The first encrypts. Either opens, so a vault key can be added later.
     return MultiFernet([_fernet(secret) for secret in (settings.VAULT_KEY, settings.SECRET_KEY) if secret])
 
 
-def seal(text: str) -> str:
+def encrypt(text: str) -> str:
     return _vault().encrypt(text.encode()).decode()
 
 
-def unseal(sealed: str) -> str:
+def decrypt(sealed: str) -> str:
     try:
         return _vault().decrypt(sealed.encode()).decode()
     except InvalidToken:
-        raise CannotUnseal(
+        raise CannotDecrypt(
             _(
                 "The stored key cannot be opened, because TURNMARK_VAULT_KEY or SECRET_KEY has changed "
                 "since it was saved. Put the old value back, or enter the key again."

@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 
 from accounts.access import LEADS, STAFF, Roles, signed_in, visible
 from accounts.models import User
-from datasets.models import Conversation, Dataset, Draft, Upload
+from datasets.models import Conversation, Dataset, ImportDraft, Upload
 
 
 def datasets_for(user: User, roles: Roles = STAFF) -> QuerySet[Dataset]:
@@ -22,9 +22,9 @@ def uploads_for(user: User) -> QuerySet[Upload]:
     return visible(uploads, user, STAFF, via="dataset__project")
 
 
-def drafts_for(user: User) -> QuerySet[Draft]:
+def drafts_for(user: User) -> QuerySet[ImportDraft]:
     """Their previews are not masked, so even another lead may not see them."""
-    return visible(Draft.objects.filter(created_by=user.pk).order_by("pk"), user, LEADS)
+    return visible(ImportDraft.objects.filter(created_by=user.pk).order_by("pk"), user, LEADS)
 
 
 def conversations_for(user: User) -> QuerySet[Conversation]:

@@ -103,7 +103,7 @@ class UploadNote(models.Model):
     allowed_at = models.DateTimeField(null=True, help_text="When a lead said that it is someone else's.")
 
 
-class Draft(models.Model):
+class ImportDraft(models.Model):
     """Files that were sent together and wait for their sender's word. Nobody else may see them."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
@@ -114,12 +114,15 @@ class Draft(models.Model):
     is_discarded = models.BooleanField(default=False, help_text="By an erasure or a purge. It has no files.")
     created_at = models.DateTimeField(auto_now_add=True)
 
+    class Meta:
+        db_table = "datasets_draft"
+
     def get_absolute_url(self) -> str:
         return reverse("datasets:draft", args=[self.pk])
 
 
 class DraftFile(models.Model):
-    draft = models.ForeignKey(Draft, models.CASCADE, related_name="files")
+    draft = models.ForeignKey(ImportDraft, models.CASCADE, related_name="files")
     job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="+")
     name = models.CharField(max_length=255)
     stored_name = models.CharField(max_length=100)

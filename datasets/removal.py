@@ -20,13 +20,15 @@ from jobs.write_lock import in_steps
 MOST_ROWS_IN_A_REQUEST = 5000
 
 
-def removal_lane(project_id: int) -> str:
+def removal_concurrency_key(project_id: int) -> str:
     """A project's removals run in turn, since a batch must go before its dataset."""
     return f"removals-{project_id}"
 
 
 def removals_of(project_id: int) -> QuerySet[Job]:
-    return Job.objects.filter(lane=removal_lane(project_id), state__in=UNFINISHED).order_by("pk")
+    return Job.objects.filter(
+        concurrency_key=removal_concurrency_key(project_id), state__in=UNFINISHED
+    ).order_by("pk")
 
 
 def jobs_on(
@@ -40,7 +42,9 @@ def jobs_on(
 
 
 def start_removal(kind: str, project: Project, actor: User | None, **ids: Any) -> Job:
-    return start_job(kind, project=project, actor=actor, lane=removal_lane(project.pk), **ids)
+    return start_job(
+        kind, project=project, actor=actor, concurrency_key=removal_concurrency_key(project.pk), **ids
+    )
 
 
 def is_many(count: int) -> bool:

@@ -56,19 +56,21 @@ def segments() -> list[Segment]:
     return chain
 
 
-def tend_search_index() -> None:
-    """A chore. It waits for imports, which a build would slow down and then fall behind."""
+def update_search_index() -> None:
+    """A periodic task. It waits for imports, which a build would slow down and then fall behind."""
     if connection.vendor != "postgresql" or Upload.objects.filter(job__state__in=UNFINISHED).exists():
         return
     beyond = Conversation.objects.filter(pk__gt=max((each.through for each in segments()), default=0))
     if beyond.aggregate(turns=Sum("turn_count", default=0))["turns"] <= MAX_UNINDEXED_TURNS:
         return
     newest = beyond.select_related("dataset__project").only("dataset").latest("pk")
-    last = Job.objects.filter(lane=SEARCH_INDEX.name).order_by("pk").last()
+    last = Job.objects.filter(concurrency_key=SEARCH_INDEX.name).order_by("pk").last()
     if (last and not _may_follow(last, newest.pk)) or not _has_trigrams():
         return
     project = newest.dataset.project
-    start_job(SEARCH_INDEX.name, project=project, actor=None, lane=SEARCH_INDEX.name, through=newest.pk)
+    start_job(
+        SEARCH_INDEX.name, project=project, actor=None, concurrency_key=SEARCH_INDEX.name, through=newest.pk
+    )
 
 
 def _may_follow(last: Job, through: int) -> bool:

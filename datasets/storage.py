@@ -24,7 +24,7 @@ UPLOADS = "uploads"
 
 @dataclass(frozen=True)
 class StoredFile:
-    """Inside `storing` or `at_hand` it is also a path. A file in a bucket is fetched when first used."""
+    """Inside `storing` or `local_path` it is also a path. A file in a bucket is fetched when first used."""
 
     stored_name: str
     name: str
@@ -37,7 +37,7 @@ class StoredFile:
     @property
     def path(self) -> Path:
         if self.fetch is None:
-            raise RuntimeError("A stored file has a path only inside `storing` or `at_hand`.")
+            raise RuntimeError("A stored file has a path only inside `storing` or `local_path`.")
         return self.fetch()
 
     @property
@@ -47,7 +47,7 @@ class StoredFile:
 
 
 @contextmanager
-def at_hand(files: Sequence[StoredFile]) -> Iterator[list[StoredFile]]:
+def local_path(files: Sequence[StoredFile]) -> Iterator[list[StoredFile]]:
     """The same files, with paths on this machine that last until the block ends."""
     with ExitStack() as copies:
         yield [_with_path(file, copies) for file in files]

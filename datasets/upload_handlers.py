@@ -34,6 +34,6 @@ class _IntoDataFolder(TemporaryFileUploadHandler):
 def receive_files(request: HttpRequest) -> None:
     """Call it before anything reads the request's body."""
     if request.method == "POST":
-        # A machine that only serves pages runs no chores.
+        # A machine that only serves pages runs no periodic tasks.
         clear_arrivals()
     request.upload_handlers = [_IntoDataFolder(request)]

@@ -48,7 +48,9 @@ def versions_of(datasets: Collection[int], batch: int | None = None) -> Versions
 
 
 def merge_change_counts() -> None:
-    """A chore. Each Postgres session leaves rows of its own, which are added into one. No sum changes."""
+    """A periodic task. Each Postgres session leaves rows of its own, which are added into one. No sum
+    changes.
+    """
     gone = ChangeCount.objects.filter(session=0).exclude(dataset__in=Dataset.objects.values("pk"))
     if gone.exists():
         gone.delete()

@@ -17,7 +17,9 @@ _SUSPICIOUS_WAIT = timedelta(seconds=30)
 
 def blockers(job: Job) -> QuerySet[Job]:
     """The jobs that must end before this one starts, oldest first."""
-    before = KINDS[job.kind].waits_for(job) | (Q(lane=job.lane, pk__lt=job.pk) if job.lane else Q())
+    before = KINDS[job.kind].waits_for(job) | (
+        Q(concurrency_key=job.concurrency_key, pk__lt=job.pk) if job.concurrency_key else Q()
+    )
     return Job.objects.filter(before, state__in=UNFINISHED).order_by("pk") if before else Job.objects.none()
 
 
@@ -29,8 +31,8 @@ def in_queue_with(job: Job) -> QuerySet[Job]:
 def is_holding_up_another(job: Job) -> bool:
     long_ago = timezone.now() - PICKED_UP_WITHIN
     queued = in_queue_with(job).filter(state=JobState.QUEUED, heartbeat_at__lte=long_ago)
-    # Only the first of each lane can start.
-    firsts = {each.lane or each.pk: each for each in queued.order_by("-pk")}
+    # Only the first of each concurrency key can start.
+    firsts = {each.concurrency_key or each.pk: each for each in queued.order_by("-pk")}
     return any(not blockers(each).exists() for each in firsts.values())
 
 

@@ -24,7 +24,7 @@ class JobKind:
     # Removes what a failed or cancelled job left behind.
     clean_up: Callable[[Job], None] = lambda job: None
     watchers: Roles = LEADS
-    # Picks other jobs that must end first, besides those before it in its lane.
+    # Picks other jobs that must end first, besides those before it with its concurrency key.
     waits_for: Callable[[Job], Q] = lambda job: Q()
     # What a job that waits for this one calls it.
     title: "StrOrPromise" = ""

@@ -26,8 +26,8 @@ class Job(models.Model):
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     kind = models.CharField(max_length=40)
     params = models.JSONField(default=dict)
-    lane = models.CharField(
-        max_length=60, blank=True, help_text="Jobs in one lane run in turn, oldest first."
+    concurrency_key = models.CharField(
+        max_length=60, blank=True, db_column="lane", help_text="Jobs with one key run in turn, oldest first."
     )
     state = models.CharField(max_length=20, choices=JobState, default=JobState.QUEUED)
     progress = models.FloatField(default=0, help_text="From 0 to 1.")
@@ -44,7 +44,11 @@ class Job(models.Model):
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["lane"], condition=Q(state__in=UNFINISHED), name="unfinished_jobs")]
+        indexes = [
+            models.Index(
+                fields=["concurrency_key"], condition=Q(state__in=UNFINISHED), name="unfinished_jobs"
+            )
+        ]
 
     @property
     def is_finished(self) -> bool:

@@ -6,21 +6,21 @@ from collections.abc import Callable
 logger = logging.getLogger(__name__)
 
 # It runs about twice a minute, so it must be quick when there is nothing to do, and safe to run twice.
-Chore = Callable[[], object]
+PeriodicTask = Callable[[], object]
 
-CHORES: dict[str, Chore] = {}
+PERIODIC_TASKS: dict[str, PeriodicTask] = {}
 # These run every few seconds instead, since someone is waiting for what they start.
-URGENT_CHORES: dict[str, Chore] = {}
+URGENT_TASKS: dict[str, PeriodicTask] = {}
 
 
-def register(name: str, chore: Chore, *, urgent: bool = False) -> None:
-    (URGENT_CHORES if urgent else CHORES)[name] = chore
+def register(name: str, task: PeriodicTask, *, urgent: bool = False) -> None:
+    (URGENT_TASKS if urgent else PERIODIC_TASKS)[name] = task
 
 
-def run_chores(*, urgent: bool = False) -> None:
-    for name, chore in (URGENT_CHORES if urgent else CHORES).items():
+def run_periodic_tasks(*, urgent: bool = False) -> None:
+    for name, task in (URGENT_TASKS if urgent else PERIODIC_TASKS).items():
         try:
-            chore()
+            task()
         except Exception:
             # One that fails must not keep the others from their turn.
             logger.exception("The chore “%s” broke off, and will be tried again.", name)

@@ -24,22 +24,30 @@ SILENCE_LIMIT = timedelta(seconds=settings.JOB_SILENCE_SECONDS)
 
 
 def start_job(
-    kind: str, *, project: Project, actor: User | None, lane: str = "", ring: bool = True, **params: Any
+    kind: str,
+    *,
+    project: Project,
+    actor: User | None,
+    concurrency_key: str = "",
+    enqueue: bool = True,
+    **params: Any,
 ) -> Job:
-    """Queues a job. `params` hold ids only. With `ring` off, the caller runs the job itself."""
-    job = Job.objects.create(project=project, created_by=actor, kind=kind, lane=lane, params=params)
-    if ring:
-        transaction.on_commit(partial(ring_for, job))
+    """Queues a job. `params` hold ids only. With `enqueue` off, the caller runs the job itself."""
+    job = Job.objects.create(
+        project=project, created_by=actor, kind=kind, concurrency_key=concurrency_key, params=params
+    )
+    if enqueue:
+        transaction.on_commit(partial(enqueue_job, job))
     return job
 
 
-def ring_for(job: Job) -> None:
+def enqueue_job(job: Job) -> None:
     # Cancelling a job that waits must not itself wait behind an hour of masking.
     queue = "quick" if job.cancel_requested else KINDS[job.kind].queue
     try:
         current_app.tasks["jobs.run"].apply_async([job.pk], queue=queue)
     except Exception as error:
-        # The row is stored, so the sweeper will ring again once the broker is back.
+        # The row is stored, so `requeue_stalled` will enqueue it again once the broker is back.
         logger.warning("Job %s waits: the broker cannot be reached (%s).", job.pk, type(error).__name__)
         Job.objects.filter(pk=job.pk, state=JobState.QUEUED).update(heartbeat_at=overdue())
 
@@ -58,7 +66,7 @@ def cancel_job(job: Job) -> None:
         raise Refusal(_("This job cannot be cancelled, since that would leave its work half done."))
     if Job.objects.filter(pk=job.pk, state__in=UNFINISHED).update(cancel_requested=True):
         job.cancel_requested = True
-        transaction.on_commit(partial(ring_for, job))
+        transaction.on_commit(partial(enqueue_job, job))
 
 
 def sweep() -> int:
@@ -66,7 +74,7 @@ def sweep() -> int:
     silent = list(Job.objects.filter(state__in=UNFINISHED, heartbeat_at__lte=overdue()).order_by("pk"))
     for job in silent:
         Job.objects.filter(pk=job.pk, state=JobState.QUEUED).update(heartbeat_at=timezone.now())
-        ring_for(job)
+        enqueue_job(job)
     return len(silent)
 
 

@@ -19,7 +19,7 @@ from jobs.estimates import blockers, is_holding_up_another
 from jobs.kinds import KINDS, JobKind
 from jobs.models import UNFINISHED, Job, JobState
 from jobs.outages import DISK_IS_FULL, is_database_away, is_disk_full
-from jobs.queue import SILENCE_LIMIT, overdue, ring_for
+from jobs.queue import SILENCE_LIMIT, enqueue_job, overdue
 from jobs.write_lock import forget_other_writers, short_write
 
 logger = logging.getLogger(__name__)
@@ -83,7 +83,7 @@ class Run:
         if self.should_give_way():
             with self.step():
                 self.row().update(state=JobState.QUEUED, attempt=self.job.attempt - 1)
-                transaction.on_commit(partial(ring_for, self.job))
+                transaction.on_commit(partial(enqueue_job, self.job))
             raise Superseded
 
     def count(self, **counts: int) -> None:
@@ -157,7 +157,7 @@ def run_job(job_id: int, *, watcher: Watcher | None = None, gives_way: bool = Fa
             return
         except Blocked:
             _hand_back(run)
-            ring_for(job)
+            enqueue_job(job)
             return
         except KeyboardInterrupt:
             if must_finish:
@@ -175,24 +175,24 @@ def run_job(job_id: int, *, watcher: Watcher | None = None, gives_way: bool = Fa
                 _try_later(run)
                 return
             if must_finish:
-                # The sweeper rings for it again.
+                # `requeue_stalled` rings for it again.
                 fault = _explain(job, error)
                 run.row().update(state=JobState.QUEUED, stage="", error=fault, heartbeat_at=timezone.now())
                 return
             _abandon(run, JobState.FAILED, _explain(job, error))
         else:
             run.finish(JobState.DONE)
-    _ring_for_those_behind(job)
+    _enqueue_those_behind(job)
 
 
-def _ring_for_those_behind(job: Job) -> None:
+def _enqueue_those_behind(job: Job) -> None:
     queued = Job.objects.filter(state=JobState.QUEUED).order_by("pk")
-    if job.lane and (following := queued.filter(lane=job.lane).first()):
-        ring_for(following)
+    if job.concurrency_key and (following := queued.filter(concurrency_key=job.concurrency_key).first()):
+        enqueue_job(following)
     kinds = [kind.name for kind in KINDS.values() if kind.waits_for is not JobKind.waits_for]
     for other in queued.filter(kind__in=kinds, project=job.project_id):
         if Job.objects.filter(KINDS[other.kind].waits_for(other), pk=job.pk).exists():
-            ring_for(other)
+            enqueue_job(other)
 
 
 def run_to_end(job: Job, *, watcher: Watcher | None = None) -> Job:
@@ -210,7 +210,7 @@ def run_to_end(job: Job, *, watcher: Watcher | None = None) -> Job:
 
 def _run_blockers(job: Job) -> None:
     for earlier in blockers(job):
-        if earlier.lane != job.lane:
+        if earlier.concurrency_key != job.concurrency_key:
             _run_blockers(earlier)
         run_job(earlier.pk)
 
@@ -236,7 +236,7 @@ def _hand_back(run: Run) -> None:
 
 
 def _try_later(run: Run) -> None:
-    """What the job has stored is kept. If this fails too, the sweeper finds the job by its silence."""
+    """What the job has stored is kept. If this fails too, `requeue_stalled` finds the job by its silence."""
     logger.warning("Job %s lost the database, and will be run again.", run.job.pk, exc_info=True)
     with suppress(Error):
         if not connection.in_atomic_block:
@@ -245,7 +245,7 @@ def _try_later(run: Run) -> None:
 
 
 def _abandon(run: Run, state: JobState, error: str) -> None:
-    # If the database is away this raises, the row stays running, and the sweeper starts it again.
+    # If the database is away this raises, the row stays running, and `requeue_stalled` starts it again.
     if run.row().exists():
         KINDS[run.job.kind].clean_up(run.job)
         run.finish(state, error)

@@ -20,14 +20,14 @@ def run(job_id: int) -> None:
 
 
 @shared_task(name="jobs.sweep")
-def sweep() -> None:
+def requeue_stalled_jobs() -> None:
     with _logged_privately("The sweep"):
         queue.sweep()
 
 
 @shared_task(name="jobs.periodic")
-def do_chores(urgent: bool = False) -> None:
-    periodic.run_chores(urgent=urgent)
+def run_periodic(urgent: bool = False) -> None:
+    periodic.run_periodic_tasks(urgent=urgent)
 
 
 @contextmanager

@@ -42,7 +42,7 @@ def test_every_scenario_has_a_marked_test(shared):
 
 
 def exported(batch, format):
-    export = start_export(batch=batch, format=format, actor=None, ring=False)
+    export = start_export(batch=batch, format=format, actor=None, enqueue=False)
     run_job(export.job_id)
     with Export.objects.get(pk=export.pk).file.open() as file:
         return file.read()

@@ -41,7 +41,7 @@ def load_demo() -> None:
         project = create_project(name="Demo", creator=lead)
         dataset = create_dataset(project=project, name="Demo chats", masking="patterns", actor=lead)
         with CHATS.open("rb") as file:
-            upload = add_file(dataset, File(file, name=CHATS.name), actor=lead, ring=False)
+            upload = add_file(dataset, File(file, name=CHATS.name), actor=lead, enqueue=False)
         assert upload.job
         job = run_to_end(upload.job)
         if job.state != JobState.DONE:

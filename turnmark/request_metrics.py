@@ -20,7 +20,7 @@ METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 PROXYS_ID = re.compile(r"[0-9a-fA-F-]{16,36}")
 
 
-class WatchMiddleware:
+class RequestMetricsMiddleware:
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
         self.get_response = get_response
         self.logs_requests = settings.LOG_FORMAT == "json"

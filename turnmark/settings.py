@@ -85,7 +85,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "turnmark.request_metrics.WatchMiddleware",
+    "turnmark.request_metrics.RequestMetricsMiddleware",
     "turnmark.middleware.CompressPagesMiddleware",
     "turnmark.middleware.no_store",
     "csp.middleware.CSPMiddleware",
@@ -268,8 +268,8 @@ SPECTACULAR_SETTINGS = {
         "ReleaseState": "annotation.models.releases.ReleaseState",
         "AccessState": "annotation.models.releases.AccessState",
         "BatchState": "annotation.models.batches.BatchState",
-        "CollectionWay": "annotation.models.collections.Way",
-        "WayEnum": "annotation.models.pay.Way",
+        "CollectionWay": "annotation.models.collections.CollectionMode",
+        "WayEnum": "annotation.models.pay.PaymentMethod",
     },
 }
 
@@ -301,7 +301,8 @@ if REDIS_URL:
         "socket_timeout": 2,
         "socket_connect_timeout": 1,
         "max_retries": 0,
-        # A worker that failed to acknowledge a job in Redis would never take another. The sweeper redelivers.
+        # A worker that failed to acknowledge a job in Redis would never take another. `requeue_stalled`
+        # redelivers.
         "ack_emulation": False,
     }
 CELERY_BROKER_CONNECTION_TIMEOUT = 1
@@ -317,9 +318,9 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 # In memory: there is nothing to remember, and a schedule file can be left broken by a crash.
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
-_sweep_seconds = min(JOB_SILENCE_SECONDS / 3, 15)
+_requeue_seconds = min(JOB_SILENCE_SECONDS / 3, 15)
 CELERY_BEAT_SCHEDULE = {
-    "sweep": {"task": "jobs.sweep", "schedule": _sweep_seconds, "options": {"expires": _sweep_seconds}},
+    "sweep": {"task": "jobs.sweep", "schedule": _requeue_seconds, "options": {"expires": _requeue_seconds}},
     "chores": {"task": "jobs.periodic", "schedule": 30, "options": {"expires": 30}},
     "urgent chores": {"task": "jobs.periodic", "schedule": 5, "args": [True], "options": {"expires": 5}},
 }

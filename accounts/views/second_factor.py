@@ -14,7 +14,7 @@ from accounts.access import signed_in
 from accounts.forms import CodeForm, FirstCodeForm
 from accounts.models import SecondFactor
 from accounts.sessions import end_other_sessions, needs_old_password
-from common.encryption import CannotUnseal, seal, unseal
+from common.encryption import CannotDecrypt, decrypt, encrypt
 from common.forms import posted, refusal_shown_on, render_form
 
 OFFERED_KEY = "offered_second_factor"
@@ -64,10 +64,10 @@ def _set_up(request: HttpRequest) -> HttpResponse:
 
 def _offered_key(request: HttpRequest) -> str:
     """The same until it is turned on, so that a mistyped code needs no second scan."""
-    with suppress(KeyError, CannotUnseal):
-        return unseal(request.session[OFFERED_KEY])
+    with suppress(KeyError, CannotDecrypt):
+        return decrypt(request.session[OFFERED_KEY])
     key = pyotp.random_base32()
-    request.session[OFFERED_KEY] = seal(key)
+    request.session[OFFERED_KEY] = encrypt(key)
     return key
 
 

@@ -169,7 +169,7 @@ def _admit(request: HttpRequest, user: User, **afterwards: Any) -> HttpResponse:
 
 
 def _enter(request: HttpRequest, user: User, *, destination: str, claims: Any = None) -> HttpResponse:
-    if claims and identities.tie(user, identities.Claims(*claims)):
+    if claims and identities.link_identity(user, identities.Claims(*claims)):
         messages.info(
             request,
             _(

@@ -20,11 +20,11 @@ from annotation.http.downloads.files import yaml_download
 from annotation.schemes import services
 from annotation.schemes.catalogue import Version, available_schemes, newest_own, own_schemes, versions_of
 from annotation.schemes.engine import Scheme
-from annotation.schemes.engine.parser import Reading, read_scheme
+from annotation.schemes.engine.parser import ParsedScheme, read_scheme
 from annotation.schemes.engine.rules import Fault
 from annotation.schemes.engine.yaml_format import MOST_FAULTS, read_yaml
 from annotation.schemes.engine.yaml_syntax import MOST_BYTES
-from annotation.schemes.services import Plan
+from annotation.schemes.services import SavePlan
 from common.api.problems import problem_response
 from common.api.schema import SendsFile
 from common.api.validation import validated
@@ -73,7 +73,7 @@ def scheme_data(scheme: Scheme, *, is_own: bool) -> dict[str, Any]:
     return data | {"questions": scheme.outline, "built_in": not is_own}
 
 
-def plan_data(plan: Plan) -> dict[str, Any]:
+def plan_data(plan: SavePlan) -> dict[str, Any]:
     changes = [asdict(change) for change in plan.changes]
     return scheme_data(plan.scheme, is_own=True) | {"outcome": plan.outcome, "changes": changes}
 
@@ -113,7 +113,7 @@ def _page(name: str, item: serializers.BaseSerializer) -> Any:
     return inline_serializer(name, {"results": item, "next": serializers.URLField(allow_null=True)})
 
 
-def _read(request: Request) -> Reading:
+def _read(request: Request) -> ParsedScheme:
     try:
         body: Any = request.data
     except RecursionError:
@@ -122,7 +122,7 @@ def _read(request: Request) -> Reading:
         reading = read_yaml(body)
         # The reply has no place to show a guess, and a saved version cannot be changed.
         if reading.scheme and (line := decode(body)[1].line):
-            return Reading({}, [Fault((), "This is not UTF-8 text. Save the file as UTF-8.", line)])
+            return ParsedScheme({}, [Fault((), "This is not UTF-8 text. Save the file as UTF-8.", line)])
         return reading
     if isinstance(body, dict):
         body = {name: value for name, value in body.items() if name not in READ_ONLY}

@@ -33,9 +33,11 @@ def start_export(
     include_surplus: bool = False,
     include_excluded: bool = False,
     include_gold: bool = False,
-    ring: bool = True,
+    enqueue: bool = True,
 ) -> Export:
-    """Queues the export of a batch or of a dataset. With `ring` off, the caller runs `export.job` itself."""
+    """Queues the export of a batch or of a dataset. With `enqueue` off, the caller runs `export.job`
+    itself.
+    """
     if batch is not None and dataset is None:
         dataset = batch.dataset
     elif batch is not None or dataset is None:
@@ -54,7 +56,7 @@ def start_export(
     if splits:
         check_shares(splits)
     options = {name: value for name, value in asked.items() if value}
-    job = start_job("export", project=dataset.project, actor=actor, ring=ring)
+    job = start_job("export", project=dataset.project, actor=actor, enqueue=enqueue)
     export = Export.objects.create(
         project=dataset.project, dataset=dataset, batch=batch, job=job, format=format, options=options
     )

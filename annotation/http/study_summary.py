@@ -7,7 +7,7 @@ from annotation.labelling.batches.credentials import shared_link
 from annotation.models.studies import Study
 from annotation.studies.addresses import study_url
 from annotation.studies.launch.checklist import Check, checklist_of
-from annotation.studies.launch.estimate import Estimate, estimate_of
+from annotation.studies.launch.estimate import StudyEstimate, estimate_of
 from common.forms import absolute_url
 
 
@@ -16,7 +16,7 @@ def link_to_paste(request: HttpRequest, study: Study) -> str | None:
     return study_url(study, absolute_url(request, link.get_absolute_url())) if link else None
 
 
-def checks_for(request: HttpRequest, study: Study, estimate: Estimate | None = None) -> list[Check]:
+def checks_for(request: HttpRequest, study: Study, estimate: StudyEstimate | None = None) -> list[Check]:
     membership = membership_or_404(request, study.batch.project_id, LEADS)
     site = absolute_url(request, "/")
     return checklist_of(study, estimate or estimate_of(study), site=site, may_review=membership.privacy)

@@ -34,7 +34,7 @@ from annotation.models.pay import (
     PlatformSync,
     Transfer,
 )
-from annotation.models.privacy import CoveredMasks, ReviewStep, Sweep
+from annotation.models.privacy import BulkMask, CoveredMasks, ReviewStep
 from annotation.models.quality import (
     AgreementFigures,
     ComparedItem,
@@ -59,7 +59,7 @@ from annotation.models.studies import (
     Study,
     StudyNotice,
 )
-from annotation.models.training import Attempt, OwnTraining, Trainee
+from annotation.models.training import Attempt, OwnTraining, WorkerTraining
 
 __all__ = [
     "AccessRequest",
@@ -71,6 +71,7 @@ __all__ = [
     "AttentionCheck",
     "AwaitedDownload",
     "Batch",
+    "BulkMask",
     "Change",
     "ChatCondition",
     "ChatPersona",
@@ -136,10 +137,9 @@ __all__ = [
     "Study",
     "StudyNotice",
     "SurveyResponse",
-    "Sweep",
-    "Trainee",
     "Transfer",
     "Unresolved",
     "Webhook",
+    "WorkerTraining",
     "WorkingCopy",
 ]

@@ -13,7 +13,7 @@ from datasets.models import Conversation
 DELETE_RUN = "delete_model_run"
 
 
-class Source(models.TextChoices):
+class AnnotationSource(models.TextChoices):
     WORKER = "worker", _("Worker")
     EXPERT = "expert", _("Expert")
     SELF_REPORT = "self_report", _("Self-report")
@@ -35,11 +35,11 @@ class AnnotationQuerySet(models.QuerySet["Annotation"]):
     def without_deleted_runs(self) -> "AnnotationQuerySet":
         """Leaves out what a job has yet to remove."""
         deleted = Annotation.objects.filter(pk=models.OuterRef("pk"), model_item__run__job__kind=DELETE_RUN)
-        return self.exclude(Q(source=Source.MODEL) & Q(models.Exists(deleted)))
+        return self.exclude(Q(source=AnnotationSource.MODEL) & Q(models.Exists(deleted)))
 
     def without_runs(self) -> "AnnotationQuerySet":
         """A model's labels that came with a file have no batch, and stay."""
-        return self.exclude(source=Source.MODEL, batch__isnull=False)
+        return self.exclude(source=AnnotationSource.MODEL, batch__isnull=False)
 
 
 class Annotation(models.Model):
@@ -50,7 +50,7 @@ class Annotation(models.Model):
     scheme = models.CharField(max_length=200)
     scheme_version = models.PositiveIntegerField(null=True)
     annotator = models.CharField(max_length=200, help_text="A pseudonym, or the name that the file gave.")
-    source = models.CharField(max_length=20, choices=Source)
+    source = models.CharField(max_length=20, choices=AnnotationSource)
     batch = models.ForeignKey(Batch, models.RESTRICT, null=True, related_name="annotations", db_index=False)
     assignment = models.ForeignKey(Assignment, models.CASCADE, null=True, related_name="annotations")
     is_current = models.BooleanField(default=True)

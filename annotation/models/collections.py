@@ -18,7 +18,7 @@ from jobs.models import Job
 AWAY_AFTER_CLOSE = timedelta(hours=1)
 
 
-class Way(models.TextChoices):
+class CollectionMode(models.TextChoices):
     DONATION = "donation", _("Donated chats")
     CHAT = "chat", _("Live role-play with a model")
     PAIRS = "pairs", _("Two people in persona")
@@ -28,7 +28,7 @@ class Collection(models.Model):
     """Makes a study's work step gather conversations into its batch's dataset. Each way adds its settings."""
 
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True, related_name="collection")
-    way = models.CharField(max_length=20, choices=Way)
+    way = models.CharField(max_length=20, choices=CollectionMode)
     upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="collections")
 
     @property
@@ -40,14 +40,14 @@ class Collection(models.Model):
     def task(self) -> str:
         """For a participant, who must not learn of the conditions."""
         tasks: dict[str, object] = {
-            Way.DONATION: _(
+            CollectionMode.DONATION: _(
                 "You will choose chats that you have had with an AI, hide what you wish in them, "
                 "and answer questions about them."
             ),
-            Way.CHAT: _(
+            CollectionMode.CHAT: _(
                 "You will chat with an AI model. What you write is sent to the service that runs it."
             ),
-            Way.PAIRS: _(
+            CollectionMode.PAIRS: _(
                 "You will chat with another participant, each playing a made-up person. "
                 "They read what you write as you send it."
             ),

@@ -281,10 +281,10 @@ class Probe(ModelJob):
 
     @property
     def waiting(self) -> int:
-        return self.turns.filter(state=Progress.WAITING).count()
+        return self.turns.filter(state=ModelJobProgress.WAITING).count()
 
 
-class Progress(models.TextChoices):
+class ModelJobProgress(models.TextChoices):
     WAITING = "waiting", gettext_lazy("Waiting")
     STORED = "stored", gettext_lazy("Stored")
     SKIPPED = "skipped", gettext_lazy("Skipped")
@@ -294,7 +294,7 @@ class ProbedTurn(models.Model):
     probe = models.ForeignKey(Probe, models.CASCADE, related_name="turns")
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="+")
     turn = models.PositiveIntegerField()
-    state = models.CharField(max_length=20, choices=Progress, default=Progress.WAITING)
+    state = models.CharField(max_length=20, choices=ModelJobProgress, default=ModelJobProgress.WAITING)
     note = models.TextField(blank=True)
     replies = models.JSONField(default=list, help_text="Paid for, and not yet masked. No page reads them.")
     within = models.FloatField(null=True)

@@ -13,7 +13,7 @@ from jobs.models import Job
 ZERO = Decimal("0.00")
 
 
-class Way(models.TextChoices):
+class PaymentMethod(models.TextChoices):
     PROLIFIC = "prolific", _("Bonuses through Prolific")
     HAND = "hand", _("By hand")
 
@@ -64,7 +64,7 @@ class Payment(models.Model):
     """A preview, until it is confirmed. Its lines never change, so its id names exactly what is paid."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="payments")
-    way = models.CharField(max_length=20, choices=Way)
+    way = models.CharField(max_length=20, choices=PaymentMethod)
     currency = models.CharField(max_length=3)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+", help_text="The latest.")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -117,7 +117,7 @@ class PaymentLine(models.Model):
 
 
 class PlatformKey(models.Model):
-    """A project's Prolific token, sealed by `common.encryption`."""
+    """A project's Prolific token, encrypted by `common.encryption`."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="platform_key")
     sealed = models.TextField()

@@ -25,10 +25,13 @@ class ReviewStep(models.Model):
     before = models.JSONField()
 
 
-class Sweep(models.Model):
+class BulkMask(models.Model):
     """Text that a job is masking or unmasking in a whole dataset. The job's own row holds ids only."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+")
     text = models.TextField()
     token = models.CharField(max_length=40, blank=True, help_text="Empty to unmask.")
     swept_through = models.BigIntegerField(default=0, help_text="The pk of the last conversation done.")
+
+    class Meta:
+        db_table = "annotation_sweep"

@@ -4,7 +4,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 
-class Status(models.TextChoices):
+class SubmissionStatus(models.TextChoices):
     RESERVED = "RESERVED", _("Reserved")
     ACTIVE = "ACTIVE", _("Active")
     PROCESSING = "PROCESSING", _("Processing")
@@ -18,6 +18,6 @@ class Status(models.TextChoices):
     UNKNOWN = "UNKNOWN", _("Unknown")
 
 
-HANDED_BACK = (Status.RETURNED, Status.TIMED_OUT)
-PAID_IN_PART = (Status.PARTIALLY_APPROVED, Status.SCREENED_OUT)
-WITHOUT_REWARD = (*HANDED_BACK, Status.REJECTED, *PAID_IN_PART)
+HANDED_BACK = (SubmissionStatus.RETURNED, SubmissionStatus.TIMED_OUT)
+PAID_IN_PART = (SubmissionStatus.PARTIALLY_APPROVED, SubmissionStatus.SCREENED_OUT)
+WITHOUT_REWARD = (*HANDED_BACK, SubmissionStatus.REJECTED, *PAID_IN_PART)

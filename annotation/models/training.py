@@ -9,7 +9,7 @@ from accounts.models import Annotator
 from annotation.models.batches import Batch
 
 
-class Source(models.TextChoices):
+class TrainingSource(models.TextChoices):
     SHIPPED = "shipped", _("The set that comes with the scheme")
     GOLD = "gold", _("This batch's gold")
     FILE = "file", _("An uploaded file")
@@ -19,7 +19,7 @@ class OwnTraining(models.Model):
     """What a batch trains on in place of the shipped set."""
 
     batch = models.OneToOneField(Batch, models.CASCADE, primary_key=True, related_name="own_training")
-    source = models.CharField(max_length=20, choices=Source)
+    source = models.CharField(max_length=20, choices=TrainingSource)
     file = models.TextField(blank=True, help_text="The uploaded YAML.")
     # Ids and no copy, so that a new mask or an erasure reaches the training too.
     golds = models.JSONField(default=dict, blank=True, help_text="Gold ids, by step.")
@@ -33,7 +33,7 @@ class Verdict(models.TextChoices):
     REVOKED = "revoked", _("Revoked by a lead")
 
 
-class Trainee(models.Model):
+class WorkerTraining(models.Model):
     """An annotator's training on one scheme, over all the project's batches. Changes lock this row."""
 
     annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="trainings", db_index=False)
@@ -44,6 +44,7 @@ class Trainee(models.Model):
     score = models.FloatField(null=True, help_text="Of the last try.")
 
     class Meta:
+        db_table = "annotation_trainee"
         constraints = [models.UniqueConstraint(fields=["annotator", "scheme_key"], name="one_training_each")]
 
     @property
@@ -59,7 +60,7 @@ class Attempt(models.Model):
     """One pass through the practice, or one try at the qualification. It holds no text."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    trainee = models.ForeignKey(Trainee, models.CASCADE, related_name="attempts")
+    trainee = models.ForeignKey(WorkerTraining, models.CASCADE, related_name="attempts")
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="training_attempts")
     step = models.CharField(max_length=20)
     answers = models.JSONField(default=dict, help_text="Those submitted, by exercise.")

@@ -13,10 +13,15 @@ from accounts.access import MEMBERS
 from accounts.models import User
 from annotation.models.answers import Label, Resolution
 from annotation.models.assignments import Assignment, Flag
-from annotation.models.privacy import Sweep
+from annotation.models.privacy import BulkMask
 from annotation.privacy.review import services
 from common.refusal import Refusal
-from datasets.concurrency_keys import MASK_EVERYWHERE, changes_to_masks, import_lane, masks_lane
+from datasets.concurrency_keys import (
+    MASK_EVERYWHERE,
+    changes_to_masks,
+    import_concurrency_key,
+    masks_concurrency_key,
+)
 from datasets.masking.phrases import Phrases, same_phrase
 from datasets.models import Conversation, Dataset, MaskingMode, Original
 from datasets.records import load_records
@@ -30,7 +35,7 @@ CHUNK = 200
 
 
 @transaction.atomic
-def start_sweep(dataset: Dataset, words: str, token: str, *, actor: User, places: int = 0) -> Job:
+def start_bulk_mask(dataset: Dataset, words: str, token: str, *, actor: User, places: int = 0) -> Job:
     """With no token it unmasks. Either way the dataset's lists change, so later files are treated alike.
 
     `places` have been changed already, in the conversation where the reviewer asked.
@@ -40,46 +45,53 @@ def start_sweep(dataset: Dataset, words: str, token: str, *, actor: User, places
     dataset.never_mask = [term for term in dataset.never_mask if not same_phrase(words, term)]
     (dataset.always_mask if token else dataset.never_mask).append(" ".join(words.split()))
     dataset.save(update_fields=["always_mask", "never_mask"])
-    sweep = Sweep.objects.create(dataset=dataset, text=words, token=token)
+    sweep = BulkMask.objects.create(dataset=dataset, text=words, token=token)
     # An import under way takes up the new lists, unless it masks nothing. Then this has to come after it.
-    lane = (import_lane if dataset.masking == MaskingMode.OFF else masks_lane)(dataset.pk)
+    concurrency_key = (
+        import_concurrency_key if dataset.masking == MaskingMode.OFF else masks_concurrency_key
+    )(dataset.pk)
     job = start_job(
-        MASK_EVERYWHERE, project=dataset.project, actor=actor, lane=lane, sweep=sweep.pk, unmasks=not token
+        MASK_EVERYWHERE,
+        project=dataset.project,
+        actor=actor,
+        concurrency_key=concurrency_key,
+        sweep=sweep.pk,
+        unmasks=not token,
     )
     job.result = {"places": places, "conversations": int(places > 0)}
     job.save(update_fields=["result"])
     return job
 
 
-def sweeps_of(dataset: Dataset) -> QuerySet[Job]:
+def bulk_masks_of(dataset: Dataset) -> QuerySet[Job]:
     return Job.objects.filter(changes_to_masks(dataset.pk), project=dataset.project_id, kind=MASK_EVERYWHERE)
 
 
-def open_sweeps_of(dataset: Dataset) -> list[Job]:
+def open_bulk_masks_of(dataset: Dataset) -> list[Job]:
     """Those under way, and the last to end if it stopped short."""
-    jobs = list(sweeps_of(dataset).order_by("pk"))
+    jobs = list(bulk_masks_of(dataset).order_by("pk"))
     last_ended = [job for job in jobs if job.is_finished][-1:]
     return [job for job in jobs if not job.is_finished or (job in last_ended and job.state != JobState.DONE)]
 
 
-def sweep_out_of_turn(pk: int) -> None:
+def bulk_mask_early(pk: int) -> None:
     """Masks in one conversation what the jobs under way have yet to."""
-    pending = Sweep.objects.filter(dataset__conversations=pk, swept_through__lt=pk).exclude(token="")
+    pending = BulkMask.objects.filter(dataset__conversations=pk, swept_through__lt=pk).exclude(token="")
     for sweep in pending.select_related("dataset").order_by("pk"):
         if not _candidates(sweep, [pk]):
             continue
         with short_write():
             # The job's row is locked before the dataset, as in the job's own steps.
-            own = sweeps_of(sweep.dataset).filter(params__sweep=sweep.pk)
+            own = bulk_masks_of(sweep.dataset).filter(params__sweep=sweep.pk)
             if (job := own.select_for_update(no_key=True).first()) is None:
                 continue
-            if places := _sweep_one(sweep, Conversation(pk=pk, dataset_id=sweep.dataset_id), job.created_by):
+            if places := _mask_one(sweep, Conversation(pk=pk, dataset_id=sweep.dataset_id), job.created_by):
                 counts = {"places": places, "conversations": 1}
                 own.update(result={key: job.result.get(key, 0) + count for key, count in counts.items()})
 
 
-def sweep_dataset(run: Run) -> None:
-    row = Sweep.objects.filter(pk=run.params["sweep"])
+def bulk_mask_dataset(run: Run) -> None:
+    row = BulkMask.objects.filter(pk=run.params["sweep"])
     sweep = row.first()
     if sweep is None:
         raise Refusal(_("The dataset has been deleted."))
@@ -94,10 +106,10 @@ def sweep_dataset(run: Run) -> None:
         for pk in _candidates(sweep, chunk):
             run.report((done + chunk.index(pk)) / max(total, 1), stage, timed=True)
             with run.step():
-                places = _sweep_one(
+                places = _mask_one(
                     sweep, Conversation(pk=pk, dataset_id=sweep.dataset_id), run.job.created_by
                 )
-                # `sweep_out_of_turn` counts too.
+                # `bulk_mask_early` counts too.
                 run.job.refresh_from_db(fields=["result"])
                 run.count(places=places, conversations=int(places > 0))
         done, sweep.swept_through = done + len(chunk), chunk[-1]
@@ -109,7 +121,7 @@ def sweep_dataset(run: Run) -> None:
         row.delete()
 
 
-def _sweep_one(sweep: Sweep, conversation: Conversation, actor: User | None) -> int:
+def _mask_one(sweep: BulkMask, conversation: Conversation, actor: User | None) -> int:
     if (case := services.lock_case(conversation)) is None:
         return 0
     action, before = services.Action(case, actor), case.snapshot()
@@ -121,7 +133,7 @@ def _sweep_one(sweep: Sweep, conversation: Conversation, actor: User | None) -> 
     return action.places
 
 
-def _candidates(sweep: Sweep, pks: list[int]) -> list[int]:
+def _candidates(sweep: BulkMask, pks: list[int]) -> list[int]:
     """Those where the text may stand. The others need no lock and no write."""
     if sweep.token:
         item = "item__conversation"
@@ -154,12 +166,12 @@ def _strings(value: Any) -> Iterator[str]:
 
 
 def _forget(job: Job) -> None:
-    Sweep.objects.filter(pk=job.params["sweep"]).delete()
+    BulkMask.objects.filter(pk=job.params["sweep"]).delete()
 
 
-SWEEP_JOB = JobKind(
+BULK_MASK_JOB = JobKind(
     MASK_EVERYWHERE,
-    sweep_dataset,
+    bulk_mask_dataset,
     "bulk",
     clean_up=_forget,
     watchers=MEMBERS,

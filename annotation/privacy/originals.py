@@ -15,7 +15,7 @@ from accounts.models import User
 from annotation.exports.id_ranges import as_runs, holds_any, ids_in
 from annotation.models.collections import Contribution
 from annotation.models.privacy import ReviewStep
-from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
+from annotation.privacy.erasure.vacuum import vacuum_on_commit
 from common.refusal import Refusal
 from datasets.importing.drafts import discard_drafts_of
 from datasets.lifecycle import lock_texts_of
@@ -56,7 +56,7 @@ def read_original(conversation: Conversation, *, actor: User) -> dict[str, Any] 
 
 @transaction.atomic
 def keep_originals_for(dataset: Dataset, days: int | None, *, actor: User | None) -> None:
-    """None keeps them. The chore purges those that are overdue."""
+    """None keeps them. The periodic task purges those that are overdue."""
     if days is not None and not 0 <= days <= MOST_DAYS:
         raise Refusal(_("Give a number of days from 0 to %(most)d.") % {"most": MOST_DAYS})
     lock_texts_of([dataset.pk])
@@ -82,18 +82,24 @@ def purge_originals(dataset: Dataset, *, actor: User | None) -> int:
         ReviewStep.objects.filter(original__conversation__dataset=dataset).delete()
         runs = as_runs(ids)
         start_job(
-            PURGE_JOB.name, project=dataset.project, actor=actor, lane=_lane(dataset), conversations=runs
+            PURGE_JOB.name,
+            project=dataset.project,
+            actor=actor,
+            concurrency_key=_concurrency_key(dataset),
+            conversations=runs,
         )
     elif ids:
         Original.objects.filter(pk__in=ids).only("pk").delete()
-        clear_remnants_on_commit()
+        vacuum_on_commit()
     if ids:
         _record(dataset, len(ids), actor)
     return len(ids)
 
 
 def purge_overdue_originals() -> None:
-    """A chore. A conversation that waits for a required review keeps its original until that is done."""
+    """A periodic task. A conversation that waits for a required review keeps its original until that is
+    done.
+    """
     for dataset in Dataset.objects.filter(keep_originals_days__lte=MOST_DAYS):
         limit = timezone.now() - timedelta(days=dataset.keep_originals_days or 0)
         if dataset.created_at <= limit:
@@ -127,7 +133,7 @@ def _arrival(prefix: str) -> Coalesce:
 
 def purge_of(dataset: Dataset) -> Job | None:
     """The job that is still deleting originals which count as purged."""
-    return Job.objects.filter(lane=_lane(dataset), state__in=UNFINISHED).first()
+    return Job.objects.filter(concurrency_key=_concurrency_key(dataset), state__in=UNFINISHED).first()
 
 
 def is_being_purged(conversation: Conversation) -> bool:
@@ -135,7 +141,7 @@ def is_being_purged(conversation: Conversation) -> bool:
     return job is not None and holds_any(job.params["conversations"], [conversation.pk])
 
 
-def _lane(dataset: Dataset) -> str:
+def _concurrency_key(dataset: Dataset) -> str:
     return f"purge-{dataset.pk}"
 
 
@@ -152,7 +158,7 @@ def _purge_overdue(dataset: Dataset, originals: QuerySet[Original]) -> None:
             if number == 0:
                 _record(dataset, len(ids), None)
     if ids:
-        clear_remnants_on_commit()
+        vacuum_on_commit()
 
 
 def _finish_purge(run: Run) -> None:
@@ -164,7 +170,7 @@ def _finish_purge(run: Run) -> None:
             run.count(conversations=len(part))
         done += len(part)
         run.give_way()
-    clear_remnants_on_commit()
+    vacuum_on_commit()
 
 
 PURGE_JOB = JobKind("purge_originals", _finish_purge, "bulk", watchers=STAFF, must_finish=True)

@@ -18,9 +18,9 @@ from annotation.models.answers import Annotation, Resolution
 from annotation.models.batches import Item
 from annotation.privacy.review import services
 from annotation.privacy.review.answers import AnswerUpdate
-from annotation.privacy.review.conversation import Case, record_of
+from annotation.privacy.review.conversation import ReviewedConversation, record_of
 from common.refusal import Refusal
-from datasets.concurrency_keys import MASK_AGAIN, import_lane
+from datasets.concurrency_keys import MASK_AGAIN, import_concurrency_key
 from datasets.importing.mask import take_out_secrets
 from datasets.importing.name_model import prepare_model
 from datasets.lifecycle import lock_dataset
@@ -48,12 +48,16 @@ def start_remasking(dataset: Dataset, *, actor: User | None) -> Job:
     if running := remaskings_of(dataset).filter(state__in=UNFINISHED, cancel_requested=False).first():
         return running
     audit.record("dataset.mask_again_started", project=dataset.project, actor=actor, target=dataset)
-    lane = import_lane(dataset.pk)
-    return start_job(MASK_AGAIN, project=dataset.project, actor=actor, lane=lane, dataset=dataset.pk)
+    concurrency_key = import_concurrency_key(dataset.pk)
+    return start_job(
+        MASK_AGAIN, project=dataset.project, actor=actor, concurrency_key=concurrency_key, dataset=dataset.pk
+    )
 
 
 def remaskings_of(dataset: Dataset) -> QuerySet[Job]:
-    return Job.objects.filter(project=dataset.project_id, kind=MASK_AGAIN, lane=import_lane(dataset.pk))
+    return Job.objects.filter(
+        project=dataset.project_id, kind=MASK_AGAIN, concurrency_key=import_concurrency_key(dataset.pk)
+    )
 
 
 def _remask(run: Run) -> None:
@@ -64,7 +68,7 @@ def _remask(run: Run) -> None:
     total, done = conversations.count(), conversations.filter(pk__lte=run.params.get("through", 0)).count()
     while waiting := list(conversations.filter(pk__gt=run.params.get("through", 0))[:_AT_ONCE]):
         report = partial(run.report, done / max(total, 1), _("Masking again"), timed=True)
-        cases = (Case(conversation) for conversation in for_seconds(waiting))
+        cases = (ReviewedConversation(conversation) for conversation in for_seconds(waiting))
         for found in list(in_parallel(_find, cases, mode=dataset.masking, waiting=report)):
             if not _apply(run, found):
                 break
@@ -90,11 +94,11 @@ def _dataset(run: Run) -> Dataset:
 
 @dataclass
 class _Found:
-    case: Case
+    case: ReviewedConversation
     masked: Any
 
 
-def _find(case: Case, check: Check) -> _Found:
+def _find(case: ReviewedConversation, check: Check) -> _Found:
     dataset = case.conversation.dataset
     names = [mask["was"] for text in case.texts for mask in text.masks if mask.get("kind") == "name"]
     masked = mask_conversation(
@@ -180,7 +184,7 @@ def _differences(old: Any, new: Any) -> int:
     return sum(map(_differences, old, new)) if isinstance(old, list) else int(old != new)
 
 
-def _written_about(case: Case) -> list[str]:
+def _written_about(case: ReviewedConversation) -> list[str]:
     texts: list[str] = []
 
     def note(text: str) -> str:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 
 @dataclass(frozen=True)
-class Pair:
+class OriginalAndMasked:
     title: str
     original: str
     masked: str
@@ -20,7 +20,7 @@ class Pair:
         return self.original != self.masked
 
 
-def pairs_of(original: Mapping[str, Any], masked: Mapping[str, Any]) -> Iterator[Pair]:
+def pairs_of(original: Mapping[str, Any], masked: Mapping[str, Any]) -> Iterator[OriginalAndMasked]:
     """Every turn, and whatever else masking changed."""
     around = {
         "id": _("Id"),
@@ -32,7 +32,7 @@ def pairs_of(original: Mapping[str, Any], masked: Mapping[str, Any]) -> Iterator
     turns = zip_longest(original.get("turns", ()), masked["turns"], fillvalue=_NOTHING)
     for number, (before, after) in enumerate(turns, 1):
         title = _("Turn %(number)d (%(role)s)") % {"number": number, "role": after.get("role", "")}
-        yield Pair(title, before.get("text", ""), after.get("text", ""))
+        yield OriginalAndMasked(title, before.get("text", ""), after.get("text", ""))
         beside = {"speaker": _("Speaker"), "meta": _("Metadata")}
         yield from _changed({key: f"{title}: {name}" for key, name in beside.items()}, before, after)
         others = zip_longest(
@@ -40,14 +40,19 @@ def pairs_of(original: Mapping[str, Any], masked: Mapping[str, Any]) -> Iterator
         )
         for index, (old, new) in enumerate(others, 1):
             name = _("%(turn)s: Alternative %(number)d") % {"turn": title, "number": index}
-            yield Pair(name, old.get("text", ""), new.get("text", ""))
+            yield OriginalAndMasked(name, old.get("text", ""), new.get("text", ""))
 
 
 _NOTHING: dict[str, Any] = {}
 
 
-def _changed(titles: dict[str, str], original: Mapping[str, Any], masked: Mapping[str, Any]) -> list[Pair]:
-    pairs = (Pair(title, _text(original.get(key)), _text(masked.get(key))) for key, title in titles.items())
+def _changed(
+    titles: dict[str, str], original: Mapping[str, Any], masked: Mapping[str, Any]
+) -> list[OriginalAndMasked]:
+    pairs = (
+        OriginalAndMasked(title, _text(original.get(key)), _text(masked.get(key)))
+        for key, title in titles.items()
+    )
     return [pair for pair in pairs if pair.differs]
 
 

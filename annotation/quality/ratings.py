@@ -12,7 +12,7 @@ from django.db.models.functions import Coalesce, RowNumber
 
 from annotation.models.answers import Annotation, Label
 from annotation.models.batches import Batch
-from annotation.quality.stats.table import Ints, Table, narrow, tabulate_codes
+from annotation.quality.stats.table import Ints, RatingTable, narrow, tabulate_codes
 from common.columns import stream_columns
 from common.factorizer import Factorizer
 
@@ -68,7 +68,7 @@ class Ratings:
     def only(self, rows: Any) -> "Ratings":
         return replace(self, owner=self.owner[rows], turn=self.turn[rows], code=self.code[rows])
 
-    def table(self, level: str) -> Table:
+    def table(self, level: str) -> RatingTable:
         raters, values = (self.raters(), self.owners.names), (self.code, self.values)
         return tabulate_codes(self.unit_keys(), self.width, raters, values, level)
 

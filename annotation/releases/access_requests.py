@@ -70,7 +70,7 @@ def _read_sample(release: Release, names: list[str]) -> list[dict[str, Any]]:
     raise Refusal(_("This release has no conversation with the id “%(id)s”.") % {"id": missing})
 
 
-def terms_stamp(release: Release) -> str:
+def terms_digest(release: Release) -> str:
     return hash_secret(release.terms)
 
 
@@ -80,7 +80,7 @@ def request_access(release: Release, *, stamp: str, address: str, **person: str)
     lock(release)
     if not release.is_public or release.state != ReleaseState.PUBLISHED:
         raise Refusal(_("This release takes no more requests."))
-    if stamp != terms_stamp(release):
+    if stamp != terms_digest(release):
         raise Refusal(_("The terms changed while you were reading. Read them again, then send the form."))
     origin = salted_hmac("release request", address, algorithm="sha256").hexdigest()
     recent = AccessRequest.objects.filter(created_at__gt=timezone.now() - timedelta(hours=1))
@@ -144,7 +144,7 @@ def with_waiting_requests(releases: QuerySet[Release]) -> QuerySet[Release]:
 
 
 def mail_leads_about_requests() -> None:
-    """A chore, so that no visitor waits for a mail server and a flood of requests makes one mail."""
+    """A periodic task, so that no visitor waits for a mail server and a flood of requests makes one mail."""
     if not mail_is_set_up():
         return
     now = timezone.now()

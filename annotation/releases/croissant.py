@@ -9,7 +9,7 @@ from django.urls import reverse
 from annotation.models.releases import Release
 from annotation.releases.citation import author, bibtex
 from annotation.releases.details import Details
-from annotation.releases.tables import COLUMNS, Part
+from annotation.releases.tables import COLUMNS, TablePart
 
 _TYPES = {"string": "sc:Text", "int64": "sc:Integer", "bool": "sc:Boolean"}
 _TERMS = """citeAs column extract field fileObject fileProperty fileSet format includes isLiveDataset
@@ -30,7 +30,7 @@ _CONTEXT = {
 } | {term: f"cr:{term}" for term in _TERMS.split()}
 
 
-def croissant(release: Release, parts: Sequence[Part], sums: Mapping[str, str]) -> dict[str, Any]:
+def croissant(release: Release, parts: Sequence[TablePart], sums: Mapping[str, str]) -> dict[str, Any]:
     details = Details(**release.details)
     return {
         "@context": _CONTEXT,
@@ -75,7 +75,7 @@ def _creator(name: str) -> dict[str, str]:
     return {"@type": "sc:Person", "name": f"{parts['given-names']} {parts['family-names']}"}
 
 
-def _fields(part: Part) -> list[dict[str, Any]]:
+def _fields(part: TablePart) -> list[dict[str, Any]]:
     return [
         {
             "@type": "cr:Field",

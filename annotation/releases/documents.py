@@ -7,7 +7,7 @@ from typing import Any
 from annotation.models.releases import Release
 from annotation.releases.citation import as_yaml, bibtex, citation
 from annotation.releases.details import DATASHEET_QUESTIONS, Details
-from annotation.releases.tables import COLUMNS, Part
+from annotation.releases.tables import COLUMNS, TablePart
 from annotation.reports.methods import methods_paragraph
 from annotation.schemes.descriptions import Entry, codebook_entries
 from annotation.schemes.engine import Choice, Question, Scheme
@@ -22,7 +22,7 @@ _MASKING = {
 }
 
 
-def card(release: Release, parts: Sequence[Part], members: Sequence[Member]) -> str:
+def card(release: Release, parts: Sequence[TablePart], members: Sequence[Member]) -> str:
     """README.md, whose head tells Hugging Face where the tables are."""
     details = Details(**release.details)
     configs: dict[str, dict[str, Any]] = {}

@@ -11,7 +11,7 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from annotation.models.answers import Source
+from annotation.models.answers import AnnotationSource
 from annotation.releases.ids import FreshIds
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question
@@ -264,7 +264,7 @@ class _Record:
 
     def _annotation(self, item: Json) -> Json | None:
         name, source, meta = item["annotator"], item["source"], item.get("meta", {})
-        is_own_chat = source == Source.SELF_REPORT
+        is_own_chat = source == AnnotationSource.SELF_REPORT
         annotator = self._ids.annotator(name, source)
         # A file may call every self-reporter "self", while each of a pair has a pseudonym.
         person = self._person if is_own_chat and name not in self._ids.pseudonyms else annotator

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import Annotator, Project, User
-from annotation.models.answers import Annotation, Source
+from annotation.models.answers import Annotation, AnnotationSource
 from annotation.models.releases import Release
 from common.bulk import among
 from common.refusal import Refusal
@@ -44,9 +44,9 @@ class FreshIds:
 
     def annotator(self, name: str, source: str) -> str:
         """Someone who reports on their own chat is a contributor. A worker's pseudonym is fresh already."""
-        if source == Source.SELF_REPORT:
+        if source == AnnotationSource.SELF_REPORT:
             return self.contributor(name)
-        if source == Source.MODEL or name in self.pseudonyms:
+        if source == AnnotationSource.MODEL or name in self.pseudonyms:
             return name
         return _of_person(self._salt, "a", name)
 
@@ -86,7 +86,7 @@ def contributors_behind(project: Project, fresh: str) -> set[str]:
     rows = ready.filter(contributor__isnull=False).values_list("dataset__salt", "contributor")
     people = {(salt, person_of({"contributor": each})) for salt, each in rows.iterator()}
     # The second of a pair is named only by their self-report.
-    reports = Annotation.objects.filter(conversation__in=ready, source=Source.SELF_REPORT)
+    reports = Annotation.objects.filter(conversation__in=ready, source=AnnotationSource.SELF_REPORT)
     people.update(reports.values_list("conversation__dataset__salt", "annotator").distinct())
     return {name for salt, name in people if name and _of_person(salt, "d", name) == fresh}
 
@@ -120,5 +120,7 @@ def _key_rows(release: Release, ids: FreshIds) -> Iterator[tuple[str, str, str, 
             annotations = annotations.filter(batch=release.batch_id)
         for name, source in annotations.values_list("annotator", "source").distinct():
             if (fresh := ids.annotator(name, source)) != name:
-                people.add(("contributor" if source == Source.SELF_REPORT else "annotator", fresh, name))
+                people.add(
+                    ("contributor" if source == AnnotationSource.SELF_REPORT else "annotator", fresh, name)
+                )
     yield from ((*person, None) for person in sorted(people))

@@ -39,11 +39,11 @@ def start_release(
     version: str,
     details: Details,
     actor: User | None,
-    ring: bool = True,
+    enqueue: bool = True,
 ) -> Release:
     """Queues the build, which replaces a held release of the same version.
 
-    With `ring` off, the caller runs `release.job` itself.
+    With `enqueue` off, the caller runs `release.job` itself.
     """
     batch, dataset = (subject, subject.dataset) if isinstance(subject, Batch) else (None, subject)
     refuse_collection(batch)
@@ -57,7 +57,7 @@ def start_release(
         project=project,
         dataset=dataset,
         batch=batch,
-        job=start_job("release", project=project, actor=actor, ring=ring),
+        job=start_job("release", project=project, actor=actor, enqueue=enqueue),
         name=name,
         version=version,
         details=asdict(details),

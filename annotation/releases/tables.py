@@ -53,7 +53,7 @@ COLUMNS = {
 
 
 @dataclass
-class Part:
+class TablePart:
     """One table's rows in one split."""
 
     table: str
@@ -86,7 +86,7 @@ class Tables(ExitStack):
 
     def __init__(self) -> None:
         super().__init__()
-        self._parts: dict[tuple[str, str], Part] = {}
+        self._parts: dict[tuple[str, str], TablePart] = {}
 
     def add(self, record: Any) -> None:
         split = record.get("split", "")
@@ -96,7 +96,7 @@ class Tables(ExitStack):
             if len(part.rows) >= _ROWS_A_GROUP:
                 part.flush()
 
-    def move_into(self, folder: Folder) -> list[Part]:
+    def move_into(self, folder: Folder) -> list[TablePart]:
         parts = sorted(self._parts.values(), key=lambda part: (list(COLUMNS).index(part.table), part.split))
         for part in parts:
             part.flush()
@@ -104,13 +104,13 @@ class Tables(ExitStack):
             folder.copy(part.path, part.file)
         return parts
 
-    def _begin(self, table: str, split: str) -> Part:
+    def _begin(self, table: str, split: str) -> TablePart:
         import pyarrow.parquet
 
         schema = pyarrow.schema([(name, pyarrow.type_for_alias(kind)) for name, kind, _ in COLUMNS[table]])
         file = self.enter_context(TemporaryFile("w+b", dir=settings.DATA_DIR))  # noqa: SIM115
         writer = self.enter_context(pyarrow.parquet.ParquetWriter(file, schema))
-        part = self._parts[table, split] = Part(table, split, file, writer)
+        part = self._parts[table, split] = TablePart(table, split, file, writer)
         return part
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from django.db.models import Max, Q, QuerySet
 
 from annotation.labelling.answers.selectors import is_by_script
-from annotation.models.answers import Annotation, Source
+from annotation.models.answers import Annotation, AnnotationSource
 from annotation.models.batches import Batch
 from annotation.quality.gold.scores import gold_results
 from annotation.reports.analyses.corpus_estimates import estimate_corpus
@@ -71,7 +71,7 @@ def _by_source(spec: Spec, corpus: Corpus) -> list[Section]:
         return []
     crowd = _crowd(spec, people)
     sections: list[Section] = []
-    if Source.SELF_REPORT in sources:
+    if AnnotationSource.SELF_REPORT in sources:
         own = Side("Self-reports", _load(Spec(spec.dataset, "self_report"), corpus))
         summary = "What people said of their own chats, against what workers saw in the same turns."
         tables = compare("self", own, Side("Observers" if crowd.is_human else "Scripts", crowd.first))
@@ -84,7 +84,7 @@ def _by_source(spec: Spec, corpus: Corpus) -> list[Section]:
                 warnings=crowd.warnings,
             )
         )
-    if Source.MODEL in sources:
+    if AnnotationSource.MODEL in sources:
         sections += _models(spec, crowd)
     return [section for section in sections if section.tables]
 

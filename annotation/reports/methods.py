@@ -12,7 +12,7 @@ from accounts.annotators import scripts
 from annotation.labelling.answers.selectors import is_by_script
 from annotation.labelling.batches.creation import BY_FILE
 from annotation.llm.labels.methods import model_sentences
-from annotation.models.answers import Annotation, Source
+from annotation.models.answers import Annotation, AnnotationSource
 from annotation.models.batches import Batch, Standing
 from annotation.models.counted import LeftOut
 from annotation.models.quality import Method, Reason
@@ -311,7 +311,7 @@ def _other_labels(conversations: ConversationQuerySet) -> Iterator[str]:
     counts = dict(others.values_list("source").annotate(Count("conversation", distinct=True)).order_by())
     for source, n in sorted(counts.items()):
         names = {"conversations": with_count(ngettext("%(n)s conversation", "%(n)s conversations", n), n)}
-        if source == Source.MODEL:
+        if source == AnnotationSource.MODEL:
             models = others.filter(source=source).values_list("annotator", flat=True).distinct()
             names["models"] = ", ".join(models.order_by("annotator"))
             yield (
@@ -319,15 +319,15 @@ def _other_labels(conversations: ConversationQuerySet) -> Iterator[str]:
                 % names
             )
         elif (
-            source == Source.SELF_REPORT
+            source == AnnotationSource.SELF_REPORT
             and not others.filter(source=source, conversation__contributions=None).exists()
         ):
             yield _("Participants gave their own labels on %(conversations)s.") % names
-        elif source == Source.SELF_REPORT:
+        elif source == AnnotationSource.SELF_REPORT:
             yield _("Self-reported labels on %(conversations)s were imported with the data.") % names
-        elif source == Source.EXPERT:
+        elif source == AnnotationSource.EXPERT:
             yield _("Experts' labels on %(conversations)s were imported with the data.") % names
-        elif source == Source.WORKER:
+        elif source == AnnotationSource.WORKER:
             yield _("Workers' labels on %(conversations)s were imported with the data.") % names
         else:
             yield _("Labels on %(conversations)s were imported with the data.") % names

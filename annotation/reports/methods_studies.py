@@ -9,7 +9,7 @@ from django.utils.translation import ngettext
 from annotation.models.batches import Batch
 from annotation.models.counted import LeftOut
 from annotation.models.studies import DENIED, Consent, Outcome, Platform, Study, Verification
-from annotation.models.submission_status import Status
+from annotation.models.submission_status import SubmissionStatus
 from annotation.studies.pay.ledger import pay_summary
 from annotation.studies.pay.money import in_words
 from annotation.studies.platforms.confirmation import with_work
@@ -112,7 +112,7 @@ def _left_out(study: Study) -> Iterator[str]:
             n,
         )
         yield with_count(words, n, why=", ".join(parts))
-    if n := worked.filter(left_out="", platform_status=Status.RETURNED).count():
+    if n := worked.filter(left_out="", platform_status=SubmissionStatus.RETURNED).count():
         words = ngettext(
             "%(n)s returned submission is included, with the person's agreement.",
             "%(n)s returned submissions are included, with each person's agreement.",

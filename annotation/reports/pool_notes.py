@@ -5,7 +5,7 @@ from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
 
 from annotation.labelling.answers.selectors import is_by_script
-from annotation.models.answers import Source
+from annotation.models.answers import AnnotationSource
 from annotation.reports.codes import numbered, size_of
 from annotation.reports.corpus import Corpus
 from annotation.reports.spec import Spec
@@ -32,14 +32,14 @@ def pooling_notes(spec: Spec, corpus: Corpus) -> list[str]:
 
 def _kinds(spec: Spec) -> list[str]:
     given = spec.annotations()
-    if spec.source_kind == Source.MODEL:
+    if spec.source_kind == AnnotationSource.MODEL:
         return [_("a model")] if given.exists() else []
-    others = given.exclude(source=Source.MODEL)
+    others = given.exclude(source=AnnotationSource.MODEL)
     by_script = others.filter(Q(is_by_script()) | Q(batch=None, meta__script=True))
     kinds = {
         _("people"): others.exclude(pk__in=by_script.values("pk")),
         _("scripts"): by_script,
-        _("models"): given.filter(source=Source.MODEL),
+        _("models"): given.filter(source=AnnotationSource.MODEL),
     }
     return [kind for kind, annotations in kinds.items() if annotations.exists()]
 

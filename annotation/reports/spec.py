@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from annotation.llm.labels.sources import ONE_MODEL, Labeller, from_files, of_failed_runs, preferred, runs_in
-from annotation.models.answers import Annotation, Resolution, Source
+from annotation.models.answers import Annotation, AnnotationSource, Resolution
 from annotation.models.batches import Batch
 from annotation.quality.ratings import counted_in, first_ratings
 from common.refusal import Refusal
@@ -28,7 +28,7 @@ SOURCES = {
     "model": gettext_lazy("Model labels"),
     "workers": gettext_lazy("Workers' raw answers"),
 }
-SECOND_SOURCES = (Source.MODEL, Source.SELF_REPORT)
+SECOND_SOURCES = (AnnotationSource.MODEL, AnnotationSource.SELF_REPORT)
 BY_DATASET = "dataset"
 BY_META = "meta."
 
@@ -66,23 +66,27 @@ class Spec:
     @property
     def source_title(self) -> str:
         title = str(SOURCES[self.source_kind])
-        names = [each.title for each in self._models_shown()] if self.source_kind == Source.MODEL else []
+        names = (
+            [each.title for each in self._models_shown()]
+            if self.source_kind == AnnotationSource.MODEL
+            else []
+        )
         return f"{title}: {', '.join(names)}" if names else title
 
     def labellers(self) -> list[Labeller]:
         def imported() -> list[Any]:
             here = Spec(self.subject).conversations().values("pk")
             labels = Annotation.objects.counted().filter(
-                conversation__in=here, batch=None, source=Source.MODEL
+                conversation__in=here, batch=None, source=AnnotationSource.MODEL
             )
             return list(labels.values_list("annotator").annotate(first=Min("pk")).order_by("-first"))
 
-        own = Spec(self.subject, Source.MODEL)
+        own = Spec(self.subject, AnnotationSource.MODEL)
         return [*runs_in(own.batches()), *from_files(own.stored_count("models", imported))]
 
     def _models_shown(self) -> list[Labeller]:
         """One, or one for each of the datasets that are side by side."""
-        if self.source != Source.MODEL:
+        if self.source != AnnotationSource.MODEL:
             return [each for each in self.labellers() if each.source == self.source]
         subjects = (
             Dataset.objects.filter(pk__in=self.datasets).order_by("pk") if self.datasets else [self.subject]
@@ -112,7 +116,7 @@ class Spec:
             if not (split.startswith(BY_META) and split.removeprefix(BY_META) in keys):
                 split = BY_META + split
         datasets = self._side_by_side() if split == BY_DATASET and not self.batch else ()
-        if source.partition(".")[0] == Source.MODEL:
+        if source.partition(".")[0] == AnnotationSource.MODEL:
             source = self._one_model(source, is_side_by_side=len(datasets) > 1)
         return replace(self, source=source, split=split, datasets=datasets)
 
@@ -120,14 +124,14 @@ class Spec:
         """Two models' answers together are neither's. Plain "model" is kept where it can mean only one."""
         labellers = self.labellers()
         known, default = [each.source for each in labellers], preferred(labellers)
-        if source not in (Source.MODEL, *known):
+        if source not in (AnnotationSource.MODEL, *known):
             raise Refusal(
                 _("No such model has labels here. Choose one of these sources: %(known)s.")
                 % {"known": ", ".join([*SOURCES, *known[:30]])}
             )
         if is_side_by_side or labellers == [default]:
-            return Source.MODEL.value
-        return default.source if default and source == Source.MODEL else source
+            return AnnotationSource.MODEL.value
+        return default.source if default and source == AnnotationSource.MODEL else source
 
     def _side_by_side(self) -> tuple[int, ...]:
         known = set(Dataset.objects.filter(project=self.subject.project_id).values_list("pk", flat=True))
@@ -163,23 +167,23 @@ class Spec:
     def annotations(self) -> QuerySet[Annotation]:
         """For a consensus, those that it is made from. Until settled, "model" is every run not failed."""
         every = Annotation.objects
-        counted = every.counted_with_runs() if self.source_kind == Source.MODEL else every.counted()
+        counted = every.counted_with_runs() if self.source_kind == AnnotationSource.MODEL else every.counted()
         counted = counted.filter(conversation__in=self.conversations().values("pk"))
         if self.source == "imported":
             # A file's model judges are each a source of their own.
-            return counted.filter(batch=None).exclude(source=Source.MODEL)
+            return counted.filter(batch=None).exclude(source=AnnotationSource.MODEL)
         if self.source == "consensus":
             return counted.filter(batch__in=self.batches().values("pk"))
         if self.source == "workers":
-            counted = counted.filter(source__in=(Source.WORKER, Source.EXPERT))
+            counted = counted.filter(source__in=(AnnotationSource.WORKER, AnnotationSource.EXPERT))
             for batch in self.batches().exclude(max_raters=None) if self.first_ratings_only else ():
                 first = first_ratings(batch, counted_in(batch)).values("pk")
                 counted = counted.filter(~Q(batch=batch) | Q(pk__in=first))
             return counted.filter(batch=self.batch) if self.batch else counted
         counted = counted.filter(source=self.source_kind)
-        if self.source == Source.MODEL and not self.datasets:
+        if self.source == AnnotationSource.MODEL and not self.datasets:
             counted = counted.exclude(of_failed_runs())
-        elif self.source_kind == Source.MODEL:
+        elif self.source_kind == AnnotationSource.MODEL:
             counted = counted.filter(
                 reduce(or_, (each.labels for each in self._models_shown()), Q(pk__in=[]))
             )
@@ -207,7 +211,7 @@ def default_source(subject: Batch | Dataset) -> str:
 
     def only_models() -> bool:
         imported = Annotation.objects.counted().filter(conversation__dataset=subject, batch=None)
-        return imported.exists() and not imported.exclude(source=Source.MODEL).exists()
+        return imported.exists() and not imported.exclude(source=AnnotationSource.MODEL).exists()
 
     return "model" if Spec(subject).stored_count("only models", only_models) else "imported"
 
@@ -215,9 +219,9 @@ def default_source(subject: Batch | Dataset) -> str:
 def choices_for(subject: Batch | Dataset) -> Choices:
     """The default source, the others that have labels, and what the report can be split by."""
     default = default_source(subject)
-    sources = [] if default == Source.MODEL else [(default, str(SOURCES[default]))]
+    sources = [] if default == AnnotationSource.MODEL else [(default, str(SOURCES[default]))]
     for key, title in SOURCES.items():
-        if key == Source.MODEL:
+        if key == AnnotationSource.MODEL:
             sources += _model_choices(Spec(subject))
         elif key != default and _has_labels(Spec(subject, key)):
             sources.append((key, str(title)))
@@ -234,7 +238,10 @@ def _model_choices(spec: Spec) -> list[tuple[str, str]]:
     """A failed run is not on offer, though its own page links to it."""
     labellers = spec.labellers()
     return [
-        (each.source if len(labellers) > 1 else Source.MODEL.value, f"{SOURCES[Source.MODEL]}: {each.title}")
+        (
+            each.source if len(labellers) > 1 else AnnotationSource.MODEL.value,
+            f"{SOURCES[AnnotationSource.MODEL]}: {each.title}",
+        )
         for each in labellers
         if each.state != JobState.FAILED
     ]

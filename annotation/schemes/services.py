@@ -22,7 +22,7 @@ Outcome = Literal["created", "replaced", "new_version", "unchanged"]
 
 
 @dataclass(frozen=True)
-class Plan:
+class SavePlan:
     """What a save does. `scheme` has the version that it gets."""
 
     outcome: Outcome
@@ -56,36 +56,36 @@ def why_key_is_taken(project: Project, key: str) -> str:
     return ""
 
 
-def plan_creation(project: Project, scheme: Scheme) -> Plan:
+def plan_creation(project: Project, scheme: Scheme) -> SavePlan:
     """Keeps a file's version, so that labels exported with it still find their scheme."""
     if reason := why_key_is_taken(project, scheme.key):
         raise Refusal(reason)
-    return Plan("created", scheme, [])
+    return SavePlan("created", scheme, [])
 
 
-def plan_update(project: Project, scheme: Scheme) -> Plan:
+def plan_update(project: Project, scheme: Scheme) -> SavePlan:
     current = _own_or_refuse(project, scheme.key)
     changes = differences(scheme_of(current), scheme)
     if not changes:
-        return Plan("unchanged", scheme_of(current), [], current)
+        return SavePlan("unchanged", scheme_of(current), [], current)
     is_used = is_in_use(current)
     numbered = Scheme.model_validate(scheme.as_data() | {"version": current.version + is_used})
-    return Plan("new_version" if is_used else "replaced", numbered, changes, current)
+    return SavePlan("new_version" if is_used else "replaced", numbered, changes, current)
 
 
 @transaction.atomic
-def create_scheme(project: Project, scheme: Scheme, *, actor: User | None) -> Plan:
+def create_scheme(project: Project, scheme: Scheme, *, actor: User | None) -> SavePlan:
     lock_schemes(project)
     return _carry_out(project, plan_creation(project, scheme), actor)
 
 
 @transaction.atomic
-def update_scheme(project: Project, scheme: Scheme, *, actor: User | None) -> Plan:
+def update_scheme(project: Project, scheme: Scheme, *, actor: User | None) -> SavePlan:
     lock_schemes(project)
     return _carry_out(project, plan_update(project, scheme), actor)
 
 
-def _carry_out(project: Project, plan: Plan, actor: User | None) -> Plan:
+def _carry_out(project: Project, plan: SavePlan, actor: User | None) -> SavePlan:
     if plan.outcome == "unchanged":
         return plan
     scheme = plan.scheme

@@ -15,7 +15,7 @@ from annotation.models.schemes import WorkingCopy
 from annotation.schemes import services
 from annotation.schemes.catalogue import lock_schemes, newest_own, scheme_of, source_of
 from annotation.schemes.engine import Scheme
-from annotation.schemes.engine.parser import Reading, read_scheme
+from annotation.schemes.engine.parser import ParsedScheme, read_scheme
 from annotation.schemes.engine.rules import Fault
 from annotation.schemes.engine.yaml_format import read_yaml
 from annotation.schemes.services import why_key_is_taken
@@ -39,7 +39,7 @@ class Edit:
     yaml: str | None = None
 
 
-def read_copy(copy: WorkingCopy) -> Reading:
+def read_copy(copy: WorkingCopy) -> ParsedScheme:
     """Also holds the key against the project's other schemes."""
     reading = read_scheme(copy.data) if copy.yaml is None else read_yaml(copy.yaml)
     key = reading.data.get("key")
@@ -146,7 +146,7 @@ class NeedsReview(Exception):
 
 @dataclass(frozen=True)
 class Review:
-    plan: services.Plan
+    plan: services.SavePlan
     # The scheme was saved by other means after this copy was opened.
     is_stale: bool
     # Names what was shown, so that agreeing to it cannot agree to anything else.
@@ -170,7 +170,7 @@ def review_copy(copy: WorkingCopy) -> Review:
 
 
 @transaction.atomic
-def save_copy(copy: WorkingCopy, *, seen: int, reviewed: str = "", actor: User) -> services.Plan:
+def save_copy(copy: WorkingCopy, *, seen: int, reviewed: str = "", actor: User) -> services.SavePlan:
     lock_schemes(copy.project)
     copy = WorkingCopy.objects.select_for_update().get(pk=copy.pk)
     if copy.revision != seen:

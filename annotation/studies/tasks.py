@@ -4,7 +4,7 @@ import logging
 
 from celery import shared_task
 
-from annotation.models.collections import Way
+from annotation.models.collections import CollectionMode
 from annotation.studies.checks.messages import mail_leads
 from annotation.studies.checks.survey_responses import SURVEYS
 from annotation.studies.collections.chat.endings import close_abandoned_chats
@@ -14,9 +14,9 @@ from annotation.studies.collections.contributions import STORE_JOB
 from annotation.studies.collections.donation.preview import PREVIEW_DONATION
 from annotation.studies.collections.donation.uploads import MASK_DONATION
 from annotation.studies.collections.donation.work import DONATION, forget_abandoned_donations
-from annotation.studies.collections.pairs.departures import tend_pairs
+from annotation.studies.collections.pairs.departures import check_pairs
 from annotation.studies.collections.pairs.work import PAIRED_CHAT
-from annotation.studies.flow.modes import WAYS
+from annotation.studies.flow.modes import COLLECTION_MODES
 from annotation.studies.invitations.mail import MAIL_JOB, retry_deferred_invitations
 from annotation.studies.launch.notices import watch_studies
 from annotation.studies.pay.bonuses import BONUS_JOBS
@@ -26,7 +26,13 @@ from jobs import kinds, periodic
 
 logger = logging.getLogger(__name__)
 
-WAYS.update({Way.DONATION: DONATION, Way.CHAT: LIVE_ROLE_PLAY, Way.PAIRS: PAIRED_CHAT})
+COLLECTION_MODES.update(
+    {
+        CollectionMode.DONATION: DONATION,
+        CollectionMode.CHAT: LIVE_ROLE_PLAY,
+        CollectionMode.PAIRS: PAIRED_CHAT,
+    }
+)
 
 kinds.register(
     STORE_JOB,
@@ -44,7 +50,7 @@ periodic.register("mail leads about questions", mail_leads)
 periodic.register("retry invitations", retry_deferred_invitations)
 periodic.register("forget abandoned donations", forget_abandoned_donations)
 periodic.register("close abandoned chats", close_abandoned_chats)
-periodic.register("tend pairs", tend_pairs)
+periodic.register("tend pairs", check_pairs)
 periodic.register("watch studies", watch_studies)
 periodic.register("mask surveys", SURVEYS.queue, urgent=True)
 

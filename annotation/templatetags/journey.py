@@ -11,7 +11,7 @@ register = template.Library()
 
 
 @register.inclusion_tag("journey/_steps.html")
-def journey_steps(participation: Participation) -> dict[str, Any]:
+def flow_steps(participation: Participation) -> dict[str, Any]:
     order: list[str] = list(Step)
     reached = order.index(participation.furthest_step)
     is_over = participation.step == Step.END
@@ -27,7 +27,7 @@ def journey_steps(participation: Participation) -> dict[str, Any]:
 
 
 @register.inclusion_tag("journey/_standing.html", takes_context=True)
-def journey_standing(context: template.RequestContext, participation: Participation) -> dict[str, Any]:
+def flow_status(context: template.RequestContext, participation: Participation) -> dict[str, Any]:
     return {
         "participation": participation,
         # These take in the annotator's other submissions.

@@ -9,7 +9,7 @@ from django.db.models import Count, Min
 from annotation.labelling.answers.display import QuestionAnswers, answers_by_turn, median_seconds
 from annotation.labelling.answers.label_counts import count_labels, revive_counts
 from annotation.labelling.answers.selectors import scheme_finder
-from annotation.models.answers import Annotation, Source
+from annotation.models.answers import Annotation, AnnotationSource
 from annotation.web.quality.views.consensus import HOW, resolutions_on
 from datasets.models import Conversation, Dataset
 from datasets.stored_counts import stored_count
@@ -48,7 +48,7 @@ def dataset_label_counts(dataset: Dataset) -> dict[str, Any]:
     """The labels that came with the dataset's files, apart for each scheme and source."""
     found: dict[str, Any] = stored_count(dataset, "imported labels", lambda: _count_imported(dataset))
     for group in found["groups"]:
-        group.update(source=Source(group["source"]).label, counts=revive_counts(group["counts"]))
+        group.update(source=AnnotationSource(group["source"]).label, counts=revive_counts(group["counts"]))
     return found
 
 

@@ -2,7 +2,7 @@
 
 from django import template
 
-from annotation.privacy.bulk_mask import open_sweeps_of
+from annotation.privacy.bulk_mask import open_bulk_masks_of
 from annotation.privacy.remask import remaskings_of
 from annotation.privacy.review.queue import ReviewCounts, counts_of
 from datasets.models import Dataset
@@ -17,8 +17,8 @@ def review_counts(dataset: Dataset) -> ReviewCounts:
 
 
 @register.simple_tag
-def open_sweeps(dataset: Dataset) -> list[Job]:
-    return open_sweeps_of(dataset)
+def open_bulk_masks(dataset: Dataset) -> list[Job]:
+    return open_bulk_masks_of(dataset)
 
 
 @register.simple_tag

@@ -16,7 +16,7 @@ from accounts.annotators import key_in_browser
 from accounts.secrets import hash_secret
 from annotation.labelling.assignments.controls import controls_for
 from annotation.labelling.assignments.drafts import stored_draft
-from annotation.labelling.assignments.task import Sheet
+from annotation.labelling.assignments.task import AnnotationTask
 from annotation.llm.labels.suggestions import suggestions_for
 from annotation.models.assignments import Assignment, AssignmentState, FlagKind
 from annotation.models.batches import BatchState, Enrolment, Standing
@@ -43,22 +43,22 @@ def private_link(request: HttpRequest, enrolment: Enrolment) -> str:
     return absolute_url(request, reverse("work:resume", args=[key]))
 
 
-def _turn(sheet: Sheet, index: int, is_returned: bool, suggestion: str) -> str:
+def _turn(task: AnnotationTask, index: int, is_returned: bool, suggestion: str) -> str:
     """In Python rather than a template: it runs for every turn of every page."""
-    turn, questions = sheet.turns[index], sheet.questions.get(index, [])
-    order = sheet.reply_orders.get(index)
+    turn, questions = task.turns[index], task.questions.get(index, [])
+    order = task.reply_orders.get(index)
     # Keys and numbers only, so nothing here needs escaping.
     data = {"place": index, "role": turn["role"], "questions": " ".join(q.key for q in questions)}
     if order:
         data["replies"] = len(order)
-    if sheet.personas and (persona := Place(sheet.turns, index, sheet.personas).persona_index) is not None:
+    if task.personas and (persona := Place(task.turns, index, task.personas).persona_index) is not None:
         data["persona"] = persona
-    is_context = index not in sheet.asked_turns
+    is_context = index not in task.asked_turns
     attributes = "".join(f' data-{name}="{value}"' for name, value in data.items())
-    is_blind = sheet.hides_own_reply(index)
+    is_blind = task.hides_own_reply(index)
     if is_context:
         turn = turn | {"alternatives": []}
-    note_missing = sheet.scheme.compares_replies and not is_context
+    note_missing = task.scheme.compares_replies and not is_context
     body = rendering.turn_body(turn, index, order=order, is_blind=is_blind, note_missing=note_missing)
     classes = f"turn role-{turn['role']}{' context' if is_context else ''}"
     mark = (
@@ -66,7 +66,7 @@ def _turn(sheet: Sheet, index: int, is_returned: bool, suggestion: str) -> str:
         if is_returned
         else ""
     )
-    if turn["alternatives"] and any(q.key not in sheet.scheme.comparisons for q in questions):
+    if turn["alternatives"] and any(q.key not in task.scheme.comparisons for q in questions):
         words = _("A question about one reply is about the one marked “Shown in the chat”.")
         note = format_html('<p class="turn-note">{}</p>', words)
     else:
@@ -76,37 +76,37 @@ def _turn(sheet: Sheet, index: int, is_returned: bool, suggestion: str) -> str:
     return f'<li class="{classes}" id="turn-{index}"{attributes}>{inside}</li>'
 
 
-def sheet_context(sheet: Sheet, returned_turns: Collection[int | None] = ()) -> dict[str, Any]:
-    assignment, closing = sheet.assignment, sheet.questions.get(None, [])
-    suggested = suggestions_for(sheet)
+def task_context(task: AnnotationTask, returned_turns: Collection[int | None] = ()) -> dict[str, Any]:
+    assignment, closing = task.assignment, task.questions.get(None, [])
+    suggested = suggestions_for(task)
     work = stored_draft(assignment) | {
         "id": None if assignment._state.adding else str(assignment.pk),
-        "answers": sheet.with_positions(sheet.with_locked(assignment.draft)),
+        "answers": task.with_positions(task.with_locked(assignment.draft)),
         "lockedTurns": assignment.locked_turns,
         "moves": assignment.text_moves,
         "neverLocked": [
             f"{index} {question.key}"
-            for index, questions in sheet.questions.items()
+            for index, questions in task.questions.items()
             if index is not None and index < assignment.locked_turns
             for question in questions
-            if sheet.waits(index, question.key)
+            if task.waits(index, question.key)
         ],
     }
     # A warning for the whole batch stops the worker once. One for this conversation always does.
-    must_confirm = sheet.own_warning or (sheet.batch.content_warning and assignment.asks_person)
+    must_confirm = task.own_warning or (task.batch.content_warning and assignment.asks_person)
     return {
-        "batch": sheet.batch,
-        "sheet": sheet,
+        "batch": task.batch,
+        "task": task,
         "work": json.dumps(work),
         "turns": mark_safe(
             "".join(
-                _turn(sheet, index, index in returned_turns, suggested.get(index, ""))
-                for index in range(len(sheet.turns))
+                _turn(task, index, index in returned_turns, suggested.get(index, ""))
+                for index in range(len(task.turns))
             )
         ),
-        "personas": rendering.persona_sheet(sheet.personas) if sheet.personas else "",
-        "is_choosing": sheet.hides_own_reply(len(sheet.turns) - 1),
-        "first_number": sheet.asked_turns.start + 1,
+        "personas": rendering.persona_sheet(task.personas) if task.personas else "",
+        "is_choosing": task.hides_own_reply(len(task.turns) - 1),
+        "first_number": task.asked_turns.start + 1,
         "is_gated": bool(must_confirm) and not assignment.draft,
         "closing_suggestion": suggested.get(None, ""),
         "closing_questions": " ".join(question.key for question in closing),
@@ -135,8 +135,8 @@ def render_assignment(
         return withheld(request, assignment)
     enrolment = assignment.enrolment
     returned = comments_on(assignment)
-    sheet = Sheet.of(assignment).with_pending_masks()
-    context = sheet_context(sheet, {comment.turn for comment in returned}) | {
+    task = AnnotationTask.of(assignment).with_pending_masks()
+    context = task_context(task, {comment.turn for comment in returned}) | {
         "returned": returned,
         "enrolment": enrolment,
         "participation": assignment.participation,
@@ -144,7 +144,7 @@ def render_assignment(
         "was_remasked": was_remasked or (whole and "remasked" in request.GET),
         "address": assignment.get_absolute_url(),
     }
-    context |= checks_context(sheet)
+    context |= checks_context(task)
     if not whole:
         return render(request, "work/_item.html", context)
     context |= {

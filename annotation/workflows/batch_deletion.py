@@ -14,7 +14,7 @@ from annotation.models.assignments import Assignment, AssignmentState
 from annotation.models.batches import DELETE_BATCH, Batch, BatchState, Enrolment, Item, Slot
 from annotation.models.llm import ModelRun
 from annotation.models.quality import Unresolved
-from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
+from annotation.privacy.erasure.vacuum import vacuum_on_commit
 from annotation.releases.lifecycle import detach_releases
 from annotation.studies.pay.ledger import refuse_while_pay_is_owed
 from common.refusal import Refusal
@@ -56,7 +56,7 @@ def delete_batch(batch: Batch, *, actor: User | None) -> Job | None:
         return hide_batch(batch, actor=actor)
     batch.slots.all().delete()
     batch.delete()
-    clear_remnants_on_commit()
+    vacuum_on_commit()
     return None
 
 
@@ -82,7 +82,7 @@ def _remove_batch(run: Run) -> None:
     delete_in_steps(run, [model._default_manager.filter(batch=pk) for model in models])
     with run.last_step():
         Batch.all_objects.filter(pk=pk).delete()
-        clear_remnants_on_commit()
+        vacuum_on_commit()
 
 
 DELETE_BATCH_JOB = JobKind(

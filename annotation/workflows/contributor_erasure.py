@@ -25,7 +25,7 @@ from annotation.privacy.erasure.conversations import (
     plan_erasure,
 )
 from annotation.privacy.erasure.copies import copies_of
-from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
+from annotation.privacy.erasure.vacuum import vacuum_on_commit
 from annotation.privacy.erasure.workers import erase_survey_texts_and_messages
 from annotation.releases.ids import contributors_behind
 from annotation.studies.flow import transitions
@@ -75,7 +75,7 @@ def erase_written_to_leads(project: Project, pseudonym: str) -> bool:
     """Call in a transaction. Gives whether there was anything."""
     if has_written := has_written_to_leads(project, pseudonym):
         erase_survey_texts_and_messages(_participations_of(project, pseudonym))
-        clear_remnants_on_commit()
+        vacuum_on_commit()
     return has_written
 
 
@@ -90,7 +90,7 @@ def erase_unfinished(project: Project, pseudonym: str) -> int:
         # Or a page that is still open would send its text again.
         transitions.finish(participation)
         Handover.objects.filter(participations=participation).update(record=None)
-        clear_remnants_on_commit()
+        vacuum_on_commit()
     return len(unfinished)
 
 

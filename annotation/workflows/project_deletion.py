@@ -13,15 +13,15 @@ from annotation.models.answers import Annotation
 from annotation.models.assignments import Assignment, AssignmentState
 from annotation.models.batches import Batch, Item, Slot
 from annotation.models.feed import Change, Webhook
-from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
+from annotation.privacy.erasure.vacuum import vacuum_on_commit
 from annotation.releases.lifecycle import refuse_while_published
 from annotation.studies.pay.ledger import refuse_while_pay_is_owed
 from annotation.workflows.batch_deletion import hide_batch, lock_out_workers
 from common.refusal import Refusal
 from datasets.importing.drafts import discard_draft
 from datasets.lifecycle import conversation_chunks, delete_dataset
-from datasets.models import Draft, ErasedConversation, ErasedFingerprint, Turn, UploadNote
-from datasets.removal import delete_in_steps, needs_job, removal_lane, start_removal
+from datasets.models import ErasedConversation, ErasedFingerprint, ImportDraft, Turn, UploadNote
+from datasets.removal import delete_in_steps, needs_job, removal_concurrency_key, start_removal
 from jobs.kinds import JobKind
 from jobs.models import UNFINISHED, Job, JobState
 from jobs.runner import Run
@@ -35,7 +35,9 @@ def delete_project(project: Project, *, actor: User | None) -> Job | None:
 
     A large one loses its members and workers at once, and jobs remove the rest.
     """
-    unfinished = project.jobs.filter(state__in=UNFINISHED).exclude(lane=removal_lane(project.pk))
+    unfinished = project.jobs.filter(state__in=UNFINISHED).exclude(
+        concurrency_key=removal_concurrency_key(project.pk)
+    )
     if JobState.RUNNING in unfinished.select_for_update().values_list("state", flat=True):
         raise Refusal(_("An import, export or other job is running. Wait for it, or cancel it."))
     for batch in project.batches.order_by("pk"):
@@ -43,7 +45,7 @@ def delete_project(project: Project, *, actor: User | None) -> Job | None:
         refuse_while_pay_is_owed(batch)
     refuse_while_published(project.releases.all())
     unfinished.update(state=JobState.CANCELLED)
-    for draft in Draft.objects.filter(project=project):
+    for draft in ImportDraft.objects.filter(project=project):
         discard_draft(draft)
     delete_exports(project.exports.all())
     audit.record("project.deleted", project=None, actor=actor, target=project, project_id=project.pk)
@@ -64,7 +66,7 @@ def delete_project(project: Project, *, actor: User | None) -> Job | None:
             batch.delete()
         delete_dataset(dataset, actor=actor)
     project.delete()
-    clear_remnants_on_commit()
+    vacuum_on_commit()
     return None
 
 
@@ -93,7 +95,7 @@ def _remove_project(run: Run) -> None:
     delete_in_steps(run, _records_of(run.job.project_id))
     with run.last_step():
         Project.objects.filter(pk=run.job.project_id).delete()
-        clear_remnants_on_commit()
+        vacuum_on_commit()
 
 
 DELETE_PROJECT_JOB = JobKind(DELETE_PROJECT, _remove_project, "bulk", must_finish=True)

@@ -18,8 +18,8 @@ from annotation.labelling.assignments.masked_answers import (
     mask_answers,
     mask_reason,
 )
-from annotation.labelling.assignments.task import Sheet
-from annotation.models.answers import Annotation, Label, Source
+from annotation.labelling.assignments.task import AnnotationTask
+from annotation.models.answers import Annotation, AnnotationSource, Label
 from annotation.models.assignments import Assignment, AssignmentState, Flag, FlagKind
 from annotation.models.batches import BatchState, Standing
 from annotation.quality.adjudication.returned_work import close_returns
@@ -36,22 +36,22 @@ LabelRow = tuple[int | None, str, str]
 
 def submit(assignment: Assignment, answers: Any) -> None:
     """For scripts. It claims nothing."""
-    sheet = Sheet.for_script(assignment)
-    checked = _checked(sheet, answers)
+    task = AnnotationTask.for_script(assignment)
+    checked = _checked(task, answers)
     with transaction.atomic():
-        _store(sheet, checked, None)
+        _store(task, checked, None)
         if not Assignment.objects.filter(pk=assignment.pk, text_version=assignment.text_version).exists():
             raise Refusal(_("The text was masked while these answers were stored. Send them again."))
 
 
-def submit_and_claim(sheet: Sheet, draft: Draft) -> Assignment | None:
+def submit_and_claim(task: AnnotationTask, draft: Draft) -> Assignment | None:
     """For the page: one transaction stores this item and takes the next."""
-    with hooks.requiring_checks(sheet, draft):
-        checked = _checked(sheet, sheet.with_locked(draft.answers))
+    with hooks.requiring_checks(task, draft):
+        checked = _checked(task, task.with_locked(draft.answers))
     with transaction.atomic():
-        hooks.lock_if_failing(sheet, draft)
-        was_held = _store(sheet, checked, draft) == AssignmentState.ACTIVE
-        return (leases.take_next if was_held else leases.held_or_next)(sheet.assignment.enrolment)
+        hooks.lock_if_failing(task, draft)
+        was_held = _store(task, checked, draft) == AssignmentState.ACTIVE
+        return (leases.take_next if was_held else leases.held_or_next)(task.assignment.enrolment)
 
 
 @transaction.atomic
@@ -67,7 +67,7 @@ def skip(assignment: Assignment, reason: str) -> None:
         leases.release_slot(assignment)
         assignment.state, assignment.skip_reason = AssignmentState.SKIPPED, reason
         assignment.finished_at = timezone.now()
-        assignment.declined_warning = bool(Sheet.of(assignment).content_warning)
+        assignment.declined_warning = bool(AnnotationTask.of(assignment).content_warning)
         assignment.save(update_fields=["state", "skip_reason", "finished_at", "declined_warning"])
         if assignment.participation:
             progress.count_work(assignment.participation)
@@ -89,17 +89,17 @@ def flag(assignment: Assignment, *, kind: str, reason: str) -> None:
     leases.set_aside(assignment)
 
 
-def _checked(sheet: Sheet, answers: Any) -> list[AnswerRecord]:
-    if sheet.has_hidden_turns:
+def _checked(task: AnnotationTask, answers: Any) -> list[AnswerRecord]:
+    if task.has_hidden_turns:
         raise Refusal(_("This conversation has turns that are still to be revealed."))
-    return sheet.accept(answers)
+    return task.accept(answers)
 
 
-def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> str:
+def _store(task: AnnotationTask, answers: list[AnswerRecord], draft: Draft | None) -> str:
     """Gives the state that the assignment was in."""
-    assignment = sheet.assignment
+    assignment = task.assignment
     enrolment = assignment.enrolment
-    masked = mask_answers(sheet, answers)
+    masked = mask_answers(task, answers)
     answers = masked.answers
     leases.lock_worker(enrolment)
     # Read again under the lock, or both halves of a double click would see unsubmitted work.
@@ -115,7 +115,7 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
     labels = [(answer["turn"], answer["question"], as_json(answer["value"])) for answer in answers]
     columns: dict[str, Any] = {"draft": answers, "state": AssignmentState.SUBMITTED}
     if masked.texts:
-        columns["locked_answers"] = replace_texts(sheet.scheme, assignment.locked_answers, masked.texts)
+        columns["locked_answers"] = replace_texts(task.scheme, assignment.locked_answers, masked.texts)
     if before == AssignmentState.SUBMITTED:
         close_returns(assignment)
         current = _current_labels(assignment)
@@ -144,12 +144,12 @@ def _store(sheet: Sheet, answers: list[AnswerRecord], draft: Draft | None) -> st
     elif not draft.write(assignment, **columns):
         raise NewerWorkExists
     assignment.state = AssignmentState.SUBMITTED
-    _write_annotation(sheet, labels, masked, draft, is_gold=is_gold)
+    _write_annotation(task, labels, masked, draft, is_gold=is_gold)
     if participation:
         is_new = before != AssignmentState.SUBMITTED
         progress.count_work(participation, items=is_new, turns=is_new * _turns_in(assignment))
         if is_new:
-            hooks.judge_first_submit(sheet, draft)
+            hooks.judge_first_submit(task, draft)
     after_submit(assignment)
     if participation:
         progress.end_at_quota(participation)
@@ -175,16 +175,16 @@ def _current_labels(assignment: Assignment) -> list[LabelRow]:
 
 
 def _write_annotation(
-    sheet: Sheet, labels: list[LabelRow], masked: MaskedAnswers, draft: Draft | None, *, is_gold: bool
+    task: AnnotationTask, labels: list[LabelRow], masked: MaskedAnswers, draft: Draft | None, *, is_gold: bool
 ) -> None:
-    assignment, batch = sheet.assignment, sheet.batch
+    assignment, batch = task.assignment, task.batch
     annotation = Annotation(
         conversation_id=assignment.item.conversation_id,
         scheme=batch.scheme.key,
         scheme_version=batch.scheme.version,
         annotator=assignment.enrolment.annotator.pseudonym,
-        source=Source.SELF_REPORT if batch.is_self_report else Source.WORKER,
-        meta=sheet.conditions | pasted_meta(sheet.scheme, masked.answers, draft.asides if draft else []),
+        source=AnnotationSource.SELF_REPORT if batch.is_self_report else AnnotationSource.WORKER,
+        meta=task.conditions | pasted_meta(task.scheme, masked.answers, draft.asides if draft else []),
         batch=batch,
         assignment=assignment,
         is_surplus=assignment.is_surplus,

@@ -38,7 +38,14 @@ from jobs.models import Job
 from jobs.runner import run_job
 from tests.factories.labelling import make_batch
 from tests.support.rendered_html import Reading
-from turnmark.backups.archive import Manifest, Table, checked_archive, file_entry, sha256_of, table_entry
+from turnmark.backups.archive import (
+    BackupTable,
+    Manifest,
+    checked_archive,
+    file_entry,
+    sha256_of,
+    table_entry,
+)
 from turnmark.backups.create import back_up
 from turnmark.backups.restore import restore_backup
 from turnmark.commands.agreement import agreement
@@ -121,12 +128,12 @@ def importing(data: bytes) -> bool:
         project = Project.objects.create(name="Fuzz")
         dataset = create_dataset(project=project, name="Fuzz", masking="patterns", actor=None)
         try:
-            upload = add_file(dataset, SimpleUploadedFile("case", data), actor=None, ring=False)
+            upload = add_file(dataset, SimpleUploadedFile("case", data), actor=None, enqueue=False)
         except Refusal:
             return False
         if not _run(upload.job_id):
             return False
-        assert _run(start_export(dataset=dataset, format="jsonl", actor=None, ring=False).job_id)
+        assert _run(start_export(dataset=dataset, format="jsonl", actor=None, enqueue=False).job_id)
         records = [record for _pk, record in load_records(dataset.conversations.all())][:3]
     for record in records:
         for index, turn in enumerate(record["turns"][:10]):
@@ -227,7 +234,7 @@ def backup(data: bytes) -> bool:
 
 def _small_backup() -> list[bytes]:
     rows = b'[1,"Hi"]\n'
-    table = Table(columns=["id", "text"], rows=1, sha256=sha256_of(io.BytesIO(rows)))
+    table = BackupTable(columns=["id", "text"], rows=1, sha256=sha256_of(io.BytesIO(rows)))
     manifest = Manifest(turnmark="0.1.0", created_at="2026-01-02T03:04:05Z", migrations=[("jobs", "0001")])
     manifest.tables, manifest.files, manifest.last_ids = {"t": table}, {"a/b": table.sha256}, {"t": 1}
     entries = {table_entry("t"): rows, file_entry("a/b"): rows}

@@ -112,7 +112,7 @@ def main() -> None:
         sizes = [stack.enter_context(size_in(postgres, folder, turns)) for turns in options.turns]
         for size, turns in zip(sizes, options.turns, strict=True):
             size("prepare", turns // TURNS_EACH)
-            size("tend_search_index")
+            size("update_search_index")
             size.run_jobs()
         pages = {name: address for name, address in PAGES.items() if options.only in name}
         report(options.turns, sizes, measure(sizes, pages, options.requests))

@@ -38,8 +38,8 @@ def prepare(conversations: int) -> None:
     Job.objects.filter(state=JobState.RUNNING).update(state=JobState.QUEUED)
 
 
-def tend_search_index() -> None:
-    search_index.tend_search_index()
+def update_search_index() -> None:
+    search_index.update_search_index()
 
 
 def outdate_figures() -> None:

@@ -115,10 +115,10 @@ class Turnmark(Product):
         self.lead.post(f"batches/{self.batch['id']}/open/")
 
     def settle(self) -> None:
-        from datasets.search_index import tend_search_index
+        from datasets.search_index import update_search_index
         from jobs.models import UNFINISHED, Job
 
-        tend_search_index()
+        update_search_index()
         wait_until(lambda: not Job.objects.filter(state__in=UNFINISHED).exists(), "search is indexed", 600)
         analyze(self.lead.server.env["DATABASE_URL"])
 

@@ -19,7 +19,7 @@ from datasets.formats.files.encoding import named_encoding
 from datasets.formats.people import named_person
 from datasets.importing.columns import checked_options
 from datasets.importing.preview import preview_of
-from datasets.importing.uploads import Reading, add_files, retry_imports
+from datasets.importing.uploads import UploadPlan, add_files, retry_imports
 from datasets.models import Dataset, MaskingMode, Upload
 from datasets.storage import all_sent_with, storing
 from datasets.stores.deletion import delete_now
@@ -187,7 +187,7 @@ class Preview(TakesFiles):
         fields = validated(DatasetFileSerializer(data=request.data))
         with storing(fields["file"]) as stored:
             files = [
-                preview_of(Reading(file, fields["format"], reader_options(fields)), stored)
+                preview_of(UploadPlan(file, fields["format"], reader_options(fields)), stored)
                 | {"name": file.name}
                 for file in stored
             ]

@@ -16,7 +16,7 @@ from datasets.formats import (
     transcripts,
 )
 from datasets.formats.account_exports import chatgpt, claude, gemini, open_webui
-from datasets.formats.bundles import Companions, open_bundle
+from datasets.formats.bundles import Sidecars, open_bundle
 from datasets.formats.corpora import (
     charactereval,
     convokit,
@@ -29,7 +29,7 @@ from datasets.formats.corpora import (
     rolebench,
     wildchat,
 )
-from datasets.formats.pipeline import Progress, Reader, make_plan, read_bundle
+from datasets.formats.pipeline import Reader, ReadProgress, make_plan, read_bundle
 from datasets.formats.preferences import reader as preferences_reader
 from datasets.formats.records import Found, Note, UnreadableFile
 from datasets.formats.tables import reader
@@ -179,18 +179,18 @@ def detect(
     *,
     name: str | None = None,
     options: Mapping[str, Any] | None = None,
-    companions: Companions = (),
+    sidecars: Sidecars = (),
 ) -> str:
     """The key of the file's reader, judged by content. Of several files, the first chat log's."""
-    with open_bundle(path, name, options, companions) as bundle:
+    with open_bundle(path, name, options, sidecars) as bundle:
         plan = make_plan(bundle, READERS, None)
-        return (plan.chats or plan.companions)[0][1]
+        return (plan.chats or plan.sidecars)[0][1]
 
 
-def only_accompanies(path: Path, *, name: str | None = None, companions: Companions = ()) -> bool:
+def only_accompanies(path: Path, *, name: str | None = None, sidecars: Sidecars = ()) -> bool:
     """Whether the file holds no chat but goes with one, as a character card does."""
     try:
-        with open_bundle(path, name, None, companions) as bundle:
+        with open_bundle(path, name, None, sidecars) as bundle:
             return not make_plan(bundle, READERS, None).chats
     except UnreadableFile:
         return False
@@ -202,16 +202,16 @@ def read(
     name: str | None = None,
     format: str | None = None,
     options: Mapping[str, Any] | None = None,
-    companions: Companions = (),
+    sidecars: Sidecars = (),
     on_progress: Callable[[int, int], None] | None = None,
 ) -> Generator[Found | Note, None, None]:
     """Stream the conversations of a file, folder or archive, and notes on what was skipped or changed.
 
     `name` is what the user calls the file. Without it the path is the user's own, and its siblings serve as
-    `companions`. `on_progress` gets the bytes done and the bytes in all.
+    `sidecar files`. `on_progress` gets the bytes done and the bytes in all.
     UnreadableFile, whose message starts with the name, can come after some conversations have.
     Close the generator if you stop early, so that unpacked files go at once.
     """
-    progress = Progress(on_progress)
-    with open_bundle(path, name, options, companions, progress.repeat) as bundle:
+    progress = ReadProgress(on_progress)
+    with open_bundle(path, name, options, sidecars, progress.repeat) as bundle:
         yield from read_bundle(bundle, make_plan(bundle, READERS, format), READERS, progress)

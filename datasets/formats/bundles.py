@@ -25,8 +25,8 @@ _EXPORT_USERS = ("user.json", "users.json")
 _MAX_SIBLINGS = 500
 _MAX_NEIGHBOURS = 100
 
-# Paths and names. A path is asked for only if a reader wants companions, since it may have to be fetched.
-Companions = Sequence[tuple[os.PathLike[str], str]]
+# Paths and names. A path is asked for only if a reader wants sidecar files, since it may have to be fetched.
+Sidecars = Sequence[tuple[os.PathLike[str], str]]
 
 
 class Bundle:
@@ -37,12 +37,12 @@ class Bundle:
         top: Member,
         unpacker: Unpacker,
         options: Mapping[str, Any] | None,
-        companions: Companions,
+        sidecars: Sidecars,
     ) -> None:
         self._unpacker = unpacker
         self.options = options or {}
         self._top = top
-        self._others = [Member(name, partial(Path, path)) for path, name in companions]
+        self._others = [Member(name, partial(Path, path)) for path, name in sidecars]
         self._accompanying: dict[int, Source | None] = {}
         self._members: list[Member] = []
         self._export_users: list[Member] = []
@@ -53,12 +53,12 @@ class Bundle:
 
     def source(self, member: Member) -> Source:
         """Not kept: a folder can hold thousands of files, and each Source holds the start of its own."""
-        companions = cache(partial(self._companions, member))
+        sidecars = cache(partial(self._sidecars, member))
         return Source(
             member.path,
             member.name,
             options=self.options,
-            companions=companions,
+            sidecars=sidecars,
             export_files=partial(self._export_files, member),
             neighbours=partial(self._neighbours, member),
         )
@@ -101,9 +101,9 @@ class Bundle:
         if all(part.file_name.lower() != "conversations-000.json" for part in (member, *parts)):
             parts = []
         others = (other for other in (*users, *parts) if other is not member)
-        return [source for other in others if (source := self._companion(other))]
+        return [source for other in others if (source := self._sidecar(other))]
 
-    def _companions(self, member: Member) -> list[Source]:
+    def _sidecars(self, member: Member) -> list[Source]:
         others = [
             other
             for other in self._members
@@ -114,13 +114,13 @@ class Bundle:
         others.sort(
             key=lambda other: (other.folder != folder, not other.folder.is_relative_to(folder.parent))
         )
-        return [source for other in [*others, *self._others] if (source := self._companion(other))]
+        return [source for other in [*others, *self._others] if (source := self._sidecar(other))]
 
     def _neighbours(self, member: Member) -> list[Source]:
         others = self.files if len(self.files) <= _MAX_NEIGHBOURS else []
-        return [source for other in others if other is not member and (source := self._companion(other))]
+        return [source for other in others if other is not member and (source := self._sidecar(other))]
 
-    def _companion(self, member: Member) -> Source | None:
+    def _sidecar(self, member: Member) -> Source | None:
         if id(member) not in self._accompanying:
             path, readable = member.path, None
             # A stranger in a bad encoding must not fail the chat beside it.
@@ -136,15 +136,15 @@ def open_bundle(
     path: Path,
     name: str | None,
     options: Mapping[str, Any] | None = None,
-    companions: Companions = (),
+    sidecars: Sidecars = (),
     on_chunk: Callable[[], None] | None = None,
 ) -> Iterator[Bundle]:
     """Whatever was unpacked is removed on leaving, and an UnreadableFile gains the name."""
     if name is None:
-        name, companions = path.name or str(path), companions or list(siblings(path))
+        name, sidecars = path.name or str(path), sidecars or list(siblings(path))
     try:
         with Unpacker(on_chunk) as unpacker:
-            yield Bundle(Member(name, partial(Path, path)), unpacker, options, companions)
+            yield Bundle(Member(name, partial(Path, path)), unpacker, options, sidecars)
     except UnreadableFile as error:
         raise UnreadableFile(f"{name}: {error}") from None
 

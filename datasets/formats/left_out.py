@@ -33,8 +33,8 @@ _REWORDED = {
     "label_studio": "|(to|from)_name",
     "sillytavern": "|swipe_id|send_date",
 }
-# Their companions' keys are the names of characters or speakers.
-_KEYED_COMPANIONS = ("charactereval", "rolebench", "convokit")
+# Their sidecar files' keys are the names of characters or speakers.
+_KEYED_SIDECARS = ("charactereval", "rolebench", "convokit")
 # Below these, keys are a person's or a tool's own and may be personal, so a note names none.
 _OWN_KEYS = re.compile(r"(in|out)puts?|arg(ument)?s|results?|parts|variables|.*\.(jsonl?|messages)", re.I)
 _BY_ID = ("mapping", "messages")
@@ -80,16 +80,16 @@ class LeftOut:
         if self._reader in _REWORDED:
             self._walk(record, (), False, 0)
 
-    def read_companion(self, source: Source) -> None:
+    def read_sidecar(self, source: Source) -> None:
         if self._reader not in _REWORDED:
             return
-        # The reader reports a companion that is broken.
+        # The reader reports a sidecar file that is broken.
         with suppress(UnreadableFile):
             if self._reader == "sillytavern" and source.binary_kind:
                 self.read(character_cards.load(source))
                 return
             for item in rows(source):
-                if isinstance(item, Candidate) and self._reader in _KEYED_COMPANIONS:
+                if isinstance(item, Candidate) and self._reader in _KEYED_SIDECARS:
                     self._walk(item.data, (source.name.rpartition("/")[2],), True, 0)
                 elif isinstance(item, Candidate):
                     self.read(item.data)

@@ -135,7 +135,7 @@ def _is_labels(source: Source) -> bool:
 def _split_of(source: Source) -> Object:
     """An export with no splits is all in the file for training."""
     name = PurePosixPath(source.name)
-    beside = (PurePosixPath(each.name) for each in (source, *source.companions()))
+    beside = (PurePosixPath(each.name) for each in (source, *source.sidecars()))
     splits = {path.stem for path in beside if path.parent == name.parent}.intersection(SPLITS)
     return {"split": name.stem} if name.stem in splits and splits != {"train"} else {}
 
@@ -144,6 +144,6 @@ def _of_same_split(source: Source) -> list[Source]:
     name = PurePosixPath(source.name)
     return [
         other
-        for other in source.companions()
+        for other in source.sidecars()
         if (path := PurePosixPath(other.name)).name == name.name and path.parent.parent == name.parent.parent
     ]

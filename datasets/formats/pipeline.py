@@ -37,7 +37,7 @@ class Reader:
     title: str
     recognises: Callable[[Source], bool]
     read: Callable[[Source], Iterator[Candidate | Note]]
-    # Knows the files that this reader takes from `source.companions()`, which hold no chat themselves.
+    # Knows the files that this reader takes from `source.sidecar files()`, which hold no chat themselves.
     is_companion: Callable[[Source], bool] | None = None
     # Whether a key of the record's metadata, such as user_id, can name the person who had the conversation.
     has_person_in_meta: bool = False
@@ -48,15 +48,15 @@ class Reader:
 
 
 @dataclass
-class Plan:
+class ReadPlan:
     """Files, each with the key of its reader or the reason why it has none."""
 
     chats: list[tuple[Member, str]] = field(default_factory=list)
-    companions: list[tuple[Member, str]] = field(default_factory=list)
+    sidecars: list[tuple[Member, str]] = field(default_factory=list)
     unknown: list[tuple[Member, str]] = field(default_factory=list)
 
 
-class Progress:
+class ReadProgress:
     """Bytes read of all the chat logs together."""
 
     def __init__(self, on_progress: Callable[[int, int], None] | None) -> None:
@@ -75,20 +75,20 @@ class Progress:
             self._on_progress(self._done, self.total)
 
 
-def make_plan(bundle: Bundle, readers: Mapping[str, Reader], format: str | None) -> Plan:
+def make_plan(bundle: Bundle, readers: Mapping[str, Reader], format: str | None) -> ReadPlan:
     known = "Turnmark reads: " + ", ".join(f"{reader.title} ({key})" for key, reader in readers.items()) + "."
     if format and format not in readers:
         raise UnreadableFile(f"There is no format called “{format}”. {known}")
     if format and len(bundle.files) == 1:
         member, is_companion = bundle.files[0], readers[format].is_companion
         if is_companion and is_companion(bundle.source(member)):
-            return Plan(companions=[(member, format)])
-        return Plan(chats=[(member, format)])
+            return ReadPlan(sidecars=[(member, format)])
+        return ReadPlan(chats=[(member, format)])
     plan = _sort_files(bundle, readers)
     # The format that `detect` gave for a mixed bundle must not hide the files of its other formats.
     if format and all(key != format for _, key in plan.chats):
         plan = _sort_files(bundle, {format: readers[format]})
-    if plan.chats or (plan.companions and not plan.unknown):
+    if plan.chats or (plan.sidecars and not plan.unknown):
         return plan
     if not plan.unknown:
         raise UnreadableFile(f"There is no chat log inside. {known}")
@@ -100,14 +100,14 @@ def make_plan(bundle: Bundle, readers: Mapping[str, Reader], format: str | None)
     )
 
 
-def _sort_files(bundle: Bundle, readers: Mapping[str, Reader]) -> Plan:
-    plan = Plan()
+def _sort_files(bundle: Bundle, readers: Mapping[str, Reader]) -> ReadPlan:
+    plan = ReadPlan()
     for member in bundle.files:
         try:
             source = bundle.source(member)
             for key, reader in readers.items():
                 if reader.is_companion and reader.is_companion(source):
-                    plan.companions.append((member, key))
+                    plan.sidecars.append((member, key))
                     break
                 if reader.recognises(source):
                     plan.chats.append((member, key))
@@ -120,14 +120,14 @@ def _sort_files(bundle: Bundle, readers: Mapping[str, Reader]) -> Plan:
 
 
 def read_bundle(
-    bundle: Bundle, plan: Plan, readers: Mapping[str, Reader], progress: Progress
+    bundle: Bundle, plan: ReadPlan, readers: Mapping[str, Reader], progress: ReadProgress
 ) -> Iterator[Found | Note]:
     yield from _other_files(bundle, plan, readers)
     progress.total, numbered = sum(member.path.stat().st_size for member, _ in plan.chats), 0
     left_out = {key: LeftOut(key) for _, key in plan.chats}
-    for member, key in plan.companions:
+    for member, key in plan.sidecars:
         if key in left_out:
-            left_out[key].read_companion(bundle.source(member))
+            left_out[key].read_sidecar(bundle.source(member))
     is_alone, options, gave = len(plan.chats) == 1, bundle.options, set()
 
     def opened(member: Member, key: str) -> Source:
@@ -143,7 +143,7 @@ def read_bundle(
             source = opened(members[index], key)
             if index:
                 # The first file has brought them.
-                source.companions = list
+                source.sidecars = list
             for item in readers[key].read(source):
                 yield replace(item, line=start + item.line) if start else item
         except UnreadableFile as error:
@@ -194,7 +194,7 @@ def read_bundle(
             )
 
 
-def _read_together(plan: Plan, readers: Mapping[str, Reader]) -> Iterable[tuple[list[Member], str]]:
+def _read_together(plan: ReadPlan, readers: Mapping[str, Reader]) -> Iterable[tuple[list[Member], str]]:
     groups: dict[str | int, tuple[list[Member], str]] = {}
     for index, (member, key) in enumerate(plan.chats):
         groups.setdefault(key if readers[key].join else index, ([], key))[0].append(member)
@@ -213,8 +213,8 @@ def _items(items: Iterable[Candidate | Note]) -> Iterator[Candidate | Note]:
         raise UnreadableFile(f"A record {place} is nested too deeply.") from None
 
 
-def _other_files(bundle: Bundle, plan: Plan, readers: Mapping[str, Reader]) -> Iterator[Note]:
-    for member, key in plan.companions[:_MAX_NAMED_FILES]:
+def _other_files(bundle: Bundle, plan: ReadPlan, readers: Mapping[str, Reader]) -> Iterator[Note]:
+    for member, key in plan.sidecars[:_MAX_NAMED_FILES]:
         message = (
             f"The file holds no conversation itself. It goes with chats in the format {readers[key].title}."
         )

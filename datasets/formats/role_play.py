@@ -22,7 +22,7 @@ MAX_SHEET_BYTES = 32 << 20
 _KEY = re.compile(r'[{,]\s*("(?:[^"\\\n]|\\u[0-9a-fA-F]{4}){1,60}")\s*:')
 # JSON lines can stand below a comment or a code fence, which is then reported as a line that is not JSON.
 _STARTS_JSON = re.compile(r"\s*([\[{]|(```|//|#)[^\r\n]*[\r\n]+\{[^\r\n]*}[\r\n])")
-# Each file of a folder is a companion of every other, and would otherwise be searched once for each.
+# Each file of a folder is a sidecar file of every other, and would otherwise be searched once for each.
 _head_keys: WeakKeyDictionary[Source, set[str]] = WeakKeyDictionary()
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
@@ -134,8 +134,8 @@ def whole_object(source: Source) -> Object:
     return {}
 
 
-def companion_sheets(source: Source, fits: Callable[[Source], bool]) -> Iterator[Object]:
-    for companion in source.companions():
+def sidecar_personas(source: Source, fits: Callable[[Source], bool]) -> Iterator[Object]:
+    for sidecar in source.sidecars():
         with suppress(UnreadableFile):
-            if fits(companion):
-                yield whole_object(companion)
+            if fits(sidecar):
+                yield whole_object(sidecar)

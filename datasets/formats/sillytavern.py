@@ -25,10 +25,10 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Candidate | Note]:
     yield from source.encoding_notes()
     cards: dict[str, list[Object]] = {}
-    for companion in source.companions():
+    for sidecar in source.sidecars():
         try:
-            if character_cards.is_card(companion):
-                card = character_cards.load(companion)
+            if character_cards.is_card(sidecar):
+                card = character_cards.load(sidecar)
                 cards.setdefault(card["name"].strip().casefold(), []).append(card)
         except UnreadableFile as error:
             yield Note(1, "kept", f"A card that came with this chat was not used. {error}")

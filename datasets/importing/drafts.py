@@ -12,10 +12,10 @@ from django.utils.translation import gettext as _
 from accounts.models import Project, User
 from common.refusal import Refusal
 from datasets.importing.preview import is_quick, preview_of
-from datasets.importing.uploads import Reading, create_dataset, queue_imports
+from datasets.importing.uploads import UploadPlan, create_dataset, queue_imports
 from datasets.lifecycle import lock_dataset
-from datasets.models import Dataset, Draft, DraftFile
-from datasets.storage import StoredFile, at_hand, folder_of, storing
+from datasets.models import Dataset, DraftFile, ImportDraft
+from datasets.storage import StoredFile, folder_of, local_path, storing
 from datasets.stores.deletion import delete_on_commit
 from jobs.kinds import JobKind
 from jobs.queue import start_job
@@ -29,13 +29,13 @@ def start_draft(
     actor: User,
     dataset: Dataset | None = None,
     new_dataset: Mapping[str, Any] | None = None,
-) -> Draft:
+) -> ImportDraft:
     """For `dataset`, or else for one that `create_dataset` will make from `new_dataset`."""
     with storing(files) as stored:
         quick = is_quick(stored)
-        previews = [preview_of(Reading(file), stored) if quick else None for file in stored]
+        previews = [preview_of(UploadPlan(file), stored) if quick else None for file in stored]
         with transaction.atomic():
-            draft = Draft.objects.create(
+            draft = ImportDraft.objects.create(
                 project=project,
                 dataset=dataset and lock_dataset(dataset),
                 new_dataset=dict(new_dataset or {}),
@@ -52,7 +52,7 @@ def start_draft(
 def change_reading(file: DraftFile, *, format: str, options: Mapping[str, Any]) -> None:
     """Previews the file again, in another format or with other columns."""
     file.format, file.options = format, dict(options)
-    with at_hand(_together(file.draft)) as together:
+    with local_path(_together(file.draft)) as together:
         preview = preview_of(_reading(file, together), together) if is_quick(together) else None
     with transaction.atomic():
         _lock(file.draft)
@@ -60,7 +60,7 @@ def change_reading(file: DraftFile, *, format: str, options: Mapping[str, Any]) 
 
 
 @transaction.atomic
-def import_draft(draft: Draft) -> Dataset:
+def import_draft(draft: ImportDraft) -> Dataset:
     """Queues every file but those that cannot be read and those that only serve another."""
     _lock(draft)
     files = list(draft.files.select_related("job").order_by("pk"))
@@ -77,9 +77,9 @@ def import_draft(draft: Draft) -> Dataset:
 
 
 @transaction.atomic
-def discard_draft(draft: Draft) -> None:
+def discard_draft(draft: ImportDraft) -> None:
     # A draft that was imported a moment ago has handed its folder on.
-    if Draft.objects.select_for_update().filter(pk=draft.pk).values_list("pk"):
+    if ImportDraft.objects.select_for_update().filter(pk=draft.pk).values_list("pk"):
         draft.delete()
         delete_on_commit([f"{draft.folder}/"])
 
@@ -93,12 +93,14 @@ def discard_drafts_of(project_id: int) -> None:
     for draft in open_drafts_of(project_id).select_for_update():
         draft.files.all().delete()
         # The settings include the always-mask list.
-        Draft.objects.filter(pk=draft.pk).update(is_discarded=True, new_dataset={}, created_at=timezone.now())
+        ImportDraft.objects.filter(pk=draft.pk).update(
+            is_discarded=True, new_dataset={}, created_at=timezone.now()
+        )
         delete_on_commit([f"{draft.folder}/"])
 
 
-def open_drafts_of(project_id: int) -> QuerySet[Draft]:
-    return Draft.objects.filter(project=project_id, is_discarded=False)
+def open_drafts_of(project_id: int) -> QuerySet[ImportDraft]:
+    return ImportDraft.objects.filter(project=project_id, is_discarded=False)
 
 
 def is_being_previewed(file: DraftFile) -> bool:
@@ -110,8 +112,8 @@ def will_be_imported(file: DraftFile) -> bool:
     return not (file.preview and (file.preview["error"] or file.preview["is_companion"]))
 
 
-def _lock(draft: Draft) -> None:
-    current = Draft.objects.select_for_update().filter(pk=draft.pk).first()
+def _lock(draft: ImportDraft) -> None:
+    current = ImportDraft.objects.select_for_update().filter(pk=draft.pk).first()
     if current is None:
         raise _handed_on()
     if current.is_discarded:
@@ -131,14 +133,14 @@ def _show(file: DraftFile, preview: dict[str, Any] | None) -> None:
     file.save()
 
 
-def _reading(file: DraftFile, together: Sequence[StoredFile]) -> Reading:
+def _reading(file: DraftFile, together: Sequence[StoredFile]) -> UploadPlan:
     for stored in together:
         if stored.stored_name == file.stored_name:
-            return Reading(stored, file.format, file.options)
+            return UploadPlan(stored, file.format, file.options)
     raise _handed_on()
 
 
-def _together(draft: Draft) -> list[StoredFile]:
+def _together(draft: ImportDraft) -> list[StoredFile]:
     return [StoredFile(*row) for row in draft.files.order_by("pk").values_list("stored_name", "name", "size")]
 
 
@@ -146,7 +148,7 @@ def _preview(run: Run) -> None:
     # By its job: the lead may have chosen another format meanwhile, or discarded the file.
     wanted = DraftFile.objects.filter(job=run.job)
     if file := wanted.first():
-        with at_hand(_together(file.draft)) as together:
+        with local_path(_together(file.draft)) as together:
             preview = preview_of(
                 _reading(file, together), together, on_progress=lambda done: run.report(done, _("Reading"))
             )

@@ -57,7 +57,7 @@ MAYBE_SAME_PERSON = gettext_lazy(
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class ErasureVerdict:
     """What the report says of a conversation, if anything."""
 
     is_kept_out: bool = False
@@ -115,15 +115,15 @@ class ErasedFilter:
         )
         self._allowed: dict[str, datetime | None] = dict(times)
 
-    def judge(self, found: Found, fingerprint: str) -> Verdict:
+    def judge(self, found: Found, fingerprint: str) -> ErasureVerdict:
         """Call it for each conversation of the file, in order."""
         # Each is asked, with no short cut, since each counts the file's repeats.
         is_same = sum(by.conversation(found) in known for by, known in self._exact)
         if is_same and fingerprint not in self._allowed:
-            return Verdict(True, str(SAME))
+            return ErasureVerdict(True, str(SAME))
         return self._compare(found.record, fingerprint, found.has_own_id, account=found.account)
 
-    def judge_staged(self, conversation: Conversation, masked: Record) -> Verdict:
+    def judge_staged(self, conversation: Conversation, masked: Record) -> ErasureVerdict:
         """Its original may be gone by now, but its hashes are not."""
         record = {**masked, "id": without_suffix(masked["id"])}
         return self._compare(record, conversation.fingerprint, conversation.has_own_id, conversation)
@@ -135,9 +135,9 @@ class ErasedFilter:
         has_own_id: bool,
         staged: Conversation | None = None,
         account: str = "",
-    ) -> Verdict:
+    ) -> ErasureVerdict:
         if self.is_empty:
-            return Verdict()
+            return ErasureVerdict()
         allowed_at = self._allowed.get(fingerprint)
 
         def applies(erased_at: datetime) -> bool:
@@ -162,13 +162,13 @@ class ErasedFilter:
         times = [at for each in people if (at := self._people.get(each)) and applies(at)]
         # A file that was waiting is among the data that the lead meant, however short the id.
         if times and (is_unique_person(person_of(record)) or max(times) >= self._queued_at):
-            return Verdict(True, str(SAME_PERSON))
+            return ErasureVerdict(True, str(SAME_PERSON))
         if is_unique_id(record["id"]) and rows(self._by_id, ids):
-            return Verdict(True, str(SAME_ID))
+            return ErasureVerdict(True, str(SAME_ID))
         if is_unique_id(record["id"]) or staged:
             owned = (self._owned.get(each) for each in (*ids, self._hasher.name(account)))
             if any(at and applies(at) for at in owned):
-                return Verdict(True, str(SAME_PERSON))
+                return ErasureVerdict(True, str(SAME_PERSON))
 
         person = person_of(record)
         alike = people.union(map(self._hasher.name, other_cases(person)))
@@ -184,13 +184,13 @@ class ErasedFilter:
         for row in rows(self._by_text, texts):
             if is_someone_elses(row):
                 if row.has_unique_text and len(prompts) > LONGEST_OPENING:
-                    return Verdict(True, str(SAME_TEXT))
+                    return ErasureVerdict(True, str(SAME_TEXT))
             elif row.has_unique_text or row.id_hash in ids or row.person_hash in people:
-                return Verdict(True, str(SAME_TEXT))
+                return ErasureVerdict(True, str(SAME_TEXT))
         for row in rows(self._by_text, openings[:-1]):
             is_theirs = row.id_hash in ids and row.person_hash in alike
             if is_theirs or (row.has_unique_text and not is_someone_elses(row)):
-                return Verdict(True, str(LONGER))
+                return ErasureVerdict(True, str(LONGER))
         if related := rows(self._by_id, ids) + rows(self._by_person, alike):
             turns, asked = set(self._hasher.turns(record)), set(self._hasher.turns({"turns": prompts}))
             for row in related:
@@ -198,8 +198,8 @@ class ErasedFilter:
                 is_past_opening = len(asked.intersection(row.turn_hashes)) > LONGEST_OPENING
                 is_telling = is_past_opening and row.has_unique_text and not is_someone_elses(row)
                 if (is_theirs or is_telling) and _has_most(turns, row.turn_hashes):
-                    return Verdict(True, str(EDITED))
-        return Verdict(False, str(MAYBE_SAME_PERSON) if times else "")
+                    return ErasureVerdict(True, str(EDITED))
+        return ErasureVerdict(False, str(MAYBE_SAME_PERSON) if times else "")
 
 
 def _has_most(turns: set[str], erased: list[str]) -> bool:

@@ -8,7 +8,7 @@ from django.utils import timezone
 from datasets.importing.drafts import PREVIEW, discard_draft
 from datasets.importing.job import IMPORT, release_file
 from datasets.lifecycle import lock_dataset
-from datasets.models import Draft, Upload
+from datasets.models import ImportDraft, Upload
 from datasets.storage import UPLOADS, folder_of
 from datasets.stores import store
 from datasets.stores.leftovers import clear_arrivals
@@ -21,7 +21,7 @@ SETTLED_AFTER = timedelta(hours=1)
 
 def expire_files() -> None:
     limit = timezone.now() - KEPT_FOR
-    for draft in Draft.objects.filter(created_at__lt=limit):
+    for draft in ImportDraft.objects.filter(created_at__lt=limit):
         discard_draft(draft)
     stopped = Upload.objects.exclude(file="").filter(job__finished_at__lt=limit)
     for upload in stopped.select_related("dataset"):
@@ -40,7 +40,7 @@ def expire_files() -> None:
 
 def _delete_leftovers() -> None:
     # Drafts first: a folder passes from a draft to its uploads, never back.
-    wanted = set(Draft.objects.values_list("folder", flat=True))
+    wanted = set(ImportDraft.objects.values_list("folder", flat=True))
     for name in Upload.objects.exclude(file="").values_list("file", flat=True):
         wanted |= {name, folder_of(name)}
     for name, changed in store.last_changes(UPLOADS).items():

@@ -136,7 +136,7 @@ def _discard_conversations(upload: Upload, step: Callable[[], AbstractContextMan
 
 
 def release_file(upload: Upload) -> None:
-    """Deletes it with the files that came with it, once none of those needs it as a companion."""
+    """Deletes it with the files that came with it, once none of those needs it as a sidecar file."""
     if not upload.file:
         return
     folder = folder_of(upload.file.name or "")

@@ -19,7 +19,7 @@ from datasets.formats.files.source import EncodingNote, Source
 from datasets.formats.records import Doubt
 from datasets.formats.storable_text import storable_json
 from datasets.formats.table_preview import describe
-from datasets.importing.uploads import Reading, is_only_companion
+from datasets.importing.uploads import UploadPlan, is_only_sidecar
 from datasets.storage import StoredFile, unpacking_in_data_folder
 from datasets.stores import arrivals_folder
 
@@ -69,20 +69,20 @@ def is_quick(files: Sequence[StoredFile]) -> bool:
 
 
 def preview_of(
-    reading: Reading, together: Sequence[StoredFile], on_progress: Callable[[float], None] | None = None
+    reading: UploadPlan, together: Sequence[StoredFile], on_progress: Callable[[float], None] | None = None
 ) -> dict[str, Any]:
     file = reading.file
     # Fetched first, so that the time for reading is spent on reading.
     path = file.path
     look = _Look(on_progress)
     others = [(other, other.name) for other in together if other != file]
-    if not reading.format and is_only_companion(file, together):
+    if not reading.format and is_only_sidecar(file, together):
         return look.found | {"is_companion": True}
     with unpacking_in_data_folder, ExitStack() as stack:
         found = look.found
         try:
             found["format"] = reading.format or formats.detect(
-                path, name=file.name, options=reading.options, companions=others
+                path, name=file.name, options=reading.options, sidecars=others
             )
             if found["format"] == "table":
                 path = stack.enter_context(first_rows(file, reading.options))
@@ -132,7 +132,7 @@ class _Look:
             **{"conversations": [], "notes": [], "table": None, "encoding": None},
         }
 
-    def read(self, path: Path, reading: Reading, others: Sequence[tuple[StoredFile, str]]) -> None:
+    def read(self, path: Path, reading: UploadPlan, others: Sequence[tuple[StoredFile, str]]) -> None:
         file, found = reading.file, self.found
         items = formats.read(
             path,
@@ -140,7 +140,7 @@ class _Look:
             format=reading.format or None,
             # Forced, so that the lead sees what is in doubt.
             options={**reading.options, "force": True, first_part.OPTION: True},
-            companions=others,
+            sidecars=others,
             on_progress=self._progress,
         )
         with closing(items):
@@ -239,7 +239,7 @@ def _opening(line: int, record: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _table(path: Path, reading: Reading) -> dict[str, Any] | None:
+def _table(path: Path, reading: UploadPlan) -> dict[str, Any] | None:
     try:
         table = describe(path, name=reading.file.name, options=reading.options)
     except UnreadableFile:

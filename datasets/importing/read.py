@@ -18,7 +18,7 @@ from datasets.chunks import in_chunks
 from datasets.formats import Found, Note, UnreadableFile
 from datasets.hashes import Hashes, is_unique_id
 from datasets.importing.ahead import Ahead
-from datasets.importing.erased import ErasedFilter, Verdict
+from datasets.importing.erased import ErasedFilter, ErasureVerdict
 from datasets.importing.fingerprints import Fingerprinter, content, hasher_of
 from datasets.importing.lookups import conversations_with, indexed_step
 from datasets.importing.mask import with_given_masks
@@ -28,7 +28,7 @@ from datasets.importing.store import first_review, stage_originals, store_new
 from datasets.lifecycle import lock_texts_of
 from datasets.models import Conversation, MaskingMode, NoteKind, Upload
 from datasets.records import load_records, record_size
-from datasets.storage import StoredFile, at_hand
+from datasets.storage import StoredFile, local_path
 from jobs.runner import Run
 
 
@@ -39,7 +39,7 @@ class _Arrival:
     labels: str
     hashes: Hashes
     account_hash: str
-    verdict: Verdict
+    verdict: ErasureVerdict
     # Among the file's readable conversations, from 1.
     number: int
 
@@ -48,18 +48,18 @@ def read_upload(upload: Upload, run: Run, on_progress: Callable[[float], None]) 
     if not upload.file:
         raise Refusal(_("%(name)s is no longer on the server. Add it again.") % {"name": upload.name})
     others = [StoredFile(stored_name, name) for stored_name, name in upload.companions]
-    with at_hand([StoredFile(upload.file.name or "", upload.name), *others]) as (file, *companions):
-        _read(upload, file, companions, run, on_progress)
+    with local_path([StoredFile(upload.file.name or "", upload.name), *others]) as (file, *sidecars):
+        _read(upload, file, sidecars, run, on_progress)
 
 
 def _read(
     upload: Upload, file: StoredFile, others: list[StoredFile], run: Run, on_progress: Callable[[float], None]
 ) -> None:
     path, chosen = file.path, upload.format or None
-    companions = [(other, other.name) for other in others]
+    sidecars = [(other, other.name) for other in others]
     on_progress(0)
     try:
-        key = chosen or formats.detect(path, name=upload.name, options=upload.options, companions=companions)
+        key = chosen or formats.detect(path, name=upload.name, options=upload.options, sidecars=sidecars)
     except UnreadableFile as error:
         raise Refusal(str(error)) from None
     ahead: Ahead[_Arrival | Note] = Ahead(on_progress)
@@ -68,7 +68,7 @@ def _read(
         name=upload.name,
         format=chosen,
         options=upload.options,
-        companions=companions,
+        sidecars=sidecars,
         on_progress=lambda done, size: ahead.note(done / (size or 1)),
     )
     faults: list[UnreadableFile] = []

@@ -12,7 +12,7 @@ from accounts import audit
 from accounts.models import Project, User
 from common.refusal import Refusal
 from datasets import formats
-from datasets.concurrency_keys import import_lane
+from datasets.concurrency_keys import import_concurrency_key
 from datasets.formats.people import named_person
 from datasets.importing.file_names import masked_file_name
 from datasets.importing.job import IMPORT
@@ -24,7 +24,7 @@ from jobs.models import JobState
 from jobs.queue import start_job
 
 
-def is_only_companion(file: StoredFile, together: Sequence[StoredFile]) -> bool:
+def is_only_sidecar(file: StoredFile, together: Sequence[StoredFile]) -> bool:
     """Where none of the files holds a chat, they are left to fail and so to say why."""
     return _accompanies(file, together) and not all(_accompanies(each, together) for each in together)
 
@@ -34,11 +34,11 @@ def _accompanies(file: StoredFile, together: Sequence[StoredFile]) -> bool:
     # A request should not wait while an archive is unpacked.
     if not others or file.is_packed:
         return False
-    return formats.only_accompanies(file.path, name=file.name, companions=others)
+    return formats.only_accompanies(file.path, name=file.name, sidecars=others)
 
 
 @dataclass(frozen=True)
-class Reading:
+class UploadPlan:
     """A file, and how to read it. With no format, its content decides."""
 
     file: StoredFile
@@ -69,8 +69,8 @@ def name_person(file: DraftFile, typed: str) -> None:
     DraftFile.objects.filter(pk=file.pk).update(options=file.options | {"person": person})
 
 
-def add_file(dataset: Dataset, file: File, *, actor: User | None, ring: bool = True) -> Upload:
-    return add_files(dataset, [file], actor=actor, ring=ring)[0]
+def add_file(dataset: Dataset, file: File, *, actor: User | None, enqueue: bool = True) -> Upload:
+    return add_files(dataset, [file], actor=actor, enqueue=enqueue)[0]
 
 
 def add_files(
@@ -80,27 +80,27 @@ def add_files(
     actor: User | None,
     format: str = "",
     options: Mapping[str, Any] | None = None,
-    ring: bool = True,
+    enqueue: bool = True,
 ) -> list[Upload]:
-    """Stores copies and queues an import for each that is more than another's companion.
+    """Stores copies and queues an import for each that is more than another's sidecar file.
 
-    With `ring` off, the caller runs the jobs itself.
+    With `enqueue` off, the caller runs the jobs itself.
     """
     with storing(files) as stored:
         readings = [
-            Reading(file, format, options or {}) for file in stored if not is_only_companion(file, stored)
+            UploadPlan(file, format, options or {}) for file in stored if not is_only_sidecar(file, stored)
         ]
-        return queue_imports(dataset, readings, stored, actor=actor, ring=ring)
+        return queue_imports(dataset, readings, stored, actor=actor, enqueue=enqueue)
 
 
 @transaction.atomic
 def queue_imports(
     dataset: Dataset,
-    readings: Sequence[Reading],
+    readings: Sequence[UploadPlan],
     together: Sequence[StoredFile],
     *,
     actor: User | None,
-    ring: bool = True,
+    enqueue: bool = True,
 ) -> list[Upload]:
     lock_dataset(dataset)
     uploads = []
@@ -116,7 +116,7 @@ def queue_imports(
             companions=[[other.stored_name, other.name] for other in together if other != file],
             masking=dataset.masking,
         )
-        _start(upload, actor, ring)
+        _start(upload, actor, enqueue)
         audit.record(
             "dataset.file_added", project=dataset.project, actor=actor, target=dataset, upload=upload.pk
         )
@@ -141,7 +141,7 @@ def retry_imports(dataset: Dataset, *, masking: str, actor: User | None) -> list
     for upload in uploads:
         upload.masking, upload.lacks_model = masking, False
         upload.save(update_fields=["masking", "lacks_model"])
-        _start(upload, actor, ring=True)
+        _start(upload, actor, enqueue=True)
     # Where the model has masked nothing, later files and free-text answers should not ask for it either.
     has_used_model = dataset.uploads.filter(masking=MaskingMode.FULL, job__state=JobState.DONE).exists()
     if masking == MaskingMode.FULL or not has_used_model:
@@ -153,14 +153,15 @@ def retry_imports(dataset: Dataset, *, masking: str, actor: User | None) -> list
     return uploads
 
 
-def _start(upload: Upload, actor: User | None, ring: bool) -> None:
-    # One lane a dataset: two imports at once could not tell each other's conversations for duplicates.
+def _start(upload: Upload, actor: User | None, enqueue: bool) -> None:
+    # One concurrency key a dataset: two imports at once could not tell each other's conversations for
+    # duplicates.
     upload.job = start_job(
         IMPORT.name,
         project=upload.dataset.project,
         actor=actor,
-        lane=import_lane(upload.dataset_id),
-        ring=ring,
+        concurrency_key=import_concurrency_key(upload.dataset_id),
+        enqueue=enqueue,
         upload=upload.pk,
     )
     upload.save(update_fields=["job"])

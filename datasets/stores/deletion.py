@@ -1,4 +1,4 @@
-"""Deleting stored files for certain. What cannot be deleted now is noted, and a chore tries again.
+"""Deleting stored files for certain. What cannot be deleted now is noted, and a periodic task tries again.
 
 A name that ends in a slash is a folder's. No name may be used again once it is given here.
 """
@@ -27,7 +27,9 @@ def delete_now(name: str) -> None:
 
 
 def make_owed_deletions() -> None:
-    """A chore. In random order, so that a file that can never be deleted does not shield the others."""
+    """A periodic task. In random order, so that a file that can never be deleted does not shield the
+    others.
+    """
     _settle(OwedDeletion.objects.order_by("?")[:200])
 
 

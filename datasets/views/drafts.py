@@ -13,10 +13,10 @@ from datasets.access import drafts_for
 from datasets.forms.imports import ReadingForm
 from datasets.importing import drafts
 from datasets.importing.uploads import name_person
-from datasets.models import Draft
+from datasets.models import ImportDraft
 
 
-def _own(request: HttpRequest, pk: int) -> Draft:
+def _own(request: HttpRequest, pk: int) -> ImportDraft:
     return get_object_or_404(drafts_for(signed_in(request)), pk=pk)
 
 
@@ -55,11 +55,11 @@ def confirm(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect(drafts.import_draft(draft))
     except Refusal as refusal:
         messages.error(request, str(refusal))
-    is_left = Draft.objects.filter(pk=pk).exists()
+    is_left = ImportDraft.objects.filter(pk=pk).exists()
     return redirect("datasets:draft", pk) if is_left else redirect("datasets:list", draft.project_id)
 
 
-def _name_people(request: HttpRequest, draft: Draft) -> None:
+def _name_people(request: HttpRequest, draft: ImportDraft) -> None:
     for file in draft.files.all():
         if (typed := request.POST.get(f"file-{file.pk}-person")) is not None:
             name_person(file, typed)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts.mail import attempt, next_try
 from accounts.members import remove_member
 from accounts.models import Invitation, UnsentMail
-from jobs.periodic import CHORES
+from jobs.periodic import PERIODIC_TASKS
 from tests.factories.accounts import LATER, link_in, retry, url, who
 from tests.stand_ins.mail import HANG_UP
 
@@ -72,7 +72,7 @@ def test_a_reset_link_goes_later_and_once_and_is_not_stored_readable(client, lea
     retry()
     stored = str(list(UnsentMail.objects.values()))
     mail_server.faults.clear()
-    CHORES["retry mail"]()
+    PERIODIC_TASKS["retry mail"]()
     assert not mail_server.taken
     retry()
     retry()

@@ -1,7 +1,7 @@
 import pytest
 from django.test import Client
 
-from accounts.identities import untie
+from accounts.identities import unlink_identity
 from accounts.models import Identity, User
 from accounts.tokens import issue_token
 from tests.factories.accounts import App, come_in, enter_code, refusal, url, way_back, who, with_password
@@ -32,7 +32,7 @@ def test_an_address_given_to_someone_new_opens_nothing_until_it_is_untied(client
     come_in(Client())
     provider.person["sub"] = "u2"
     assert "tied to another person" in refusal(client, come_in(client))
-    untie(lead)
+    unlink_identity(lead)
     come_in(client)
     assert who(client) == lead.email
 

@@ -38,7 +38,9 @@ def audit(live_server, new_page):
 @pytest.fixture
 def chats(project, lead):
     dataset = create_dataset(project=project, name="Demo chats", masking="patterns", actor=lead)
-    run_job(add_file(dataset, ContentFile(CHATS.read_bytes(), "demo.jsonl"), actor=lead, ring=False).job_id)
+    run_job(
+        add_file(dataset, ContentFile(CHATS.read_bytes(), "demo.jsonl"), actor=lead, enqueue=False).job_id
+    )
     return dataset
 
 

@@ -76,7 +76,7 @@ def test_a_check_and_pasted_text_survive_a_reload(live_server, new_page, project
     assert "Pasted by" in page_as(lead).get(pasted.conversation.get_absolute_url()).text
     quality = page_as(lead).get(reverse("workers:detail", args=[worker.participation.enrolment_id]))
     assert "1 answer holds pasted text" in quality.text
-    export = start_export(batch=batch, format="jsonl", actor=lead, ring=False)
+    export = start_export(batch=batch, format="jsonl", actor=lead, enqueue=False)
     run_job(export.job_id)
     lines = page_as(lead).get(reverse("exports:download", args=[export.pk])).getvalue().splitlines()
     marks = [each.get("meta", {}).get("pasted") for line in lines for each in json.loads(line)["annotations"]]

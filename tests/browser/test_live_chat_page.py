@@ -18,11 +18,11 @@ def chat_worker(monkeypatch):
         replies.write_reply(exchange.pk, exchange.attempt)
         connection.close()
 
-    def ring(exchange):
+    def enqueue(exchange):
         threads.append(threading.Thread(target=reply, args=[exchange]))
         threads[-1].start()
 
-    monkeypatch.setattr(messages, "_ring", ring)
+    monkeypatch.setattr(messages, "_enqueue", enqueue)
     yield
     for thread in threads:
         thread.join()

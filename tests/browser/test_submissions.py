@@ -41,10 +41,10 @@ def test_a_lead_checks_submissions_and_brings_one_back(project, lead, live_serve
     page.get_by_label("How and when they agreed").fill("By message")
     page.get_by_label("This person agreed").check()
     page.get_by_role("button", name="Bring the work back").click()
-    expect(page.get_by_role("link", name="Brought back: the person agreed")).to_be_visible()
+    expect(page.get_by_role("link", name="UploadedChat back: the person agreed")).to_be_visible()
 
     # As an upgrade leaves it.
-    run_job(start_export(format="jsonl", batch=study.batch, actor=None, ring=False).job_id)
+    run_job(start_export(format="jsonl", batch=study.batch, actor=None, enqueue=False).job_id)
     upgraded = {"left_out": "rejected", "keeps_place": True, "in_files_until": timezone.now()}
     Participation.objects.filter(pk=workers[1].pk).update(**upgraded)
     page.goto(live_server.url + reverse("platforms:review", args=[study.pk]))

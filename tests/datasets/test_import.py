@@ -207,7 +207,7 @@ def test_an_imports_look_ups_never_walk_the_dataset(dataset, field, index):
 
 def test_a_file_is_stored_under_a_random_name(dataset):
     upload = queue(dataset, jsonl(chat("Hi")), "priya.jsonl")
-    assert (upload.name, upload.job.lane) == ("priya.jsonl", f"dataset-{dataset.pk}")
+    assert (upload.name, upload.job.concurrency_key) == ("priya.jsonl", f"dataset-{dataset.pk}")
     assert ["priya" in str(path) for path in stored_files()] == [False]
 
 

@@ -6,7 +6,7 @@ from accounts import audit
 from datasets import pagination, search, search_index, stored_counts
 from datasets.filters import filter_conversations
 from datasets.models import Turn
-from datasets.search_index import segments, tend_search_index
+from datasets.search_index import segments, update_search_index
 from datasets.stored_counts import stored_count
 from datasets.views import datasets
 from jobs.models import Job
@@ -40,7 +40,7 @@ def found(dataset):
 def build(run_jobs):
     # An index cannot be made while this transaction's foreign keys are still to be checked.
     connection.check_constraints()
-    tend_search_index()
+    update_search_index()
     run_jobs()
 
 
@@ -101,7 +101,7 @@ def test_later_conversations_are_found_before_and_after_they_are_indexed(dataset
     build(run_jobs)
     kept = segments()[:-1]
     for number in range(3):
-        tend_search_index()
+        update_search_index()
         assert Job.objects.count() == 1
         late = dataset.conversations.create(
             name=f"l{number}", fingerprint=number, is_ready=True, turn_count=2
@@ -128,6 +128,6 @@ def test_without_the_right_to_make_the_extension_search_still_works(dataset):
     with connection.cursor() as cursor:
         cursor.execute("CREATE ROLE without_rights; GRANT pg_read_all_data TO without_rights")
         cursor.execute("SET LOCAL ROLE without_rights")
-    tend_search_index()
+    update_search_index()
     assert not Job.objects.exists()
     assert len(found(dataset)[0]) == 4

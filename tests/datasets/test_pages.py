@@ -12,7 +12,7 @@ from django.urls import reverse
 from annotation.models.batches import Batch
 from annotation.models.exports import Export
 from annotation.models.schemes import SchemeVersion
-from datasets.models import Conversation, Dataset, Draft, Original
+from datasets.models import Conversation, Dataset, ImportDraft, Original
 from tests.factories.datasets import (
     as_file,
     chat,
@@ -38,7 +38,7 @@ def test_a_lead_imports_several_files_at_once(page_as, lead, project, run_jobs):
         url("new", project), {"name": "Pilot", "masking": "patterns", "files": files}, follow=True
     )
     assert "looks like plain text" in page.text
-    page = client.post(url("import_draft", Draft.objects.get()), follow=True)
+    page = client.post(url("import_draft", ImportDraft.objects.get()), follow=True)
     assert "<progress" in page.text
     assert "first chat" not in page.text
     run_jobs()
@@ -55,7 +55,7 @@ def test_the_upload_script_gets_errors_and_the_next_page_as_json(page_as, lead, 
         )
 
     assert send(b"").json() == {"errors": ["Files: chats.jsonl is empty."]}
-    assert send(jsonl(chat("Hi"))).json() == {"next": url("draft", Draft.objects.get())}
+    assert send(jsonl(chat("Hi"))).json() == {"next": url("draft", ImportDraft.objects.get())}
 
 
 def test_a_form_without_files_makes_no_dataset(page_as, lead, project):

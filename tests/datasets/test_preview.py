@@ -15,7 +15,7 @@ from annotation.models.answers import Label
 from datasets.importing import preview
 from datasets.importing.expiry import expire_files
 from datasets.importing.report import report_of
-from datasets.models import Dataset, Draft, DraftFile, Upload
+from datasets.models import Dataset, DraftFile, ImportDraft, Upload
 from datasets.stores import arrivals_folder, store
 from tests.factories.datasets import as_file, chat, jsonl, queue, records, stored_files
 
@@ -43,7 +43,7 @@ def send(client, project):
 @pytest.fixture
 def confirm(client, run_jobs):
     def post():
-        client.post(url("import_draft", Draft.objects.get()))
+        client.post(url("import_draft", ImportDraft.objects.get()))
         run_jobs()
         return records(Dataset.objects.get())
 
@@ -57,7 +57,7 @@ def test_only_the_sender_sees_the_preview_and_nothing_exists_until_it_is_confirm
     for words in ("Guessed: Turnmark JSONL", "1 conversation", "a@example.com", "1 skipped", "Line 2:"):
         assert words in page.text
     assert not Dataset.objects.exists()
-    other, draft = page_as(second_lead), Draft.objects.get()
+    other, draft = page_as(second_lead), ImportDraft.objects.get()
     assert other.get(url("draft", draft)).status_code == 404
     assert other.post(url("import_draft", draft)).status_code == 404
     [record] = confirm()
@@ -100,14 +100,16 @@ def test_a_corpus_sent_as_files_is_one_import(send, confirm, shared):
 
 def test_files_that_cannot_be_read_cannot_be_confirmed(send, client):
     send(as_file(b"%PDF-1.7 and so on", "notes.pdf"))
-    assert "None of the files" in client.post(url("import_draft", Draft.objects.get()), follow=True).text
+    assert (
+        "None of the files" in client.post(url("import_draft", ImportDraft.objects.get()), follow=True).text
+    )
     assert not Dataset.objects.exists()
 
 
 def test_a_large_file_is_previewed_by_a_job_that_reads_only_its_start(send, client, run_jobs, monkeypatch):
     monkeypatch.setattr(preview, "ENOUGH_SECONDS", 0)
     assert "<progress" in send(as_file(jsonl(*[chat("word " * 100)] * 2500))).text
-    draft = Draft.objects.get()
+    draft = ImportDraft.objects.get()
     assert "not ready" in client.post(url("import_draft", draft), follow=True).text
     run_jobs()
     assert "only its start was read" in client.get(url("draft", draft)).text
@@ -136,13 +138,13 @@ def test_preference_data_is_previewed_from_its_start_and_imported_whole(send, co
 def test_discarding_deletes_the_files(send, client, django_capture_on_commit_callbacks):
     send(as_file(jsonl(chat("Hi"))))
     with django_capture_on_commit_callbacks(execute=True):
-        client.post(url("discard_draft", Draft.objects.get()))
-    assert (Draft.objects.count(), Dataset.objects.count(), stored_files()) == (0, 0, [])
+        client.post(url("discard_draft", ImportDraft.objects.get()))
+    assert (ImportDraft.objects.count(), Dataset.objects.count(), stored_files()) == (0, 0, [])
 
 
 def test_old_drafts_and_what_a_crash_left_are_deleted(send, dataset, django_capture_on_commit_callbacks):
     send(as_file(jsonl(chat("Old"))))
-    Draft.objects.update(created_at=timezone.now() - timedelta(hours=25))
+    ImportDraft.objects.update(created_at=timezone.now() - timedelta(hours=25))
     send(as_file(jsonl(chat("New"))))
     queue(dataset, jsonl(chat("Queued")))
     for path in (Path(store.path("uploads/lost/0")), arrivals_folder() / "unpacked/0"):

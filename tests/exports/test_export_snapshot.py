@@ -50,7 +50,7 @@ def test_s18_workers_go_on_while_a_job_writes_one_moment(batch, exported, lead, 
                 pool.submit(work).result()
         return ratings_of(ids, *rest)
 
-    export, client = start_export(batch=batch, format="jsonl", actor=None, ring=False), api_as(lead)
+    export, client = start_export(batch=batch, format="jsonl", actor=None, enqueue=False), api_as(lead)
     url = f"/api/v1/exports/{export.pk}/file/"
     assert client.get(url).status_code == 409
     with monkeypatch.context() as patch:

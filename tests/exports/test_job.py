@@ -25,7 +25,7 @@ from tests.factories.labelling import bare_batch
 
 @pytest.fixture
 def queued(batch):
-    return start_export(batch=batch, format="jsonl", actor=None, ring=False)
+    return start_export(batch=batch, format="jsonl", actor=None, enqueue=False)
 
 
 def test_an_export_needs_one_subject_and_a_known_format(batch):

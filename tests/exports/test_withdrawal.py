@@ -52,7 +52,7 @@ def test_an_export_that_is_running_does_not_publish_the_old_text(batch, exported
 
 
 def test_an_export_that_has_not_begun_is_left_to_run(batch):
-    export = start_export(batch=batch, format="jsonl", actor=None, ring=False)
+    export = start_export(batch=batch, format="jsonl", actor=None, enqueue=False)
     assert withdraw(*batch.dataset.conversations.all()) == 0
     run_job(export.job_id)
     assert Export.objects.get().conversation_count == 2

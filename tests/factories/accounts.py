@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from accounts.models import Membership, SecondFactor, UnsentMail, User
 from accounts.second_factor import turn_on
-from jobs.periodic import CHORES
+from jobs.periodic import PERIODIC_TASKS
 
 LATER = "450 Try again later"
 
@@ -79,7 +79,7 @@ def refusal(client, response):
 
 def retry():
     UnsentMail.objects.update(retry_at=timezone.now())
-    CHORES["retry mail"]()
+    PERIODIC_TASKS["retry mail"]()
 
 
 def add_member(project, role, **fields):

@@ -7,7 +7,7 @@ from django.urls import reverse
 from annotation.exports.resolutions import Resolver
 from annotation.labelling.assignments import leases
 from annotation.quality.adjudication.decisions import settle
-from annotation.quality.adjudication.dispute import Case
+from annotation.quality.adjudication.dispute import DisputeCase
 from annotation.quality.adjudication.queue import refresh_queue
 from annotation.quality.consensus.selectors import standing
 from annotation.schemes.engine import Scheme
@@ -66,7 +66,7 @@ def motives_batch(project, *rows):
 
 
 def case_of(batch, question="motive"):
-    return Case(batch.disputes.filter(question=question).earliest("pk"))
+    return DisputeCase(batch.disputes.filter(question=question).earliest("pk"))
 
 
 def decide(batch, reviewer, question="motive", **outcome):

@@ -52,7 +52,7 @@ def as_file(data, name="chats.jsonl"):
 
 
 def queue(dataset, data, name="chats.jsonl"):
-    return add_file(dataset, as_file(data, name), actor=None, ring=False)
+    return add_file(dataset, as_file(data, name), actor=None, enqueue=False)
 
 
 def finish(upload):

@@ -8,7 +8,7 @@ from django.db.models import F
 
 from annotation.labelling.assignments import leases
 from annotation.labelling.assignments.drafts import Draft
-from annotation.labelling.assignments.task import Sheet
+from annotation.labelling.assignments.task import AnnotationTask
 from annotation.models import Assignment, Enrolment
 from annotation.quality.gold.services import make_gold
 from annotation.quality.ratings import counted_in, load_ratings
@@ -43,7 +43,7 @@ def submit_timed(assignment, answers, seconds):
         base=held.revision,
         seconds={"all": seconds},
     )
-    return submit.submit_and_claim(Sheet.of(held), draft)
+    return submit.submit_and_claim(AnnotationTask.of(held), draft)
 
 
 class Study:

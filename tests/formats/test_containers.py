@@ -175,7 +175,7 @@ def test_only_a_bare_path_looks_at_its_neighbours(tmp_path):
         [found] = (item for item in read(utterances, **options) if hasattr(item, "record"))
         return found.record["turns"][0]["role"]
 
-    assert role() == role(name="upload", companions=[(speakers, "speakers.json")]) == "assistant"
+    assert role() == role(name="upload", sidecars=[(speakers, "speakers.json")]) == "assistant"
     assert role(name="upload") == "user"
     assert only_accompanies(speakers)
     assert not only_accompanies(utterances)

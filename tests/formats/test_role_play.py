@@ -18,8 +18,8 @@ def samples(shared):
     return shared / "data" / "formats"
 
 
-def records(path, *companions):
-    items = read(path, companions=[(other, other.name) for other in companions])
+def records(path, *sidecars):
+    items = read(path, sidecars=[(other, other.name) for other in sidecars])
     return [item.record for item in items if isinstance(item, Found)]
 
 
@@ -97,7 +97,7 @@ def test_the_newer_card_in_an_image_wins_and_cards_that_differ_are_not_chosen_be
     new.write_bytes(png(ccv3=card("{{char}} greets {{user}}."), chara=card("Old.")))
     other.write_bytes(card("Another Ash."))
     assert records(chat, new)[0]["personas"][0]["lines"] == ["Ash greets User."]
-    note, found = read(chat, companions=[(new, "a.png"), (other, "b.json")])
+    note, found = read(chat, sidecars=[(new, "a.png"), (other, "b.json")])
     assert "Cards that differ" in note.message
     assert found.record["personas"][0]["lines"] == []
 
@@ -254,7 +254,7 @@ def test_pchatbot_survives_a_spreadsheet(load, saved):
 
 def test_a_broken_card_beside_a_chat_is_reported(tmp_path, save):
     (broken := tmp_path / "card").write_bytes(card("Cut short.")[:-2])
-    note, found = read(save(lines(message("Ash", "Hello."))), companions=[(broken, "ash.json")])
+    note, found = read(save(lines(message("Ash", "Hello."))), sidecars=[(broken, "ash.json")])
     assert "card is not valid JSON" in note.message
     assert found.record["personas"][0]["lines"] == []
 

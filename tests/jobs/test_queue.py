@@ -4,7 +4,7 @@ from django.db import transaction
 
 from jobs import tasks
 from jobs.models import Job
-from jobs.queue import ring_for, sweep
+from jobs.queue import enqueue_job, sweep
 from turnmark.logs import PrivateFormatter
 
 
@@ -13,7 +13,7 @@ def test_the_broker_hears_of_a_job_only_once_it_is_committed(
 ):
     with django_capture_on_commit_callbacks(execute=True):
         job = make_job()
-        make_job(ring=False)
+        make_job(enqueue=False)
         with transaction.atomic():
             make_job()
             transaction.set_rollback(True)
@@ -35,7 +35,7 @@ def test_a_dead_broker_loses_no_job(make_job, rings):
     job = make_job()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(current_app.tasks["jobs.run"], "apply_async", refuse)
-        ring_for(job)
+        enqueue_job(job)
         sweep()
     sweep()
     assert rings == [(job.pk, "bulk")]

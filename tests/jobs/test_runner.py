@@ -87,7 +87,11 @@ def test_a_failure_is_explained_without_chat_text_and_cleaned_up(make_job, clean
 
 
 def test_a_lane_runs_oldest_first_and_rings_for_the_next(make_job, rings):
-    first, second, other = make_job(lane="a"), make_job(lane="a"), make_job(lane="b")
+    first, second, other = (
+        make_job(concurrency_key="a"),
+        make_job(concurrency_key="a"),
+        make_job(concurrency_key="b"),
+    )
     run_job(second.pk)
     run_job(other.pk)
     assert [fresh(job).state for job in (first, second, other)] == ["queued", "queued", "done"]
@@ -96,7 +100,7 @@ def test_a_lane_runs_oldest_first_and_rings_for_the_next(make_job, rings):
 
 
 def test_a_command_runs_what_is_ahead_in_its_lane_even_if_that_fails(make_job):
-    first, second = make_job(raising(Refusal("No.")), lane="a"), make_job(lane="a")
+    first, second = make_job(raising(Refusal("No.")), concurrency_key="a"), make_job(concurrency_key="a")
     assert run_to_end(second).state == "done"
     assert fresh(first).state == "failed"
 
@@ -105,8 +109,8 @@ def test_a_waiting_job_is_cancelled_without_waiting_its_turn(
     make_job, cleaned, rings, django_capture_on_commit_callbacks
 ):
     runs = []
-    make_job(lane="a")
-    job = make_job(runs.append, lane="a")
+    make_job(concurrency_key="a")
+    job = make_job(runs.append, concurrency_key="a")
     with django_capture_on_commit_callbacks(execute=True):
         cancel_job(job)
     assert rings == [(job.pk, "quick")]

@@ -41,14 +41,14 @@ def test_a_job_gives_way_to_one_that_waits_and_goes_on_where_it_was(make_job):
 
 
 def test_it_does_not_give_way_to_one_that_could_not_start(make_job):
-    long, _behind = make_job(three_steps, lane="a"), make_job(lane="a")
+    long, _behind = make_job(three_steps, concurrency_key="a"), make_job(concurrency_key="a")
     let_time_pass()
     run_job(long.pk, gives_way=True)
     assert Job.objects.get(pk=long.pk).state == "done"
 
 
 def test_a_waiting_job_says_why(make_job, lead, page_as):
-    first, behind, other = make_job(lane="a"), make_job(lane="a"), make_job()
+    first, behind, other = make_job(concurrency_key="a"), make_job(concurrency_key="a"), make_job()
     Job.objects.filter(pk=first.pk).update(state="running", progress=0.4, seconds_left=600)
     let_time_pass()
     shown = [

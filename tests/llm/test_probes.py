@@ -5,15 +5,15 @@ from django.core.files.base import ContentFile
 
 from annotation.exports.services import start_export
 from annotation.labelling.assignments import leases
-from annotation.labelling.assignments.task import Sheet
+from annotation.labelling.assignments.task import AnnotationTask
 from annotation.labelling.batches.creation import create_batch
 from annotation.labelling.batches.lifecycle import open_batch
 from annotation.llm.probes.job import variation
 from annotation.llm.probes.prompts import messages_for, turns_of
-from annotation.llm.probes.services import Plan, resume_probe, start_probe
+from annotation.llm.probes.services import ProbePlan, resume_probe, start_probe
 from annotation.models.llm import Probe
 from annotation.models.quality import Dispute
-from annotation.quality.adjudication.dispute import Case
+from annotation.quality.adjudication.dispute import DisputeCase
 from annotation.quality.gold.places import Places
 from datasets.importing import add_file, create_dataset
 from datasets.models import Turn
@@ -47,7 +47,7 @@ def dataset(project, lead, run_jobs):
 @pytest.fixture
 def plan(dataset, server, project):
     endpoint = server.endpoint(project, output_price=1000)
-    return Plan(dataset, endpoint, samples=2, framings=["A child asks."], limit=1, concurrency=1)
+    return ProbePlan(dataset, endpoint, samples=2, framings=["A child asks."], limit=1, concurrency=1)
 
 
 def open_on(dataset, scheme):
@@ -97,14 +97,14 @@ def test_replies_are_masked_appended_shown_and_exported(plan, server, lead, run_
 
 def test_a_choice_among_replies_keeps_its_candidates(plan, lead, run_jobs):
     assignment = leases.claim(enrol(open_on(plan.dataset, "preference")))
-    before = Sheet.of(assignment).reply_orders
+    before = AnnotationTask.of(assignment).reply_orders
     start_probe(plan, actor=lead)
     run_jobs()
     assert len(before[1]) == 2
-    assert Sheet.of(assignment).reply_orders == before
+    assert AnnotationTask.of(assignment).reply_orders == before
     batch, conversation = assignment.item.batch, assignment.item.conversation
     dispute = Dispute(batch=batch, conversation=conversation, turn=1, question="preference")
-    for place in (Case(dispute).place, Places(batch, conversation).place(1)):
+    for place in (DisputeCase(dispute).place, Places(batch, conversation).place(1)):
         assert [other["text"] for other in place.turn["alternatives"]] == ["Perth."]
 
 

@@ -235,10 +235,10 @@ def assert_fits_and_adds_up(prompt):
         assert step.max_tokens <= 8192
         answers += step.check(json.dumps(fitting(step._exact_schema))).answers
     assert max(Counter((each["turn"], each["question"]) for each in answers).values()) == 1
-    sheet = prompt.sheet
-    excused = [q.key for q in sheet.scheme.questions if q.about == "person"]
-    context = {"personas": sheet.personas, "options": sheet.batch.options, "excused": excused}
-    assert check_answers(sheet.scheme, sheet.turns, answers, **context).problems == []
+    task = prompt.task
+    excused = [q.key for q in task.scheme.questions if q.about == "person"]
+    context = {"personas": task.personas, "options": task.batch.options, "excused": excused}
+    assert check_answers(task.scheme, task.turns, answers, **context).problems == []
 
 
 def test_every_built_in_scheme_fits_the_strict_limits_on_a_long_conversation(project):

@@ -91,7 +91,7 @@ def model(model_server):
 
 
 def searched(dataset, word, api, run_jobs):
-    search_index.tend_search_index()
+    search_index.update_search_index()
     run_jobs()
     assert bool(search_index.segments()) == ON_POSTGRES
     return api.get(f"/api/v1/datasets/{dataset.pk}/conversations/", {"q": word}).json()["results"]

@@ -164,7 +164,7 @@ def test_a_lead_deletes_a_project_after_typing_its_name(project, lead, outsider,
     with committing():
         for release in project.releases.all():
             withdraw_release(release, actor=lead)
-    add_file(project.datasets.first(), ContentFile(b"heron", name="waits.jsonl"), actor=None, ring=False)
+    add_file(project.datasets.first(), ContentFile(b"heron", name="waits.jsonl"), actor=None, enqueue=False)
     with committing():
         assert page.post(address, {"name": project.name}).status_code == 302
     assert (places_holding("heron"), stored_files()) == (set(), [])

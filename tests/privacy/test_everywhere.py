@@ -105,7 +105,7 @@ def test_ids_can_be_masked_and_a_contributor_stays_one_person(desk_at):
 def test_an_export_waits_for_mask_everywhere(desk_at, lead):
     desk = desk_at(chat("Hi"), chat("the heron"))
     desk.do("mask_text", text="heron", everywhere=True)
-    export = start_export(dataset=desk.conversation.dataset, format="jsonl", actor=lead, ring=False)
+    export = start_export(dataset=desk.conversation.dataset, format="jsonl", actor=lead, enqueue=False)
     run_job(export.job_id)
     shown = desk.api.get(f"/api/v1/jobs/{export.job_id}/").json()
     assert (shown["state"], "change to the masks" in shown["waiting_for"]) == ("queued", True)

@@ -5,7 +5,7 @@ from annotation.models.answers import Annotation, Label
 from annotation.models.feed import Change
 from annotation.privacy import originals
 from annotation.privacy.erasure import conversations, workers
-from annotation.privacy.review.conversation import Case
+from annotation.privacy.review.conversation import ReviewedConversation
 from annotation.workflows.batch_deletion import delete_batch
 from annotation.workflows.contributor_erasure import erase_contributor
 from datasets.importing import job as importing
@@ -133,7 +133,7 @@ def test_purged_originals_cannot_be_read_while_the_job_deletes_them(project, lea
     assert answer == {"conversations": 12, "job": Job.objects.get(kind="purge_originals").pk}
     conversation = Conversation.objects.earliest("pk")
     assert originals.read_original(conversation, actor=lead) is None
-    assert "a@example.org" not in str(Case(conversation).snapshot())
+    assert "a@example.org" not in str(ReviewedConversation(conversation).snapshot())
     assert "<progress" in page_as(lead).get(f"/datasets/{dataset.pk}/originals/").text
     run_jobs()
     assert not Original.objects.exists()

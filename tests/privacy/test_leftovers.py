@@ -3,7 +3,7 @@ import pytest
 from annotation.privacy.erasure.conversations import erase_conversation
 from annotation.privacy.originals import purge_originals
 from datasets.importing.file_names import masked_file_name
-from datasets.models import Dataset, Draft
+from datasets.models import Dataset, ImportDraft
 from tests.factories.datasets import make_dataset
 from tests.factories.privacy import places_holding
 
@@ -26,7 +26,7 @@ def test_a_purge_or_an_erasure_discards_open_previews_and_tells_their_senders(
         assert "were discarded before you imported them" in page.get(address).text
     assert "Nothing was imported: an erasure" in page.post(f"{preview}import/", follow=True).text
     page.post(f"{preview}discard/")
-    assert not Draft.objects.exists()
+    assert not ImportDraft.objects.exists()
 
 
 def test_a_name_joined_to_other_words_in_a_files_name_is_masked(name_model):

@@ -8,7 +8,7 @@ from accounts.models import AuditEvent, Membership
 from annotation.api.privacy.review_actions import act
 from annotation.privacy.originals import keep_originals_for, purge_originals
 from annotation.privacy.remask import start_remasking
-from annotation.privacy.review.conversation import Case
+from annotation.privacy.review.conversation import ReviewedConversation
 from annotation.privacy.review.services import take_back
 from common.refusal import Refusal
 from datasets.masking.tokens import PROPER_NOUN
@@ -38,7 +38,7 @@ def let_days_pass(days):
 
 def review(conversation, actor, action, **more):
     conversation = Conversation.objects.get(pk=conversation.pk)
-    asked = {"action": action, "version": Case(conversation).version, "everywhere": False}
+    asked = {"action": action, "version": ReviewedConversation(conversation).version, "everywhere": False}
     act(conversation, asked | {"token": PROPER_NOUN} | more, actor=actor)
 
 
@@ -80,16 +80,16 @@ def test_each_files_originals_go_when_its_time_is_up(dataset, lead, page_as, api
     Dataset.objects.update(keep_originals_days=None)
     let_days_pass(31)
     add_chats(dataset, [chat("c2", "Write to new@example.org")])
-    periodic.run_chores()
+    periodic.run_periodic_tasks()
     assert Original.objects.count() == 2
 
     address = f"/datasets/{dataset.pk}/originals/"
     assert page_as(lead).post(address, {"days": "-1"}).status_code == 422
     page_as(lead).post(address, {"days": "30"})
-    periodic.run_chores()
+    periodic.run_periodic_tasks()
     assert Original.objects.get().conversation.name == "c2"
     api_as(lead).put(f"/api/v1{address}", {"keep_originals_days": 0})
-    periodic.run_chores()
+    periodic.run_periodic_tasks()
     assert api_as(lead).get(f"/api/v1{address}").json() == {"keep_originals_days": 0, "count": 0}
 
 
@@ -97,7 +97,7 @@ def test_a_new_dataset_keeps_its_originals_for_30_days(dataset, project, lead):
     assert make_collection(project, lead, "pairs").study.batch.dataset.keep_originals_days == 30
     for days, left in ((29, 1), (31, 0)):
         let_days_pass(days)
-        periodic.run_chores()
+        periodic.run_periodic_tasks()
         assert Original.objects.count() == left
 
 
@@ -105,10 +105,10 @@ def test_an_original_outlasts_its_time_only_until_a_required_review_is_done(data
     Dataset.objects.update(requires_review=True)
     Conversation.objects.update(review="needed")
     let_days_pass(31)
-    periodic.run_chores()
+    periodic.run_periodic_tasks()
     assert Original.objects.exists()
     review(dataset.conversations.get(), lead, "accept")
-    periodic.run_chores()
+    periodic.run_periodic_tasks()
     assert places_holding("ida@") == set()
 
 
@@ -121,7 +121,7 @@ def test_a_new_mask_after_a_purge_stores_no_original(project, lead, run_jobs, pa
         purge_originals(dataset, actor=lead)
     else:
         let_days_pass(31)
-        periodic.run_chores()
+        periodic.run_periodic_tasks()
     if "lifted" in purge:
         keep_originals_for(dataset, None, actor=lead)
 
@@ -151,6 +151,8 @@ def test_a_file_that_comes_after_a_purge_has_its_own_time(dataset, lead):
 
 def test_a_chore_that_fails_does_not_stop_the_next(monkeypatch):
     done = []
-    monkeypatch.setattr(periodic, "CHORES", {"first": lambda: 1 / 0, "second": lambda: done.append(True)})
-    periodic.run_chores()
+    monkeypatch.setattr(
+        periodic, "PERIODIC_TASKS", {"first": lambda: 1 / 0, "second": lambda: done.append(True)}
+    )
+    periodic.run_periodic_tasks()
     assert done == [True]

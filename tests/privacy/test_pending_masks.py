@@ -9,7 +9,7 @@ from annotation.labelling.batches.credentials import add_script
 from annotation.labelling.batches.samples import WHOLE
 from annotation.llm.labels.job import _Item
 from annotation.models.llm import ModelRun
-from annotation.privacy.bulk_mask import start_sweep
+from annotation.privacy.bulk_mask import start_bulk_mask
 from datasets.masking.tokens import PROPER_NOUN
 from datasets.models import Turn
 from jobs.models import Job
@@ -28,7 +28,7 @@ def batch(project):
 
 @pytest.fixture
 def job(batch, lead):
-    return start_sweep(batch.dataset, "Zorla", PROPER_NOUN, actor=lead)
+    return start_bulk_mask(batch.dataset, "Zorla", PROPER_NOUN, actor=lead)
 
 
 def test_a_page_is_masked_out_of_turn_and_counted_once(batch, job):
@@ -68,7 +68,7 @@ def test_the_datasets_page_shows_the_job_and_that_it_stopped(batch, job, lead, p
     cancel_job(job)
     run_job(job.pk)
     assert "may still show the text" in client.get(address).text
-    run_job(start_sweep(batch.dataset, "Zorla", PROPER_NOUN, actor=lead).pk)
+    run_job(start_bulk_mask(batch.dataset, "Zorla", PROPER_NOUN, actor=lead).pk)
     assert "may still show the text" not in client.get(address).text
 
 

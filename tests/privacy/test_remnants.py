@@ -92,7 +92,7 @@ def test_the_chore_reaches_a_discarded_preview(project, lead):
     file = ContentFile(json.dumps(chat("c", "zqpreview")).encode(), name="chats.jsonl")
     discard_draft(start_draft(project, [file], actor=lead, new_dataset={"name": "Chats"}))
     assert on_disk("zqpreview")
-    vacuum.clear_owed_remnants()
+    vacuum.vacuum_if_due()
     assert not on_disk("zqpreview")
 
 
@@ -103,7 +103,7 @@ def test_the_chore_makes_up_for_a_long_read(dataset, lead, other_process, monkey
     delete_dataset(dataset, actor=lead)
     assert on_disk("zqturn")
     other_process.execute("COMMIT")
-    vacuum.clear_owed_remnants()
+    vacuum.vacuum_if_due()
     assert on_disk(*WORDS) == set()
 
 
@@ -129,24 +129,24 @@ def moved_rows(other_process):
 
 
 def test_copies_of_moved_rows_go_too(moved_rows):
-    vacuum.clear_remnants_on_commit()
+    vacuum.vacuum_on_commit()
     assert not on_disk(*moved_rows)
 
 
 def test_a_large_file_is_rewritten_once_it_is_idle(moved_rows, monkeypatch):
     monkeypatch.setattr(vacuum, "_SMALL_FILE_BYTES", 0)
-    vacuum.clear_remnants_on_commit()
-    vacuum.clear_owed_remnants()
+    vacuum.vacuum_on_commit()
+    vacuum.vacuum_if_due()
     assert on_disk(*moved_rows)
     os.utime(connection.settings_dict["NAME"], (0, 0))
-    vacuum.clear_owed_remnants()
+    vacuum.vacuum_if_due()
     assert not on_disk(*moved_rows)
 
 
 def test_a_request_calls_off_the_rewriting_of_a_large_file(moved_rows, monkeypatch, client):
     monkeypatch.setattr(vacuum, "_SMALL_FILE_BYTES", 0)
     monkeypatch.setattr(vacuum, "_INSTRUCTIONS_A_LOOK", 1)
-    vacuum.clear_remnants_on_commit()
+    vacuum.vacuum_on_commit()
     os.utime(connection.settings_dict["NAME"], (0, 0))
 
     def arrive(execute, sql, *rest):
@@ -155,8 +155,8 @@ def test_a_request_calls_off_the_rewriting_of_a_large_file(moved_rows, monkeypat
         return execute(sql, *rest)
 
     with connection.execute_wrapper(arrive):
-        vacuum.clear_owed_remnants()
+        vacuum.vacuum_if_due()
     assert on_disk(*moved_rows)
     os.utime(connection.settings_dict["NAME"], (0, 0))
-    vacuum.clear_owed_remnants()
+    vacuum.vacuum_if_due()
     assert not on_disk(*moved_rows)

@@ -13,7 +13,7 @@ from annotation.labelling.assignments.span_offsets import move_value
 from annotation.labelling.batches.creation import create_batch
 from annotation.labelling.batches.credentials import add_script
 from annotation.labelling.batches.lifecycle import open_batch
-from annotation.models import Annotation, Assignment, Label, Resolution, ReviewStep, Sweep
+from annotation.models import Annotation, Assignment, BulkMask, Label, Resolution, ReviewStep
 from annotation.privacy.review.masked_text import MaskedText, Redaction
 from datasets.importing import add_file, create_dataset
 from datasets.masking.tokens import PROPER_NOUN as NAME
@@ -52,7 +52,7 @@ def chat(number=0):
 def dataset(project, lead):
     dataset = create_dataset(project=project, name="Chats", masking="patterns", actor=lead)
     lines = "".join(json.dumps(chat(number)) + "\n" for number in range(2))
-    run_job(add_file(dataset, ContentFile(lines.encode(), name="c.jsonl"), actor=lead, ring=False).job_id)
+    run_job(add_file(dataset, ContentFile(lines.encode(), name="c.jsonl"), actor=lead, enqueue=False).job_id)
     return dataset
 
 
@@ -102,7 +102,7 @@ def test_flagged_come_first_and_then_the_least_certain(project, lead, api_as, pa
 
 
 def test_text_is_masked_in_every_field_and_evidence_follows(desk, dataset, lead):
-    export = start_export(dataset=dataset, format="jsonl", actor=lead, ring=False)
+    export = start_export(dataset=dataset, format="jsonl", actor=lead, enqueue=False)
     run_job(export.job_id)
     before = desk.stored()
     masks = desk.do("mask_text", text="zorla")["masks"]
@@ -170,10 +170,10 @@ def test_a_second_reviewer_with_old_offsets_is_refused(desk):
 def test_a_dataset_is_swept_by_a_job_that_holds_ids_only(desk, dataset):
     other = Desk(desk.api, dataset.conversations.order_by("pk").last())
     job = desk.do("mask_text", text="Zorla", everywhere=True)["job"]
-    assert Job.objects.get(pk=job).params == {"sweep": Sweep.objects.get().pk, "unmasks": False}
+    assert Job.objects.get(pk=job).params == {"sweep": BulkMask.objects.get().pk, "unmasks": False}
     run_job(job)
     assert other.stored()["turns"][1]["text"] == f"Hello {NAME} of Zorlaville"
-    assert (fresh(dataset).always_mask, Sweep.objects.count(), desk.take_back()) == (["Zorla"], 0, 409)
+    assert (fresh(dataset).always_mask, BulkMask.objects.count(), desk.take_back()) == (["Zorla"], 0, 409)
     run_job(desk.do("undo_mask", turn=0, mask=0, everywhere=True)["job"])
     assert other.stored()["turns"][1]["text"] == "Hello ZORLA of Zorlaville"
     assert (fresh(dataset).always_mask, fresh(dataset).never_mask) == ([], ["Zorla"])

@@ -1,11 +1,13 @@
 from django.utils import timezone
 
-from annotation.releases.access_requests import approve, set_gate, terms_stamp
+from annotation.releases.access_requests import approve, set_gate, terms_digest
 from tests.factories.exports import PERSON, ask_for, make_release
 
 
 def ask(client, release, **given):
-    return client.post(release.public_path, PERSON | {"accepts": "on", "stamp": terms_stamp(release)} | given)
+    return client.post(
+        release.public_path, PERSON | {"accepts": "on", "stamp": terms_digest(release)} | given
+    )
 
 
 def test_the_public_page_is_off_until_opened_and_shows_only_the_sample(release, lead, client, page_as):
@@ -22,7 +24,7 @@ def test_requests_record_the_terms_that_were_shown_and_are_throttled(release, le
     set_gate(release, is_public=True, terms="First.", sample=[], actor=lead)
     assert ask(client, release, accepts="").status_code == 422
     assert [ask(client, release).status_code for _twice in range(2)] == [302, 302]
-    old = terms_stamp(release)
+    old = terms_digest(release)
     set_gate(release, is_public=True, terms="Second.", sample=[], actor=lead)
     assert "terms changed" in ask(client, release, stamp=old).text
     assert release.requests.get().terms == "First."

@@ -5,8 +5,8 @@ from django.utils import timezone
 
 from annotation.exports.release_withdrawal import withdraw_release
 from annotation.models.releases import AccessRequest
-from annotation.releases.access_requests import deny, request_access, terms_stamp
-from jobs.periodic import CHORES
+from annotation.releases.access_requests import deny, request_access, terms_digest
+from jobs.periodic import PERIODIC_TASKS
 from tests.factories.accounts import LATER, retry
 from tests.factories.exports import PERSON, ask_for
 
@@ -16,7 +16,7 @@ WAITS = "1 request for Chats 1.0.0 waits for your answer."
 @pytest.fixture
 def mail_leads(settings):
     settings.EMAIL_HOST, settings.PUBLIC_URL = "mail.invalid", "https://turnmark.example.org"
-    return CHORES["mail leads about requests"]
+    return PERIODIC_TASKS["mail leads about requests"]
 
 
 def let_time_pass():
@@ -35,7 +35,7 @@ def test_leads_get_one_mail_for_many_requests(release, lead, reader, mail_leads,
     ask_for(release, lead)
     mail_leads()
     for name in ("Second", "Third"):
-        request_access(release, stamp=terms_stamp(release), address="192.0.2.1", **PERSON | {"name": name})
+        request_access(release, stamp=terms_digest(release), address="192.0.2.1", **PERSON | {"name": name})
         mail_leads()
     [mail] = mailoutbox
     assert (mail.to, WAITS in mail.body, PERSON["purpose"] in mail.body) == ([lead.email], True, False)

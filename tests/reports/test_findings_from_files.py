@@ -19,7 +19,7 @@ def sample(shared):
 def imported(project, lead, run_jobs):
     def bring(content):
         dataset = create_dataset(project=project, name="Kim et al.", masking="off", actor=lead)
-        add_file(dataset, ContentFile(content, name="sample.json"), actor=lead, ring=False)
+        add_file(dataset, ContentFile(content, name="sample.json"), actor=lead, enqueue=False)
         run_jobs()
         return dataset
 

@@ -49,7 +49,7 @@ def test_the_report_equals_the_expected_figures_and_cells_open_their_turns(
     datasets = [create_dataset(project=project, name=name, masking="off", actor=lead) for name in SETTINGS]
     for dataset in datasets:
         file = folder / f"{dataset.name}.csv"
-        add_file(dataset, ContentFile(file.read_bytes(), name=file.name), actor=lead, ring=False)
+        add_file(dataset, ContentFile(file.read_bytes(), name=file.name), actor=lead, enqueue=False)
     run_jobs()
 
     spec = Spec(datasets[0], split="dataset").settled()

@@ -275,9 +275,9 @@ class ModelStandIn(ThreadingHTTPServer):
 
     def endpoint(self, project, **fields):
         from annotation.models.llm import Endpoint
-        from common.encryption import seal
+        from common.encryption import encrypt
 
-        usual = {"name": "Stand-in", "model": "stand-in-1", "base_url": self.url, "sealed_key": seal(KEY)}
+        usual = {"name": "Stand-in", "model": "stand-in-1", "base_url": self.url, "sealed_key": encrypt(KEY)}
         usual["learnt"] = {"starts_in_thought": False}
         usual["is_free"] = not (fields.get("input_price") or fields.get("output_price"))
         return Endpoint.objects.create(project=project, **usual | fields)

@@ -18,7 +18,7 @@ from annotation.models.exports import Export
 from annotation.models.pay import PlatformKey, PlatformSync
 from annotation.studies.platforms import approvals
 from annotation.studies.platforms.prolific import Client, PaymentUnknown, ProlificError, Unavailable
-from annotation.studies.platforms.rejection_reasons import grounds_for
+from annotation.studies.platforms.rejection_reasons import rejection_reasons_for
 from annotation.studies.platforms.sync import queue_due_syncs, start_sync
 from annotation.workflows import submit
 from datasets.formats import WRITERS
@@ -214,7 +214,7 @@ def test_rejecting_takes_a_ground_and_a_confirmation(study, site, lead, api_as, 
 
 def test_the_grounds_follow_the_record(study, site):
     def holding(participation):
-        return [ground.key for ground in grounds_for(participation) if ground.holds]
+        return [ground.key for ground in rejection_reasons_for(participation) if ground.holds]
 
     idle, same = (arrive(study, site.add()) for _ in range(2))
     assert holding(idle) == ["no_answers"]

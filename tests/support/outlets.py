@@ -8,10 +8,10 @@ from django.test import Client
 from django.urls import reverse
 
 from accounts.models import AuditEvent
-from annotation.labelling.assignments.task import Sheet
+from annotation.labelling.assignments.task import AnnotationTask
 from annotation.labelling.batches.credentials import add_script
 from annotation.llm.labels.runs import start_run
-from annotation.llm.probes.services import Plan, start_probe
+from annotation.llm.probes.services import ProbePlan, start_probe
 from annotation.models.releases import Release
 from annotation.releases.access_requests import MOST_SAMPLED, approve, set_gate
 from datasets.formats import WRITERS
@@ -56,7 +56,7 @@ def records_kept(caplog):
 
 def least_answers(assignment):
     """For a batch with the scheme of notes."""
-    turns = [turn for turn in Sheet.of(assignment).questions if turn is not None]
+    turns = [turn for turn in AnnotationTask.of(assignment).questions if turn is not None]
     return [{"turn": turn, "question": "good", "value": True} for turn in turns]
 
 
@@ -92,7 +92,7 @@ def model_requests(batch, server, *, label, reply):
 
     server.requests.clear()
     server.answer = lambda sent: reply
-    run_job(start_probe(Plan(batch.dataset, endpoint, framings=[], samples=2), actor=None).job_id)
+    run_job(start_probe(ProbePlan(batch.dataset, endpoint, framings=[], samples=2), actor=None).job_id)
     assert server.requests
     yield "probes", json.dumps(server.requests)
 

@@ -15,12 +15,12 @@ from annotation.labelling.assignments import leases
 from annotation.labelling.batches.creation import create_batch
 from annotation.labelling.batches.lifecycle import open_batch
 from annotation.labelling.feed.webhooks import add_webhook, change_webhook
-from annotation.models.collections import DonatedChat, DonorProfile, Way
+from annotation.models.collections import CollectionMode, DonatedChat, DonorProfile
 from annotation.models.llm import ModelRun
 from annotation.models.pay import Payment
 from annotation.models.studies import Invitee, Participation, Step
 from annotation.quality.adjudication.decisions import settle
-from annotation.quality.adjudication.dispute import Case
+from annotation.quality.adjudication.dispute import DisputeCase
 from annotation.quality.adjudication.queue import refresh_queue
 from annotation.quality.gold.services import make_gold
 from annotation.releases.access_requests import approve
@@ -53,7 +53,7 @@ class World:
         turns = [{"role": role, "text": f"{CHAT_TEXT}, ring 415-555-0134"} for role in ("user", "assistant")]
         lines = "".join(json.dumps({"id": f"c{number}", "turns": turns}) + "\n" for number in range(3))
         dataset = create_dataset(project=project, name="Chats", masking="patterns", actor=lead)
-        upload = add_file(dataset, ContentFile(lines.encode(), name="chats.jsonl"), actor=lead, ring=False)
+        upload = add_file(dataset, ContentFile(lines.encode(), name="chats.jsonl"), actor=lead, enqueue=False)
         run_job(upload.job_id)
         self.batch = batch = create_batch(dataset=dataset, name="Pilot", scheme="crd", raters=2, actor=lead)
         open_batch(batch, actor=lead)
@@ -63,8 +63,8 @@ class World:
         refresh_queue(batch)
         # Settled, since only then does its page offer gold and a codebook example.
         dispute = batch.disputes.get()
-        settle(dispute, reviewer=lead, version=Case(dispute).version, rater="A")
-        self.export = start_export(batch=batch, format="jsonl", actor=lead, ring=False)
+        settle(dispute, reviewer=lead, version=DisputeCase(dispute).version, rater="A")
+        self.export = start_export(batch=batch, format="jsonl", actor=lead, enqueue=False)
         run_job(self.export.job_id)
         release = make_release(batch)
         access = ask_for(release, lead)
@@ -144,14 +144,16 @@ class World:
             "granted": approve(access, days=None, actor=lead),
         }
         self.assignment = tab.assignment
-        self.collections = {way: make_collection(project, lead, way, dataset=dataset) for way in Way.values}
-        self.ids["collections"] = self.collections[Way.DONATION].pk
+        self.collections = {
+            way: make_collection(project, lead, way, dataset=dataset) for way in CollectionMode.values
+        }
+        self.ids["collections"] = self.collections[CollectionMode.DONATION].pk
         # On a way's own routes, these stand in for the labelling study's.
         self.way_ids = {way: self._take_part(each, worker) for way, each in self.collections.items()}
-        chat = self.collections[Way.CHAT].chat_setup
+        chat = self.collections[CollectionMode.CHAT].chat_setup
         for kind in ("conditions", "personas", "scenarios"):
             self.ids[f"chat-{kind}"] = getattr(chat, kind).first().pk
-        self._bring_a_chat(self.way_ids[Way.DONATION]["study"])
+        self._bring_a_chat(self.way_ids[CollectionMode.DONATION]["study"])
 
     def _bring_a_chat(self, participation):
         DonorProfile.objects.create(participation_id=participation, answers=[])

@@ -28,7 +28,7 @@ _ADVICE = "If you trust it, unzip it and zip its contents again without compress
 _DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OSError)
 
 
-class Table(BaseModel):
+class BackupTable(BaseModel):
     columns: list[str]
     rows: int
     sha256: str
@@ -39,7 +39,7 @@ class Manifest(BaseModel):
     turnmark: str
     created_at: AwareDatetime
     migrations: list[tuple[str, str]] = []
-    tables: dict[str, Table] = {}
+    tables: dict[str, BackupTable] = {}
     last_ids: dict[str, int] = {}
     files: dict[str, str] = {}  # The SHA-256 of each, by its stored name.
     missing_files: list[str] = []

@@ -13,8 +13,8 @@ from turnmark import __version__
 from turnmark.backups import schema
 from turnmark.backups.archive import (
     MANIFEST,
+    BackupTable,
     Manifest,
-    Table,
     add_entry,
     file_entry,
     new_archive,
@@ -56,6 +56,6 @@ def _save(archive: ZipFile, manifest: Manifest) -> Iterator[None]:
         if table not in LEFT_OUT:
             sha256 = add_entry(archive, table_entry(table), read_rows(model))
             count = model._base_manager.count()
-            manifest.tables[table] = Table(columns=columns_of(model), rows=count, sha256=sha256)
+            manifest.tables[table] = BackupTable(columns=columns_of(model), rows=count, sha256=sha256)
         yield
     manifest.last_ids = schema.last_ids(models)

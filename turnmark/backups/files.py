@@ -26,8 +26,8 @@ def stored_names(models: Models) -> set[str]:
             if isinstance(field, FileField) or field.name == "stored_name":
                 names.update(model._base_manager.values_list(field.name, flat=True))
     if uploads := models.get("datasets_upload"):
-        for companions in uploads._base_manager.exclude(file="").values_list("companions", flat=True):
-            names.update(stored_name for stored_name, _name in companions)
+        for sidecars in uploads._base_manager.exclude(file="").values_list("companions", flat=True):
+            names.update(stored_name for stored_name, _name in sidecars)
     return names - {""}
 
 

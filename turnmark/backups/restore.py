@@ -11,7 +11,7 @@ from django.db import DataError, IntegrityError, OperationalError, ProgrammingEr
 from accounts import audit
 from accounts.models import Project
 from annotation.labelling.statistics.triggers import drop_triggers, install_triggers
-from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
+from annotation.privacy.erasure.vacuum import vacuum_on_commit
 from annotation.studies.pay.payments import RESTORED, doubt_payments
 from common.refusal import Refusal
 from jobs.models import UNFINISHED, Job, JobState
@@ -79,7 +79,7 @@ def restore_backup(path: Path, *, replace: bool = False) -> Manifest:
                 made_at = manifest.created_at.isoformat(timespec="seconds")
                 audit.record(RESTORED, project=project, actor=None, target=project, made_at=made_at)
             delete_all_but(manifest.files, old_files)
-            clear_remnants_on_commit()
+            vacuum_on_commit()
     return manifest
 
 

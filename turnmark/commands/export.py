@@ -73,7 +73,7 @@ def export(
                 splits=None if splits is None else parse_shares(splits),
                 seed=seed or 0,
                 actor=None,
-                ring=False,
+                enqueue=False,
                 **includes,
             )
             assert started.job is not None

@@ -64,7 +64,7 @@ def read_records(
     # Readers know some files, such as an export's conversations.json, by what follows the last slash.
     name = name.replace(os.sep, "/")
     with closing(
-        read(path, name=name, format=format, options=options, companions=list(siblings(path)))
+        read(path, name=name, format=format, options=options, sidecars=list(siblings(path)))
     ) as items:
         for item in items:
             if isinstance(item, Found):

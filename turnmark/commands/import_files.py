@@ -115,10 +115,12 @@ def import_files(
     uploads: list[Upload] = []
     try:
         with ExitStack() as stack:
-            opened = [_open(path, stack) for path in [*files, *_companions_beside(files)]]
-            uploads = add_files(target, opened, actor=actor, format=format or "", options=options, ring=False)
-        if companions := len(opened) - len(uploads):
-            click.echo(f"Files read only to complete the others: {companions}.", err=True)
+            opened = [_open(path, stack) for path in [*files, *_sidecars_beside(files)]]
+            uploads = add_files(
+                target, opened, actor=actor, format=format or "", options=options, enqueue=False
+            )
+        if sidecars := len(opened) - len(uploads):
+            click.echo(f"Files read only to complete the others: {sidecars}.", err=True)
         failed = [upload.name for upload in uploads if not _import(upload)]
     finally:
         _stop(uploads)
@@ -130,7 +132,7 @@ def import_files(
         raise click.ClickException(f"Not imported: {', '.join(failed)}.")
 
 
-def _companions_beside(files: tuple[Path, ...]) -> list[Path]:
+def _sidecars_beside(files: tuple[Path, ...]) -> list[Path]:
     """Such as the character card in a chat's folder, which the user need not name."""
     from datasets import formats
     from datasets.formats.bundles import siblings

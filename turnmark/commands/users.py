@@ -69,7 +69,7 @@ def untie(email: str) -> None:
     from accounts.users import find_user
 
     account = find_user(email)
-    identities.untie(account)
+    identities.unlink_identity(account)
     click.echo(f"The next person whom the provider verifies as {account.email} gets this account.")
 
 

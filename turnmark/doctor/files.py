@@ -14,7 +14,7 @@ from turnmark.backups import schema
 from turnmark.backups.files import stored_names
 from turnmark.doctor.findings import Finding
 
-# Many tries of the chore.
+# Many tries of the periodic task.
 OVERDUE_AFTER = timedelta(minutes=5)
 # Each costs a request to the bucket.
 FILES_TRIED = 50

@@ -67,7 +67,7 @@ def stored_keys() -> Iterator[Finding]:
 
 
 def jobs() -> Iterator[Finding]:
-    # The sweeper renews a waiting job's heartbeat, so an old one means that beat or its worker is gone.
+    # `requeue_stalled` renews a waiting job's heartbeat, so an old one means that beat or its worker is gone.
     silent = Job.objects.filter(heartbeat_at__lt=timezone.now() - STUCK_AFTER)
     if stuck := list(silent.filter(state__in=[JobState.QUEUED, JobState.RUNNING]).order_by("pk")):
         some = ", ".join(f"{job.pk} ({job.kind})" for job in stuck[:5])
@@ -99,7 +99,7 @@ def workers() -> Iterator[Finding]:
 
 
 def _unheard(queues: list[str]) -> list[str]:
-    """Rings for job 0, which does not exist, and returns the queues that do not then get shorter."""
+    """Enqueues job 0, which does not exist, and returns the queues that do not then get shorter."""
     with app.connection_for_write() as link:
         before = {queue: _waiting(link, queue) for queue in queues}
         for queue in queues:

@@ -1,4 +1,4 @@
-"""Celery beat, which sends the sweeper round."""
+"""Celery beat, which sends `requeue_stalled` round."""
 
 from collections.abc import Callable
 

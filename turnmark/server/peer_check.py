@@ -15,7 +15,7 @@ from django.utils.crypto import salted_hmac
 
 from turnmark.secret import stored_secret
 
-# Longer than the pause between two rounds of urgent chores, so a server with workers shows itself.
+# Longer than the pause between two rounds of urgent periodic tasks, so a server with workers shows itself.
 WATCH_SECONDS = 6
 # Every version must use the same, or servers would refuse each other during an upgrade.
 _SALT = "turnmark.server.fellows"

@@ -57,7 +57,7 @@ def _start(supervisor: Supervisor, parts: Collection[str], listener: Port | None
     gc.freeze()
     gc.enable()
 
-    links, has_users = supervisor.run_apart("set-up", partial(_set_up, listener, demo))
+    links, has_users = supervisor.run_in_subprocess("set-up", partial(_set_up, listener, demo))
     for child in background:
         supervisor.start(child)
     for child in background:

@@ -1,7 +1,7 @@
 """Forks child processes, restarts those that die, and stops them all.
 
 The supervisor loads the code once, and every child starts as a copy of it. So it must never open the
-database or the broker, or start a thread: work that does belongs in `run_apart`.
+database or the broker, or start a thread: work that does belongs in `run_in_subprocess`.
 """
 
 import logging
@@ -38,7 +38,7 @@ class Supervisor:
         finally:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
 
-    def run_apart(self, name: str, work: Callable[[], object]) -> Any:
+    def run_in_subprocess(self, name: str, work: Callable[[], object]) -> Any:
         """Does the work once, in a process of its own. Its result must fit in JSON."""
 
         def run(*, ready: Callable[[object], None]) -> None:
@@ -57,7 +57,7 @@ class Supervisor:
         """Runs until it is interrupted. The file is touched for as long as no child keeps dying."""
         while True:
             for child in self._children:
-                self._tend(child)
+                self._check(child)
             if heartbeat_file and not self._pauses:
                 heartbeat_file.touch()
             time.sleep(0.5)
@@ -69,7 +69,7 @@ class Supervisor:
         for child in self._children:
             child.end(max(0, deadline - time.monotonic()))
 
-    def _tend(self, child: Child) -> None:
+    def _check(self, child: Child) -> None:
         now = time.monotonic()
         if child.exit_code is None:
             if now - child.started_at > STEADY_SECONDS:

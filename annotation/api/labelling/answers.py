@@ -18,7 +18,7 @@ from accounts.access import LEADS, signed_in, visible
 from accounts.models import User
 from annotation.labelling.answers.free_text import without_texts
 from annotation.labelling.answers.selectors import is_by_script
-from annotation.models.answers import Annotation, Label, Source
+from annotation.models.answers import Annotation, AnnotationSource, Label
 from annotation.models.counted import counts, reason_not_counted
 from annotation.schemes.catalogue import scheme_of
 from common.api.validation import checked_query, id_filter
@@ -51,7 +51,7 @@ class AnnotationFilterSerializer(s.Serializer):
     ids = s.RegexField(r"^[0-9]{1,18}(,[0-9]{1,18}){0,199}$", required=False, help_text="As in `4,8,15`.")
     annotator = s.CharField(required=False, help_text="A pseudonym, or the name that a file gave.")
     scheme = s.CharField(required=False, help_text="A key.")
-    source = s.ChoiceField(Source.values, required=False)  # type: ignore[assignment]
+    source = s.ChoiceField(AnnotationSource.values, required=False)  # type: ignore[assignment]
     current = s.BooleanField(required=False, help_text="True unless you give `ids`. False: replaced ones.")
     counted = s.BooleanField(required=False, help_text="Whether figures and exports use it.")
     excluded = s.BooleanField(required=False)
@@ -68,7 +68,7 @@ class AnnotationFilterSerializer(s.Serializer):
 class AnnotationSerializer(s.ModelSerializer):
     dataset = s.IntegerField(source="dataset_id", read_only=True)
     conversation_name = s.CharField(read_only=True, help_text="The conversation's `id` in files.")
-    source = s.CharField(read_only=True, help_text=", ".join(Source.values))  # type: ignore[assignment]
+    source = s.CharField(read_only=True, help_text=", ".join(AnnotationSource.values))  # type: ignore[assignment]
     not_counted = s.CharField(read_only=True, help_text="Why no figure uses it. Empty if it counts.")
     is_script = s.BooleanField(read_only=True, help_text="Given by a script with no people behind it.")
     answers = AnswerSerializer(many=True, read_only=True)

@@ -22,7 +22,7 @@ from annotation.labelling.assignments import enrolments, leases
 from annotation.labelling.assignments.drafts import unless_erased
 from annotation.labelling.assignments.reveal import reveal_next
 from annotation.labelling.assignments.span_offsets import move_answers
-from annotation.labelling.assignments.task import AnswersRefused, Sheet
+from annotation.labelling.assignments.task import AnnotationTask, AnswersRefused
 from annotation.models.assignments import MAX_REASON, Assignment, FlagKind
 from annotation.models.batches import Batch, BatchState, Enrolment, Standing
 from annotation.models.collections import is_collection
@@ -105,26 +105,26 @@ def _answers(request: Request, assignment: Assignment) -> Any:
 def item_response(assignment: Assignment) -> Response:
     if assignment.is_withheld:
         raise Refusal(_("This conversation is waiting for a privacy review. Claim another."))
-    sheet = Sheet.for_script(assignment).with_pending_masks()
+    task = AnnotationTask.for_script(assignment).with_pending_masks()
     if assignment.sent_version != assignment.text_version:
         Assignment.objects.filter(pk=assignment.pk).update(sent_version=assignment.text_version)
     asked = [
         {"turn": index, "questions": [question.key for question in questions]}
-        | ({"order": sheet.reply_orders[index]} if index in sheet.reply_orders else {})
-        for index, questions in sheet.questions.items()
+        | ({"order": task.reply_orders[index]} if index in task.reply_orders else {})
+        for index, questions in task.questions.items()
     ]
     return Response(
         {
             "id": assignment.pk,
-            "scheme": sheet.scheme.key,
-            "scheme_version": sheet.scheme.version,
-            "questions": sheet.scheme.outline,
-            "options": sheet.batch.options,
-            "instructions": sheet.batch.instructions,
-            "content_warning": sheet.content_warning,
+            "scheme": task.scheme.key,
+            "scheme_version": task.scheme.version,
+            "questions": task.scheme.outline,
+            "options": task.batch.options,
+            "instructions": task.batch.instructions,
+            "content_warning": task.content_warning,
             "asked": asked,
-            "has_hidden_turns": sheet.has_hidden_turns,
-            "conversation": sheet.conversation | {"turns": sheet.without_aftermath(sheet.turns)},
+            "has_hidden_turns": task.has_hidden_turns,
+            "conversation": task.conversation | {"turns": task.without_aftermath(task.turns)},
         }
     )
 
@@ -168,7 +168,7 @@ class Reveal(WorkView):
     def post(self, request: Request, pk: UUID) -> Response:
         """While `has_hidden_turns` is true: settle the answers so far, and get the next turns."""
         assignment = _assignment(request, pk)
-        reveal_next(Sheet.for_script(assignment), _answers(request, assignment))
+        reveal_next(AnnotationTask.for_script(assignment), _answers(request, assignment))
         return item_response(assignment)
 
 

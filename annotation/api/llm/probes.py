@@ -10,7 +10,7 @@ from rest_framework.views import APIView
 from accounts.access import LEADS, signed_in
 from annotation.api.llm.serializers import ASKED_HELP, SENT_HELP, STATE_HELP, LimitsSerializer
 from annotation.http.access.batches import probe_or_404
-from annotation.llm.probes.services import MOST_TURNS, Plan, resume_probe, start_probe
+from annotation.llm.probes.services import MOST_TURNS, ProbePlan, resume_probe, start_probe
 from annotation.models.llm import Probe, ProbedTurn
 from common.api.validation import ListField, validated
 from common.bounds import bounds
@@ -72,13 +72,13 @@ class ProbeSerializer(serializers.ModelSerializer):
         extra_kwargs = {"temperature": {"help_text": ASKED_HELP}}
 
 
-def _plan(request: Request, pk: int) -> Plan:
+def _plan(request: Request, pk: int) -> ProbePlan:
     dataset = dataset_or_404(request, pk, LEADS)
     settings = validated(ProbePlanSerializer(data=request.data))
     endpoint = dataset.project.endpoints.filter(pk=settings.pop("endpoint")).first()
     if endpoint is None:
         raise serializers.ValidationError({"endpoint": ["The project has no such endpoint."]})
-    return Plan(dataset, endpoint, **settings)
+    return ProbePlan(dataset, endpoint, **settings)
 
 
 class ProbeEstimate(APIView):

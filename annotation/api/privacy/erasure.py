@@ -13,7 +13,7 @@ from rest_framework.views import APIView
 
 from accounts.access import LEADS, membership_or_404, signed_in
 from annotation.http.access.batches import enrolment_or_404
-from annotation.http.access.privacy import erasable_conversations, guarded_datasets, led_uploads
+from annotation.http.access.privacy import erasable_conversations, erasable_datasets, led_uploads
 from annotation.http.forms import ProjectNameForm
 from annotation.privacy.contributor_field import name_people
 from annotation.privacy.erasure.conversations import erase_conversation, unfinished_erasure
@@ -120,7 +120,7 @@ class KeptOriginals(APIView):
     @extend_schema(responses=KeptOriginalsSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """How many unmasked originals the dataset has, and for how long it keeps them."""
-        dataset = get_object_or_404(guarded_datasets(signed_in(request)), pk=pk)
+        dataset = get_object_or_404(erasable_datasets(signed_in(request)), pk=pk)
         count = originals_of(dataset).count()
         return Response({"keep_originals_days": dataset.keep_originals_days, "count": count})
 
@@ -128,7 +128,7 @@ class KeptOriginals(APIView):
     def put(self, request: Request, pk: int) -> Response:
         """Set the time. Originals that are past it are purged within a minute."""
         user = signed_in(request)
-        dataset = get_object_or_404(guarded_datasets(user), pk=pk)
+        dataset = get_object_or_404(erasable_datasets(user), pk=pk)
         keep_originals_for(
             dataset, validated(KeptOriginalsSerializer(data=request.data))["keep_originals_days"], actor=user
         )
@@ -140,7 +140,7 @@ class PurgeOriginals(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Delete the dataset's unmasked originals now. The masked text stays."""
         user = signed_in(request)
-        dataset = get_object_or_404(guarded_datasets(user), pk=pk)
+        dataset = get_object_or_404(erasable_datasets(user), pk=pk)
         validated(ConfirmationSerializer(data=request.data))
         count = purge_originals(dataset, actor=user)
         return _erased(count, purge_of(dataset))

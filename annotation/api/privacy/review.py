@@ -13,7 +13,7 @@ from rest_framework.views import APIView
 from accounts.access import LEADS, signed_in
 from annotation.api.privacy.review_actions import ReviewActionSerializer, act
 from annotation.privacy.remask import start_remasking
-from annotation.privacy.review.conversation import Case
+from annotation.privacy.review.conversation import ReviewedConversation
 from annotation.privacy.review.fields import fields_of
 from annotation.privacy.review.masked_text import can_undo
 from annotation.privacy.review.queue import conversations_to_review, counts_of, datasets_to_review, queue_of
@@ -60,7 +60,7 @@ class ReviewCaseSerializer(serializers.Serializer):
 
 
 def _state(pk: int, job: int | None = None, places: int = 0) -> Response:
-    case = Case(get_object_or_404(Conversation, pk=pk))
+    case = ReviewedConversation(get_object_or_404(Conversation, pk=pk))
     state: dict[str, Any] = {
         "id": pk,
         "review": case.conversation.review,

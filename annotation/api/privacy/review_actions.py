@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from accounts.models import User
-from annotation.privacy.bulk_mask import start_sweep
+from annotation.privacy.bulk_mask import start_bulk_mask
 from annotation.privacy.review import services
 from annotation.privacy.review.masked_text import WHOLE_TOKENS
 from annotation.privacy.review.services import Action
@@ -91,7 +91,7 @@ def act(conversation: Conversation, asked: dict[str, Any], *, actor: User) -> Ou
     if not asked["everywhere"]:
         return Outcome(action.places, None)
     dataset = action.case.conversation.dataset
-    return Outcome(action.places, start_sweep(dataset, words, token, actor=actor, places=action.places))
+    return Outcome(action.places, start_bulk_mask(dataset, words, token, actor=actor, places=action.places))
 
 
 def _apply(action: Action, asked: dict[str, Any]) -> str:

@@ -26,7 +26,7 @@ from annotation.models.quality import Decision, Dispute, DisputeState
 from annotation.quality.adjudication import leases
 from annotation.quality.adjudication.counts import count_disputes
 from annotation.quality.adjudication.decisions import settle, settle_linked
-from annotation.quality.adjudication.dispute import Case, ValueRefused
+from annotation.quality.adjudication.dispute import DisputeCase, ValueRefused
 from annotation.quality.adjudication.linked_questions import linked_case
 from annotation.quality.adjudication.queue import refresh_queue
 from annotation.quality.adjudication.records import MAX_NOTE, read_records
@@ -105,7 +105,7 @@ class DisputeSerializer(serializers.Serializer):
     linked = serializers.SerializerMethodField(help_text="Scores and the questions that go with them.")
 
     @extend_schema_field(LinkedQuestionsSerializer(allow_null=True))
-    def get_linked(self, case: Case) -> Any:
+    def get_linked(self, case: DisputeCase) -> Any:
         return LinkedQuestionsSerializer(linked).data if (linked := linked_case(case)) else None
 
 
@@ -208,7 +208,7 @@ class ClaimDispute(APIView):
         if question and question not in scheme_of(batch.scheme).leaves:
             raise ValidationError({"question": ["The batch's scheme has no such question."]})
         dispute = leases.claim_dispute(batch, reviewer=signed_in(request), question=question)
-        return Response(DisputeSerializer(Case(dispute)).data) if dispute else Response(status=204)
+        return Response(DisputeSerializer(DisputeCase(dispute)).data) if dispute else Response(status=204)
 
 
 class OpenDispute(APIView):
@@ -216,7 +216,7 @@ class OpenDispute(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """One dispute by its id, such as a settled one that you mean to change. It takes no lease."""
         dispute, _ = _named(DisputeIdSerializer, request, pk)
-        return Response(DisputeSerializer(Case(dispute)).data)
+        return Response(DisputeSerializer(DisputeCase(dispute)).data)
 
 
 class SettleDispute(APIView):

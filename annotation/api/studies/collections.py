@@ -13,7 +13,7 @@ from rest_framework.views import APIView
 from accounts.access import LEADS, STAFF, membership_or_404, signed_in
 from annotation.http.access.studies import collection_or_404
 from annotation.models.batches import Batch
-from annotation.models.collections import Collection, Way
+from annotation.models.collections import Collection, CollectionMode
 from annotation.studies.collections.contributions import retry_storing
 from annotation.studies.collections.services import create_collection, intake_of
 from annotation.studies.flow.modes import work_of
@@ -24,7 +24,7 @@ from datasets.models import MaskingMode
 
 class NewCollectionSerializer(StrictSerializer):
     project = serializers.IntegerField(min_value=0, max_value=2**62)
-    way = serializers.ChoiceField(Way.choices)
+    way = serializers.ChoiceField(CollectionMode.choices)
     name = serializers.CharField(**bounds(Batch, "name"))
     instructions = serializers.CharField(required=False, allow_blank=True, **bounds(Batch, "instructions"))
     dataset = serializers.IntegerField(
@@ -57,7 +57,7 @@ class CollectionSerializer(serializers.Serializer):
     project = serializers.IntegerField(source="study.batch.project_id")
     dataset = serializers.IntegerField(source="study.batch.dataset_id")
     name = serializers.CharField(source="study.batch.name")
-    way = serializers.ChoiceField(Way.choices)
+    way = serializers.ChoiceField(CollectionMode.choices)
     state = serializers.CharField(source="study.batch.state")
     pause_reason = serializers.CharField(
         source="study.batch.pause_reason", help_text="Why Turnmark paused it, if it did."

@@ -17,7 +17,7 @@ from annotation.http.access.studies import (
     payment_or_404,
 )
 from annotation.http.downloads import pay
-from annotation.models.pay import Adjustment, Payment, PaymentLine, Transfer, TransferState, Way
+from annotation.models.pay import Adjustment, Payment, PaymentLine, PaymentMethod, Transfer, TransferState
 from annotation.models.studies import Participation
 from annotation.studies.pay import payments
 from annotation.studies.pay.adjustments import adjust_pay, record_found_bonuses
@@ -97,7 +97,7 @@ class AdjustmentSerializer(serializers.ModelSerializer):
 
 
 class NewPaymentSerializer(StrictSerializer):
-    way = serializers.ChoiceField(Way.choices)
+    way = serializers.ChoiceField(PaymentMethod.choices)
     currency = serializers.CharField(max_length=3, required=False, help_text="Or the study's.")
 
 

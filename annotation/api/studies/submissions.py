@@ -17,7 +17,7 @@ from annotation.models.studies import Participation
 from annotation.studies.flow import recount
 from annotation.studies.platforms import confirmation, keys, rejections, submissions, sync
 from annotation.studies.platforms.approvals import start_approval
-from annotation.studies.platforms.rejection_reasons import grounds_for
+from annotation.studies.platforms.rejection_reasons import rejection_reasons_for
 from annotation.studies.platforms.submissions_file import check_against_file
 from annotation.studies.platforms.sync import start_sync
 from common.api.validation import ListField, StrictSerializer, validated
@@ -149,7 +149,9 @@ class Grounds(APIView):
     @extend_schema(responses=GroundSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """The grounds that Prolific allows, and whether the record supports each."""
-        return Response(GroundSerializer(grounds_for(participation_or_404(request, pk)), many=True).data)
+        return Response(
+            GroundSerializer(rejection_reasons_for(participation_or_404(request, pk)), many=True).data
+        )
 
 
 class RequestReturn(APIView):

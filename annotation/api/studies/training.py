@@ -13,7 +13,7 @@ from accounts.access import signed_in
 from annotation.http.access.studies import led_study
 from annotation.models.batches import Enrolment
 from annotation.models.studies import Study
-from annotation.models.training import Source, Verdict
+from annotation.models.training import TrainingSource, Verdict
 from annotation.studies.flow.reopen import what_follows
 from annotation.studies.training import material
 from annotation.studies.training.parser import MOST_EXERCISES
@@ -38,7 +38,7 @@ class ExerciseSerializer(serializers.Serializer):
 
 
 class TrainingSerializer(serializers.Serializer):
-    made_from = serializers.CharField(help_text=", ".join(Source.values))
+    made_from = serializers.CharField(help_text=", ".join(TrainingSource.values))
     is_model_labelled = serializers.BooleanField()
     minutes = serializers.FloatField(help_text="An estimate for a newcomer.")
     problems = serializers.ListField(child=serializers.CharField())

@@ -10,14 +10,14 @@ from datasets.models import Conversation, Dataset, Upload
 _HAS_GRANT = Q(role__in=STAFF, privacy=True)
 
 
-def guarded_datasets(user: User) -> QuerySet[Dataset]:
+def erasable_datasets(user: User) -> QuerySet[Dataset]:
     """Those where the user is a lead, or a reviewer with the privacy grant."""
     memberships = Membership.objects.filter(_HAS_GRANT | Q(role__in=LEADS), user=user.pk)
     return Dataset.objects.filter(project__in=memberships.values("project"))
 
 
 def erasable_conversations(user: User) -> QuerySet[Conversation]:
-    return Conversation.objects.ready().filter(dataset__in=guarded_datasets(user)).select_related("dataset")
+    return Conversation.objects.ready().filter(dataset__in=erasable_datasets(user)).select_related("dataset")
 
 
 def unmaskable_conversations(user: User) -> QuerySet[Conversation]:

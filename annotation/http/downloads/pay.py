@@ -5,7 +5,7 @@ from typing import Any
 
 from django.http import Http404, HttpResponse
 
-from annotation.models.pay import UNPAID_REWARD, Payment, TransferState, Way
+from annotation.models.pay import UNPAID_REWARD, Payment, PaymentMethod, TransferState
 from annotation.models.studies import Participation, Platform, PlatformIdentity, Study
 from annotation.studies.pay.ledger import ledger
 from annotation.studies.pay.payments import overtaken
@@ -40,7 +40,7 @@ def ledger_file(study: Study) -> HttpResponse:
 
 def lists_of(payment: Payment) -> list[str]:
     """Offered only while the lines are set aside, or two leads could each pay their own copy."""
-    if payment.way != Way.HAND or not payment.transfers.filter(state=TransferState.LISTED).exists():
+    if payment.way != PaymentMethod.HAND or not payment.transfers.filter(state=TransferState.LISTED).exists():
         return []
     if payment.study.platform != Platform.PROLIFIC or overtaken(payment):
         return ["general"]

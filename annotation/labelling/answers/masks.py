@@ -66,7 +66,7 @@ class DeferredMasking(Generic[Row]):
     """One kind of text. It has a job for each owner, a dataset or a batch, that has rows waiting."""
 
     name: str
-    lane: str
+    concurrency_key: str
     # The job's parameter that holds the owner's pk.
     owner: str
     # Each owner's pk, with its project's.
@@ -81,12 +81,20 @@ class DeferredMasking(Generic[Row]):
         return JobKind(self.name, self._work, "bulk")
 
     def queue(self) -> None:
-        """A chore, since storing the text enqueues nothing."""
+        """A periodic task, since storing the text enqueues nothing."""
         just_failed = Q(state=JobState.FAILED, finished_at__gt=timezone.now() - RETRY_AFTER)
         for pk, project_id in sorted(set(self.owners())):
-            lane, params = f"{self.lane}-{pk}", dict[str, Any]({self.owner: pk})
-            if not Job.objects.filter(Q(state__in=UNFINISHED) | just_failed, lane=lane).exists():
-                start_job(self.name, project=Project(pk=project_id), actor=None, lane=lane, **params)
+            concurrency_key, params = f"{self.concurrency_key}-{pk}", dict[str, Any]({self.owner: pk})
+            if not Job.objects.filter(
+                Q(state__in=UNFINISHED) | just_failed, concurrency_key=concurrency_key
+            ).exists():
+                start_job(
+                    self.name,
+                    project=Project(pk=project_id),
+                    actor=None,
+                    concurrency_key=concurrency_key,
+                    **params,
+                )
 
     def masked(self, unmasked: Unmasked) -> dict[str, str]:
         """Slow, so keep it out of transactions. Raises Refusal if the model cannot be had."""

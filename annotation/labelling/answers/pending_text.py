@@ -99,7 +99,7 @@ def _rows(dataset: int) -> list[PendingReason | _Waiting]:
 
 ANSWERS = DeferredMasking(
     "mask_answers",
-    lane="answers",
+    concurrency_key="answers",
     owner="dataset",
     owners=_datasets,
     rows=_rows,

@@ -31,7 +31,7 @@ class NewerWorkExists(Refusal):
         )
 
 
-class Aside(BaseModel):
+class ExtraAnswer(BaseModel):
     """Saved with the answers, but never a label: a paste mark, or the answer to an attention check."""
 
     turn: Annotated[int, Field(ge=0, lt=2**31)] | None
@@ -43,7 +43,7 @@ class Draft(BaseModel):
     """What a tab sends. `revision` rises with each request; `base` is the last that it knows is stored."""
 
     answers: list[dict[str, Any]]
-    asides: list[Aside] = []
+    asides: list[ExtraAnswer] = []
     writer: str = Field(pattern=r"^[a-z0-9]{1,40}$")
     revision: Revision
     base: Revision

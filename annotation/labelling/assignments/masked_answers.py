@@ -7,7 +7,7 @@ from typing import Any
 from annotation.labelling.answers.free_text import replace_texts, texts_in, without_texts
 from annotation.labelling.answers.masks import mask_words, waiting_words
 from annotation.labelling.assignments.drafts import ItemErased
-from annotation.labelling.assignments.task import Sheet
+from annotation.labelling.assignments.task import AnnotationTask
 from annotation.models.answers import PendingReason
 from annotation.models.assignments import Assignment
 from annotation.schemes.catalogue import scheme_of
@@ -25,17 +25,17 @@ class MaskedAnswers:
     awaits_masking: bool = False
 
 
-def mask_answers(sheet: Sheet, answers: list[AnswerRecord]) -> MaskedAnswers:
+def mask_answers(task: AnnotationTask, answers: list[AnswerRecord]) -> MaskedAnswers:
     """Costs no query where there is no free text."""
-    texts = texts_in(sheet.scheme, answers)
+    texts = texts_in(task.scheme, answers)
     if not texts:
         return MaskedAnswers(answers)
-    dataset = Dataset.objects.get(pk=sheet.batch.dataset_id)
-    masked = mask_words(texts, dataset, sheet.item.conversation_id, mode=_without_model(dataset))
+    dataset = Dataset.objects.get(pk=task.batch.dataset_id)
+    masked = mask_words(texts, dataset, task.item.conversation_id, mode=_without_model(dataset))
     # Settled answers cannot change, and a repeat has them in their masked form.
-    changeable = as_json([answer for answer in answers if not sheet.is_locked(answer)])
+    changeable = as_json([answer for answer in answers if not task.is_locked(answer)])
     return MaskedAnswers(
-        replace_texts(sheet.scheme, answers, masked),
+        replace_texts(task.scheme, answers, masked),
         masked,
         hmac.digest(dataset.salt.encode(), changeable.encode(), "sha256").hex(),
         awaits_masking=dataset.masking == MaskingMode.FULL,

@@ -6,33 +6,33 @@ from django.utils.translation import gettext as _
 
 from annotation.labelling.assignments import leases
 from annotation.labelling.assignments.drafts import Draft, NewerWorkExists, drop_texts_if_closed
-from annotation.labelling.assignments.task import Sheet
+from annotation.labelling.assignments.task import AnnotationTask
 from annotation.models.assignments import Assignment, AssignmentState
 from common.refusal import Refusal
 
 
-def settle(sheet: Sheet, answers: Any) -> None:
-    """Checks the answers on the turns shown, and locks them in the sheet's assignment. Stores nothing."""
-    checked = sheet.accept(answers)
-    sheet.assignment.locked_turns = len(sheet.turns)
-    sheet.assignment.locked_answers = [answer for answer in checked if sheet.is_locked(answer)]
+def settle(task: AnnotationTask, answers: Any) -> None:
+    """Checks the answers on the turns shown, and locks them in the task's assignment. Stores nothing."""
+    checked = task.accept(answers)
+    task.assignment.locked_turns = len(task.turns)
+    task.assignment.locked_answers = [answer for answer in checked if task.is_locked(answer)]
     # A draft that was begun with the whole conversation in view keeps its answers to the later turns.
-    later = range(len(sheet.turns), sheet.item.conversation.turn_count or 0)
-    sheet.assignment.draft = [
+    later = range(len(task.turns), task.item.conversation.turn_count or 0)
+    task.assignment.draft = [
         *checked,
-        *(each for each in sheet.assignment.draft if each.get("turn") in later),
+        *(each for each in task.assignment.draft if each.get("turn") in later),
     ]
 
 
-def reveal_next(sheet: Sheet, answers: Any, draft: Draft | None = None) -> None:
-    assignment = sheet.assignment
+def reveal_next(task: AnnotationTask, answers: Any, draft: Draft | None = None) -> None:
+    assignment = task.assignment
     if assignment.state == AssignmentState.SKIPPED:
         raise Refusal(_("This conversation has been skipped."))
-    if not sheet.has_hidden_turns:
+    if not task.has_hidden_turns:
         return
     # Only from the step that the worker saw, so that a repeated request cannot move on twice.
     row = Assignment.objects.filter(pk=assignment.pk, locked_turns=assignment.locked_turns)
-    settle(sheet, answers)
+    settle(task, answers)
     columns = {name: getattr(assignment, name) for name in ("locked_turns", "locked_answers", "draft")}
     if draft is None:
         if not row.filter(text_version=assignment.text_version).update(**columns) and row.exists():

@@ -40,7 +40,7 @@ class AnswersRefused(Exception):
 
 
 @dataclass
-class Sheet:
+class AnnotationTask:
     """The page, REST and a model's prompt all draw on this alone."""
 
     batch: Batch
@@ -64,7 +64,7 @@ class Sheet:
         return cls(enrolment.batch, assignment.item, assignment, is_blind=enrolment.annotator.relays_people)
 
     def with_pending_masks(self) -> Self:
-        """The sheet to hand out. Costs no query unless Mask everywhere has yet to reach its conversation."""
+        """The task to hand out. Costs no query unless Mask everywhere has yet to reach its conversation."""
         if not (self._all_turns and self._awaits_masks):
             return self
         apply_pending_masks(self.item.conversation_id)

@@ -147,7 +147,7 @@ def create_batch(
             fill_slots(batch, range(len(items)))
             _publish(batch, len(chosen), actor)
             return batch
-        job = start_job(MAKE_BATCH, project=dataset.project, actor=actor, ring=not wait, batch=batch.pk)
+        job = start_job(MAKE_BATCH, project=dataset.project, actor=actor, enqueue=not wait, batch=batch.pk)
     if wait:
         if run_to_end(job).state != JobState.DONE:
             raise Refusal(job.error or _("Making the batch was cancelled."))

@@ -99,13 +99,13 @@ def update_batch(batch: Batch, *, actor: User | None, wait: bool = True, **setti
 
     A job changes a large batch's slots. Without `wait` it is queued.
     """
-    job = _update(batch, settings, actor, ring=not wait)
+    job = _update(batch, settings, actor, enqueue=not wait)
     if job and wait:
         run_to_end(job)
 
 
 @transaction.atomic
-def _update(batch: Batch, settings: dict[str, Any], actor: User | None, *, ring: bool) -> Job | None:
+def _update(batch: Batch, settings: dict[str, Any], actor: User | None, *, enqueue: bool) -> Job | None:
     if fixed := sorted(set(settings) - set(CHANGEABLE)):
         raise Refusal(_("These settings cannot be changed: %(names)s.") % {"names": ", ".join(fixed)})
     lock_batch(batch)
@@ -133,8 +133,8 @@ def _update(batch: Batch, settings: dict[str, Any], actor: User | None, *, ring:
                 CHANGE_RATERS,
                 project=batch.project,
                 actor=actor,
-                lane=_lane(batch),
-                ring=ring,
+                concurrency_key=_concurrency_key(batch),
+                enqueue=enqueue,
                 batch=batch.pk,
                 **asked,
             )
@@ -172,13 +172,15 @@ def _check_raters(batch: Batch, raters: int) -> None:
         )
 
 
-def _lane(batch: Batch) -> str:
+def _concurrency_key(batch: Batch) -> str:
     return f"raters-{batch.pk}"
 
 
 def rater_changes_of(*batches: Batch) -> QuerySet[Job]:
     """While there is one, some items lack slots, which would read as ratings that are done."""
-    return Job.objects.filter(lane__in=[_lane(batch) for batch in batches], state__in=UNFINISHED)
+    return Job.objects.filter(
+        concurrency_key__in=[_concurrency_key(batch) for batch in batches], state__in=UNFINISHED
+    )
 
 
 def refuse_while_raters_change(batch: Batch) -> None:

@@ -17,7 +17,7 @@ from annotation.labelling.feed.changes import number_changes
 from annotation.labelling.feed.messages import sign
 from annotation.models.feed import Delivery, DeliveryState, Webhook
 from common import outbound
-from common.encryption import CannotUnseal, unseal
+from common.encryption import CannotDecrypt, decrypt
 from common.refusal import Refusal
 
 logger = logging.getLogger(__name__)
@@ -32,10 +32,10 @@ MOST_SENDERS = 16
 _senders = threading.BoundedSemaphore(MOST_SENDERS)
 
 
-def tend_webhooks() -> None:
-    """A chore. It calls nobody itself."""
+def send_due_webhooks() -> None:
+    """A periodic task. It calls nobody itself."""
     for project_id in Webhook.objects.filter(is_active=True).values_list("project", flat=True).distinct():
-        # Bounded, since other jobs wait for the chores.
+        # Bounded, since other jobs wait for the periodic tasks.
         for _step in range(20):
             if not number_changes(project_id):
                 break
@@ -94,7 +94,7 @@ def _attempt(delivery: Delivery) -> None:
     status, error, asked_wait = None, "", 0.0
     try:
         status, asked_wait = _post(delivery)
-    except CannotUnseal:
+    except CannotDecrypt:
         error = _("The secret cannot be opened, because the server's key has changed. Rotate the secret.")
     except Refusal as refusal:
         error = str(refusal)
@@ -113,10 +113,10 @@ def _attempt(delivery: Delivery) -> None:
 
 def _post(delivery: Delivery) -> tuple[int, float]:
     webhook, body, now = delivery.webhook, delivery.body.encode(), timezone.now()
-    keys = [unseal(webhook.sealed_secret)]
+    keys = [decrypt(webhook.sealed_secret)]
     if webhook.old_secret_until and webhook.old_secret_until > now:
-        with suppress(CannotUnseal):
-            keys.append(unseal(webhook.sealed_old_secret))
+        with suppress(CannotDecrypt):
+            keys.append(decrypt(webhook.sealed_old_secret))
     timestamp = int(now.timestamp())
     headers = {
         "content-type": "application/json",

@@ -16,7 +16,7 @@ from annotation.labelling.feed.deliveries import start_senders
 from annotation.labelling.feed.events import TYPES
 from annotation.labelling.feed.messages import delivery_of, new_signing_secret
 from annotation.models.feed import Change, Delivery, DeliveryState, Webhook
-from common.encryption import seal
+from common.encryption import encrypt
 from common.outbound import checked_url
 from common.refusal import Refusal
 
@@ -43,7 +43,7 @@ def add_webhook(
     # So that it is not sent the project's past.
     number_all_changes(project.pk)
     with transaction.atomic():
-        webhook = project.webhooks.create(url=url, types=_in_order(types), sealed_secret=seal(secret))
+        webhook = project.webhooks.create(url=url, types=_in_order(types), sealed_secret=encrypt(secret))
         _record("webhook.added", webhook, actor)
     return webhook, secret
 
@@ -75,7 +75,7 @@ def rotate_secret(webhook: Webhook, *, actor: User | None) -> str:
     secret, webhook.old_secret_until = new_signing_secret(), timezone.now() + OVERLAP
     Webhook.objects.filter(pk=webhook.pk).update(
         sealed_old_secret=F("sealed_secret"),
-        sealed_secret=seal(secret),
+        sealed_secret=encrypt(secret),
         old_secret_until=webhook.old_secret_until,
     )
     _record("webhook.secret_rotated", webhook, actor)

@@ -51,7 +51,7 @@ def endpoints_for(user: User) -> QuerySet[Endpoint]:
 def add_endpoint(project: Project, *, actor: User | None, key: str = "", **fields: Any) -> Endpoint:
     endpoint = Endpoint(project=project, **fields | checked_prices(fields))
     endpoint.base_url = checked_address(endpoint.base_url)
-    endpoint.sealed_key = _sealed(key)
+    endpoint.sealed_key = _encrypted(key)
     _save(endpoint, fields)
     audit.record("endpoint.added", project=project, actor=actor, target=endpoint, address=endpoint.base_url)
     return endpoint
@@ -76,7 +76,7 @@ def change_endpoint(
         if has_moved and key and endpoint.is_free and not is_repriced:
             raise Refusal(_("Give both prices at the new address, or mark the model as free there too."))
     if key is not None:
-        changes["sealed_key"] = _sealed(key)
+        changes["sealed_key"] = _encrypted(key)
     if changes.keys() & {"base_url", "model"}:
         endpoint.learnt = {}
     for name, value in changes.items():
@@ -118,11 +118,11 @@ def checked_address(text: str) -> str:
     return outbound.checked_url(text)
 
 
-def _sealed(key: str) -> str:
+def _encrypted(key: str) -> str:
     key = key.strip()
     if not all("!" <= character <= "~" for character in key):
         raise Refusal(_("The key holds a space or an unusual character. Copy it again."))
-    return encryption.seal(key) if key else ""
+    return encryption.encrypt(key) if key else ""
 
 
 def _save(endpoint: Endpoint, changes: dict[str, Any]) -> None:

@@ -88,7 +88,9 @@ def _lost(cause: BaseException | None) -> ModelFailure:
 
 
 def _guarded(endpoint: Endpoint, timeout: float) -> httpx.Client:
-    key = {"Authorization": f"Bearer {encryption.unseal(endpoint.sealed_key)}"} if endpoint.sealed_key else {}
+    key = (
+        {"Authorization": f"Bearer {encryption.decrypt(endpoint.sealed_key)}"} if endpoint.sealed_key else {}
+    )
 
     def set_headers(request: httpx.Request) -> None:
         # All of them, since the client adds keys, accounts and headers that it finds in the environment.

@@ -15,7 +15,7 @@ SAMPLE = 60
 
 
 @dataclass(frozen=True)
-class Estimate:
+class RunEstimate:
     items: int
     sampled: int
     withheld: int
@@ -28,7 +28,7 @@ class Estimate:
     suggested_cap: float
 
 
-def estimate_run(batch: Batch, endpoint: Endpoint, *, covers_dataset: bool) -> Estimate:
+def estimate_run(batch: Batch, endpoint: Endpoint, *, covers_dataset: bool) -> RunEstimate:
     units = units_of(batch, covers_dataset)
     sample = random.Random(0).sample(units, min(SAMPLE, len(units)))
     conversations = Conversation.objects.in_bulk([pk for pk, _window in sample])
@@ -43,7 +43,7 @@ def estimate_run(batch: Batch, endpoint: Endpoint, *, covers_dataset: bool) -> E
     with_thinking = round(scale * sum(reply_limit(endpoint, step.expected_tokens) for step in steps))
     cost_with_thinking = cost_of(endpoint, Usage(sent, with_thinking))
     bounds = (most_cost(endpoint, step.messages(), step.max_tokens, step.schema) for step in steps)
-    return Estimate(
+    return RunEstimate(
         items=len(units),
         sampled=len(sample),
         withheld=withheld_count(batch, covers_dataset),

@@ -16,7 +16,7 @@ from annotation.llm.labels.prompt import EDITION, Prompt, corrected
 from annotation.llm.labels.runs import MODEL_LABELS, usable_endpoint
 from annotation.llm.labels.scope import units_left
 from annotation.llm.request_pool import Request, Sender, Task, hold
-from annotation.models.answers import Annotation, Label, Source
+from annotation.models.answers import Annotation, AnnotationSource, Label
 from annotation.models.llm import Endpoint, ModelItem, ModelReply, ModelRun
 from annotation.schemes.engine import Problem
 from common.bulk import as_json, insert_rows
@@ -149,20 +149,20 @@ class _Item:
         run, prompt = self.run, draft.prompt
         meta = {"model": run.model, "run": run.pk, "prompt_edition": EDITION} | draft.meta
         meta["max_tokens"] = max(step.max_tokens for step in prompt.steps)
-        if window := prompt.sheet.conditions.get("window"):
+        if window := prompt.task.conditions.get("window"):
             meta["window"] = window
         if prompt.first_turn:
             meta["first_turn_sent"] = prompt.first_turn
-        if prompt.sheet.choice_turns:
-            meta |= {"blind": True, "order": prompt.sheet.conditions["order"]}
+        if prompt.task.choice_turns:
+            meta |= {"blind": True, "order": prompt.task.conditions["order"]}
         # A model may guess what a mask hides, or make up someone's details.
-        masked = mask_answers(prompt.sheet, draft.answers)
+        masked = mask_answers(prompt.task, draft.answers)
         annotation = Annotation.objects.create(
             conversation_id=self.pk,
             scheme=run.batch.scheme.key,
             scheme_version=run.batch.scheme.version,
             annotator=str(run),
-            source=Source.MODEL,
+            source=AnnotationSource.MODEL,
             batch=run.batch,
             meta=meta,
             awaits_masking=masked.awaits_masking,

@@ -1,4 +1,4 @@
-"""What a model is sent for one item, and the check of its reply. It sees what a worker's sheet holds."""
+"""What a model is sent for one item, and the check of its reply. It sees what a worker's task holds."""
 
 import json
 import uuid
@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from annotation.labelling.assignments.reply_positions import with_replies
-from annotation.labelling.assignments.task import Sheet
+from annotation.labelling.assignments.task import AnnotationTask
 from annotation.labelling.batches.samples import Window
 from annotation.llm.endpoints.capabilities import fits_strict
 from annotation.llm.endpoints.client import estimate_prompt, estimate_tokens, reply_limit
@@ -63,9 +63,9 @@ class Prompt:
         item = Item(conversation=conversation, start=window[0], end=window[1])
         # The id seeds the order of replies, which is then the same in every run.
         rater = Assignment(id=uuid.UUID(int=conversation.pk), asks_person=False)
-        self.sheet = Sheet(batch, item, rater, is_blind=False)
-        self.whole = Place(self.sheet.turns, None, self.sheet.personas)
-        self.questions = self.sheet.questions
+        self.task = AnnotationTask(batch, item, rater, is_blind=False)
+        self.whole = Place(self.task.turns, None, self.task.personas)
+        self.questions = self.task.questions
         self.first_turn = 0
         self.reply_room = LONGEST_REPLY // 2
         # The turn whose replies this request compares, without saying which one the chat had.
@@ -77,7 +77,7 @@ class Prompt:
     @property
     def steps(self) -> list[Self]:
         """The requests that label the item: one for each choice among replies, and few for the rest."""
-        blind, comparisons = self.sheet.choice_turns, self.sheet.scheme.comparisons
+        blind, comparisons = self.task.choice_turns, self.task.scheme.comparisons
         rest = {
             index: [q for q in asked if index not in blind or q.key not in comparisons]
             for index, asked in self.questions.items()
@@ -124,21 +124,21 @@ class Prompt:
     @property
     def _exact_schema(self) -> dict[str, Any]:
         turns = [turn | {"alternatives": _others(turn)} for turn in self._turns]
-        return schema_for(self.questions, Place(turns, None, self.sheet.personas))
+        return schema_for(self.questions, Place(turns, None, self.task.personas))
 
     @property
     def _turns(self) -> list[TurnRecord]:
         """Later turns would give the chat's own reply away."""
-        return self.sheet.turns if self.blind_turn is None else self.sheet.turns[: self.blind_turn + 1]
+        return self.task.turns if self.blind_turn is None else self.task.turns[: self.blind_turn + 1]
 
     def _shown(self, index: int) -> dict[str, Any]:
-        turn, asked = self.sheet.turns[index], self.questions.get(index, [])
+        turn, asked = self.task.turns[index], self.questions.get(index, [])
         shown: dict[str, Any] = {"turn": index, "role": turn["role"]} | _filled({"speaker": turn["speaker"]})
         if index != self.blind_turn:
             shown |= {"text": turn["text"]} | _filled({"meta": turn["meta"]})
-        if index in self.sheet.reply_orders and any(question.picks_a_reply for question in asked):
+        if index in self.task.reply_orders and any(question.picks_a_reply for question in asked):
             texts = [turn["text"], *(other["text"] for other in turn["alternatives"])]
-            shown["replies"] = {at: texts[number] for at, number in enumerate(self.sheet.reply_orders[index])}
+            shown["replies"] = {at: texts[number] for at, number in enumerate(self.task.reply_orders[index])}
         elif asked and (others := _others(turn)):
             shown["alternatives"] = {number: other["text"] for number, other in enumerate(others, 1)}
         return shown
@@ -155,8 +155,8 @@ class Prompt:
 
     def messages(self) -> list[dict[str, str]]:
         data = {
-            "meta": self.sheet.conversation["meta"],
-            "personas": self.sheet.personas,
+            "meta": self.task.conversation["meta"],
+            "personas": self.task.personas,
             "earlier_turns_left_out": self.first_turn,
             "turns": [self._shown(index) for index in range(self.first_turn, len(self._turns))],
             "answer": {place_key(index): [q.key for q in asked] for index, asked in self.fields.items()},
@@ -177,10 +177,10 @@ class Prompt:
             return True
         self.reply_room = min(self.reply_room, endpoint.context_size // 3)
         while (excess := self.context_needed(endpoint) - endpoint.context_size) > 0:
-            if self.first_turn == self.sheet.item.start:
+            if self.first_turn == self.task.item.start:
                 return False
-            while excess > 0 and self.first_turn < self.sheet.item.start:
-                excess -= estimate_tokens(self.sheet.turns[self.first_turn]["text"]) + 10
+            while excess > 0 and self.first_turn < self.task.item.start:
+                excess -= estimate_tokens(self.task.turns[self.first_turn]["text"]) + 10
                 self.first_turn += 1
         return True
 
@@ -191,18 +191,18 @@ class Prompt:
             reply = json.loads(text[text.index("{") : text.rindex("}") + 1])
         except (ValueError, RecursionError):
             return Checked(problems=[Problem(None, "", "The reply is not one whole JSON object")])
-        sheet = self.sheet
+        task = self.task
         answers, misquoted = answers_in(reply, self.questions, self.whole)
-        answers = with_replies(answers, sheet.scheme, sheet.reply_orders, _number_at)
+        answers = with_replies(answers, task.scheme, task.reply_orders, _number_at)
         asked = {question.key for questions in self.questions.values() for question in questions}
         checked = check_answers(
-            sheet.scheme,
-            sheet.turns,
+            task.scheme,
+            task.turns,
             answers,
-            personas=sheet.personas,
-            options=sheet.batch.options,
+            personas=task.personas,
+            options=task.batch.options,
             places=self.questions.keys(),
-            excused={question.key for question in sheet.scheme.questions} - asked,
+            excused={question.key for question in task.scheme.questions} - asked,
         )
         # Only asked questions were read, so an unknown one is one whose condition fails. It is dropped.
         reworded = {(problem.turn, problem.question): problem for problem in misquoted}
@@ -225,7 +225,7 @@ class Prompt:
 
     @cached_property
     def _instructions(self) -> str:
-        batch, scheme = self.sheet.batch, self.sheet.scheme
+        batch, scheme = self.task.batch, self.task.scheme
         questions = [q for q in scheme.questions if q.about != "person" and is_on(q, batch.options)]
         entries = ("\n".join(_entry(question)) for question in questions)
         parts = [RULES, f"# {scheme.title}", scheme.summary, batch.instructions, *entries]

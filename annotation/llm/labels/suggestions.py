@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.models import User
 from annotation.labelling.answers.display import in_words_at
-from annotation.labelling.assignments.task import Sheet
+from annotation.labelling.assignments.task import AnnotationTask
 from annotation.models.answers import Label
 from annotation.models.assignments import Assignment
 from annotation.models.batches import Batch
@@ -52,29 +52,29 @@ def are_held_back(batch: Batch) -> bool:
     return run_id is not None and (batch.reveal or lacks_items(batch, run_id, is_gold=True))
 
 
-def suggestions_for(sheet: Sheet) -> dict[int | None, str]:
+def suggestions_for(task: AnnotationTask) -> dict[int | None, str]:
     """HTML by place. It notes on the assignment that they were seen, in case they are turned off next."""
-    run_id = sheet.batch.suggesting_run_id
-    if run_id is None or sheet.assignment._state.adding or are_held_back(sheet.batch):
+    run_id = task.batch.suggesting_run_id
+    if run_id is None or task.assignment._state.adding or are_held_back(task.batch):
         return {}
     labels = Label.objects.filter(
         annotation__model_item__run=run_id,
-        annotation__model_item__conversation=sheet.item.conversation_id,
-        annotation__model_item__start=sheet.item.start,
+        annotation__model_item__conversation=task.item.conversation_id,
+        annotation__model_item__start=task.item.start,
     )
-    scores = {part.key for q in sheet.scheme.questions if q.type == "scores" for part in q.questions}
+    scores = {part.key for q in task.scheme.questions if q.type == "scores" for part in q.questions}
     lines = defaultdict(list)
     for turn, key, text in labels.order_by("pk").values_list("turn", "question", "value"):
-        question, value = sheet.scheme.leaves[key], orjson.loads(text)
-        if turn not in sheet.questions or question.type in NOT_SUGGESTED or (key in scores and not value):
+        question, value = task.scheme.leaves[key], orjson.loads(text)
+        if turn not in task.questions or question.type in NOT_SUGGESTED or (key in scores and not value):
             continue
         if question.type in ("spans", "persona_line"):
-            words = in_words_at(question, value, Place(sheet.turns, turn, sheet.personas))
+            words = in_words_at(question, value, Place(task.turns, turn, task.personas))
         else:
             words = question.describe(value)
         lines[turn].append((question.title, words))
-    if lines and sheet.assignment.suggested_by != run_id:
-        Assignment.objects.filter(pk=sheet.assignment.pk).update(suggested_by=run_id)
+    if lines and task.assignment.suggested_by != run_id:
+        Assignment.objects.filter(pk=task.assignment.pk).update(suggested_by=run_id)
     return {
         turn: format_html(
             '<p class="notice small suggestion"><b>{}</b> {}</p>',

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from annotation.llm.endpoints.client import Reply, require_prices
 from annotation.llm.probes.prompts import AS_ASKED, messages_for, turns_of
 from annotation.llm.request_pool import Request, Sender, Task, hold
-from annotation.models.llm import Endpoint, Probe, ProbedTurn, Progress
+from annotation.models.llm import Endpoint, ModelJobProgress, Probe, ProbedTurn
 from common.refusal import Refusal
 from datasets.hooks import apply_pending_masks
 from datasets.importing.mask import take_out_secrets
@@ -66,7 +66,7 @@ class _Probing:
     def work(self) -> None:
         tasks: list[Task] = []
         for row in self.rows:
-            if row.state == Progress.WAITING:
+            if row.state == ModelJobProgress.WAITING:
                 # Replies that were asked for one at a time carry no number.
                 row.replies = [{"number": number} | reply for number, reply in enumerate(row.replies)]
                 # The first goes alone, so that a turn which is refused is billed once.
@@ -82,7 +82,7 @@ class _Probing:
 
     def _progress(self) -> tuple[float, str]:
         each = len(self.framings)
-        done = sum(len(row.replies) if row.state == Progress.WAITING else each for row in self.rows)
+        done = sum(len(row.replies) if row.state == ModelJobProgress.WAITING else each for row in self.rows)
         return done / (each * len(self.rows)), _("Regenerating replies")
 
 
@@ -95,12 +95,12 @@ class _Sample:
 
     def request(self, endpoint: Endpoint) -> Request | None:
         probe, row = self.probe, self.row
-        if row.state != Progress.WAITING:
+        if row.state != ModelJobProgress.WAITING:
             return None
         apply_pending_masks(row.conversation_id)
         conversation = Conversation.objects.released().filter(pk=row.conversation_id).first()
         if conversation is None:
-            self._save(Progress.SKIPPED, [], _("The conversation waits for a privacy review."))
+            self._save(ModelJobProgress.SKIPPED, [], _("The conversation waits for a privacy review."))
             return None
         messages = messages_for(conversation, turns_of(conversation), row.turn, self.framing)
         return Request(messages, probe.max_tokens, probe.temperature, seed=probe.pk * 100 + self.number)
@@ -119,21 +119,21 @@ class _Sample:
     def refused(self, reason: str) -> list[Task]:
         if self.number:
             return self._add({"problem": reason})
-        self._save(Progress.SKIPPED, [], reason)
+        self._save(ModelJobProgress.SKIPPED, [], reason)
         return []
 
     def _add(self, reply: dict[str, Any]) -> list[Task]:
-        if self.row.state != Progress.WAITING:
+        if self.row.state != ModelJobProgress.WAITING:
             return []
-        self._save(Progress.WAITING, [*self.row.replies, {"number": self.number} | reply])
+        self._save(ModelJobProgress.WAITING, [*self.row.replies, {"number": self.number} | reply])
         is_first_or_last = len(self.row.replies) in (1, len(self.probing.framings))
         return self.probing.rest_of(self.row) if is_first_or_last else []
 
     @transaction.atomic
-    def _save(self, state: Progress, replies: list[dict[str, Any]], note: str = "") -> None:
+    def _save(self, state: ModelJobProgress, replies: list[dict[str, Any]], note: str = "") -> None:
         hold(self.probing.job)
         self.row.state, self.row.replies = state, replies
-        waiting = self.probe.turns.filter(pk=self.row.pk, state=Progress.WAITING)
+        waiting = self.probe.turns.filter(pk=self.row.pk, state=ModelJobProgress.WAITING)
         waiting.update(state=state, replies=replies, note=note)
 
 
@@ -170,13 +170,15 @@ def _publish(job: Run, probe: Probe, row: ProbedTurn) -> None:
     if problems := [reply["problem"] for reply in row.replies if "problem" in reply]:
         counts = {"missing": len(problems), "all": len(row.replies), "reason": problems[0]}
         note = _("No reply to %(missing)d of %(all)d requests. %(reason)s") % counts
-    row.state, row.replies = Progress.STORED, []
+    row.state, row.replies = ModelJobProgress.STORED, []
     with transaction.atomic():
         hold(job)
         # A review of the masks takes this lock before it rewrites a turn.
         lock_texts_of([probe.dataset_id])
-        waiting = probe.turns.filter(pk=row.pk, state=Progress.WAITING)
-        if waiting.update(state=Progress.STORED, replies=[], note=note, within=within, between=between):
+        waiting = probe.turns.filter(pk=row.pk, state=ModelJobProgress.WAITING)
+        if waiting.update(
+            state=ModelJobProgress.STORED, replies=[], note=note, within=within, between=between
+        ):
             turn = Turn.objects.get(conversation=row.conversation_id, index=row.turn)
             # At the end, since answers point at alternatives by position.
             turn.alternatives += replies

@@ -32,7 +32,7 @@ LONGEST_FRAMING = 500
 
 
 @dataclass(frozen=True)
-class Estimate:
+class ProbeEstimate:
     turns: int
     calls: int
     tokens: int
@@ -43,7 +43,7 @@ class Estimate:
 
 
 @dataclass
-class Plan:
+class ProbePlan:
     dataset: Dataset
     endpoint: Endpoint
     conversation: int | None = None
@@ -106,7 +106,7 @@ class Plan:
         )
         return Q(Exists(labels)) | Q(Exists(Resolution.objects.filter(fits, conversation=here)))
 
-    def estimate(self) -> Estimate:
+    def estimate(self) -> ProbeEstimate:
         framings, sent, dearest = [AS_ASKED, *self.framings], 0, Decimal(0)
         for pk, places in groupby(self.chosen, lambda place: place[0]):
             conversation = self.dataset.conversations.get(pk=pk)
@@ -120,7 +120,7 @@ class Plan:
         cost = cost_of(self.endpoint, usage)
         cap = suggested_cap(cost, dearest) if self.spending_cap is None else Decimal(str(self.spending_cap))
         stamp = hashlib.sha256(repr([self.chosen, self.endpoint.pk, usage, cost]).encode()).hexdigest()
-        return Estimate(len(self.chosen), calls, usage.total_tokens, cost, cap, stamp[:20])
+        return ProbeEstimate(len(self.chosen), calls, usage.total_tokens, cost, cap, stamp[:20])
 
 
 def probes_for(user: User) -> QuerySet[Probe]:
@@ -129,13 +129,13 @@ def probes_for(user: User) -> QuerySet[Probe]:
     )
 
 
-def start_probe(plan: Plan, *, actor: User | None) -> Probe:
+def start_probe(plan: ProbePlan, *, actor: User | None) -> Probe:
     cap = plan.estimate().spending_cap if plan.spending_cap is None else plan.spending_cap
     return _start(plan, cap, actor)
 
 
 @transaction.atomic
-def _start(plan: Plan, cap: float | Decimal, actor: User | None) -> Probe:
+def _start(plan: ProbePlan, cap: float | Decimal, actor: User | None) -> Probe:
     """The same probe asked for again while it is unfinished, as by a second click, is that probe."""
     Dataset.objects.select_for_update(no_key=True).get(pk=plan.dataset.pk)
     names = ("endpoint", "framings", "samples", "temperature", "max_tokens")
@@ -167,7 +167,7 @@ def _queue(probe: Probe, action: str, actor: User | None) -> Probe:
     usable_endpoint(probe)
     project = probe.dataset.project
     probe.job = start_job(
-        PROBE_JOB.name, project=project, actor=actor, lane=f"probe-{probe.pk}", probe=probe.pk
+        PROBE_JOB.name, project=project, actor=actor, concurrency_key=f"probe-{probe.pk}", probe=probe.pk
     )
     probe.save()
     audit.record(

@@ -25,7 +25,7 @@ from annotation.models.batches import Enrolment, Item, Slot
 from annotation.models.reports import StoredReport
 from annotation.privacy.erasure.copies import copies_of, traces_of
 from annotation.privacy.erasure.mask_lists import ListChange, erase_from_lists, list_changes
-from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
+from annotation.privacy.erasure.vacuum import vacuum_on_commit
 from common.bulk import among
 from datasets.concurrency_keys import ERASE, erasures_in
 from datasets.importing.drafts import discard_drafts_of
@@ -148,9 +148,15 @@ def erase_unrecorded(erasure: Erasure, actor: User | None) -> int:
     if erasure.traces is not None:
         ErasedConversation.objects.bulk_create(erasure.traces)
         _empty_hidden(project.pk, ids)
-        clear_remnants_on_commit()
+        vacuum_on_commit()
     elif ids:
-        start_job(ERASE, project=project, actor=actor, lane=f"erase-{project.pk}", conversations=as_runs(ids))
+        start_job(
+            ERASE,
+            project=project,
+            actor=actor,
+            concurrency_key=f"erase-{project.pk}",
+            conversations=as_runs(ids),
+        )
     return len(ids)
 
 
@@ -201,7 +207,7 @@ def _finish_erasure(run: Run) -> None:
             run.count(conversations=len(part))
         done += len(part)
         run.give_way()
-    clear_remnants_on_commit()
+    vacuum_on_commit()
 
 
 def _empty_hidden(project_id: int, ids: Sequence[int]) -> None:

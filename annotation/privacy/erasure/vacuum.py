@@ -23,19 +23,19 @@ _IDLE_SECONDS = 15 * 60
 _INSTRUCTIONS_A_LOOK = 1000
 
 
-def clear_remnants_on_commit() -> None:
+def vacuum_on_commit() -> None:
     if connection.vendor == "sqlite":
         transaction.on_commit(_clear, robust=True)
 
 
-def clear_dataset_remnants(dataset: Dataset) -> None:
+def vacuum_after_dataset(dataset: Dataset) -> None:
     """As it is deleted. Another dataset's report may compare groups that are named after its metadata."""
     StoredReport.objects.filter(dataset__project=dataset.project_id).delete()
-    clear_remnants_on_commit()
+    vacuum_on_commit()
 
 
-def clear_owed_remnants() -> None:
-    """A chore, for when a long read or other people's work stood in the way.
+def vacuum_if_due() -> None:
+    """A periodic task, for when a long read or other people's work stood in the way.
 
     With nothing owed, it empties the log if that makes no one wait. That reaches all other deleted text,
     such as a discarded preview's or a cancelled import's.

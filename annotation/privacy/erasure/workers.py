@@ -21,7 +21,7 @@ from annotation.models.collections import Handover
 from annotation.models.privacy import ReviewStep
 from annotation.models.studies import Participation
 from annotation.privacy.erasure.conversations import erase_conversations
-from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
+from annotation.privacy.erasure.vacuum import vacuum_on_commit
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Scheme
 from common.bulk import as_json
@@ -69,7 +69,7 @@ def erase_worker(annotator: Annotator, *, actor: User | None, among: Assignments
         _erase_name(annotator)
         annotator.invitees.all().delete()
     audit.record("worker.erased", project=annotator.project, actor=actor, target=annotator)
-    clear_remnants_on_commit()
+    vacuum_on_commit()
     return len(changed)
 
 
@@ -126,7 +126,7 @@ def _finish_erasure(run: Run) -> None:
         for part_ids in in_steps(ids):
             with run.step():
                 _erase_drafts(finished.filter(pk__in=part_ids), scheme_of(enrolment.batch.scheme))
-    clear_remnants_on_commit()
+    vacuum_on_commit()
 
 
 def _erase_drafts(assignments: Assignments, scheme: Scheme) -> None:
@@ -179,4 +179,4 @@ def take_back(participation: Participation) -> None:
     erase_conversations(
         participation.study.batch.dataset, list(given.values_list("pk", flat=True)), actor=None
     )
-    clear_remnants_on_commit()
+    vacuum_on_commit()

@@ -12,7 +12,7 @@ from annotation.models.answers import Label, Resolution
 from annotation.models.assignments import Assignment, Flag
 from annotation.models.batches import Item
 from annotation.models.quality import Gold
-from annotation.privacy.review.conversation import Case
+from annotation.privacy.review.conversation import ReviewedConversation
 from annotation.privacy.review.fields import Change, changed
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Scheme
@@ -28,7 +28,7 @@ class AnswerUpdate:
 
     def __init__(
         self,
-        case: Case,
+        case: ReviewedConversation,
         moves: Sequence[Move],
         *,
         written: Change | None = None,

@@ -18,7 +18,7 @@ from datasets.stored_counts import scrub_counts
 _OWN_COLUMNS = ("name", "meta", "personas", "contributor")
 
 
-class Case:
+class ReviewedConversation:
     def __init__(self, conversation: Conversation) -> None:
         self.conversation = conversation
         self.turns = list(Turn.objects.filter(conversation=conversation).order_by("index"))
@@ -106,7 +106,7 @@ class Case:
             CoveredMasks.objects.create(original_id=conversation.pk, masks=covered)
 
 
-def record_of(case: Case) -> Any:
+def record_of(case: ReviewedConversation) -> Any:
     """In the shape of Turnmark JSONL, without annotations. It makes no query."""
     texts, fields, turns = iter(case.texts), case.fields, []
     for turn, speaker, metas in zip(case.turns, fields["speakers"], fields["replies"], strict=True):

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from annotation.privacy.review.conversation import Case
+from annotation.privacy.review.conversation import ReviewedConversation
 from datasets.masking.phrases import Phrases, same_phrase
 from datasets.masking.tokens import ANY_TOKEN
 from datasets.models import Original
@@ -12,7 +12,7 @@ from datasets.models import Original
 _NUMBERED = re.compile(r" #\d+$")
 
 
-def unmask_words(case: Case, words: str) -> int:
+def unmask_words(case: ReviewedConversation, words: str) -> int:
     """Gives the number of places."""
     record = Original.objects.filter(pk=case.conversation.pk).values_list("record", flat=True).first()
     if not (record and case.has_original):

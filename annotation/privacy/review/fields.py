@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotation.privacy.review.conversation import Case
+from annotation.privacy.review.conversation import ReviewedConversation
 from annotation.privacy.review.masked_text import Redaction
 from datasets.masking.fields import is_pseudonym, pseudonym
 from datasets.masking.tokens import PROPER_NOUN, WHOLE_CHAT
@@ -28,7 +28,7 @@ class Field:
         return str(self.holder[self.key])
 
 
-def fields_of(case: Case) -> list[Field]:
+def fields_of(case: ReviewedConversation) -> list[Field]:
     """Every value that can be masked, in an order that both databases agree on."""
     fields = case.fields
     found = list(_leaves(fields, "meta", _("Metadata")))
@@ -51,20 +51,20 @@ def fields_of(case: Case) -> list[Field]:
     return found
 
 
-def ids_of(case: Case) -> dict[str, Field]:
+def ids_of(case: ReviewedConversation) -> dict[str, Field]:
     ids = {"conversation": Field(_("Conversation id"), case.fields, "name")}
     if (case.fields["contributor"] or {}).get("id"):
         ids["contributor"] = Field(_("Contributor id"), case.fields["contributor"], "id")
     return ids
 
 
-def mask_id(case: Case, field: Field) -> None:
+def mask_id(case: ReviewedConversation, field: Field) -> None:
     """With the pseudonym that an import gives, so that a contributor has one in all their conversations."""
     if not is_pseudonym(field.text):
         field.holder[field.key] = pseudonym(field.text, case.conversation.dataset.salt)
 
 
-def mask_stretch(case: Case, field: Field, start: int, end: int, token: str) -> None:
+def mask_stretch(case: ReviewedConversation, field: Field, start: int, end: int, token: str) -> None:
     old = field.text
     new = old[:start] + token + old[end:]
     if field.is_speaker:
@@ -73,7 +73,7 @@ def mask_stretch(case: Case, field: Field, start: int, end: int, token: str) -> 
         field.holder[field.key] = new
 
 
-def mask_words(case: Case, words: str, token: str) -> int:
+def mask_words(case: ReviewedConversation, words: str, token: str) -> int:
     """Gives the number of places."""
     fields, change = case.fields, Redaction(words, token)
     _rename_speakers(case, change)
@@ -97,7 +97,7 @@ def _is_in_id(change: Redaction, name: str) -> bool:
     return not is_pseudonym(name) and any(map(change.phrases.places, (name, spaced)))
 
 
-def mask_all(case: Case) -> None:
+def mask_all(case: ReviewedConversation) -> None:
     """A persona keeps its number of lines, since answers point at them."""
     fields = case.fields
     _rename_speakers(case, lambda name: PROPER_NOUN)
@@ -144,7 +144,7 @@ def _distinct(names: Iterable[str], change: Change) -> dict[str, str]:
     return renamed
 
 
-def _rename_speakers(case: Case, change: Change) -> None:
+def _rename_speakers(case: ReviewedConversation, change: Change) -> None:
     """Turns find their persona by the speaker's name, so both change together."""
     places = _speaker_places(case)
     renamed = _distinct((holder[key] for holder, key in places), change)
@@ -152,13 +152,13 @@ def _rename_speakers(case: Case, change: Change) -> None:
         holder[key] = renamed[holder[key]]
 
 
-def _speaker_places(case: Case) -> list[tuple[Any, Any]]:
+def _speaker_places(case: ReviewedConversation) -> list[tuple[Any, Any]]:
     speakers = case.fields["speakers"]
     in_turns: list[tuple[Any, Any]] = [(speakers, index) for index, name in enumerate(speakers) if name]
     return in_turns + [(persona, "speaker") for persona in case.fields["personas"] if persona.get("speaker")]
 
 
-def _contributor_answers(case: Case) -> list[dict[str, Any]]:
+def _contributor_answers(case: ReviewedConversation) -> list[dict[str, Any]]:
     return [answer for answer in (case.fields["contributor"] or {}).get("answers", []) if "value" in answer]
 
 

@@ -20,7 +20,7 @@ from annotation.models.reports import StoredReport
 from annotation.privacy.review import field_originals
 from annotation.privacy.review import fields as review_fields
 from annotation.privacy.review.answers import AnswerUpdate
-from annotation.privacy.review.conversation import Case
+from annotation.privacy.review.conversation import ReviewedConversation
 from annotation.privacy.review.fields import Change
 from annotation.privacy.review.masked_text import Mask, MaskedText, Redaction, can_undo
 from common.refusal import Refusal
@@ -32,7 +32,7 @@ from datasets.models import Conversation, Dataset, Review
 
 @dataclass
 class Action:
-    case: Case
+    case: ReviewedConversation
     actor: User | None
     # How free-text answers change, and answers to questions that no scheme describes.
     written: Change | None = None
@@ -43,17 +43,17 @@ class Action:
     details: dict[str, Any] = field(default_factory=dict)
 
 
-def lock_case(conversation: Conversation) -> Case | None:
+def lock_case(conversation: Conversation) -> ReviewedConversation | None:
     """Call in a transaction. The dataset is locked first, as a withdrawal of exports locks it."""
     lock_texts_of([conversation.dataset_id])
     rows = Conversation.objects.select_for_update(no_key=True, of=("self",)).select_related(
         "dataset__project"
     )
     locked = rows.filter(pk=conversation.pk).first()
-    return Case(locked) if locked else None
+    return ReviewedConversation(locked) if locked else None
 
 
-def open_case(conversation: Conversation) -> Case:
+def open_case(conversation: Conversation) -> ReviewedConversation:
     if case := lock_case(conversation):
         return case
     raise Refusal(_("This conversation has been erased."))
@@ -217,21 +217,21 @@ def take_back(dataset: Dataset, *, actor: User) -> Conversation:
     return case.conversation
 
 
-def find_text(case: Case, turn: int, reply: int) -> MaskedText:
+def find_text(case: ReviewedConversation, turn: int, reply: int) -> MaskedText:
     for text in case.texts:
         if (text.turn, text.reply) == (turn, reply):
             return text
     raise Refusal(_("This conversation has no such turn or alternative."))
 
 
-def find_mask(case: Case, turn: int, reply: int, mask: int) -> Mask:
+def find_mask(case: ReviewedConversation, turn: int, reply: int, mask: int) -> Mask:
     masks = find_text(case, turn, reply).masks
     if mask >= len(masks):
         raise Refusal(_("That text has no such mask."))
     return masks[mask]
 
 
-def find_field(case: Case, number: int) -> review_fields.Field:
+def find_field(case: ReviewedConversation, number: int) -> review_fields.Field:
     fields = review_fields.fields_of(case)
     if number >= len(fields):
         raise Refusal(_("This conversation has no such field."))
@@ -243,14 +243,14 @@ def check_stretch(text: str, start: int, end: int) -> None:
         raise Refusal(_("The span must have 0 <= start < end <= %(length)d.") % {"length": len(text)})
 
 
-def _withdraw(case: Case, actor: User | None) -> None:
+def _withdraw(case: ReviewedConversation, actor: User | None) -> None:
     reason = _("The masks in one of its conversations were changed.")
     withdraw_exports([case.conversation.pk], reason=reason, actor=actor)
     # A group of a report may be named after metadata that is now masked.
     StoredReport.objects.filter(dataset__project=case.conversation.dataset.project_id).delete()
 
 
-def _record(name: str, case: Case, actor: User, **details: Any) -> None:
+def _record(name: str, case: ReviewedConversation, actor: User, **details: Any) -> None:
     dataset = case.conversation.dataset
     details["conversation"] = case.conversation.pk
     audit.record(f"review.{name}", project=dataset.project, actor=actor, target=dataset, **details)

@@ -13,7 +13,7 @@ from annotation.schemes.engine.answers import is_on
 
 
 @dataclass
-class Comparison:
+class TurnComparison:
     states: dict[str, DisputeState] = field(default_factory=dict)
     # The decisions in force and the values derived from them. None is "no answer".
     resolved: dict[str, Any] = field(default_factory=dict)
@@ -62,9 +62,9 @@ def compare(
     *,
     options: Collection[str] = (),
     is_complete: bool = True,
-) -> Comparison:
+) -> TurnComparison:
     """`decided` has None for a question that was found ambiguous."""
-    result = Comparison()
+    result = TurnComparison()
     known: dict[str, Any] = {}
     unsettled: set[str] = set()
     for question in scheme.questions:
@@ -122,7 +122,11 @@ def _is_owed(question: Question, options: Collection[str]) -> bool:
 
 
 def _derive(
-    question: Question, result: Comparison, known: dict[str, Any], unsettled: set[str], values: Sequence[Any]
+    question: Question,
+    result: TurnComparison,
+    known: dict[str, Any],
+    unsettled: set[str],
+    values: Sequence[Any],
 ) -> None:
     key, source = question.key, question.source or ""
     if source in result.resolved:

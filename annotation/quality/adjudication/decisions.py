@@ -11,7 +11,7 @@ from accounts.models import User
 from annotation.models.answers import Annotation
 from annotation.models.quality import Decision, DecisionMethod, Dispute, DisputeState
 from annotation.quality.adjudication.counts import adjust_counts
-from annotation.quality.adjudication.dispute import Case, ValueRefused
+from annotation.quality.adjudication.dispute import DisputeCase, ValueRefused
 from annotation.quality.adjudication.linked_questions import Values, linked_case
 from annotation.quality.adjudication.queue import compare_items, lock_queue
 from annotation.quality.adjudication.records import digest, texts_of, write_record
@@ -19,7 +19,7 @@ from common.refusal import Refusal
 from datasets.models import Conversation
 
 
-def locked_case(dispute: Dispute) -> Case:
+def locked_case(dispute: Dispute) -> DisputeCase:
     """Read afresh, with no refresh, decision, claim or change of masks able to come between."""
     batch = dispute.batch
     lock_queue(batch)
@@ -29,7 +29,7 @@ def locked_case(dispute: Dispute) -> Case:
     row = batch.disputes.select_for_update().filter(pk=dispute.pk).first()
     if row is None:
         raise Refusal(_("The ratings have changed, and this is no longer in dispute."))
-    return Case(row)
+    return DisputeCase(row)
 
 
 @transaction.atomic
@@ -111,7 +111,7 @@ def settle_linked(
     for key, each in values.items():
         # A decision may overrule raters who agreed. Comparing the item fills the row in.
         row = linked.disputes.get(key) or _add_dispute(dispute, key)
-        made[key] = _decide(Case(row), reviewer, request, each, ambiguous=ambiguous, note=note)
+        made[key] = _decide(DisputeCase(row), reviewer, request, each, ambiguous=ambiguous, note=note)
     Dispute.objects.filter(pk=dispute.pk).update(holder=None, expires_at=None)
     compare_items(batch, [dispute.item_id])
     return made.get(dispute.question) or next(iter(made.values()))
@@ -139,7 +139,7 @@ def _insist_on_free(dispute: Dispute, reviewer: User) -> None:
 
 
 def _decide(
-    case: Case,
+    case: DisputeCase,
     reviewer: User,
     request: str,
     value: Any,

@@ -40,7 +40,7 @@ class Rater:
     is_returned: bool
 
 
-class Case:
+class DisputeCase:
     def __init__(self, dispute: Dispute) -> None:
         self.dispute, self.batch = dispute, dispute.batch
         self.scheme = scheme_of(self.batch.scheme)

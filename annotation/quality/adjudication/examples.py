@@ -8,30 +8,30 @@ from pydantic import ValidationError
 
 from accounts.models import User
 from annotation.models.quality import DisputeState
-from annotation.quality.adjudication.dispute import Case
+from annotation.quality.adjudication.dispute import DisputeCase
 from annotation.quality.adjudication.records import mask_now
 from annotation.quality.gold.services import make_gold
 from annotation.schemes.catalogue import lock_schemes, newest_own, scheme_of
 from annotation.schemes.engine import Scheme
-from annotation.schemes.services import Plan, create_scheme, update_scheme
+from annotation.schemes.services import SavePlan, create_scheme, update_scheme
 from common.refusal import Refusal
 
 QUOTED_LENGTH = 400
 
 
-def settled_value(case: Case) -> Any:
+def settled_value(case: DisputeCase) -> Any:
     """None unless a decision with an answer is in force."""
     return case.history[0][1].value if case.history and case.dispute.state == DisputeState.SETTLED else None
 
 
-def _insist_on_value(case: Case) -> Any:
+def _insist_on_value(case: DisputeCase) -> Any:
     if (value := settled_value(case)) is None:
         raise Refusal(_("Settle this dispute with an answer first."))
     return value
 
 
 def turn_into_gold(
-    case: Case, *, actor: User, tolerance: int = 0, explanation: str = "", replace: bool = False
+    case: DisputeCase, *, actor: User, tolerance: int = 0, explanation: str = "", replace: bool = False
 ) -> None:
     dispute = case.dispute
     make_gold(
@@ -47,7 +47,7 @@ def turn_into_gold(
     )
 
 
-def draft_example(case: Case) -> str:
+def draft_example(case: DisputeCase) -> str:
     value = _insist_on_value(case)
     text = " ".join((case.place.turn or case.turns[0])["text"].split())
     quote = f"“{text}”" if len(text) <= QUOTED_LENGTH else f"“{text[:QUOTED_LENGTH].rsplit(' ', 1)[0]}…”"
@@ -56,7 +56,7 @@ def draft_example(case: Case) -> str:
 
 
 @transaction.atomic
-def add_example(case: Case, *, actor: User, key: str, text: str) -> Plan:
+def add_example(case: DisputeCase, *, actor: User, key: str, text: str) -> SavePlan:
     """Adds it to the project's own scheme with that key, which is made as a copy if there is none."""
     value, project = _insist_on_value(case), case.batch.project
     lock_schemes(project)

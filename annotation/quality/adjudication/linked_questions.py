@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from annotation.models.answers import Label
 from annotation.models.quality import ALWAYS_REVIEWED, Decision, Dispute, DisputeState
-from annotation.quality.adjudication.dispute import Case, ValueRefused
+from annotation.quality.adjudication.dispute import DisputeCase, ValueRefused
 from annotation.quality.adjudication.records import digest, read_records
 from annotation.schemes.engine import Question, Scheme, check_answers
 
@@ -34,7 +34,7 @@ def leaf_keys(questions: list[Question]) -> list[str]:
     return [leaf.key for question in questions for leaf in question.questions or [question]]
 
 
-def linked_case(case: Case) -> "LinkedCase | None":
+def linked_case(case: DisputeCase) -> "LinkedCase | None":
     for questions in linked_questions(case.scheme):
         if case.question.key in leaf_keys(questions):
             asked = [q for q in questions if case.asks(q) or case.question.key in leaf_keys([q])]
@@ -45,7 +45,7 @@ def linked_case(case: Case) -> "LinkedCase | None":
 class LinkedCase:
     """A dispute, with the answers on its turn to the questions that are linked to its own."""
 
-    def __init__(self, case: Case, questions: list[Question]) -> None:
+    def __init__(self, case: DisputeCase, questions: list[Question]) -> None:
         self.case, self.keys = case, leaf_keys(questions)
         # The first is asked, or none of them would be in the queue.
         first = questions[0]

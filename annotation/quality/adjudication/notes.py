@@ -20,8 +20,8 @@ from common.bulk import as_json
 KINDS = (Decision, ReturnedWork)
 
 
-def tend_notes() -> None:
-    """A chore."""
+def queue_note_upkeep() -> None:
+    """A periodic task."""
     _drop_erased_words()
     NOTES.queue()
 
@@ -93,7 +93,7 @@ def _rows(pk: int) -> list[tuple[Batch, Decision | ReturnedWork]]:
 
 NOTES = DeferredMasking(
     "mask_notes",
-    lane="notes",
+    concurrency_key="notes",
     owner="batch",
     owners=_batches,
     rows=_rows,

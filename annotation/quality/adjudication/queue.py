@@ -31,7 +31,7 @@ from annotation.models.quality import (
     Dispute,
     DisputeQueue,
 )
-from annotation.quality.adjudication.comparison import Comparison, compare, disagreement
+from annotation.quality.adjudication.comparison import TurnComparison, compare, disagreement
 from annotation.quality.adjudication.counts import adjust_counts, tally
 from annotation.quality.adjudication.records import digest, read_records
 from annotation.quality.ratings import counted_in
@@ -204,7 +204,9 @@ def compare_items(batch: Batch, items: Collection[int]) -> None:
     adjust_counts(batch, moves)
 
 
-def _publish(where: dict[str, Any], scheme: str, result: Comparison, decisions: dict[str, Decision]) -> None:
+def _publish(
+    where: dict[str, Any], scheme: str, result: TurnComparison, decisions: dict[str, Decision]
+) -> None:
     """Replaces the consensus on what was decided, and on what the decisions rule out."""
     wanted = {
         key: (decisions[result.origins[key]].method, as_json(value)) for key, value in result.resolved.items()

@@ -13,7 +13,7 @@ import orjson
 
 from annotation.labelling.answers.free_text import change_value
 from annotation.labelling.answers.masks import mask_words, waiting_words
-from annotation.models.answers import Annotation, Label, Source
+from annotation.models.answers import Annotation, AnnotationSource, Label
 from annotation.models.batches import Batch
 from annotation.models.quality import Dispute, Written
 from annotation.schemes.engine import Question
@@ -60,7 +60,7 @@ def write_record(dispute: Dispute, question: Question, *, note: str, value: Any 
         scheme=batch.scheme.key,
         scheme_version=batch.scheme.version,
         annotator="reviewer",
-        source=Source.EXPERT,
+        source=AnnotationSource.EXPERT,
         is_current=False,
     )
     values = {question.key: change_value(question, value, masked.get), NOTE: masked.get(note)}

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import User
-from annotation.labelling.assignments.task import Sheet
+from annotation.labelling.assignments.task import AnnotationTask
 from annotation.models.assignments import Assignment, AssignmentState
 from annotation.models.batches import BatchState, Enrolment
 from annotation.models.quality import Dispute, ReturnedWork
@@ -79,7 +79,7 @@ def return_work(dispute: Dispute, *, reviewer: User, version: str, rater: str, c
     case.insist_on(version)
     assignment = Assignment.objects.get(annotations=case.rater(rater).annotation)
     here = {"turn": dispute.turn, "question": dispute.question}
-    if Sheet.of(assignment).is_locked(here):
+    if AnnotationTask.of(assignment).is_locked(here):
         raise Refusal(_("This batch reveals turn by turn, so the worker can no longer change that answer."))
     assignment.returns.filter(closed_at=None, **here).delete()
     returned = assignment.returns.create(

@@ -9,7 +9,7 @@ from django.db.models import Count, Min, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from annotation.labelling.assignments.span_offsets import is_span
-from annotation.models.answers import Annotation, Source
+from annotation.models.answers import Annotation, AnnotationSource
 from annotation.models.batches import Batch
 from annotation.quality.ratings import Owners, Ratings
 from annotation.quality.stats.consensus import find_winners
@@ -35,13 +35,13 @@ def find_references(batch: Batch) -> dict[str, QuerySet[Annotation]]:
 
     The id is that of their first annotation: a name from a file may be personal, so figures never hold one.
     """
-    imported = imported_for(batch).annotate(is_model=Q(source=Source.MODEL))
+    imported = imported_for(batch).annotate(is_model=Q(source=AnnotationSource.MODEL))
     annotators = imported.values_list("annotator", "is_model").annotate(first=Min("pk"), count=Count("pk"))
     found: dict[str, QuerySet[Annotation]] = {
         str(first): imported.filter(annotator=name, is_model=is_model)
         for name, is_model, first, _count in annotators.order_by("-count", "first")[:MAX_NAMED]
     }
-    people = imported_for(batch).exclude(source=Source.MODEL)
+    people = imported_for(batch).exclude(source=AnnotationSource.MODEL)
     if len(found) > 1 and people.values("annotator").distinct().order_by()[:2].count() > 1:
         return found | {POOLED: people}
     return found

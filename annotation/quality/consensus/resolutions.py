@@ -133,7 +133,7 @@ CONSENSUS_JOB = JobKind("consensus", _resolve_in_job, "quick", watchers=STAFF)
 
 
 def resolve_finished_batches() -> None:
-    """A chore."""
+    """A periodic task."""
     has_room = Exists(Slot.objects.wanted().filter(batch=OuterRef("pk")))
     finished = Batch.objects.filter(Q(state=BatchState.CLOSED) | ~has_room).exclude(state=BatchState.DRAFT)
     # A job that went wrong is started again only for someone who looks.

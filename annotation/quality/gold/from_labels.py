@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import User
-from annotation.models.answers import Annotation, Label, Source
+from annotation.models.answers import Annotation, AnnotationSource, Label
 from annotation.models.batches import Batch
 from annotation.models.quality import Gold
 from annotation.quality.gold.places import Places, can_be_gold
@@ -44,7 +44,9 @@ def bulk_questions(batch: Batch) -> dict[str, Question]:
 def imported_labels(batch: Batch, questions: Sequence[str]) -> QuerySet[Label]:
     """By question alone: a file may name another scheme that asks the same thing."""
     imported = Annotation.objects.counted().filter(batch=None, conversation__in=candidates(batch))
-    return Label.objects.filter(annotation__in=imported.exclude(source=Source.MODEL), question__in=questions)
+    return Label.objects.filter(
+        annotation__in=imported.exclude(source=AnnotationSource.MODEL), question__in=questions
+    )
 
 
 @transaction.atomic
@@ -86,7 +88,7 @@ def _golds_on(places: Places, labels: QuerySet[Label]) -> list[Gold]:
     given = defaultdict(list)
     for turn, key, text in labels.order_by("pk").values_list("turn", "question", "value"):
         given[turn, key].append(orjson.loads(text))
-    scheme = places.sheet(None).scheme
+    scheme = places.task(None).scheme
     scores = {part.key for each in scheme.questions if each.type == "scores" for part in each.questions}
     golds, items = [], {}
     for (turn, key), values in given.items():

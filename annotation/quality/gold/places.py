@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotation.labelling.assignments.task import Sheet
+from annotation.labelling.assignments.task import AnnotationTask
 from annotation.labelling.batches.samples import WHOLE, Window, cut
 from annotation.models.assignments import Assignment
 from annotation.models.batches import Batch, Item
@@ -32,7 +32,7 @@ class Places:
 
     batch: Batch
     conversation: Conversation
-    _sheets: dict[Window, Sheet] = field(default_factory=dict)
+    _tasks: dict[Window, AnnotationTask] = field(default_factory=dict)
 
     @cached_property
     def windows(self) -> list[Window]:
@@ -44,22 +44,22 @@ class Places:
     def window_of(self, turn: int | None) -> Window:
         return next(w for w in self.windows if w[1] is None or (turn is not None and turn < w[1]))
 
-    def sheet(self, turn: int | None) -> Sheet:
+    def task(self, turn: int | None) -> AnnotationTask:
         start, end = window = self.window_of(turn)
-        if window not in self._sheets:
+        if window not in self._tasks:
             item = Item(conversation=self.conversation, start=start, end=end)
             all_revealed = Assignment(locked_turns=self.conversation.turn_count)
-            self._sheets[window] = Sheet(self.batch, item, all_revealed)
-        return self._sheets[window]
+            self._tasks[window] = AnnotationTask(self.batch, item, all_revealed)
+        return self._tasks[window]
 
     def questions(self, turn: int | None) -> dict[str, Question]:
-        asked = self.sheet(turn).questions.get(turn, [])
+        asked = self.task(turn).questions.get(turn, [])
         leaves = [leaf for each in asked for leaf in (each.questions if each.type == "scores" else [each])]
-        known = self.sheet(turn).scheme.leaves
+        known = self.task(turn).scheme.leaves
         return {leaf.key: known[leaf.key] for leaf in leaves if can_be_gold(known[leaf.key])}
 
     def place(self, turn: int | None) -> Place:
-        return Place(self.sheet(turn).turns, turn, self.conversation.personas)
+        return Place(self.task(turn).turns, turn, self.conversation.personas)
 
     def checked(self, turn: int | None, key: str, accepted: Any, tolerance: float) -> tuple[list[Any], float]:
         """The accepted answers and the tolerance, as they are stored."""
@@ -79,7 +79,7 @@ class Places:
     def _question(self, turn: int | None, key: str) -> Question:
         if turn is not None and not 0 <= turn < self.conversation.turn_count:
             raise Refusal(_("This conversation has no such turn."))
-        question = self.sheet(turn).scheme.leaves.get(key)
+        question = self.task(turn).scheme.leaves.get(key)
         if question is None:
             raise Refusal(_("The batch's scheme has no such question."))
         if not can_be_gold(question):

@@ -24,7 +24,7 @@ from annotation.quality.stats.categories import (
     raw_agreement,
 )
 from annotation.quality.stats.interpretation import band, read_agreement
-from annotation.quality.stats.table import Table, count_each, tabulate
+from annotation.quality.stats.table import RatingTable, count_each, tabulate
 
 
 @dataclass
@@ -79,7 +79,7 @@ def measure_agreement(
 
 
 def agreement_in(
-    table: Table, resamples: int = 1000, seed: int = 0, categories: int | None = None
+    table: RatingTable, resamples: int = 1000, seed: int = 0, categories: int | None = None
 ) -> Agreement:
     """`categories` is how many options were on offer, for AC1; by default, how many were used."""
     paired = table.pairable()
@@ -114,7 +114,7 @@ def agreement_in(
 
 
 def drift_in(
-    table: Table, *, slices: int = 8, min_clusters: int = 10, resamples: int = 1000, seed: int = 0
+    table: RatingTable, *, slices: int = 8, min_clusters: int = 10, resamples: int = 1000, seed: int = 0
 ) -> list[Slice]:
     """Alpha in up to `slices` runs of whole clusters, placed by their last answer. Pass answers in order."""
     table = table.pairable()
@@ -141,7 +141,7 @@ def drift_in(
     return found
 
 
-def _add_kappas(found: Agreement, table: Table, raw: float, categories: int) -> None:
+def _add_kappas(found: Agreement, table: RatingTable, raw: float, categories: int) -> None:
     reason = interpretation.NOT_CATEGORIES if table.level == "spans" else found.reasons.get("alpha")
     if reason:
         found.reasons |= dict.fromkeys(("fleiss_kappa", "gwet_ac1"), reason)
@@ -150,7 +150,7 @@ def _add_kappas(found: Agreement, table: Table, raw: float, categories: int) -> 
         found.fleiss_kappa, found.gwet_ac1 = kappa_and_ac1(table, raw, max(categories, used))
 
 
-def _add_detail(found: Agreement, paired: Table) -> None:
+def _add_detail(found: Agreement, paired: RatingTable) -> None:
     if paired.level == "spans":
         found.reasons |= dict.fromkeys(("labels", "confusion"), interpretation.NOT_CATEGORIES)
         found.overlap = character_overlap(paired)

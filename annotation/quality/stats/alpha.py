@@ -20,7 +20,7 @@ from annotation.quality.stats.distances import (
     middle_ranks,
 )
 from annotation.quality.stats.intervals import Statistic, bootstrap_interval, deal_groups
-from annotation.quality.stats.table import Floats, Ints, Table, is_first, narrow
+from annotation.quality.stats.table import Floats, Ints, RatingTable, is_first, narrow
 
 MAX_EXACT_VALUES = 1000
 FEW_CASES = 5
@@ -35,7 +35,7 @@ class Alpha:
     reason: str | None = None
 
 
-def estimate_alpha(table: Table, resamples: int, seed: int) -> Alpha:
+def estimate_alpha(table: RatingTable, resamples: int, seed: int) -> Alpha:
     """The table must hold only units with two answers or more."""
     if not len(table.unit):
         return Alpha(None, None, interpretation.NO_OVERLAP)
@@ -62,7 +62,7 @@ def estimate_alpha(table: Table, resamples: int, seed: int) -> Alpha:
     return Alpha(value, ci, None if ci else interpretation.UNSTABLE)
 
 
-def _is_rare(table: Table) -> bool:
+def _is_rare(table: RatingTable) -> bool:
     """Alpha then rests on a handful of conversations, however many were labelled."""
     units = table.unit[table.value != table.totals.argmax()]
     others = units[is_first(units)]
@@ -75,7 +75,7 @@ def _alpha(answers: Floats, observed: Floats, expected: Floats) -> Floats:
     return 1 - (answers - 1) * observed / np.where(expected > 0, expected, np.nan)
 
 
-def _fixed_distance(table: Table, group: Ints) -> Statistic:
+def _fixed_distance(table: RatingTable, group: Ints) -> Statistic:
     distance = distance_for(table)
     answers = _sum_units(table, group, lambda part: part.sizes)
     observed = _sum_units(table, group, lambda part: distance.within_units(part) / (part.sizes - 1))
@@ -83,7 +83,7 @@ def _fixed_distance(table: Table, group: Ints) -> Statistic:
     return lambda weights: _alpha(weights @ answers, weights @ observed, expected(weights))
 
 
-def _expected(table: Table, distance: Distance, group: Ints, answers: Floats) -> Statistic:
+def _expected(table: RatingTable, distance: Distance, group: Ints, answers: Floats) -> Statistic:
     def summed(by_value: Any) -> Floats:
         return _sum_units(table, group, lambda part: np.bincount(part.unit, by_value[part.value]))
 
@@ -119,7 +119,7 @@ def _expected(table: Table, distance: Distance, group: Ints, answers: Floats) ->
     return from_counts
 
 
-def _ordinal(table: Table, group: Ints) -> Statistic:
+def _ordinal(table: RatingTable, group: Ints) -> Statistic:
     """The distance depends on how common each value is, so every resample ranks the values afresh."""
     place = _places(table)
     groups, width = int(group.max()) + 1, int(place[-1]) + 1
@@ -146,7 +146,7 @@ def _ordinal(table: Table, group: Ints) -> Statistic:
     return statistic
 
 
-def _ordinal_with_many_values(table: Table, group: Ints, value: Ints) -> Statistic:
+def _ordinal_with_many_values(table: RatingTable, group: Ints, value: Ints) -> Statistic:
     group_by_rank = group[table.unit][np.argsort(value, kind="stable")]
     ends = np.cumsum(np.bincount(value))
     edges = None if len(ends) == len(value) else np.concatenate([[0], ends])
@@ -175,19 +175,19 @@ def _ordinal_with_many_values(table: Table, group: Ints, value: Ints) -> Statist
     return lambda weights: _alpha(*np.array([one(row) for row in weights]).T)
 
 
-def _places(table: Table) -> Ints:
+def _places(table: RatingTable) -> Ints:
     """For each value that was given, its place among those."""
     return np.cumsum(table.totals > 0) - 1
 
 
-def _sum_units(table: Table, group: Ints, of_units: Callable[[Table], Any]) -> Floats:
+def _sum_units(table: RatingTable, group: Ints, of_units: Callable[[RatingTable], Any]) -> Floats:
     sums = np.zeros(int(group.max()) + 1)
     for units, part in table.parts():
         sums += np.bincount(group[units], of_units(part), len(sums))
     return sums
 
 
-def _by_group(table: Table, group: Ints) -> Floats:
+def _by_group(table: RatingTable, group: Ints) -> Floats:
     """Groups by the values that were given: how many answers."""
     place = _places(table)
     counts = np.zeros((int(group.max()) + 1, place[-1] + 1))

@@ -7,7 +7,7 @@ import numpy as np
 
 from annotation.quality.stats import interpretation
 from annotation.quality.stats.distances import Masi, Spans
-from annotation.quality.stats.table import Floats, Table
+from annotation.quality.stats.table import Floats, RatingTable
 
 MAX_LISTED_VALUES = 100
 
@@ -34,17 +34,17 @@ class Confusion:
     units: list[list[int]]
 
 
-def raw_agreement(paired: Table) -> float:
+def raw_agreement(paired: RatingTable) -> float:
     """The share of a unit's pairs of answers that match, averaged over units."""
 
-    def matching(part: Table) -> Floats:
+    def matching(part: RatingTable) -> Floats:
         cells, sizes = part.cells, part.sizes
         return (np.bincount(cells.unit, cells.tally * (cells.tally - 1)) / (sizes * (sizes - 1))).sum()
 
     return float(paired.sum_of(matching) / len(paired.sizes))
 
 
-def kappa_and_ac1(table: Table, raw: float, categories: int) -> tuple[float, float]:
+def kappa_and_ac1(table: RatingTable, raw: float, categories: int) -> tuple[float, float]:
     """Fleiss' and Gwet's, as Gwet (2014) extends them: a lone answer counts towards chance only."""
     votes = table.sum_of(lambda part: np.bincount(part.value, 1 / part.sizes[part.unit], len(part.labels)))
     shares = votes / len(table.sizes)
@@ -53,7 +53,7 @@ def kappa_and_ac1(table: Table, raw: float, categories: int) -> tuple[float, flo
     return (raw - fleiss) / (1 - fleiss), (raw - gwet) / (1 - gwet)
 
 
-def agreement_by_label(paired: Table) -> list[LabelAgreement]:
+def agreement_by_label(paired: RatingTable) -> list[LabelAgreement]:
     """For multiple choice, each option is a label of its own."""
     if paired.level == "masi":
         masi = Masi(paired)
@@ -78,14 +78,14 @@ def agreement_by_label(paired: Table) -> list[LabelAgreement]:
     return found
 
 
-def _matched(part: Table) -> Floats:
+def _matched(part: RatingTable) -> Floats:
     """For each value, its coincidences with itself."""
     cells = part.cells
     shares = cells.tally * (cells.tally - 1) / (part.sizes[cells.unit] - 1)
     return np.bincount(cells.value, shares, len(part.labels)).astype(float)
 
 
-def confusion_of(paired: Table) -> Confusion:
+def confusion_of(paired: RatingTable) -> Confusion:
     used = np.flatnonzero(paired.totals)
     together, units = np.zeros((len(used), len(used))), np.zeros((len(used), len(used)), dtype=int)
     matched, repeated = np.zeros(len(used)), np.zeros(len(used), dtype=int)
@@ -101,7 +101,7 @@ def confusion_of(paired: Table) -> Confusion:
     return Confusion([paired.shown(each) for each in used.tolist()], together.tolist(), units.tolist())
 
 
-def character_overlap(paired: Table) -> float | None:
+def character_overlap(paired: RatingTable) -> float | None:
     """When one rater marked a character, the chance that another did too: F1 on characters."""
     spans, both = Spans(paired), 0.0
     for _units, part in paired.parts():

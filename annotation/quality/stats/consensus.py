@@ -18,7 +18,7 @@ _UNITS_A_TALLY = 200_000
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class ConsensusVerdict:
     # None for a tie.
     value: Any
     # Majority and median: the share of the votes that the value got. Dawid-Skene: its probability.
@@ -35,7 +35,7 @@ def find_consensus(
     *,
     method: str = DEFAULT_METHOD,
     categories: Sequence[Any] | None = None,
-) -> dict[Any, Verdict]:
+) -> dict[Any, ConsensusVerdict]:
     """A verdict for each unit, in order of first appearance. The three sequences are parallel.
 
     `categories` gives the order of the values, which the median needs unless they sort by themselves.
@@ -58,7 +58,7 @@ def find_consensus(
     ):
         votes[row][labels[column]] = count
     return {
-        name: Verdict(None if index < 0 else labels[index], sure, cast)
+        name: ConsensusVerdict(None if index < 0 else labels[index], sure, cast)
         for name, index, sure, cast in zip(
             unit_names, winner.tolist(), confidence.tolist(), votes, strict=True
         )

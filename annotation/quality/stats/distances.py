@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from annotation.quality.stats.table import Floats, Ints, Table
+from annotation.quality.stats.table import Floats, Ints, RatingTable
 
 # The most numbers that one intermediate array holds.
 BLOCK = 2_000_000
@@ -13,7 +13,7 @@ BLOCK = 2_000_000
 class Distance:
     """Nominal: 0 for the same value, or else 1."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: RatingTable) -> None:
         self.labels = table.labels
 
     def between(self, a: Ints, b: Ints) -> Floats:
@@ -24,7 +24,7 @@ class Distance:
         place = np.searchsorted(b, a).clip(max=len(b) - 1)
         return weights.sum() - np.where(b[place] == a, weights[place], 0)
 
-    def within_units(self, table: Table) -> Floats:
+    def within_units(self, table: RatingTable) -> Floats:
         """For each unit, the sum of distances over its ordered pairs of answers."""
         cells = table.cells
         return table.sizes.astype(float) ** 2 - np.bincount(cells.unit, cells.tally**2)
@@ -35,7 +35,7 @@ class Squared(Distance):
 
     points: Floats
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: RatingTable) -> None:
         if table.level == "ordinal":
             self.points = middle_ranks(table.totals) / max(len(table.value), 1)
         else:
@@ -50,7 +50,7 @@ class Squared(Distance):
         mean = weights @ y / weights.sum()
         return weights.sum() * (x - mean) ** 2 + weights @ (y - mean) ** 2
 
-    def within_units(self, table: Table) -> Floats:
+    def within_units(self, table: RatingTable) -> Floats:
         x = self.points[table.value]
         # From the unit's first answer, so that full agreement comes to exactly 0.
         x = x - x[np.cumsum(table.sizes) - table.sizes][table.unit]
@@ -67,7 +67,7 @@ class PairByPair(Distance):
     def grid(self, a: Ints, b: Ints) -> Floats:
         return self.between(a[:, None], b[None, :])
 
-    def within_units(self, table: Table) -> Floats:
+    def within_units(self, table: RatingTable) -> Floats:
         cells, sums = table.cells, np.zeros(len(table.sizes))
         for i, j in cells.pairs():
             apart = cells.tally[i] * cells.tally[j] * self.between(cells.value[i], cells.value[j])
@@ -78,7 +78,7 @@ class PairByPair(Distance):
 class Ratio(PairByPair):
     STEP = 0.35
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: RatingTable) -> None:
         points = np.array(table.labels, dtype=float)
         self.points = points / 2 if points.max(initial=0) > 1e300 else points
 
@@ -106,7 +106,7 @@ class Ratio(PairByPair):
 class Masi(PairByPair):
     """Passonneau (2006): the Jaccard index, times 2/3 for a subset and 1/3 for a partial overlap."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: RatingTable) -> None:
         self.options = sorted({option for label in table.labels for option in label}, key=repr)
         column = {option: index for index, option in enumerate(self.options)}
         self.chosen = np.zeros((len(table.labels), len(column)), dtype=np.float32)
@@ -134,7 +134,7 @@ class Masi(PairByPair):
 class Spans(PairByPair):
     """One minus the share of marked characters that both marked."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: RatingTable) -> None:
         self.labels = table.labels
         self.size = np.array([sum(end - start for start, end in label) for label in table.labels], float)
 
@@ -152,7 +152,7 @@ class Spans(PairByPair):
         return weights.sum() - (self.size[a] == 0) * weights[self.size[b] == 0].sum()
 
 
-def distance_for(table: Table) -> Distance:
+def distance_for(table: RatingTable) -> Distance:
     kinds = {"ordinal": Squared, "interval": Squared, "ratio": Ratio, "masi": Masi, "spans": Spans}
     return kinds.get(table.level, Distance)(table)
 
@@ -161,7 +161,7 @@ def middle_ranks(totals: Floats) -> Floats:
     return np.cumsum(totals, axis=-1) - totals / 2
 
 
-def scaled(table: Table) -> Floats:
+def scaled(table: RatingTable) -> Floats:
     """The numbers, brought near 0 so that their squares neither overflow nor lose their differences."""
     points = np.where(table.totals > 0, np.array(table.labels, dtype=float), 0)
     points = np.ldexp(points, -np.frexp(np.abs(points).max(initial=0))[1])

@@ -7,13 +7,13 @@ import numpy as np
 
 from annotation.quality.stats import interpretation
 from annotation.quality.stats.distances import BLOCK, scaled
-from annotation.quality.stats.table import NUMERIC_LEVELS, Floats, Ints, Table, count_each, rows_of_each
+from annotation.quality.stats.table import NUMERIC_LEVELS, Floats, Ints, RatingTable, count_each, rows_of_each
 
 MAX_RATERS = 300
 
 
 @dataclass(frozen=True)
-class Pair:
+class RaterPair:
     first: Any
     second: Any
     units: int
@@ -25,7 +25,7 @@ class Pair:
     reasons: dict[str, str]
 
 
-def pairs_in(table: Table, *, limit: int = 500) -> list[Pair]:
+def pairs_in(table: RatingTable, *, limit: int = 500) -> list[RaterPair]:
     """The `limit` pairs who share the most units, in that order, among the 300 busiest raters."""
     table, level = table.pairable(), table.level
     if not len(table.unit):
@@ -44,7 +44,7 @@ def pairs_in(table: Table, *, limit: int = 500) -> list[Pair]:
     return found
 
 
-def _shared_units(table: Table, chosen: Ints) -> Floats:
+def _shared_units(table: RatingTable, chosen: Ints) -> Floats:
     shared, step = np.zeros((len(chosen), len(chosen))), BLOCK // len(chosen)
     for _units, part in table.parts():
         keep = np.isin(part.rater, chosen)
@@ -57,20 +57,20 @@ def _shared_units(table: Table, chosen: Ints) -> Floats:
     return shared
 
 
-def _compare(first: Any, second: Any, a: Ints, b: Ints, points: Floats | None, level: str) -> Pair:
+def _compare(first: Any, second: Any, a: Ints, b: Ints, points: Floats | None, level: str) -> RaterPair:
     n, raw = len(a), float((a == b).mean())
     used, codes = np.unique(np.concatenate([a, b]), return_inverse=True)
     if level == "spans" or len(used) == 1 or n == 1:
         reason = interpretation.NO_VARIATION if len(used) == 1 else interpretation.ONE_UNIT
         reason = interpretation.NOT_CATEGORIES if level == "spans" else reason
         why = dict.fromkeys(("kappa", "linear_kappa", "quadratic_kappa"), reason)
-        return Pair(first, second, n, raw, None, None, None, why)
+        return RaterPair(first, second, n, raw, None, None, None, why)
     p, q = (np.bincount(side, minlength=len(used)) / n for side in (codes[:n], codes[n:]))
     kappa = float(1 - (1 - raw) / (1 - p @ q))
     if points is None or not (width := np.ptp(points[used])):
         reason = interpretation.NOT_ORDERED if points is None else interpretation.NO_VARIATION
         why = dict.fromkeys(("linear_kappa", "quadratic_kappa"), reason)
-        return Pair(first, second, n, raw, kappa, None, None, why)
+        return RaterPair(first, second, n, raw, kappa, None, None, why)
     places = (points[used] - points[used[0]]) / width
     x, y = places[codes[:n]], places[codes[n:]]
     # A step between neighbouring values separates two answers when just one of them lies below it.
@@ -78,4 +78,4 @@ def _compare(first: Any, second: Any, a: Ints, b: Ints, points: Floats | None, l
     by_chance = np.diff(places) @ (below_p + below_q - 2 * below_p * below_q)
     linear = 1 - np.abs(x - y).mean() / by_chance
     quadratic = 1 - ((x - y) ** 2).mean() / (x.var() + y.var() + (x.mean() - y.mean()) ** 2)
-    return Pair(first, second, n, raw, kappa, float(linear), float(quadratic), {})
+    return RaterPair(first, second, n, raw, kappa, float(linear), float(quadratic), {})

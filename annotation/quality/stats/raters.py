@@ -16,7 +16,7 @@ from annotation.quality.stats import interpretation
 from annotation.quality.stats.categories import MAX_LISTED_VALUES
 from annotation.quality.stats.distances import Distance, distance_for
 from annotation.quality.stats.intervals import student_t
-from annotation.quality.stats.table import Floats, Ints, Table, count_each, ranks_of, rows_of_each
+from annotation.quality.stats.table import Floats, Ints, RatingTable, count_each, ranks_of, rows_of_each
 
 # In a table, the rater who stands for the reference.
 REFERENCE = object()
@@ -24,7 +24,7 @@ _ROWS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ReferenceScores:
     units: int
     clusters: int
     raw: float | None
@@ -36,15 +36,15 @@ class Comparison:
 
 @dataclass(frozen=True)
 class ReferenceComparison:
-    crowd: Comparison
-    raters: dict[Any, Comparison]
+    crowd: ReferenceScores
+    raters: dict[Any, ReferenceScores]
     # Counts of answers: a row for each reference label, and a column for each of the crowd's.
     # Both are empty for spans, and where there are too many labels to list.
     labels: list[Any]
     confusion: list[list[int]]
 
 
-def against_reference(table: Table) -> ReferenceComparison:
+def against_reference(table: RatingTable) -> ReferenceComparison:
     """`REFERENCE` must be among the table's raters."""
     table, level = table.pairable(), table.level
     is_reference = table.rater == table.raters.index(REFERENCE)
@@ -54,10 +54,10 @@ def against_reference(table: Table) -> ReferenceComparison:
     is_judged = ~is_reference & (truth >= 0)[table.unit]
     distance = distance_for(table)
 
-    def compare(rows: NDArray[Any]) -> Comparison:
+    def compare(rows: NDArray[Any]) -> ReferenceScores:
         unit = table.unit[rows]
         if not len(unit):
-            return Comparison(0, 0, None, None, None, interpretation.NO_REFERENCE)
+            return ReferenceScores(0, 0, None, None, None, interpretation.NO_REFERENCE)
         a, cluster, unit = truth[unit], ranks_of(table.cluster_of_unit[unit]), ranks_of(unit)
         return _compare(distance, unit, cluster, a, table.value[rows])
 
@@ -82,7 +82,7 @@ def _parts(rows: int) -> list[slice]:
     return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, rows, _ROWS_AT_ONCE)]
 
 
-def _compare(distance: Distance, unit: Ints, cluster: Ints, a: Ints, b: Ints) -> Comparison:
+def _compare(distance: Distance, unit: Ints, cluster: Ints, a: Ints, b: Ints) -> ReferenceScores:
     """Each answer `b` faces the reference's `a`. A unit's answers share one vote."""
     n, clusters = int(unit[-1]) + 1, int(cluster[-1]) + 1
     weight_of = 1 / (count_each(unit, n) * n)
@@ -111,12 +111,12 @@ def _compare(distance: Distance, unit: Ints, cluster: Ints, a: Ints, b: Ints) ->
     theirs_by_chance = distance.to_all(theirs, mine, my_shares)
     expected = float(my_shares @ mine_by_chance)
     if expected <= 0 or n == 1:
-        return Comparison(
+        return ReferenceScores(
             n, clusters, raw, None, None, interpretation.ONE_UNIT if n == 1 else interpretation.NO_VARIATION
         )
     ratio = float(apart.sum()) / expected
     if clusters == 1:
-        return Comparison(n, clusters, raw, 1 - ratio, None, interpretation.ONE_CLUSTER)
+        return ReferenceScores(n, clusters, raw, 1 - ratio, None, interpretation.ONE_CLUSTER)
     # The delta method, summed by cluster: a bootstrap for each of hundreds of raters would be slow.
     pull = apart.copy()
     for rows, weight, i, j in parts():
@@ -127,4 +127,4 @@ def _compare(distance: Distance, unit: Ints, cluster: Ints, a: Ints, b: Ints) ->
         # By the rule of three, allow for what three more disagreements would do.
         reach = 3 * float(max(mine_by_chance.max(), theirs_by_chance.max())) / (n * expected)
     ci = max(1 - ratio - reach, min(-1.0, 1 - ratio)), min(1 - ratio + reach, 1.0)
-    return Comparison(n, clusters, raw, 1 - ratio, ci, None)
+    return ReferenceScores(n, clusters, raw, 1 - ratio, ci, None)

@@ -34,7 +34,7 @@ class Cells:
 
 
 @dataclass(frozen=True)
-class Table:
+class RatingTable:
     """One entry for each answer. `value` indexes `labels`, and `rater` indexes `raters`."""
 
     level: str
@@ -65,7 +65,7 @@ class Table:
     def clusters(self) -> int:
         return int(self.cluster_of_unit.max(initial=-1)) + 1
 
-    def parts(self) -> Iterator[tuple[slice, "Table"]]:
+    def parts(self) -> Iterator[tuple[slice, "RatingTable"]]:
         """A few units at a time, numbered from 0, and which of the table's they are."""
         start = 0
         for first in range(0, len(self.sizes), UNITS_A_PART):
@@ -81,10 +81,10 @@ class Table:
             )
             yield units, part
 
-    def sum_of(self, figure: Callable[["Table"], Any]) -> Any:
+    def sum_of(self, figure: Callable[["RatingTable"], Any]) -> Any:
         return sum(figure(part) for _units, part in self.parts())
 
-    def only(self, units: NDArray[np.bool_]) -> "Table":
+    def only(self, units: NDArray[np.bool_]) -> "RatingTable":
         """Units and clusters are numbered afresh; raters and values keep their codes."""
         if units.all():
             return self
@@ -98,7 +98,7 @@ class Table:
             cluster_of_unit=ranks_of(self.cluster_of_unit[units]),
         )
 
-    def pairable(self) -> "Table":
+    def pairable(self) -> "RatingTable":
         return self.only(self.sizes > 1)
 
     def shown(self, code: int) -> Any:
@@ -112,7 +112,7 @@ def tabulate(
     values: Sequence[Any],
     level: str,
     clusters: Sequence[Hashable] | None = None,
-) -> Table:
+) -> RatingTable:
     """The sequences are parallel, with one entry for each answer."""
     if not len(units) == len(raters) == len(values) == len(units if clusters is None else clusters):
         raise ValueError("Units, raters, values and clusters must be equally long.")
@@ -125,7 +125,7 @@ def tabulate(
     return tabulate_codes(key, len(names), (each, raters), (each, values), level)
 
 
-def tabulate_codes(key: Ints, width: int, raters: Coded, values: Coded, level: str) -> Table:
+def tabulate_codes(key: Ints, width: int, raters: Coded, values: Coded, level: str) -> RatingTable:
     """An answer's `key` is its cluster times `width`, plus its unit's place in the cluster.
 
     None is a missing answer. Where a rater answered a unit twice, the later answer stands.
@@ -149,7 +149,7 @@ def tabulate_codes(key: Ints, width: int, raters: Coded, values: Coded, level: s
     stands = np.roll(is_first(unit) | is_first(rater), -1)
     unit, position = unit[stands], position[stands]
     value = narrow(value_of)[values[0][position]]
-    return Table(level, unit, rater[stands], value, position, cluster_of_unit, labels, names)
+    return RatingTable(level, unit, rater[stands], value, position, cluster_of_unit, labels, names)
 
 
 def narrow(numbers: Ints) -> Ints:

@@ -40,7 +40,7 @@ def clustered_share(clusters: Sequence[tuple[float, int]]) -> Share | None:
 
 
 @dataclass(frozen=True)
-class Run:
+class AnswerStreak:
     """A worker's longest run of one answer to one question."""
 
     question: str
@@ -71,7 +71,7 @@ class Crowd:
         self.items = count_each(habits.items[habits.items >= 0], len(texts))
 
 
-def longest_run(question: str, own: Habits, crowd: Crowd, *, is_in_crowd: bool) -> Run:
+def longest_run(question: str, own: Habits, crowd: Crowd, *, is_in_crowd: bool) -> AnswerStreak:
     lengths, codes = _runs(own.answers)
     code = codes[lengths == lengths.max()].max()
     # By the item, since one conversation may well deserve one answer all the way through.
@@ -88,7 +88,7 @@ def longest_run(question: str, own: Habits, crowd: Crowd, *, is_in_crowd: bool) 
         total, size = total - len(own.answers), size - len(own.items)
     usual = wilson(whole / size, size)[1] if size else 1.0
     chance = min(1.0, len(own.items) * usual**streak)
-    return Run(
+    return AnswerStreak(
         question, crowd.texts[code], int(lengths.max()), answers / total if size else None, streak, chance
     )
 

@@ -24,7 +24,14 @@ from annotation.quality.ratings import (
     ratings_compared,
 )
 from annotation.quality.stats.table import Floats, Ints, encode, is_first, narrow, pairs_within, rows_of_each
-from annotation.quality.workers.evidence import Crowd, Habits, Run, Share, clustered_share, longest_run
+from annotation.quality.workers.evidence import (
+    AnswerStreak,
+    Crowd,
+    Habits,
+    Share,
+    clustered_share,
+    longest_run,
+)
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question
 
@@ -39,7 +46,7 @@ Flags = NDArray[np.bool_]
 class Figures:
     agreement: Share | None = None
     agreement_by_question: dict[str, Share | None] = field(default_factory=dict)
-    runs: list[Run] = field(default_factory=list)
+    runs: list[AnswerStreak] = field(default_factory=list)
     seconds_per_turn: float | None = None
     is_script: bool = False
 
@@ -54,7 +61,7 @@ def _revive(stored: dict[str, Any]) -> Figures:
     return Figures(
         stored["agreement"] and Share(**stored["agreement"]),
         {key: share and Share(**share) for key, share in stored["agreement_by_question"].items()},
-        [Run(**run) for run in stored["runs"]],
+        [AnswerStreak(**run) for run in stored["runs"]],
         stored["seconds_per_turn"],
         stored["is_script"],
     )
@@ -154,7 +161,7 @@ def _are_near(question: Question, ratings: Ratings, one: Ints, other: Ints) -> F
     return np.array([is_near(question, values[n // width], values[n % width]) for n in pairs.tolist()])[which]
 
 
-def _runs(key: str, ratings: Ratings, is_peer: Flags) -> Iterator[tuple[str, Run]]:
+def _runs(key: str, ratings: Ratings, is_peer: Flags) -> Iterator[tuple[str, AnswerStreak]]:
     if not ratings:
         return
     texts, codes = encode([orjson.dumps(value).decode() for value in ratings.values])

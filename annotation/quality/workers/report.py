@@ -11,7 +11,7 @@ from annotation.labelling.answers.display import in_words
 from annotation.labelling.batches.worker_progress import LeftOutWork, left_out_of
 from annotation.labelling.statistics.cache import Freshness
 from annotation.models.batches import Batch, Enrolment, Standing
-from annotation.quality.workers.evidence import Run, Share, gold_accuracy_of
+from annotation.quality.workers.evidence import AnswerStreak, Share, gold_accuracy_of
 from annotation.quality.workers.figures import Figures, stored_figures
 from annotation.schemes.catalogue import scheme_of
 from annotation.schemes.engine import Question
@@ -40,7 +40,7 @@ class QuestionReport:
     key: str
     title: str
     agreement: Share | None
-    run: Run
+    run: AnswerStreak
     # The run's answer, in words.
     answer: str
 
@@ -107,7 +107,7 @@ def report_on(batch: Batch) -> CrowdReport:
     return CrowdReport({worker.enrolment.pk: worker for worker in workers}, typical, freshness)
 
 
-def _question(question: Question, run: Run, figures: Figures) -> QuestionReport:
+def _question(question: Question, run: AnswerStreak, figures: Figures) -> QuestionReport:
     agreement = figures.agreement_by_question.get(question.key)
     return QuestionReport(
         question.key, question.title, agreement, run, in_words(question, orjson.loads(run.value))

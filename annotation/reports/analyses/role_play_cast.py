@@ -93,8 +93,8 @@ def _model_in(meta: dict[str, Any]) -> str | None:
 
 
 def _sheet_name(conversation: Conversation) -> str | None:
-    sheets = [sheet for sheet in conversation.personas if sheet.get("speaker") != "user"]
-    own = _name(sheets[0].get("speaker")) if len(sheets) == 1 else None
+    tasks = [task for task in conversation.personas if task.get("speaker") != "user"]
+    own = _name(tasks[0].get("speaker")) if len(tasks) == 1 else None
     return own if own not in (None, "assistant") else _name(conversation.meta.get("character"))
 
 

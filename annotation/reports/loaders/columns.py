@@ -9,7 +9,7 @@ import numpy as np
 from django.db.models import IntegerField, QuerySet
 from django.db.models.functions import Coalesce
 
-from annotation.models.answers import Annotation, Label, Source
+from annotation.models.answers import Annotation, AnnotationSource, Label
 from annotation.reports.codes import (
     Array,
     first_rows,
@@ -82,7 +82,7 @@ class Annotations(NamedTuple):
                 narrow([each or 0 for each in batches]),
                 labels.schemes(zip(schemes, versions, strict=True)),
                 labels.annotators(names),
-                np.array(sources, object) == Source.SELF_REPORT.value,
+                np.array(sources, object) == AnnotationSource.SELF_REPORT.value,
             )
             for pks, conversations, batches, schemes, versions, names, sources in chunks_of(
                 annotations.values_list(*fields)

@@ -40,7 +40,7 @@ class Unquoted(str):
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedScheme:
     """`data` is what could be read, in the shape of a scheme. `scheme` is there if nothing is at fault."""
 
     data: dict[str, Any]
@@ -52,13 +52,13 @@ class Reading:
         return any(fault.is_misshapen for fault in self.faults)
 
 
-def read_scheme(raw: Any) -> Reading:
+def read_scheme(raw: Any) -> ParsedScheme:
     reader = _Reader()
     try:
         data = reader.part(Scheme, raw, ())
     except _TooManyFaults:
         message = f"Reading stopped after {MOST_FAULTS_READ:,} faults."
-        return Reading({}, [*reader.faults, Fault((), message, is_misshapen=True)])
+        return ParsedScheme({}, [*reader.faults, Fault((), message, is_misshapen=True)])
     faults = reader.faults
     if len(json.dumps(data, ensure_ascii=False)) > MOST_CHARACTERS:
         faults.append(Fault((), f"A scheme holds at most {MOST_CHARACTERS:,} characters."))
@@ -68,7 +68,7 @@ def read_scheme(raw: Any) -> Reading:
     for fault in scheme_faults(unchecked.questions, unchecked.options):
         if not any(fault.path[:length] in unread for length in range(len(fault.path) + 1)):
             faults.append(fault)
-    return Reading(data, faults, None if faults else Scheme.model_validate(data))
+    return ParsedScheme(data, faults, None if faults else Scheme.model_validate(data))
 
 
 @cache

@@ -7,28 +7,28 @@ from typing import Any
 import yaml
 
 from annotation.schemes.engine.definition import Scheme
-from annotation.schemes.engine.parser import Reading, read_scheme
+from annotation.schemes.engine.parser import ParsedScheme, read_scheme
 from annotation.schemes.engine.rules import Fault
 from annotation.schemes.engine.yaml_syntax import Document, Unreadable, decode, parse
 
 MOST_FAULTS = 100
 
 
-def read_yaml(file: bytes | str) -> Reading:
+def read_yaml(file: bytes | str) -> ParsedScheme:
     try:
         document = parse(decode(file))
     except Unreadable as unreadable:
-        return Reading({}, unreadable.faults)
+        return ParsedScheme({}, unreadable.faults)
     if document.value is None:
         message = "This is empty. A scheme needs a key, a title and questions."
-        return Reading({}, [Fault((), message, 1, is_misshapen=True)])
+        return ParsedScheme({}, [Fault((), message, 1, is_misshapen=True)])
     reading = read_scheme(document.value)
     # A line that the parser has faulted needs no second message.
     broken = {fault.line for fault in document.faults}
     faults = [fault for fault in _placed(reading.faults, document) if fault.line not in broken]
     faults = sorted(document.faults + faults, key=lambda fault: fault.line or 0)
     shown = faults[:MOST_FAULTS] + [fault for fault in faults[MOST_FAULTS:] if fault.is_misshapen][:1]
-    return Reading(reading.data, shown, None if faults else reading.scheme)
+    return ParsedScheme(reading.data, shown, None if faults else reading.scheme)
 
 
 def with_lines(faults: list[Fault], text: str) -> list[Fault]:
@@ -67,7 +67,7 @@ _Dumper.add_representer(list, _list)
 
 
 def write_yaml(scheme: Scheme | dict[str, Any]) -> str:
-    """Also takes a `Reading`'s data, which need not be a valid scheme."""
+    """Also takes a `ParsedScheme`'s data, which need not be a valid scheme."""
     data = scheme.as_data() if isinstance(scheme, Scheme) else scheme
     return yaml.dump(_for_people(data), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10**6)
 

@@ -9,7 +9,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from annotation.labelling.assignments.task import Sheet
+from annotation.labelling.assignments.task import AnnotationTask
 from annotation.models.assignments import Assignment
 from annotation.models.checks import AttentionCheck
 from annotation.models.studies import Outcome, Participation, Study
@@ -102,24 +102,24 @@ def _share(count: int, quota: int | None) -> float:
 
 
 @transaction.atomic
-def place_checks(sheet: Sheet, participation: Participation, study: Study) -> list[AttentionCheck]:
+def place_checks(task: AnnotationTask, participation: Participation, study: Study) -> list[AttentionCheck]:
     """Those that are due in the held item. One that was left on a skipped or lapsed item moves here."""
-    assignment = sheet.assignment
+    assignment = task.assignment
     transitions.lock(participation)
-    places = [turn for turn in sheet.questions if turn is None or turn >= assignment.locked_turns]
+    places = [turn for turn in task.questions if turn is None or turn >= assignment.locked_turns]
     if participation.outcome or participation.ended_at or not places:
         return []
     made = {check.number: check for check in participation.checks.all()}
     seed = salted_hmac("attention checks", str(participation.pk), algorithm="sha256").hexdigest()
     for number, due in enumerate(due_turns(seed, study.attention_checks, participation.quota), 1):
         offset, check = due - participation.turns_done, made.get(number)
-        if offset >= len(sheet.asked_turns):
+        if offset >= len(task.asked_turns):
             break
         if check is None:
             wording = vars(draw(seed, number))
             check = made[number] = AttentionCheck(participation=participation, number=number, **wording)
         if check.is_passed is None and check.assignment_id != assignment.pk:
-            wanted = sheet.asked_turns.start + offset
+            wanted = task.asked_turns.start + offset
             check.turn = next((turn for turn in places if turn is None or turn >= wanted), places[-1])
             check.assignment = assignment
             check.save()

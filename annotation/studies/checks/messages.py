@@ -104,7 +104,7 @@ def _repeated(participation: Participation, text: str, *, is_from_worker: bool) 
 
 
 def mail_leads() -> None:
-    """A chore, so that no worker waits for a mail server and a crowd's questions make one mail."""
+    """A periodic task, so that no worker waits for a mail server and a crowd's questions make one mail."""
     if not mail_is_set_up():
         return
     now = timezone.now()

@@ -76,7 +76,7 @@ def _waiting() -> QuerySet[SurveyResponse]:
 
 SURVEYS = DeferredMasking(
     "mask_surveys",
-    lane="survey",
+    concurrency_key="survey",
     owner="batch",
     owners=lambda: _waiting().values_list("participation__study", "participation__study__batch__project"),
     rows=lambda batch: list(

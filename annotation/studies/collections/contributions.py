@@ -18,9 +18,9 @@ from accounts import audit
 from accounts.access import STAFF
 from accounts.models import User
 from annotation.labelling.batches.lifecycle import lock_batch
-from annotation.models.collections import Collection, Contribution, Handover, Way
+from annotation.models.collections import Collection, CollectionMode, Contribution, Handover
 from annotation.models.studies import Participation
-from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
+from annotation.privacy.erasure.vacuum import vacuum_on_commit
 from annotation.studies.flow.recount import recount_chats
 from common.refusal import Refusal
 from datasets.formats.normalise import Normaliser
@@ -106,9 +106,13 @@ def _checked(record: Mapping[str, Any]) -> Any:
 
 def _start(handover: Handover, actor: User | None) -> None:
     batch = handover.collection.study.batch
-    lane = f"collected-{batch.dataset_id}"
+    concurrency_key = f"collected-{batch.dataset_id}"
     handover.job = start_job(
-        STORE_JOB.name, project=batch.project, actor=actor, lane=lane, handover=handover.pk
+        STORE_JOB.name,
+        project=batch.project,
+        actor=actor,
+        concurrency_key=concurrency_key,
+        handover=handover.pk,
     )
     handover.save(update_fields=["job"])
 
@@ -154,7 +158,7 @@ def _store(run: Run) -> None:
             conversation = add_masked(
                 _upload_of(handover.collection, dataset.masking), handover.record, masked
             )
-            if handover.collection.way == Way.DONATION:
+            if handover.collection.way == CollectionMode.DONATION:
                 # Donors are told that nothing is kept but what they saw.
                 Original.objects.filter(pk=conversation.pk).delete()
             Contribution.objects.bulk_create(
@@ -162,7 +166,7 @@ def _store(run: Run) -> None:
             )
             recount_chats([conversation.pk])
             _count_in(conversation, name=batch.name)
-        clear_remnants_on_commit()
+        vacuum_on_commit()
 
 
 def _upload_of(collection: Collection, masking: str) -> Upload:

@@ -6,7 +6,7 @@ from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from annotation.models.collections import Collection, Contribution, Way
+from annotation.models.collections import Collection, CollectionMode, Contribution
 from annotation.studies.flow.modes import work_of
 from datasets.models import Conversation
 
@@ -18,9 +18,13 @@ def gatherings(conversations: QuerySet[Conversation]) -> Iterator[tuple[Collecti
         n=Count("conversation", distinct=True), people=Count("participation__enrolment", distinct=True)
     )
     ways: dict[str, str] = {
-        Way.DONATION: _("%(people)s donated %(conversations)s from their own chats with an AI."),
-        Way.CHAT: _("%(people)s held %(conversations)s with a language model, live and for this study."),
-        Way.PAIRS: _("%(people)s held %(conversations)s in pairs, each playing a private persona."),
+        CollectionMode.DONATION: _("%(people)s donated %(conversations)s from their own chats with an AI."),
+        CollectionMode.CHAT: _(
+            "%(people)s held %(conversations)s with a language model, live and for this study."
+        ),
+        CollectionMode.PAIRS: _(
+            "%(people)s held %(conversations)s in pairs, each playing a private persona."
+        ),
     }
     for pk, n, people in counts.order_by("participation__study"):
         collection = Collection.objects.select_related("study__batch").get(pk=pk)
@@ -34,8 +38,12 @@ def gatherings(conversations: QuerySet[Conversation]) -> Iterator[tuple[Collecti
 def summary_of(way: str) -> str:
     """For a lead who is choosing."""
     summaries: dict[str, str] = {
-        Way.DONATION: _("People bring chats that they have had, mask them, and report what went wrong."),
-        Way.CHAT: _("People chat with a model, in conditions that you write. Add the model first."),
-        Way.PAIRS: _("Two people are paired, play a private persona each, and rate one another."),
+        CollectionMode.DONATION: _(
+            "People bring chats that they have had, mask them, and report what went wrong."
+        ),
+        CollectionMode.CHAT: _(
+            "People chat with a model, in conditions that you write. Add the model first."
+        ),
+        CollectionMode.PAIRS: _("Two people are paired, play a private persona each, and rate one another."),
     }
     return summaries[way]

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.models import Project, User
 from annotation.models.batches import Batch, JoinLink
-from annotation.models.collections import Collection, Contribution, Way
+from annotation.models.collections import Collection, CollectionMode, Contribution
 from annotation.schemes.catalogue import freeze_scheme
 from annotation.studies.collections.contributions import failed_in, waiting_in
 from annotation.studies.flow.modes import work_of
@@ -35,8 +35,8 @@ def create_collection(
 ) -> Collection:
     """Makes a draft. `masking` and `requires_review` are for the new dataset, made where none is given."""
     check_fields(Batch(name=name.strip(), instructions=instructions), ["name", "instructions"])
-    if way not in Way.values:
-        raise Refusal(_("Choose one of these ways: %(ways)s.") % {"ways": ", ".join(Way.values)})
+    if way not in CollectionMode.values:
+        raise Refusal(_("Choose one of these ways: %(ways)s.") % {"ways": ", ".join(CollectionMode.values)})
     if dataset is None:
         dataset = create_dataset(
             project=project, name=name, masking=masking, actor=actor, requires_review=requires_review

@@ -1,4 +1,6 @@
-"""What a way of gathering conversations supplies to a study. `studies/tasks.py` puts each in `WAYS`."""
+"""What a way of gathering conversations supplies to a study. `studies/tasks.py` puts each in
+`COLLECTION_MODES`.
+"""
 
 from django.db.models import Q
 
@@ -59,8 +61,8 @@ class Work:
         return []
 
 
-WAYS: dict[str, Work] = {}
+COLLECTION_MODES: dict[str, Work] = {}
 
 
 def work_of(way: str) -> Work:
-    return WAYS[way]
+    return COLLECTION_MODES[way]

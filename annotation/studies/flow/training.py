@@ -8,12 +8,12 @@ from django.utils import timezone
 
 from annotation.labelling.assignments.drafts import Draft, NewerWorkExists
 from annotation.models.studies import Outcome, Participation, Step
-from annotation.models.training import Attempt, Trainee, Verdict
+from annotation.models.training import Attempt, Verdict, WorkerTraining
 from annotation.schemes.catalogue import scheme_of
 from annotation.studies.flow.transitions import add_training_time, advance, end
 from annotation.studies.training.exercises import Exercise, mark
 from annotation.studies.training.material import training_of
-from annotation.studies.training.task import ExerciseSheet
+from annotation.studies.training.task import ExerciseTask
 
 
 class MovedOn(Exception):
@@ -21,10 +21,10 @@ class MovedOn(Exception):
 
 
 @dataclass
-class Progress:
+class TrainingProgress:
     participation: Participation
     step: Step
-    trainee: Trainee
+    trainee: WorkerTraining
     attempt: Attempt | None
     exercises: list[Exercise]
 
@@ -37,23 +37,23 @@ class Progress:
     def tries_left(self) -> int:
         return max(0, self.participation.study.tries - self.trainee.tries_used)
 
-    def sheet(self, key: str) -> ExerciseSheet | None:
+    def task(self, key: str) -> ExerciseTask | None:
         exercise = next((each for each in self.exercises if each.key == key), None)
         if exercise is None or self.attempt is None:
             return None
-        return ExerciseSheet(self.participation.study.batch, exercise, self.attempt.pk)
+        return ExerciseTask(self.participation.study.batch, exercise, self.attempt.pk)
 
 
-def _locked(participation: Participation, step: Step) -> Progress:
+def _locked(participation: Participation, step: Step) -> TrainingProgress:
     batch = participation.study.batch
-    trainee, _is_new = Trainee.objects.select_for_update().get_or_create(
+    trainee, _is_new = WorkerTraining.objects.select_for_update().get_or_create(
         annotator_id=participation.enrolment.annotator_id, scheme_key=batch.scheme.key
     )
     attempt = trainee.attempts.filter(batch=batch, step=step, finished_at=None).first()
-    return Progress(participation, step, trainee, attempt, training_of(batch).of(step))
+    return TrainingProgress(participation, step, trainee, attempt, training_of(batch).of(step))
 
 
-def resume(participation: Participation, step: Step, *, begin: bool = False) -> Progress | None:
+def resume(participation: Participation, step: Step, *, begin: bool = False) -> TrainingProgress | None:
     """Where the worker stands. None once the step is over, and they have been moved on or turned away."""
     with transaction.atomic():
         progress = _locked(participation, step)
@@ -76,14 +76,14 @@ def resume(participation: Participation, step: Step, *, begin: bool = False) -> 
     return None
 
 
-def _tries(progress: Progress) -> int:
+def _tries(progress: TrainingProgress) -> int:
     return max(1, progress.participation.study.tries)
 
 
-def _settle(progress: Progress) -> None:
+def _settle(progress: TrainingProgress) -> None:
     """Opens the next exercise or finishes the attempt. The lead may have changed the set meanwhile."""
     attempt, left = progress.attempt, progress.left
-    if attempt is None or progress.sheet(attempt.feedback_on):
+    if attempt is None or progress.task(attempt.feedback_on):
         return
     if not left:
         _finish(progress, attempt)
@@ -96,7 +96,7 @@ def _settle(progress: Progress) -> None:
         attempt.save()
 
 
-def _finish(progress: Progress, attempt: Attempt) -> None:
+def _finish(progress: TrainingProgress, attempt: Attempt) -> None:
     trainee, progress.attempt = progress.trainee, None
     verdicts = [is_right for marks in attempt.marks.values() for _turn, _question, is_right in marks]
     if not verdicts or not progress.exercises:
@@ -125,18 +125,18 @@ def save_answers(
     with transaction.atomic():
         progress = _locked(participation, Step(participation.step))
         attempt = progress.attempt
-        sheet = progress.sheet(attempt.exercise) if attempt else None
-        if not attempt or not sheet or attempt.stamp != stamp or attempt.exercise in attempt.answers:
+        task = progress.task(attempt.exercise) if attempt else None
+        if not attempt or not task or attempt.stamp != stamp or attempt.exercise in attempt.answers:
             raise MovedOn
-        draft = Draft.parse(sent, scheme_of(participation.study.batch.scheme), len(sheet.exercise.turns))
+        draft = Draft.parse(sent, scheme_of(participation.study.batch.scheme), len(task.exercise.turns))
         has_seen = attempt.writer == draft.writer or attempt.revision == draft.base
         if attempt.revision >= draft.revision or not has_seen:
             if submit:
                 raise NewerWorkExists
             # For the page, and not stored.
-            attempt.draft = sheet.with_positions(attempt.draft)
+            attempt.draft = task.with_positions(attempt.draft)
             return attempt
-        attempt.draft = sheet.accept(draft.answers) if submit else sheet.fitting(draft.answers)
+        attempt.draft = task.accept(draft.answers) if submit else task.fitting(draft.answers)
         attempt.revision, attempt.writer, attempt.turn_seconds = draft.revision, draft.writer, draft.seconds
         elapsed = (timezone.now() - attempt.opened_at).total_seconds()
         seconds = max(0, min(sum(draft.seconds.values()), elapsed) - attempt.counted_seconds)
@@ -145,7 +145,7 @@ def save_answers(
             attempt.answers[attempt.exercise] = attempt.draft
             attempt.marks[attempt.exercise] = [
                 [each.known.turn, each.known.question, each.is_right]
-                for each in mark(sheet.scheme, sheet.exercise, attempt.draft)
+                for each in mark(task.scheme, task.exercise, attempt.draft)
                 if each.is_right is not None
             ]
             attempt.feedback_on = attempt.exercise if progress.step == Step.PRACTICE else ""

@@ -24,7 +24,7 @@ from annotation.models.studies import (
     Status,
     Study,
 )
-from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
+from annotation.privacy.erasure.vacuum import vacuum_on_commit
 from annotation.studies.flow import places, transitions
 from annotation.studies.invitations.parser import MAX_PEOPLE, Person, why_unusable
 from common.refusal import Refusal
@@ -158,4 +158,4 @@ def remove_invitee(invitee: Invitee, *, actor: User | None) -> None:
     invitee.delete()
     if not annotator.invitees.exists() and not annotator.enrolments.exists():
         annotator.delete()
-    clear_remnants_on_commit()
+    vacuum_on_commit()

@@ -42,12 +42,12 @@ def refused(study: Study) -> QuerySet[Invitee]:
     return find_invitees(study).filter(unfinished, was_refused=True, is_mail_due=False)
 
 
-def _lane(study: Study) -> str:
+def _concurrency_key(study: Study) -> str:
     return f"invitations-{study.pk}"
 
 
 def latest_mailing(study: Study) -> Job | None:
-    return study.batch.project.jobs.filter(lane=_lane(study)).order_by("pk").last()
+    return study.batch.project.jobs.filter(concurrency_key=_concurrency_key(study)).order_by("pk").last()
 
 
 @transaction.atomic
@@ -65,12 +65,17 @@ def mail_invitees(study: Study, invitees: QuerySet[Invitee], *, site: str, actor
     project = study.batch.project
     audit.record("invitees.mailed", project=project, actor=actor, target=study.batch, people=count)
     return start_job(
-        MAIL_JOB.name, project=project, actor=actor, lane=_lane(study), study=study.pk, site=site
+        MAIL_JOB.name,
+        project=project,
+        actor=actor,
+        concurrency_key=_concurrency_key(study),
+        study=study.pk,
+        site=site,
     )
 
 
 def retry_deferred_invitations() -> None:
-    """A chore. It starts a job like the last one for each study that has mail to try again."""
+    """A periodic task. It starts a job like the last one for each study that has mail to try again."""
     now = timezone.now()
     deferred = Invitee.objects.filter(retry_at__isnull=False)
     for study in Study.objects.filter(pk__in=deferred.values("study")).select_related("batch__project"):
@@ -85,7 +90,7 @@ def retry_deferred_invitations() -> None:
                         MAIL_JOB.name,
                         project=last.project,
                         actor=last.created_by,
-                        lane=last.lane,
+                        concurrency_key=last.concurrency_key,
                         **last.params,
                     )
 

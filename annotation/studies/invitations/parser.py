@@ -29,7 +29,7 @@ class Person:
 
 
 @dataclass
-class Reading:
+class ParsedList:
     people: list[Person] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
@@ -62,8 +62,8 @@ def why_unusable(person: Person) -> str:
     return ""
 
 
-def read_list(text: str) -> Reading:
-    reading = Reading()
+def read_list(text: str) -> ParsedList:
+    reading = ParsedList()
     name_columns: list[int] | None = None
     lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip(" \t,;")]
     separator = guess_separator(text)

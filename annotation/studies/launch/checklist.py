@@ -19,7 +19,7 @@ from annotation.models.studies import Outcome, Platform, Study
 from annotation.studies.checks.attention import checks_within
 from annotation.studies.flow.modes import work_of
 from annotation.studies.launch.consent import blanks_in
-from annotation.studies.launch.estimate import Estimate
+from annotation.studies.launch.estimate import StudyEstimate
 from annotation.studies.launch.pay_terms import prolific_reward
 from annotation.studies.launch.services import USUAL_HOURLY
 from annotation.studies.launch.study_id import ids_turned_away, is_borne_out, sync_error
@@ -43,7 +43,7 @@ class Check:
     fix: str
 
 
-def checklist_of(study: Study, estimate: Estimate, *, site: str, may_review: bool) -> list[Check]:
+def checklist_of(study: Study, estimate: StudyEstimate, *, site: str, may_review: bool) -> list[Check]:
     """The worst first. `site` is the address that links are made with."""
     own: tuple[tuple[str, str, Iterator[Finding]], ...]
     if collection := collection_of(study):
@@ -205,7 +205,7 @@ def _address(study: Study, site: str) -> Iterator[Finding]:
         yield "ok", _("Links start with %(site)s. Try it once from another network.") % named, ""
 
 
-def _places(study: Study, estimate: Estimate) -> Iterator[Finding]:
+def _places(study: Study, estimate: StudyEstimate) -> Iterator[Finding]:
     figures = {"has": study.places, "needs": estimate.places, "most": estimate.places_at_most}
     fix = _setting(study, "quota")
     if study.quota is None and not study.batch.cap and study.platform in PAID_PLATFORMS:
@@ -221,7 +221,7 @@ def _places(study: Study, estimate: Estimate) -> Iterator[Finding]:
         yield "ok", _("The work needs about %(needs)d places, and the study has %(has)d.") % figures, ""
 
 
-def _pay(study: Study, estimate: Estimate) -> Iterator[Finding]:
+def _pay(study: Study, estimate: StudyEstimate) -> Iterator[Finding]:
     if (theirs := prolific_reward(study)) and theirs.differs_from(study):
         words = _("The reward on Prolific is %(theirs)s, but the set-up has %(reward).2f %(currency)s.")
         named = {"theirs": theirs, "reward": study.reward, "currency": study.currency}
@@ -268,7 +268,7 @@ def _training(study: Study) -> Iterator[Finding]:
         yield "ok", _("The training steps that are on have what they need."), ""
 
 
-def _attention_checks(study: Study, estimate: Estimate) -> Iterator[Finding]:
+def _attention_checks(study: Study, estimate: StudyEstimate) -> Iterator[Finding]:
     if not study.attention_checks:
         return
     fix, turns = _setting(study, "steps"), estimate.turns_per_submission

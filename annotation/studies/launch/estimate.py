@@ -25,7 +25,7 @@ STEP_MINUTES = {Step.CONSENT: 1.0, Step.SURVEY: 1.0}
 
 
 @dataclass(frozen=True)
-class Estimate:
+class StudyEstimate:
     pace: Pace
     turns: int
     turns_left: int
@@ -63,7 +63,7 @@ def submission_turns(lengths: Sequence[int], quota: int | None, cap: int | None)
     return mean(sizes) if sizes else None
 
 
-def estimate_of(study: Study, *, pace: Pace | None = None, is_whole: bool = False) -> Estimate:
+def estimate_of(study: Study, *, pace: Pace | None = None, is_whole: bool = False) -> StudyEstimate:
     """For what is handed out now. `is_whole` looks beyond a pilot, to the full batch."""
     batch, pace = study.batch, pace or pace_of(study)
     if collection := collection_of(study):
@@ -119,13 +119,13 @@ def estimate_of(study: Study, *, pace: Pace | None = None, is_whole: bool = Fals
     )
 
 
-def _priced(study: Study, work: float, places: int, **counts: Any) -> Estimate:
+def _priced(study: Study, work: float, places: int, **counts: Any) -> StudyEstimate:
     """`work` is in minutes."""
     other = _other_minutes(study)
     minutes = _whole_minutes(work + other)
     at_target = _pay_for(minutes, study.target_hourly)
     pay = (study.reward * places).quantize(CENT)
-    return Estimate(
+    return StudyEstimate(
         **counts,
         work_minutes=round(work, 1),
         other_minutes=round(other, 1),

@@ -61,7 +61,7 @@ def advice_for(kind: str) -> str:
 
 
 def watch_studies() -> None:
-    """A chore."""
+    """A periodic task."""
     has_ended = Exists(StudyNotice.objects.filter(study=OuterRef("pk"), kind=NoticeKind.ENDED))
     studies = Study.objects.filter(Exists(Participation.objects.filter(study=OuterRef("pk"))))
     for study in studies.filter(Q(batch__state=BatchState.OPEN) | ~has_ended).select_related(
@@ -74,7 +74,7 @@ def watch_studies() -> None:
 def _tell_once(study: Study, kind: NoticeKind) -> None:
     batch = study.batch
     stage = f"{batch.pilot_end}:{batch.raters}:{study.places if kind == NoticeKind.FULL else ''}"
-    # The row is committed before any mail goes, so two chores at once cannot both send.
+    # The row is committed before any mail goes, so two periodic tasks at once cannot both send.
     notice, is_new = StudyNotice.objects.get_or_create(study=study, kind=kind, stage=stage)
     if not is_new:
         return

@@ -17,7 +17,7 @@ from annotation.models.batches import Batch
 from annotation.models.collections import collection_of, is_collection
 from annotation.models.studies import ConsentText, Outcome, Platform, Study
 from annotation.studies.checks.survey import check_survey
-from annotation.studies.launch.estimate import Estimate, estimate_of
+from annotation.studies.launch.estimate import StudyEstimate, estimate_of
 from annotation.studies.launch.pace import Pace, pace_of
 from annotation.studies.launch.pay_terms import CORRECTIONS, PayChange, check_pay_change, correct_pay
 from annotation.studies.launch.study_id import forget_syncs
@@ -176,7 +176,7 @@ def _carried(study: Study, pace: Pace, carries_pace: bool) -> float:
     return min(most, max(least, pace.seconds_per_turn)) if is_carried else study.seconds_per_turn
 
 
-def estimate_grown(study: Study, *, pace: Pace | None = None, carries_pace: bool = True) -> Estimate:
+def estimate_grown(study: Study, *, pace: Pace | None = None, carries_pace: bool = True) -> StudyEstimate:
     """What `estimate_of` will give once `grow_study` has handed out the whole batch."""
     pace, grown = pace or pace_of(study), copy.copy(study)
     if study.batch.pilot_end is not None:

@@ -14,8 +14,8 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotation.models.pay import Payment, PaymentLine, Transfer, TransferState, Way
-from annotation.models.submission_status import HANDED_BACK, PAID_IN_PART, Status
+from annotation.models.pay import Payment, PaymentLine, PaymentMethod, Transfer, TransferState
+from annotation.models.submission_status import HANDED_BACK, PAID_IN_PART, SubmissionStatus
 from annotation.studies.pay.ledger import lines_by_participation
 from annotation.studies.pay.money import round_up
 from annotation.studies.pay.payments import QUOTE, RECONCILE, SEND, overtaken, record
@@ -35,7 +35,7 @@ from jobs.runner import Run
 # Prolific moves the money "within minutes". Before this, a missing bonus proves nothing.
 RELEASE_AFTER = timedelta(hours=1)
 # Statuses in one group give a line the same bonus.
-ALIKE = (HANDED_BACK, (Status.REJECTED,), PAID_IN_PART, UNDER_WAY)
+ALIKE = (HANDED_BACK, (SubmissionStatus.REJECTED,), PAID_IN_PART, UNDER_WAY)
 
 
 class Bonuses:
@@ -48,7 +48,7 @@ class Bonuses:
     def quote(self) -> None:
         for transfer in self.payment.transfers.filter(bulk_id=""):
             lines = self._read_bonuses_so_far(transfer)
-            if self.payment.way == Way.HAND:
+            if self.payment.way == PaymentMethod.HAND:
                 with self.run.step():
                     PaymentLine.objects.bulk_update(lines, ["bonuses_before", "unrecorded"])
                 continue
@@ -98,7 +98,7 @@ class Bonuses:
             raise Refusal(
                 _("Less is owed than when this was confirmed, so nothing more was sent. Preview again.")
             )
-        if self.payment.way == Way.HAND:
+        if self.payment.way == PaymentMethod.HAND:
             with self.run.step():
                 self._move(transfer, TransferState.LISTED, TransferState.WAITING)
             return
@@ -132,7 +132,7 @@ class Bonuses:
             _check_status(line, submission)
             earlier = line.participation.payment_lines.filter(
                 Q(has_arrived=True) | Q(transfer__state=TransferState.PAID),
-                transfer__payment__way=Way.PROLIFIC,
+                transfer__payment__way=PaymentMethod.PROLIFIC,
             )
             sent = [_cents(other.bonus) for other in earlier]
             # An earlier bonus that shows late must not be taken for this one.

@@ -12,11 +12,11 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.models.pay import ZERO
 from annotation.models.studies import Outcome, Participation, Platform, Step, Study
-from annotation.models.submission_status import HANDED_BACK, WITHOUT_REWARD, Status
+from annotation.models.submission_status import HANDED_BACK, WITHOUT_REWARD, SubmissionStatus
 from annotation.studies.pay.money import pay_for
 
 # Prolific approves by itself whatever is left unreviewed, however it ended here.
-APPROVABLE = (Status.APPROVED, Status.AWAITING_REVIEW)
+APPROVABLE = (SubmissionStatus.APPROVED, SubmissionStatus.AWAITING_REVIEW)
 NO_APPROVAL = (Platform.LINK, Platform.INVITED)
 
 Terms = tuple[str, Decimal, int | None]
@@ -46,7 +46,7 @@ def basis_of(participation: Participation) -> Basis:
     if (
         not participation.reward
         or participation.is_unknown
-        or participation.platform_status == Status.REJECTED
+        or participation.platform_status == SubmissionStatus.REJECTED
     ):
         return Basis.NOTHING
     if participation.outcome == Outcome.COMPLETED:

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotation.models.batches import Batch, BatchState, Enrolment
-from annotation.models.pay import UNDER_WAY, ZERO, Adjustment, PaymentLine, TransferState, Way
+from annotation.models.pay import UNDER_WAY, ZERO, Adjustment, PaymentLine, PaymentMethod, TransferState
 from annotation.models.studies import Participation, Study
 from annotation.studies.launch.pay_terms import prolific_reward
 from annotation.studies.pay import earnings as pay_earnings
@@ -187,7 +187,7 @@ def _lines(
         if pk in lines and (has_arrived or state == TransferState.PAID):
             lines[pk].reward_recorded += reward
             lines[pk].bonus_paid += bonus
-            lines[pk].bonus_sent += bonus if way == Way.PROLIFIC else ZERO
+            lines[pk].bonus_sent += bonus if way == PaymentMethod.PROLIFIC else ZERO
         elif pk in lines and state in UNDER_WAY:
             lines[pk].under_way += reward + bonus
     return list(lines.values())

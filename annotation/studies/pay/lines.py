@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy
 
 from annotation.models.pay import ZERO
 from annotation.models.studies import Participation, Platform
-from annotation.models.submission_status import HANDED_BACK, PAID_IN_PART, WITHOUT_REWARD, Status
+from annotation.models.submission_status import HANDED_BACK, PAID_IN_PART, WITHOUT_REWARD, SubmissionStatus
 from annotation.studies.pay import earnings
 from annotation.studies.platforms.statuses import UNDER_WAY
 
@@ -113,7 +113,7 @@ class Line:
     def reward_paid(self) -> Decimal:
         """Prolific's word wins over the lead's: an approval that never went through paid nothing."""
         status = self.participation.platform_status
-        if status == Status.APPROVED:
+        if status == SubmissionStatus.APPROVED:
             return self.platform_reward
         return ZERO if self.is_prolific and status in WITHOUT_REWARD else self.reward_recorded
 
@@ -151,7 +151,11 @@ class Line:
             return NextStep.WAIT_FOR_WORKER
         if self.has_wrong_reward:
             return NextStep.CORRECT_REWARD
-        if status == Status.AWAITING_REVIEW and self.reward_to_come > self.owed and not self._keeps_approval:
+        if (
+            status == SubmissionStatus.AWAITING_REVIEW
+            and self.reward_to_come > self.owed
+            and not self._keeps_approval
+        ):
             return NextStep.ASK_RETURN
         if not self.owed:
             return NextStep.NONE
@@ -175,7 +179,7 @@ class Line:
             return NextStep.RECORD_RETURN if has_approval and self.can_finish else None
         if self.is_other_person or one.is_unknown or not one.submission_id:
             return NextStep.PAY_ELSEWHERE
-        if status in ("", Status.UNKNOWN):
+        if status in ("", SubmissionStatus.UNKNOWN):
             return NextStep.CHECK_STATUS
         if status in UNDER_WAY:
             return NextStep.WAIT_FOR_PLATFORM
@@ -188,7 +192,7 @@ class Line:
         status = self.participation.platform_status
         if self.participation.is_unknown:
             return _("Unknown to Prolific")
-        if status == Status.REJECTED:
+        if status == SubmissionStatus.REJECTED:
             return _("Rejected")
         if earnings.finished_early(self.participation):
             return _("Finished early")

@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.models import User
 from annotation.labelling.batches.lifecycle import lock_batch
-from annotation.models.pay import ZERO, Payment, PaymentLine, Transfer, TransferState, Way
+from annotation.models.pay import ZERO, Payment, PaymentLine, PaymentMethod, Transfer, TransferState
 from annotation.models.studies import Platform, Study
 from annotation.studies.pay.ledger import ledger, lines_by_participation, total
 from annotation.studies.pay.lines import PAYABLE, Line
@@ -34,7 +34,7 @@ def doubt_payments() -> None:
     now = timezone.now()
     jobs = Job.objects.filter(pk__in=Payment.objects.values("job"), state__in=UNFINISHED)
     jobs.update(state=JobState.CANCELLED, stage="", finished_at=now)
-    by_hand = Transfer.objects.filter(payment__way=Way.HAND, state=TransferState.WAITING)
+    by_hand = Transfer.objects.filter(payment__way=PaymentMethod.HAND, state=TransferState.WAITING)
     by_hand.update(state=TransferState.LISTED)
     unsettled = Transfer.objects.filter(state__in=[TransferState.WAITING, TransferState.SENDING])
     unsettled.update(state=TransferState.UNKNOWN, sent_at=now)
@@ -59,11 +59,13 @@ class Due:
 
 def dues(study: Study, lines: list[Line], way: str, currency: str) -> dict[int, Due]:
     """By participation."""
-    if way == Way.PROLIFIC and currency != study.currency:
+    if way == PaymentMethod.PROLIFIC and currency != study.currency:
         return {}
     payable = (line for line in lines if line.currency == currency and line.next_step in PAYABLE)
     every = {
-        line.participation.pk: Due(line.reward_to_come if way == Way.HAND else ZERO, line.bonus_owed)
+        line.participation.pk: Due(
+            line.reward_to_come if way == PaymentMethod.HAND else ZERO, line.bonus_owed
+        )
         for line in payable
     }
     return {pk: due for pk, due in every.items() if due.reward or due.bonus}
@@ -74,13 +76,15 @@ def preview_payment(study: Study, *, way: str, actor: User | None, currency: str
     """Stores what would be paid. A job asks Prolific for earlier bonuses and fees, which pays nothing."""
     lock_study(study)
     currency = currency or study.currency
-    if way == Way.PROLIFIC and not (study.platform == Platform.PROLIFIC and study.platform_study_id):
+    if way == PaymentMethod.PROLIFIC and not (
+        study.platform == Platform.PROLIFIC and study.platform_study_id
+    ):
         raise Refusal(_("Bonuses need a Prolific study, with its id given in the set-up."))
     rows = list(dues(study, ledger(study), way, currency).items())
     if not rows:
         raise Refusal(_("Nothing can be paid this way now. Each line of the ledger gives its next step."))
     payment = Payment.objects.create(study=study, way=way, currency=currency)
-    size = ROWS_A_TRANSFER if way == Way.PROLIFIC else len(rows)
+    size = ROWS_A_TRANSFER if way == PaymentMethod.PROLIFIC else len(rows)
     for start in range(0, len(rows), size):
         chunk = dict(rows[start : start + size])
         amount = total(due.reward + due.bonus for due in chunk.values())
@@ -97,7 +101,7 @@ def needs_check(payment: Payment) -> bool:
     """Whichever way it pays, Prolific is asked what it has paid already, if it can be asked."""
     study = payment.study
     can_ask = study.platform == Platform.PROLIFIC and has_token(study.batch.project_id)
-    return payment.way == Way.PROLIFIC or can_ask
+    return payment.way == PaymentMethod.PROLIFIC or can_ask
 
 
 def is_checked(payment: Payment) -> bool:
@@ -111,9 +115,11 @@ def confirm_payment(payment: Payment, *, actor: User | None) -> None:
     _lock(payment)
     if payment.confirmed_at:
         return
-    if payment.way == Way.PROLIFIC and (payment.is_busy or payment.transfers.filter(bulk_id="").exists()):
+    if payment.way == PaymentMethod.PROLIFIC and (
+        payment.is_busy or payment.transfers.filter(bulk_id="").exists()
+    ):
         raise Refusal(_("Prolific has not given this payment's fees, so it cannot be confirmed."))
-    if payment.way == Way.HAND and not is_checked(payment):
+    if payment.way == PaymentMethod.HAND and not is_checked(payment):
         raise Refusal(
             _("These lines have not been checked for bonuses on Prolific. Wait for that, or preview again.")
         )
@@ -214,7 +220,9 @@ def _move(payment: Payment, states: tuple[str, ...], to: str, action: str, actor
 
 def _start(kind: str, payment: Payment, actor: User | None, **params: Any) -> None:
     project = payment.study.batch.project
-    # One lane, since Prolific refuses payments that overlap in a workspace.
-    lane = f"pay:{project.pk}"
-    payment.job = start_job(kind, project=project, actor=actor, lane=lane, payment=payment.pk, **params)
+    # One concurrency key, since Prolific refuses payments that overlap in a workspace.
+    concurrency_key = f"pay:{project.pk}"
+    payment.job = start_job(
+        kind, project=project, actor=actor, concurrency_key=concurrency_key, payment=payment.pk, **params
+    )
     payment.save(update_fields=["job"])

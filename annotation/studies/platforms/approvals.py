@@ -11,10 +11,10 @@ from accounts.audit import record
 from accounts.models import User
 from annotation.models.pay import PlatformSubmission
 from annotation.models.studies import Participation, Study
-from annotation.models.submission_status import HANDED_BACK, Status
+from annotation.models.submission_status import HANDED_BACK, SubmissionStatus
 from annotation.studies.platforms.prolific import Client, ProlificError
 from annotation.studies.platforms.statuses import UNDER_WAY, status_in_words
-from annotation.studies.platforms.sync import client_of, lane_of, note_submission, sync
+from annotation.studies.platforms.sync import client_of, concurrency_key_of, note_submission, sync
 from common.refusal import Refusal
 from jobs.kinds import JobKind
 from jobs.models import Job
@@ -23,7 +23,12 @@ from jobs.runner import Run
 
 # A single approval is confirmed at once. Many are kinder to Prolific's rate limit in one call.
 BULK_FROM = 25
-SETTLED = (Status.APPROVED, Status.PARTIALLY_APPROVED, Status.REJECTED, Status.SCREENED_OUT)
+SETTLED = (
+    SubmissionStatus.APPROVED,
+    SubmissionStatus.PARTIALLY_APPROVED,
+    SubmissionStatus.REJECTED,
+    SubmissionStatus.SCREENED_OUT,
+)
 
 
 def approvable(study: Study) -> QuerySet[Participation]:
@@ -41,7 +46,12 @@ def start_approval(study: Study, participations: Collection[int], *, actor: User
     project = study.batch.project
     record("submissions.approval_asked", project=project, actor=actor, target=study.batch, count=len(chosen))
     return start_job(
-        APPROVAL_JOB.name, project=project, actor=actor, lane=lane_of(study), study=study.pk, chosen=chosen
+        APPROVAL_JOB.name,
+        project=project,
+        actor=actor,
+        concurrency_key=concurrency_key_of(study),
+        study=study.pk,
+        chosen=chosen,
     )
 
 
@@ -65,9 +75,9 @@ def paid_instead(study: Study) -> set[str]:
 def _obstacle(report: PlatformSubmission, is_paid_instead: bool) -> str:
     if report.is_other_person:
         return _("Not approved: on Prolific this submission is someone else's.")
-    if report.status == Status.AWAITING_REVIEW and is_paid_instead:
+    if report.status == SubmissionStatus.AWAITING_REVIEW and is_paid_instead:
         return _("Not approved: its pay went into a bonus after it timed out or was returned. See Pay.")
-    if report.status == Status.AWAITING_REVIEW:
+    if report.status == SubmissionStatus.AWAITING_REVIEW:
         return ""
     if report.status in UNDER_WAY:
         return _("Not approved: it was still active on Prolific. Try again once it is submitted.")
@@ -83,7 +93,7 @@ def _obstacle(report: PlatformSubmission, is_paid_instead: bool) -> str:
 
 def _mark(study: Study, submission_ids: list[str], error: str = "") -> None:
     reports = study.platform_submissions.filter(submission_id__in=submission_ids)
-    reports.exclude(status=Status.APPROVED).update(
+    reports.exclude(status=SubmissionStatus.APPROVED).update(
         approval_asked_at=None if error else timezone.now(), approval_error=error
     )
 

@@ -10,7 +10,7 @@ from accounts.audit import record
 from accounts.models import Project, User
 from annotation.models.pay import PlatformKey
 from annotation.studies.platforms.prolific import Client, ProlificError, client_for
-from common.encryption import seal
+from common.encryption import encrypt
 from common.refusal import Refusal
 
 # Someone is waiting for the page.
@@ -26,7 +26,7 @@ def _read(token: str) -> str:
 
 @transaction.atomic
 def store_token(project: Project, token: str, *, actor: User) -> None:
-    PlatformKey.objects.update_or_create(project=project, defaults={"sealed": seal(_read(token))})
+    PlatformKey.objects.update_or_create(project=project, defaults={"sealed": encrypt(_read(token))})
     record("prolific_token.stored", project=project, actor=actor)
 
 

@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from accounts.models import Project
 from annotation.models.pay import PlatformKey
 from annotation.studies.platforms.statuses import read_status
-from common.encryption import unseal
+from common.encryption import decrypt
 from common.refusal import Refusal
 from datasets.formats.storable_text import storable
 
@@ -271,4 +271,4 @@ def client_for(project: Project | int, **options: Any) -> Client:
     """Raises a `Refusal` if no token is stored, or it cannot be opened."""
     if not (key := PlatformKey.objects.filter(project=project).first()):
         raise NoToken(_("This project has no Prolific token. Add one from the study's Submissions page."))
-    return Client(unseal(key.sealed), **options)
+    return Client(decrypt(key.sealed), **options)

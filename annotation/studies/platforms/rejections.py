@@ -6,10 +6,10 @@ from django.utils.translation import gettext as _
 from accounts.audit import record
 from accounts.models import User
 from annotation.models.studies import Participation
-from annotation.models.submission_status import Status
+from annotation.models.submission_status import SubmissionStatus
 from annotation.studies.platforms.keys import IMPATIENT
 from annotation.studies.platforms.prolific import Client, Unavailable
-from annotation.studies.platforms.rejection_reasons import Ground, grounds_for
+from annotation.studies.platforms.rejection_reasons import RejectionReason, rejection_reasons_for
 from annotation.studies.platforms.statuses import status_in_words
 from annotation.studies.platforms.sync import client_of, note_submission
 from common.refusal import Refusal
@@ -17,8 +17,8 @@ from common.refusal import Refusal
 MAX_NOTE = 1000
 
 
-def _ground(participation: Participation, key: str) -> Ground:
-    grounds = {ground.key: ground for ground in grounds_for(participation)}
+def _ground(participation: Participation, key: str) -> RejectionReason:
+    grounds = {ground.key: ground for ground in rejection_reasons_for(participation)}
     if key not in grounds:
         raise Refusal(_("Prolific allows only these grounds: %(keys)s.") % {"keys": ", ".join(grounds)})
     if not grounds[key].holds:
@@ -44,14 +44,14 @@ def _client(participation: Participation, allowed: tuple[str, ...]) -> Client:
     return client
 
 
-def _record(action: str, participation: Participation, ground: Ground, actor: User) -> None:
+def _record(action: str, participation: Participation, ground: RejectionReason, actor: User) -> None:
     project, worker = participation.study.batch.project, participation.enrolment.annotator
     record(action, project=project, actor=actor, target=worker, ground=ground.key, evidence=ground.evidence)
 
 
 def ask_for_return(participation: Participation, ground: str, *, note: str = "", actor: User) -> None:
     held = _ground(participation, ground)
-    client = _client(participation, (Status.ACTIVE, Status.AWAITING_REVIEW))
+    client = _client(participation, (SubmissionStatus.ACTIVE, SubmissionStatus.AWAITING_REVIEW))
     report = participation.study.platform_submissions.filter(submission_id=participation.submission_id)
     if report.get().is_return_requested:
         raise Refusal(_("This worker has already been asked to return it."))
@@ -65,7 +65,7 @@ def reject(participation: Participation, ground: str, *, note: str = "", actor: 
     held = _ground(participation, ground)
     if not held.category:
         raise Refusal(_("Prolific does not allow a rejection for this. Ask for a return instead."))
-    client = _client(participation, (Status.AWAITING_REVIEW,))
+    client = _client(participation, (SubmissionStatus.AWAITING_REVIEW,))
     # Prolific wants at least 100 characters.
     closing = _("We are sorry that we cannot accept it. If you think this is a mistake, please message us.")
     message = " ".join(filter(None, [f"{held.title}.", held.evidence, note, closing]))

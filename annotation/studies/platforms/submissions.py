@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotation.models.pay import PlatformSubmission
 from annotation.models.studies import Outcome, Participation, PlatformIdentity, Study, Verification
-from annotation.models.submission_status import Status
+from annotation.models.submission_status import SubmissionStatus
 from annotation.studies.flow.recount import can_bring_back
 from annotation.studies.flow.transitions import ending_of
 from annotation.studies.platforms.approvals import SETTLED, paid_instead
@@ -16,7 +16,7 @@ from annotation.studies.platforms.statuses import is_handed_back, status_in_word
 
 
 @dataclass
-class Row:
+class SubmissionRow:
     participation: Participation
     participant_id: str
     code: str
@@ -66,13 +66,13 @@ class Row:
 
     @property
     def has_wrong_code(self) -> bool:
-        is_awaiting = self.participation.platform_status == Status.AWAITING_REVIEW
+        is_awaiting = self.participation.platform_status == SubmissionStatus.AWAITING_REVIEW
         return is_awaiting and (not self.code or self.entered_code.strip().upper() != self.code.upper())
 
     @property
     def awaits_unearned_reward(self) -> bool:
         return (
-            self.participation.platform_status == Status.AWAITING_REVIEW
+            self.participation.platform_status == SubmissionStatus.AWAITING_REVIEW
             and self.participation.outcome not in ("", Outcome.COMPLETED)
             and not (self.report and self.report.is_return_requested)
         )
@@ -86,7 +86,7 @@ class Row:
             found.append(self.report.approval_error)
         elif self.report and self.report.is_other_person:
             found.append(_("On Prolific this submission is someone else's."))
-        elif self.is_paid_instead and self.participation.platform_status == Status.AWAITING_REVIEW:
+        elif self.is_paid_instead and self.participation.platform_status == SubmissionStatus.AWAITING_REVIEW:
             found.append(_("Do not approve: its pay went into a bonus after it timed out or was returned."))
         if self.has_wrong_code:
             words = (
@@ -104,7 +104,7 @@ def participations_of(study: Study) -> QuerySet[Participation]:
     return study.participations.select_related("enrolment__annotator").order_by("pk")
 
 
-def rows_of(study: Study, participations: Iterable[Participation]) -> list[Row]:
+def rows_of(study: Study, participations: Iterable[Participation]) -> list[SubmissionRow]:
     reports = {report.submission_id: report for report in study.platform_submissions.all()}
     identities = PlatformIdentity.objects.filter(
         platform=study.platform, annotator__in=study.participations.values("enrolment__annotator")
@@ -112,7 +112,7 @@ def rows_of(study: Study, participations: Iterable[Participation]) -> list[Row]:
     ids = dict(identities.values_list("annotator", "participant_id"))
     paid = paid_instead(study)
     return [
-        Row(
+        SubmissionRow(
             participation=each,
             participant_id=ids.get(each.enrolment.annotator_id, ""),
             code=ending_of(study, each.outcome).code if each.outcome else "",

@@ -17,7 +17,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.models import User
 from annotation.models.studies import CONFIRMED, DENIED, Participation, Platform, Study, Verification
-from annotation.models.submission_status import Status
+from annotation.models.submission_status import SubmissionStatus
 from annotation.studies.platforms.prolific import Submission
 from annotation.studies.platforms.statuses import UNDER_WAY, read_status
 from annotation.studies.platforms.sync import note_missing, note_submission
@@ -38,7 +38,7 @@ CODE_COLUMNS = ("completioncode", "enteredcode")
 TIME_COLUMNS = ("startedat", "completedat", "reviewedat", "starteddatetime", "completeddatetime")
 USABLE_ID = re.compile(r"[\w-]{1,254}")
 STUDY_IN_NAME = re.compile(r"prolific_\w*export_([0-9a-f]{24})", re.IGNORECASE)
-UNSETTLED = ("", *UNDER_WAY, Status.AWAITING_REVIEW, Status.UNKNOWN)
+UNSETTLED = ("", *UNDER_WAY, SubmissionStatus.AWAITING_REVIEW, SubmissionStatus.UNKNOWN)
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def _submission(number: int, row: dict[str, str]) -> Submission:
     if not USABLE_ID.fullmatch(id) or not USABLE_ID.fullmatch(participant):
         words = _("Row %(row)d: its submission id or participant id is missing or damaged.")
         raise Refusal(words % {"row": number})
-    if read_status(status) == Status.UNKNOWN and status.upper() != Status.UNKNOWN:
+    if read_status(status) == SubmissionStatus.UNKNOWN and status.upper() != SubmissionStatus.UNKNOWN:
         words = _("Row %(row)d: “%(status)s” is not one of Prolific's statuses.")
         raise Refusal(words % {"row": number, "status": status[:40]})
     code = storable(cell(CODE_COLUMNS), "")[:254]
@@ -141,7 +141,7 @@ def check_against_file(study: Study, file: UploadedFile, *, is_complete: bool, a
         if report := reports.get(found.id):
             # An older file must not undo a return, nor an approval, which is final.
             is_older = found.status in UNSETTLED and report.status not in UNSETTLED
-            is_older |= report.status == Status.APPROVED
+            is_older |= report.status == SubmissionStatus.APPROVED
             found = replace(
                 found,
                 status=report.status if is_older else found.status,

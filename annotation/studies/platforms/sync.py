@@ -20,7 +20,7 @@ from annotation.models.studies import (
     Study,
     Verification,
 )
-from annotation.models.submission_status import HANDED_BACK, Status
+from annotation.models.submission_status import HANDED_BACK, SubmissionStatus
 from annotation.studies.flow.recount import lock_for_recount, recount
 from annotation.studies.flow.transitions import abandon, close
 from annotation.studies.platforms.prolific import Client, ProlificError, Submission, client_for
@@ -40,12 +40,12 @@ RECORDED_BY_HAND = (Platform.CONNECT, Platform.OTHER)
 APPROVAL_TAKES = timedelta(minutes=15)
 
 
-def lane_of(study: Study) -> str:
+def concurrency_key_of(study: Study) -> str:
     return f"prolific:{study.pk}"
 
 
 def unfinished_jobs(study: Study) -> QuerySet[Job]:
-    return Job.objects.filter(lane=lane_of(study), state__in=UNFINISHED).order_by("pk")
+    return Job.objects.filter(concurrency_key=concurrency_key_of(study), state__in=UNFINISHED).order_by("pk")
 
 
 def client_of(study: Study, **options: object) -> Client:
@@ -82,7 +82,7 @@ def note_submission(
         if found.status in HANDED_BACK:
             abandon(participation)
         recount(participation, actor=actor)
-    if found.status == Status.APPROVED:
+    if found.status == SubmissionStatus.APPROVED:
         facts |= {"approval_asked_at": None, "approval_error": ""}
     PlatformSubmission.objects.update_or_create(study=study, submission_id=found.id, defaults=facts)
 
@@ -101,7 +101,7 @@ def record_status(participation: Participation, status: str, *, actor: User) -> 
     batch = participation.study.batch
     if participation.study.platform not in RECORDED_BY_HAND:
         raise Refusal(_("A status is recorded by hand only for Connect or another platform."))
-    if status not in ("", Status.RETURNED, Status.REJECTED):
+    if status not in ("", SubmissionStatus.RETURNED, SubmissionStatus.REJECTED):
         raise Refusal(_("The status must be RETURNED, REJECTED or empty."))
     lock_for_recount(participation)
     if participation.platform_status == status:
@@ -109,7 +109,7 @@ def record_status(participation: Participation, status: str, *, actor: User) -> 
     participation.platform_status = status
     participation.save(update_fields=["platform_status"])
     if status:
-        (abandon if status == Status.RETURNED else close)(participation)
+        (abandon if status == SubmissionStatus.RETURNED else close)(participation)
     worker, details = participation.enrolment.annotator, {"participation": participation.pk, "status": status}
     audit.record("submission.status_recorded", project=batch.project, actor=actor, target=worker, **details)
     recount(participation, actor=actor)
@@ -210,7 +210,11 @@ SYNC_JOB = JobKind("prolific_sync", _work, "quick")
 def start_sync(study: Study, *, actor: User | None) -> Job:
     client_of(study)
     return unfinished_jobs(study).filter(kind=SYNC_JOB.name, created_by=actor).first() or start_job(
-        SYNC_JOB.name, project=study.batch.project, actor=actor, lane=lane_of(study), study=study.pk
+        SYNC_JOB.name,
+        project=study.batch.project,
+        actor=actor,
+        concurrency_key=concurrency_key_of(study),
+        study=study.pk,
     )
 
 
@@ -218,7 +222,9 @@ def queue_due_syncs() -> None:
     now = timezone.now()
     recent = Participation.objects.filter(study=OuterRef("pk"), last_seen_at__gt=now - FOLLOWED_FOR)
     # One that was handed back can still be approved on Prolific's site.
-    unsettled = recent.filter(platform_status__in=["", Status.AWAITING_REVIEW, *UNDER_WAY, *HANDED_BACK])
+    unsettled = recent.filter(
+        platform_status__in=["", SubmissionStatus.AWAITING_REVIEW, *UNDER_WAY, *HANDED_BACK]
+    )
     at_work = recent.filter(ended_at=None, last_seen_at__gt=now - timedelta(days=1))
     approving = PlatformSubmission.objects.filter(study=OuterRef("pk"), approval_asked_at__isnull=False)
     is_busy = Q(Exists(at_work)) | Q(Exists(approving))
@@ -235,7 +241,15 @@ def queue_due_syncs() -> None:
     )
     for study in due.select_related("batch__project"):
         if not unfinished_jobs(study).exists():
-            rounds = Job.objects.filter(kind=SYNC_JOB.name, lane=lane_of(study), created_by=None)
+            rounds = Job.objects.filter(
+                kind=SYNC_JOB.name, concurrency_key=concurrency_key_of(study), created_by=None
+            )
             rounds.delete()
             project = study.batch.project
-            start_job(SYNC_JOB.name, project=project, actor=None, lane=lane_of(study), study=study.pk)
+            start_job(
+                SYNC_JOB.name,
+                project=project,
+                actor=None,
+                concurrency_key=concurrency_key_of(study),
+                study=study.pk,
+            )

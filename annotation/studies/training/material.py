@@ -11,12 +11,12 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import User
-from annotation.labelling.assignments.task import Sheet
+from annotation.labelling.assignments.task import AnnotationTask
 from annotation.labelling.batches.lifecycle import lock_batch
 from annotation.models.assignments import Assignment
 from annotation.models.batches import Batch
 from annotation.models.quality import Gold, GoldQuerySet
-from annotation.models.training import OwnTraining, Source
+from annotation.models.training import OwnTraining, TrainingSource
 from annotation.quality.gold.services import retire_gold
 from annotation.schemes.catalogue import parse_source, scheme_of
 from annotation.schemes.engine.yaml_syntax import decode
@@ -37,9 +37,9 @@ class FileRefused(Refusal):
         super().__init__(" ".join(self.lines[:5]))
 
 
-def source_of(batch: Batch) -> Source:
+def source_of(batch: Batch) -> TrainingSource:
     own = OwnTraining.objects.filter(batch=batch).values_list("source", flat=True).first()
-    return Source(own or Source.SHIPPED)
+    return TrainingSource(own or TrainingSource.SHIPPED)
 
 
 def own_set_of(batch: Batch) -> tuple[Any, ...] | None:
@@ -50,7 +50,7 @@ def own_set_of(batch: Batch) -> tuple[Any, ...] | None:
 def training_of(batch: Batch) -> TrainingSet:
     own = OwnTraining.objects.filter(batch=batch).first()
     found = shipped = shipped_set(batch.scheme.source)
-    if own and own.source == Source.FILE:
+    if own and own.source == TrainingSource.FILE:
         found = _uploaded_set(own.file, batch.scheme.source)
     elif own:
         practice, qualification = (_gold_exercises(batch, step, own.golds[step]) for step in STEPS)
@@ -61,7 +61,7 @@ def training_of(batch: Batch) -> TrainingSet:
 
 def file_of(batch: Batch) -> str:
     """To edit and upload again. It never holds a dataset's text."""
-    if own := OwnTraining.objects.filter(batch=batch, source=Source.FILE).first():
+    if own := OwnTraining.objects.filter(batch=batch, source=TrainingSource.FILE).first():
         return own.file
     origin = origin_of(scheme_of(batch.scheme))
     return shipped_file(origin.key if origin else "crd")
@@ -85,7 +85,7 @@ def _gold_exercises(batch: Batch, step: str, ids: list[int]) -> list[Exercise]:
     return [
         Exercise(
             f"gold{item.pk}",
-            Sheet(batch, item, Assignment(locked_turns=item.conversation.turn_count))
+            AnnotationTask(batch, item, Assignment(locked_turns=item.conversation.turn_count))
             .with_pending_masks()
             .turns,
             [Known(g.turn, g.question, g.accepted, g.explanation, g.tolerance) for g in its_golds],
@@ -97,7 +97,7 @@ def _gold_exercises(batch: Batch, step: str, ids: list[int]) -> list[Exercise]:
 
 def gold_supply(batch: Batch) -> dict[int, list[Gold]]:
     """By conversation. Training cannot be skipped, so none with a content warning of its own."""
-    own = OwnTraining.objects.filter(batch=batch, source=Source.GOLD).first()
+    own = OwnTraining.objects.filter(batch=batch, source=TrainingSource.GOLD).first()
     practised = set(own.golds["practice"]) if own else set()
     supply = defaultdict(list)
     for gold in _showable(batch):
@@ -128,7 +128,7 @@ def train_on_gold(batch: Batch, *, practice: int, qualification: int, actor: Use
         for gold in golds:
             retire_gold(gold, actor=actor)
     ids = {step: [gold.pk for golds in each for gold in golds] for step, each in drawn.items()}
-    _store(batch, actor, source=Source.GOLD, golds=ids, file="")
+    _store(batch, actor, source=TrainingSource.GOLD, golds=ids, file="")
 
 
 @transaction.atomic
@@ -136,13 +136,13 @@ def train_on_file(batch: Batch, file: bytes | str, *, actor: User | None) -> Non
     if faults := read_training(file, scheme_of(batch.scheme))[1]:
         raise FileRefused(faults)
     lock_batch(batch)
-    _store(batch, actor, source=Source.FILE, golds={}, file=decode(file))
+    _store(batch, actor, source=TrainingSource.FILE, golds={}, file=decode(file))
 
 
 @transaction.atomic
 def train_on_shipped(batch: Batch, *, actor: User | None) -> None:
     if OwnTraining.objects.filter(batch=batch).delete()[0]:
-        _record(batch, actor, Source.SHIPPED)
+        _record(batch, actor, TrainingSource.SHIPPED)
 
 
 def _store(batch: Batch, actor: User | None, **fields: Any) -> None:

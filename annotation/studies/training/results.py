@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.models import User
 from annotation.models.batches import Batch, Enrolment
-from annotation.models.training import Attempt, Trainee, Verdict
+from annotation.models.training import Attempt, Verdict, WorkerTraining
 from annotation.schemes.catalogue import scheme_of
 from annotation.studies.training.exercises import TrainingSet
 from annotation.studies.training.parser import STEPS
@@ -77,7 +77,7 @@ def results_of(batch: Batch, training: TrainingSet) -> Results:
 
 def workers_of(batch: Batch) -> QuerySet[Enrolment]:
     """Each with their training on the batch's scheme, wherever in the project they had it."""
-    trainee = Trainee.objects.filter(annotator=OuterRef("annotator"), scheme_key=batch.scheme.key)
+    trainee = WorkerTraining.objects.filter(annotator=OuterRef("annotator"), scheme_key=batch.scheme.key)
     return (
         batch.enrolments.select_related("annotator")
         .annotate(
@@ -96,7 +96,7 @@ def decide(enrolment: Enrolment, decision: str, *, actor: User | None) -> None:
     if decision not in DECISIONS:
         raise Refusal(_("Choose one of: %s.") % ", ".join(DECISIONS))
     batch = enrolment.batch
-    trainee, _is_new = Trainee.objects.select_for_update().get_or_create(
+    trainee, _is_new = WorkerTraining.objects.select_for_update().get_or_create(
         annotator=enrolment.annotator, scheme_key=batch.scheme.key
     )
     trainee.verdict = DECISIONS[decision]

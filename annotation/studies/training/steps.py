@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from annotation.models.collections import collection_of
 from annotation.models.studies import Participation, Step, Study
-from annotation.models.training import Trainee
+from annotation.models.training import WorkerTraining
 from annotation.schemes.catalogue import scheme_of
 from annotation.studies.training.material import training_of
 
@@ -20,10 +20,10 @@ def needs_step(participation: Participation, step: Step) -> bool:
     if step not in (Step.INSTRUCTIONS, Step.PRACTICE, Step.QUALIFICATION):
         return True
     trainee = (
-        Trainee.objects.filter(
+        WorkerTraining.objects.filter(
             annotator=participation.enrolment.annotator_id, scheme_key=study.batch.scheme.key
         ).first()
-        or Trainee()
+        or WorkerTraining()
     )
     if trainee.is_barred and Step.QUALIFICATION in study.steps:
         return step == Step.QUALIFICATION

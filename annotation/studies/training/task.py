@@ -4,7 +4,7 @@ import uuid
 from functools import cached_property
 from typing import Any
 
-from annotation.labelling.assignments.task import AnswersRefused, Sheet
+from annotation.labelling.assignments.task import AnnotationTask, AnswersRefused
 from annotation.models.assignments import Assignment
 from annotation.models.batches import Batch, Item
 from annotation.schemes.catalogue import scheme_of
@@ -15,7 +15,7 @@ from datasets.formats.records import AnswerRecord, TurnRecord
 from datasets.models import Conversation
 
 
-class ExerciseSheet(Sheet):
+class ExerciseTask(AnnotationTask):
     def __init__(self, batch: Batch, exercise: Exercise, seed: uuid.UUID | None = None) -> None:
         self.exercise = exercise
         super().__init__(

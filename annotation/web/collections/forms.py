@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Project
 from annotation.models.batches import Batch
-from annotation.models.collections import Way
+from annotation.models.collections import CollectionMode
 from annotation.models.pairs import PairSetup
 from annotation.studies.collections.pairs.design import RULES
 from common.bounds import BoundedForm
@@ -24,7 +24,7 @@ class CollectionSettingsForm(BoundedForm):
 
 
 class NewCollectionForm(CollectionSettingsForm):
-    way = forms.ChoiceField(label=_("How to gather them"), choices=Way.choices)
+    way = forms.ChoiceField(label=_("How to gather them"), choices=CollectionMode.choices)
     dataset: Any = forms.ModelChoiceField(
         None,
         label=_("Store them in"),

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.llm.endpoints.services import checked_address, checked_prices
 from annotation.llm.probes.prompts import FRAMINGS
-from annotation.llm.probes.services import MOST_TURNS, Plan
+from annotation.llm.probes.services import MOST_TURNS, ProbePlan
 from annotation.models.batches import Batch
 from annotation.models.llm import Endpoint, ModelRun, Probe
 from common.bounds import BoundedForm, bounds, form_field
@@ -160,7 +160,7 @@ class ProbeForm(LimitsForm):
     )
     contains = forms.CharField(label=_("Only replies that contain"), required=False, max_length=200)
     limit = forms.IntegerField(
-        label=_("At most this many turns"), initial=Plan.limit, min_value=1, max_value=MOST_TURNS
+        label=_("At most this many turns"), initial=ProbePlan.limit, min_value=1, max_value=MOST_TURNS
     )
     endpoint: Any = forms.ModelChoiceField(
         None, label=_("Model"), empty_label=None, help_text=_("Best is the one that wrote the replies.")
@@ -173,10 +173,12 @@ class ProbeForm(LimitsForm):
         help_text=_("One a line. Workers see them. The chat as it was asked is always run too."),
     )
     samples = form_field(
-        Probe, "samples", label=_("Replies under each framing"), help_text="", initial=Plan.samples
+        Probe, "samples", label=_("Replies under each framing"), help_text="", initial=ProbePlan.samples
     )
-    temperature = form_field(Probe, "temperature", initial=Plan.temperature)
-    max_tokens = form_field(Probe, "max_tokens", label=_("Longest reply, in tokens"), initial=Plan.max_tokens)
+    temperature = form_field(Probe, "temperature", initial=ProbePlan.temperature)
+    max_tokens = form_field(
+        Probe, "max_tokens", label=_("Longest reply, in tokens"), initial=ProbePlan.max_tokens
+    )
 
     def __init__(self, sent: Any, dataset: Dataset, conversation: Conversation | None) -> None:
         super().__init__(sent)
@@ -197,8 +199,8 @@ class ProbeForm(LimitsForm):
         for name in ("question", "answer", "contains", "limit") if conversation else ("turns",):
             del fields[name]
 
-    def plan(self) -> Plan:
+    def plan(self) -> ProbePlan:
         settings = self.cleaned_data | {"framings": self.cleaned_data["framings"].splitlines()}
         if self.conversation:
             settings |= {"conversation": self.conversation.pk, "limit": MOST_TURNS}
-        return Plan(self.dataset, **settings)
+        return ProbePlan(self.dataset, **settings)

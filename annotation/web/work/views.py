@@ -19,7 +19,7 @@ from annotation.labelling.assignments import leases
 from annotation.labelling.assignments.drafts import Draft, NewerWorkExists, save_draft, stored_draft
 from annotation.labelling.assignments.reveal import reveal_next
 from annotation.labelling.assignments.statements import save_usual_draft
-from annotation.labelling.assignments.task import AnswersRefused, Sheet
+from annotation.labelling.assignments.task import AnnotationTask, AnswersRefused
 from annotation.models.assignments import Assignment, AssignmentState, FlagKind
 from annotation.models.batches import BatchState
 from annotation.schemes.catalogue import scheme_of
@@ -121,7 +121,7 @@ def _any_autosave(request: HttpRequest, assignment: Assignment) -> HttpResponse:
         response = HttpResponse(status=204, headers={"Turnmark-Caveat": caveat(assignment)})
     else:
         assignment.refresh_from_db(fields=["draft", "asides", "revision", "turn_seconds", "text_version"])
-        answers = Sheet.of(assignment).with_positions(assignment.draft)
+        answers = AnnotationTask.of(assignment).with_positions(assignment.draft)
         response = JsonResponse(stored_draft(assignment) | {"answers": answers}, status=409)
     if assignment.is_withheld or draft.text_version != assignment.text_version:
         # The tab shows text that it must not go on showing.
@@ -143,17 +143,17 @@ def submit(request: HttpRequest, assignment: Assignment) -> HttpResponse:
         assignment = assignments_of(request).get(pk=assignment.pk)
         return render_assignment(request, assignment, whole=False, was_remasked=True)
     draft = draft.caught_up(assignment)
-    sheet = Sheet.of(assignment)
+    task = AnnotationTask.of(assignment)
     try:
         if draft.locked_turns != assignment.locked_turns:
             # A repeat, or a tab that is a step behind: show where the work stands.
             return render_assignment(request, assignment, whole=False)
-        if sheet.has_hidden_turns:
-            reveal_next(sheet, sheet.with_locked(draft.answers), draft)
+        if task.has_hidden_turns:
+            reveal_next(task, task.with_locked(draft.answers), draft)
             return render_assignment(request, assignment, whole=False)
-        return _go_on(request, assignment, workflows_submit.submit_and_claim(sheet, draft))
+        return _go_on(request, assignment, workflows_submit.submit_and_claim(task, draft))
     except AnswersRefused as refused:
-        return render_problems(request, sheet.scheme, refused.problems)
+        return render_problems(request, task.scheme, refused.problems)
 
 
 @require_POST

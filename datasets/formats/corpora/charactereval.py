@@ -14,9 +14,9 @@ from datasets.formats.role_play import (
     as_text,
     built,
     character,
-    companion_sheets,
     filled,
     head_keys,
+    sidecar_personas,
     whole_object,
 )
 
@@ -35,7 +35,7 @@ def is_companion(source: Source) -> bool:
 def read(source: Source) -> Iterator[Candidate | Note]:
     yield from source.encoding_notes()
     profiles, metrics = (
-        {key: value for sheet in companion_sheets(source, fits) for key, value in sheet.items()}
+        {key: value for sheet in sidecar_personas(source, fits) for key, value in sheet.items()}
         for fits in (_is_profiles, _is_metrics)
     )
     for item in json_values(source):

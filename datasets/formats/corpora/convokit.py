@@ -60,9 +60,7 @@ def _beside(source: Source) -> list[Source]:
     """Its folder's files; or all, where they were uploaded one by one and so have no folder."""
     folder = PurePosixPath(source.name).parent
     return [
-        other
-        for other in source.companions()
-        if PurePosixPath(other.name).parent in (folder, PurePosixPath())
+        other for other in source.sidecars() if PurePosixPath(other.name).parent in (folder, PurePosixPath())
     ]
 
 

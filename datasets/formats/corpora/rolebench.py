@@ -13,8 +13,8 @@ from datasets.formats.role_play import (
     Object,
     built,
     character,
-    companion_sheets,
     head_keys,
+    sidecar_personas,
     whole_object,
 )
 
@@ -29,7 +29,7 @@ def read(source: Source) -> Iterator[Candidate | Note]:
     yield from source.encoding_notes()
     descriptions = {
         name.strip(): text
-        for sheet in companion_sheets(source, is_descriptions)
+        for sheet in sidecar_personas(source, is_descriptions)
         for name, text in sheet.items()
     }
     for item in json_values(source):

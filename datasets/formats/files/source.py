@@ -74,7 +74,7 @@ class Source:
         name: str,
         *,
         options: Mapping[str, Any] | None = None,
-        companions: Callable[[], list["Source"]] = list,
+        sidecars: Callable[[], list["Source"]] = list,
         export_files: Callable[[], list["Source"]] = list,
         neighbours: Callable[[], list["Source"]] = list,
     ) -> None:
@@ -82,7 +82,7 @@ class Source:
         self.name = name
         self.options = options or {}
         # The other files that came with this one, nearest first. Calling it may unpack them.
-        self.companions = companions
+        self.sidecars = sidecars
         # If this is an account export's file of chats: the account's details, and its other files of chats.
         self.export_files = export_files
         # The other files of its folder or archive that may hold chats, unless there are very many.

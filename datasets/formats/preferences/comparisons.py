@@ -38,7 +38,7 @@ _NO_REPLIES = (
 
 
 @dataclass
-class Comparison:
+class PreferenceComparison:
     sides: list[Side]
     meta: Object
     id: Any
@@ -56,7 +56,7 @@ class _Entry:
     names: tuple[str, ...] = ()
 
 
-def read_row(row: Object, *, numbers_name_sides: bool = False) -> Comparison:
+def read_row(row: Object, *, numbers_name_sides: bool = False) -> PreferenceComparison:
     reader = RowReader(row)
     id, rejects = reader.take("id"), reader.columns.has("chosen", "rejected")
     entries = _pair(reader) if rejects else _columns(reader) if reader.columns.sides else _listed(reader)
@@ -85,7 +85,7 @@ def read_row(row: Object, *, numbers_name_sides: bool = False) -> Comparison:
             and title not in (*reader.columns.named.values(), *reader.columns.sides.values())
             and not any(name in title for name in reader.columns.sides)
         ]
-    return Comparison(sides, reader.unread(), id, vote, reader.notes, rejects)
+    return PreferenceComparison(sides, reader.unread(), id, vote, reader.notes, rejects)
 
 
 def _pair(reader: RowReader) -> list[_Entry]:
@@ -211,7 +211,7 @@ def side_key(side: Side) -> str:
     return repr((spoken(side), side[-1]["meta"].get("model")))
 
 
-def of_models(rows: list[Comparison]) -> Comparison:
+def of_models(rows: list[PreferenceComparison]) -> PreferenceComparison:
     """Rows that each hold one model's reply. What differs between them is about that reply."""
     shared = shared_meta([row.meta for row in rows])
     has_one_id = all(row.id == rows[0].id for row in rows)
@@ -220,10 +220,10 @@ def of_models(rows: list[Comparison]) -> Comparison:
     sides = [row.sides[0] for row in rows]
     best = best_of([side[-1] for side in sides])
     vote = None if best is None else Vote(best, as_key(columns_of(shared).get(shared, "judge")))
-    return Comparison(sides, shared, rows[0].id, vote, [])
+    return PreferenceComparison(sides, shared, rows[0].id, vote, [])
 
 
-def joined(rows: list[Comparison]) -> Object:
+def joined(rows: list[PreferenceComparison]) -> Object:
     """Rows that compare the same sides, in any order. The first row's first side is the turns."""
     first = rows[0]
     keys = list(map(side_key, first.sides))

@@ -21,7 +21,7 @@ from datasets.formats.tables.cells import (
 )
 from datasets.formats.tables.files import Table
 from datasets.formats.tables.order import arrange, is_count
-from datasets.formats.tables.plan import Plan
+from datasets.formats.tables.plan import TablePlan
 from datasets.formats.tables.raters import NumberedCells, RatedRows
 from datasets.formats.tables.rows import Group
 from datasets.formats.tables.survey import OVERALL, Survey
@@ -36,7 +36,7 @@ _EXCERPTS = (
 
 
 class ConversationBuilder:
-    def __init__(self, table: Table, plan: Plan, survey: Survey, first: list[Group]) -> None:
+    def __init__(self, table: Table, plan: TablePlan, survey: Survey, first: list[Group]) -> None:
         self._columns = table.columns
         self._places = dict(plan.places)
         # A rater who shares no chat with another is metadata.

@@ -7,7 +7,7 @@ from itertools import chain
 from datasets.formats.column_names import title_key
 from datasets.formats.people import person_id
 from datasets.formats.speakers import known_role
-from datasets.formats.tables.plan import SMALL_ID, Plan
+from datasets.formats.tables.plan import SMALL_ID, TablePlan
 from datasets.formats.tables.raters import Raters
 
 _MAX_PARTS = 10_000
@@ -37,7 +37,7 @@ class _Column:
 class RepeatedIds:
     """Takes every row, since the first person's rows may fill the sample."""
 
-    def __init__(self, plan: Plan, titles: list[str], raters: Raters | None) -> None:
+    def __init__(self, plan: TablePlan, titles: list[str], raters: Raters | None) -> None:
         self._plan, self._titles, self._raters = plan, titles, raters
         self._id_at = plan.places.get("conversation", 0)
         used = {place for part, place in plan.places.items() if part not in ("speaker", "rater")}

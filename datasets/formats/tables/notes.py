@@ -12,11 +12,11 @@ from datasets.formats.result_checks import SENTENCE
 from datasets.formats.system_replies import SYSTEM_REPLIES
 from datasets.formats.tables.files import Table
 from datasets.formats.tables.guesses import most
-from datasets.formats.tables.plan import Plan, reply_is_left
+from datasets.formats.tables.plan import TablePlan, reply_is_left
 from datasets.formats.tables.survey import Survey
 
 
-def column_notes(table: Table, plan: Plan, survey: Survey, options: Mapping[str, Any]) -> Iterator[Note]:
+def column_notes(table: Table, plan: TablePlan, survey: Survey, options: Mapping[str, Any]) -> Iterator[Note]:
     if survey.divider is not None and "conversation" not in (options.get("columns") or ()):
         message = (
             f"The same conversation id comes under several values of {_name(table, survey.divider)}, so"
@@ -54,7 +54,9 @@ def column_notes(table: Table, plan: Plan, survey: Survey, options: Mapping[str,
         yield Note(1, "kept", f"Further prompts and replies were read as turns: {names}.")
 
 
-def other_models(table: Table, plan: Plan, unused: list[int], options: Mapping[str, Any]) -> Iterator[Note]:
+def other_models(
+    table: Table, plan: TablePlan, unused: list[int], options: Mapping[str, Any]
+) -> Iterator[Note]:
     """Where one column has a model's name, those beside it may have the names of less known ones."""
     reply_at = plan.places.get("reply")
     if reply_at is None or "reply" in (options.get("columns") or ()):

@@ -44,7 +44,7 @@ _TIDY = {"conversation", "turn", "text", "scheme", "question", "value"}
 
 
 @dataclass(frozen=True)
-class Plan:
+class TablePlan:
     layout: str | None
     places: dict[str, int]
     # What the lead must choose before the table can be read.
@@ -79,16 +79,16 @@ class Plan:
         return id_of
 
 
-def plan_table(table: Table, options: Mapping[str, Any]) -> Plan:
+def plan_table(table: Table, options: Mapping[str, Any]) -> TablePlan:
     keys = [title_key(name) for name in table.columns]
     if _TIDY.issubset(keys) and not {"annotator", "votes"}.isdisjoint(keys):
         problem = (
             "This is Turnmark's table of labels, which repeats some turns and leaves out those without"
             " a label. Export the dataset as Turnmark JSONL and import that."
         )
-        return Plan(None, {}, problem)
+        return TablePlan(None, {}, problem)
     if not table.sample and table.kind != "json":
-        return Plan(None, {}, "The table has a header but no rows.")
+        return TablePlan(None, {}, "The table has a header but no rows.")
     chosen, id_places = _chosen(table, options)
     given = {part: place for part, place in chosen.items() if part != "person"}
     guess = Guess(table, keys, dict(given))
@@ -111,20 +111,22 @@ def plan_table(table: Table, options: Mapping[str, Any]) -> Plan:
         )
         if any(key in NAMES["prompt"] for key in keys):
             problem += f" {NAME_MODELS}"
-        return Plan(None, places, problem, chosen.get("person"))
+        return TablePlan(None, places, problem, chosen.get("person"))
     places = {part: places[part] for part in _PARTS_OF[layout] if part in places}
     text_at = places.get("text")
     if text_at is not None and table.sample and not any(cells[text_at] for cells in table.sample):
-        return Plan(layout, places, f"Column {column_letter(text_at)} has no text. Choose the text column.")
+        return TablePlan(
+            layout, places, f"Column {column_letter(text_at)} has no text. Choose the text column."
+        )
     person_at = chosen["person"] if "person" in chosen else _person(table, places)
     if person_at is not None and person_at in map(places.get, ("text", "prompt", "reply", "system")):
         problem = f"Column {column_letter(person_at)} holds the chat's text. Choose another person column."
-        return Plan(layout, places, problem)
+        return TablePlan(layout, places, problem)
     if "conversation" not in chosen and layout == "turn":
         id_places = _id_places(table, keys, places, person_at)
     elif clash := {*id_places} & {*map(places.get, ("text", "prompt", "reply", "system"))}:
         problem = f"Column {column_letter(min(clash))} holds the chat's text. Choose another id column."
-        return Plan(layout, places, problem)
+        return TablePlan(layout, places, problem)
     if id_places:
         places.setdefault("conversation", id_places[0])
         if places.get("speaker") in id_places and "speaker" not in chosen:
@@ -137,7 +139,7 @@ def plan_table(table: Table, options: Mapping[str, Any]) -> Plan:
     earlier = earlier if len(earlier) > 1 else {}
     later = later_exchanges(keys, places)
     reply_first = not later and _reply_first(table, places, earlier)
-    return Plan(layout, places, guess.problem, person_at, id_places, earlier, later, reply_first)
+    return TablePlan(layout, places, guess.problem, person_at, id_places, earlier, later, reply_first)
 
 
 def reply_is_left(table: Table, places: dict[str, int]) -> bool:
@@ -187,7 +189,7 @@ def _id_places(
         return ()
 
     def speakers(columns: set[int]) -> list[set[str]]:
-        id_of = Plan(None, {}, id_places=tuple(sorted(columns))).id_reader()
+        id_of = TablePlan(None, {}, id_places=tuple(sorted(columns))).id_reader()
         found: dict[str, set[str]] = {}
         id = ""
         for cells in table.sample:

@@ -12,7 +12,7 @@ from typing import Any
 from datasets.formats.column_names import RATERS, title_key
 from datasets.formats.records import Note
 from datasets.formats.tables.files import Table
-from datasets.formats.tables.plan import Plan
+from datasets.formats.tables.plan import TablePlan
 
 NumberedCells = tuple[int, list[str]]
 
@@ -49,7 +49,7 @@ class Raters:
         return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:24]
 
 
-def find_raters(table: Table, plan: Plan) -> Raters | None:
+def find_raters(table: Table, plan: TablePlan) -> Raters | None:
     """None unless some chat is there for more than one rater."""
     places, id_at = plan.places, plan.places.get("conversation")
     if "rater" not in places or (plan.layout == "turn" and id_at is None):

@@ -16,7 +16,7 @@ from datasets.formats.speakers import known_role
 from datasets.formats.system_replies import is_instruction
 from datasets.formats.tables.files import SAMPLE_ROWS, Table
 from datasets.formats.tables.order import is_count
-from datasets.formats.tables.plan import SMALL_ID, Plan
+from datasets.formats.tables.plan import SMALL_ID, TablePlan
 from datasets.formats.tables.raters import NumberedCells, Raters
 from datasets.formats.tables.survey import OVERALL, Survey
 
@@ -29,7 +29,7 @@ class Group:
     rows: list[NumberedCells]
 
 
-def with_people_filled(table: Table, plan: Plan) -> Table:
+def with_people_filled(table: Table, plan: TablePlan) -> Table:
     """Where a person is written once, above their numbered sessions, as merged cells leave it."""
     place, id_at = plan.person_at, plan.places.get("conversation")
     if place is None or id_at is None or table.kind not in ("csv", "workbook"):
@@ -53,7 +53,7 @@ def with_people_filled(table: Table, plan: Plan) -> Table:
     return replace(table, rows=rows)
 
 
-def group_rows(table: Table, plan: Plan, survey: Survey) -> Iterator[Group | Note]:
+def group_rows(table: Table, plan: TablePlan, survey: Survey) -> Iterator[Group | Note]:
     rows = _sound_rows(table, plan)
     id_at = plan.places.get("conversation")
     if survey.raters and survey.raters.by_text:
@@ -68,7 +68,7 @@ def group_rows(table: Table, plan: Plan, survey: Survey) -> Iterator[Group | Not
     return _joined(runs) if survey.interleaved else runs
 
 
-def _counts(table: Table, plan: Plan) -> bool:
+def _counts(table: Table, plan: TablePlan) -> bool:
     """Whether the order column numbers each conversation's rows afresh."""
     if (place := plan.places.get("order")) is None or not table.sample:
         return False
@@ -78,7 +78,7 @@ def _counts(table: Table, plan: Plan) -> bool:
     return all(map(is_count, values)) and len(set(values)) > 1 and of_chats
 
 
-def _sound_rows(table: Table, plan: Plan) -> Iterator[NumberedCells | Note | None]:
+def _sound_rows(table: Table, plan: TablePlan) -> Iterator[NumberedCells | Note | None]:
     """Rows with a cell for each column. None stands for a blank row."""
     width = len(table.columns)
     id_places = plan.id_places or [place for place in [plan.places.get("conversation")] if place is not None]
@@ -199,7 +199,7 @@ def _joined(runs: Iterator[Group | Note]) -> Iterator[Group | Note]:
 
 
 def _without_ids(
-    rows: Iterator[NumberedCells | Note | None], plan: Plan, survey: Survey
+    rows: Iterator[NumberedCells | Note | None], plan: TablePlan, survey: Survey
 ) -> Iterator[Group | Note]:
     order_at, role_at = plan.places.get("order"), plan.places.get("role")
     person_at = plan.person_at if survey.people_divide else None

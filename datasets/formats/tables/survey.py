@@ -12,7 +12,7 @@ from datasets.formats.speakers import FIRST_IS_USER, Cast, label_key
 from datasets.formats.system_replies import alternates, is_instruction
 from datasets.formats.tables.files import Table
 from datasets.formats.tables.ids import RepeatedIds
-from datasets.formats.tables.plan import SMALL_ID, Plan
+from datasets.formats.tables.plan import SMALL_ID, TablePlan
 from datasets.formats.tables.raters import Raters, find_raters
 
 MAX_LABELS = 10_000
@@ -120,7 +120,7 @@ class _Turns:
         )
 
 
-def survey_table(table: Table, plan: Plan, chosen: Mapping[str, str]) -> Survey:
+def survey_table(table: Table, plan: TablePlan, chosen: Mapping[str, str]) -> Survey:
     survey = Survey(chosen=dict(chosen), raters=find_raters(table, plan))
     id_at, role_at = plan.places.get("conversation"), plan.places.get("role")
     if plan.layout == "conversation" or (id_at is None and role_at is None):

@@ -36,7 +36,7 @@ def rows(source: Source, is_scores: Callable[[Source], bool] | None = None) -> I
                 cells = {key: cell or None for key, cell in zip(table.columns, row.cells, strict=False)}
                 source.on_record(cells)
                 yield Candidate(row.number, row.number, cells)
-    for other in filter(is_scores, source.companions()) if is_scores else ():
+    for other in filter(is_scores, source.sidecars()) if is_scores else ():
         yield from rows(other)
 
 

@@ -12,7 +12,7 @@ from datasets.formats.files.folders import Folder
 from datasets.formats.records import ConversationRecord
 from datasets.formats.writer import DEFAULTS, SPLITS, Unwritable, WriteOptions
 from datasets.formats.writers.arrow_tables import ArrowTable
-from datasets.formats.writers.huggingface_card import Part, card
+from datasets.formats.writers.huggingface_card import CardPart, card
 from datasets.formats.writers.rows import ANSWERS, RESOLVED, Row, answer_rows, as_text, resolved_rows
 
 # The first that has rows is the default.
@@ -42,7 +42,7 @@ def write(
                 if (config, split) in tables:
                     folder.copy(f"data/{config}/{split}.parquet", files[config, split], compress=False)
                     parts.append(
-                        Part(config, columns, split, tables[config, split].count, folder.members[-1])
+                        CardPart(config, columns, split, tables[config, split].count, folder.members[-1])
                     )
         if options.schemes:
             folder.add("schemes.json", f"{as_text(list(options.schemes))}\n")
@@ -78,7 +78,7 @@ def _rows(
             yield "resolved", split, rows, 0
 
 
-def _notes(parts: list[Part], options: WriteOptions) -> list[str]:
+def _notes(parts: list[CardPart], options: WriteOptions) -> list[str]:
     if not parts:
         return ["There are no conversations, so the folder has nothing to load."]
     notes = []

@@ -34,7 +34,7 @@ _COLUMNS = """\
 
 
 @dataclass(frozen=True)
-class Part:
+class CardPart:
     """One split of one config."""
 
     config: str
@@ -44,7 +44,7 @@ class Part:
     file: Member
 
 
-def card(parts: Sequence[Part], options: WriteOptions) -> str:
+def card(parts: Sequence[CardPart], options: WriteOptions) -> str:
     title = " ".join(options.title.split()) or "Labelled conversations"
     head = {"pretty_name": title, **hub_licence(options.licence), "tags": ["conversations", "turnmark"]}
     sections = [f"# {title}", options.description.strip(), options.version and f"Version: {options.version}"]
@@ -84,7 +84,7 @@ def hub_licence(name: str) -> dict[str, Any]:
     return {"license": key if _HUB_LICENCES.fullmatch(key) else "other"}
 
 
-def _configs(parts: Sequence[Part]) -> dict[str, Any]:
+def _configs(parts: Sequence[CardPart]) -> dict[str, Any]:
     configs: list[dict[str, Any]] = []
     infos = []
     for name, group in groupby(parts, lambda part: part.config):

@@ -9,13 +9,13 @@ from django.urls import reverse
 
 from annotation.labelling.assignments import leases
 from annotation.labelling.assignments.controls import chips_of
-from annotation.labelling.assignments.task import Sheet
+from annotation.labelling.assignments.task import AnnotationTask
 from annotation.llm.labels.prompt import Prompt
 from annotation.models import Annotation, Assignment
 from annotation.models.schemes import SchemeVersion
 from annotation.schemes.engine import Question
 from annotation.studies.training.exercises import Exercise, Known
-from annotation.studies.training.task import ExerciseSheet
+from annotation.studies.training.task import ExerciseTask
 from datasets.formats.writers import preferences
 from tests.factories.labelling import Script, Tab, enrol, make_batch, stored_answers
 from tests.factories.llm import label, obey
@@ -92,10 +92,10 @@ def test_each_choice_is_settled_before_the_later_turns_are_sent(project):
 
 def test_the_page_is_the_same_whichever_reply_the_chat_had(project):
     tab = Tab.join(batch_of(project))
-    sheet = Sheet.of(tab.assignment)
+    task = AnnotationTask.of(tab.assignment)
     before = turn_in(tab.client.get(tab.address).text, 1)
     others = [TURNS[1]["alternatives"][0], {"text": "Twelve", "meta": {}}]
-    sheet.item.conversation.turns.filter(index=1).update(text="Forty", alternatives=others)
+    task.item.conversation.turns.filter(index=1).update(text="Forty", alternatives=others)
     after = turn_in(tab.client.get(tab.address).text, 1)
     assert before.replace("Twelve", "Forty") == after.replace("Twelve", "Forty")
 
@@ -222,9 +222,9 @@ def test_people_behind_a_script_settle_each_choice_before_the_later_turns(projec
 
 def test_an_exercise_ends_at_its_last_choice(project):
     turns = [{"alternatives": [], "meta": {}, "speaker": None, "masks": []} | turn for turn in TURNS]
-    sheet = ExerciseSheet(batch_of(project), Exercise("bus", turns, [Known(1, "preference", [2], "")]))
-    assert (len(sheet.turns), sheet.has_hidden_turns, sheet.hides_own_reply(1)) == (2, False, True)
-    assert sheet.accept(answers(1, preference=2)) == answers(1, preference=2)
+    task = ExerciseTask(batch_of(project), Exercise("bus", turns, [Known(1, "preference", [2], "")]))
+    assert (len(task.turns), task.has_hidden_turns, task.hides_own_reply(1)) == (2, False, True)
+    assert task.accept(answers(1, preference=2)) == answers(1, preference=2)
 
 
 def test_a_choice_on_a_turn_that_was_read_as_context_is_not_recorded_as_blind(project):
@@ -232,9 +232,9 @@ def test_a_choice_on_a_turn_that_was_read_as_context_is_not_recorded_as_blind(pr
     first, second = enrol(batch), enrol(batch)
     held = leases.claim(first)
     later = leases.claim(second)
-    assert Sheet.of(held).conditions["blind"] is Sheet.of(later).conditions["blind"] is True
+    assert AnnotationTask.of(held).conditions["blind"] is AnnotationTask.of(later).conditions["blind"] is True
     read_before = Assignment.objects.create(enrolment=second, item=held.item, state="submitted")
-    assert "blind" not in Sheet.of(read_before).conditions
+    assert "blind" not in AnnotationTask.of(read_before).conditions
 
 
 @pytest.mark.parametrize(("scheme", "words"), [("preference", "Up to each choice"), ("crd", "All at once")])

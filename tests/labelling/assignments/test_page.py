@@ -158,7 +158,7 @@ def test_the_preview_checks_answers_and_stores_nothing(batch, reviewer, page_as,
     page, address = page_as(reviewer), f"/batches/{batch.pk}/preview/"
     assert "Nothing is stored" in page.get(address).text
     assert page.post(address, {"draft": tab.draft([])}).status_code == 422
-    assert page.post(address, {"draft": tab.draft(crd_answers())}).context["sheet"].item.position == 1
+    assert page.post(address, {"draft": tab.draft(crd_answers())}).context["task"].item.position == 1
     assert (Assignment.objects.count(), Annotation.objects.count()) == (1, 0)
 
 

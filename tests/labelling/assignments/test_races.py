@@ -99,7 +99,7 @@ def test_deleting_a_batch_under_its_workers_loses_nothing_and_breaks_no_request(
     project, monkeypatch, rows_in_a_request
 ):
     monkeypatch.setattr("datasets.removal.MOST_ROWS_IN_A_REQUEST", rows_in_a_request)
-    monkeypatch.setattr("jobs.queue.ring_for", lambda job: None)
+    monkeypatch.setattr("jobs.queue.enqueue_job", lambda job: None)
     batch = make_batch(project, conversations=10)
     tabs, link = [Tab.join(batch) for _ in range(8)], batch.join_links.get().get_absolute_url()
     expire_leases()

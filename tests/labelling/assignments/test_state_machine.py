@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from annotation.labelling.assignments import leases
 from annotation.labelling.assignments.drafts import Draft, save_draft
-from annotation.labelling.assignments.task import Sheet
+from annotation.labelling.assignments.task import AnnotationTask
 from annotation.models import Annotation, Assignment, Enrolment, Label, Slot
 from annotation.quality.workers.status import exclude_worker, readmit_worker
 from annotation.workflows import submit
@@ -148,7 +148,7 @@ class Labelling(RuleBasedStateMachine):
         work, row = self.open(tab)
 
         def send(answers):
-            return submit.submit_and_claim(Sheet.of(row), self.draft(row, answers))
+            return submit.submit_and_claim(AnnotationTask.of(row), self.draft(row, answers))
 
         following = self.submit(work, motive, send)
         if work.state == "submitted":

@@ -35,7 +35,7 @@ from annotation.privacy.erasure.conversations import erase_conversation
 from annotation.privacy.review.services import mask_span, open_case, reviewing
 from annotation.quality.adjudication.counts import count_disputes, count_partly_rated
 from annotation.quality.adjudication.decisions import settle
-from annotation.quality.adjudication.dispute import Case
+from annotation.quality.adjudication.dispute import DisputeCase
 from annotation.quality.adjudication.leases import disputes_in
 from annotation.quality.adjudication.queue import refresh_queue
 from annotation.quality.agreement.freshness import current_figures
@@ -108,7 +108,7 @@ class Actions:
             mask_span(act, 1, 0, 0, 4, next(iter(KIND_OF_TOKEN)))
 
     def adjudicate(self):
-        case = Case(self.one(disputes_in(self.batch).filter(question="motive")))
+        case = DisputeCase(self.one(disputes_in(self.batch).filter(question="motive")))
         settle(case.dispute, reviewer=self.lead, version=case.version, rater="A")
 
     def gold(self):

@@ -29,7 +29,7 @@ def label_window(enrolment):
 
 
 def export(**what):
-    started = start_export(actor=None, ring=False, **{"format": "jsonl"} | what)
+    started = start_export(actor=None, enqueue=False, **{"format": "jsonl"} | what)
     run_job(started.job_id)
     return fresh(started)
 

@@ -50,7 +50,7 @@ def test_words_wait_for_the_name_model(project, reviewer, run_jobs, monkeypatch)
     monkeypatch.setattr(
         masks, "mask_words", lambda texts, *_, mode: {t: t.replace("Zorla", NAME) for t in texts}
     )
-    notes.tend_notes()
+    notes.queue_note_upkeep()
     run_jobs()
     assert resolved(batch)["why"][0] == f'"{NAME} is curt"'
     assert case_of(batch, "why").history[0][1].note == NAME
@@ -59,10 +59,10 @@ def test_words_wait_for_the_name_model(project, reviewer, run_jobs, monkeypatch)
 def test_an_erased_workers_words_leave_the_decision_that_chose_them(project, reviewer, lead):
     batch = faults_batch(project, {"bad": False, "why": "Curt."})
     decide(batch, reviewer, "why", rater="A")
-    notes.tend_notes()
+    notes.queue_note_upkeep()
     assert resolved(batch)["why"][0] == '"Curt."'
     erase_worker(batch.enrolments.get().annotator, actor=lead)
-    notes.tend_notes()
+    notes.queue_note_upkeep()
     assert resolved(batch)["why"][0] == "null"
     assert not Label.objects.filter(value__contains="Curt").exists()
 

@@ -4,7 +4,7 @@ from accounts.models import AuditEvent, Membership, User
 from annotation.models import Annotation, Dispute
 from annotation.quality.adjudication import queue
 from annotation.quality.adjudication.decisions import settle
-from annotation.quality.adjudication.dispute import Case, ValueRefused
+from annotation.quality.adjudication.dispute import DisputeCase, ValueRefused
 from annotation.quality.adjudication.leases import claim_dispute, disputes_in, release_dispute
 from annotation.quality.adjudication.queue import refresh_queue
 from annotation.quality.consensus.resolutions import resolve_batch
@@ -99,7 +99,7 @@ def test_a_repeat_changes_nothing_and_a_stale_or_unfit_decision_is_refused(proje
 
 def test_the_letters_do_not_follow_the_workers(project):
     batch = motives_batch(project, *[SPLIT] * 24)
-    assert {Case(dispute).raters[0].value for dispute in batch.disputes.all()} == set(SPLIT)
+    assert {DisputeCase(dispute).raters[0].value for dispute in batch.disputes.all()} == set(SPLIT)
 
 
 def test_a_lease_keeps_others_out_until_it_is_given_up_or_runs_out(project, reviewer, lead):
@@ -125,7 +125,7 @@ def test_reviewers_at_once_never_get_the_same_dispute(project):
         mine = []
         while dispute := claim_dispute(fresh(batch), reviewer=reviewer):
             mine.append(dispute.pk)
-            settle(dispute, reviewer=reviewer, version=Case(dispute).version, rater="A")
+            settle(dispute, reviewer=reviewer, version=DisputeCase(dispute).version, rater="A")
         return mine
 
     given = [pk for mine in at_once(work, reviewers) for pk in mine]

@@ -10,7 +10,7 @@ from annotation.labelling.batches.creation import create_batch
 from annotation.labelling.batches.lifecycle import open_batch
 from annotation.models.quality import ALWAYS_REVIEWED
 from annotation.quality.adjudication.decisions import settle
-from annotation.quality.adjudication.dispute import Case
+from annotation.quality.adjudication.dispute import DisputeCase
 from annotation.quality.adjudication.queue import refresh_queue
 from annotation.quality.consensus.resolutions import resolve_batch
 from annotation.quality.gold.places import fitted, reply_choices
@@ -73,7 +73,9 @@ def test_every_type_of_question_is_resolved_or_queued_and_then_exported(project,
     queued = set(batch.disputes.values_list("question", flat=True))
     assert queued == (set(ALWAYS_REVIEWED) if second == 1 else set(answers(1)) - {"derived"})
     for dispute in batch.disputes.all():
-        settle(dispute, reviewer=lead, version=Case(dispute).version, value=answers(1)[dispute.question])
+        settle(
+            dispute, reviewer=lead, version=DisputeCase(dispute).version, value=answers(1)[dispute.question]
+        )
     assert exported(batch) == answers(1)
     summary = json.loads(resolve_batch(batch).summary)
     assert {key: figures["resolved"] for key, figures in summary.items()} == dict.fromkeys(answers(1), 1)

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotation.quality.stats.consensus import DEFAULT_METHOD, METHODS, Verdict, find_consensus
+from annotation.quality.stats.consensus import DEFAULT_METHOD, METHODS, ConsensusVerdict, find_consensus
 from bench.consensus import SEEDS, SETS, SIMULATIONS, accuracy, compare, load, simulate, thin
 from turnmark.cli import main
 from turnmark.commands.consensus import consensus
@@ -21,7 +21,7 @@ def verdict(values, **arguments):
 
 
 def test_a_tie_stays_a_tie():
-    assert verdict("aab", method="majority") == Verdict("a", 2 / 3, {"a": 2, "b": 1})
+    assert verdict("aab", method="majority") == ConsensusVerdict("a", 2 / 3, {"a": 2, "b": 1})
     assert [verdict([1, 2], method=method).value for method in METHODS] == [None] * 3
 
 

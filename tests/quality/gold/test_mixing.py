@@ -51,7 +51,7 @@ def test_gold_uses_no_slot_comes_once_and_is_no_part_of_progress_or_exports(proj
     assert (progress.wanted, progress.filled, progress.conversations, progress.surplus) == (8, 8, 8, 0)
     assert ratings_of([batch])[0][1].wanted == 8
     for source in ({"batch": batch}, {"dataset": batch.dataset}):
-        export = start_export(**source, format="jsonl", actor=lead, ring=False)
+        export = start_export(**source, format="jsonl", actor=lead, enqueue=False)
         run_job(export.job_id)
         text = api_as(lead).get(f"/api/v1/exports/{export.pk}/file/").getvalue().decode()
         assert (text.count(worker.annotator.pseudonym), '"spare' in text) == (8, "dataset" in source)

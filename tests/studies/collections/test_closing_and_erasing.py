@@ -16,7 +16,7 @@ from annotation.studies.collections.contributions import store_collected
 from annotation.studies.flow.places import places_taken
 from annotation.workflows.contributor_erasure import erase_contributor
 from datasets.models import Conversation
-from jobs.periodic import run_chores
+from jobs.periodic import run_periodic_tasks
 from tests.factories.collections import (
     Chatter,
     Donor,
@@ -78,11 +78,11 @@ def test_a_closed_collection_keeps_no_unmasked_text_of_those_who_have_left(study
     left.answer(chat)
     left.check()
     Participation.objects.filter(pk=left.pk).update(last_seen_at=timezone.now() - timedelta(hours=2))
-    run_chores()
+    run_periodic_tasks()
     assert "barbecue" in everything_stored()
 
     close_batch(study.batch, actor=lead)
-    run_chores()
+    run_periodic_tasks()
     stored = everything_stored()
     assert [word for word in ("barbecue", "Falconer", "had meat", "Still here") if word in stored] == [
         "Still here"
@@ -94,10 +94,10 @@ def test_a_closed_collection_keeps_no_unmasked_text_of_those_who_have_left(study
 def test_a_closed_role_play_keeps_no_unmasked_chat_of_those_who_have_left(role_play, lead):
     Chatter(role_play).say("Quillon")
     LiveChat.objects.update(active_at=timezone.now() - timedelta(hours=2))
-    run_chores()
+    run_periodic_tasks()
     assert Exchange.objects.exists()
     close_batch(role_play.collection.study.batch, actor=lead)
-    run_chores()
+    run_periodic_tasks()
     assert not Exchange.objects.exists()
 
 

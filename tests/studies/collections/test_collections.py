@@ -17,7 +17,7 @@ from annotation.reports.methods import methods_paragraph
 from annotation.studies.collections import contributions
 from annotation.studies.collections.contributions import store_collected
 from annotation.studies.collections.services import intake_of
-from annotation.studies.flow.modes import WAYS, Work
+from annotation.studies.flow.modes import COLLECTION_MODES, Work
 from annotation.studies.flow.progress import count_piece, finish_work
 from annotation.studies.launch.estimate import estimate_of
 from annotation.studies.launch.notices import situation_of
@@ -51,8 +51,8 @@ class StandIn(Work):
 @pytest.fixture(autouse=True)
 def way(monkeypatch):
     way = StandIn()
-    for name in WAYS:
-        monkeypatch.setitem(WAYS, name, way)
+    for name in COLLECTION_MODES:
+        monkeypatch.setitem(COLLECTION_MODES, name, way)
     return way
 
 
@@ -179,7 +179,7 @@ def test_a_withdrawal_by_the_private_link_erases_a_pairs_conversation_and_keeps_
     give(collection, first, second)
     give(collection, third)
     batch = create_batch(dataset=collection.study.batch.dataset, name="Coding", scheme="crd", actor=lead)
-    export = start_export(batch=batch, format="jsonl", actor=lead, ring=False)
+    export = start_export(batch=batch, format="jsonl", actor=lead, enqueue=False)
     run_job(export.job_id)
     release = make_release(batch)
     close_batch(collection.study.batch, actor=lead)

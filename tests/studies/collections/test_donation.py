@@ -84,7 +84,7 @@ def test_it_exports_in_kim_et_als_shape_and_feeds_the_knowledge_tables(
     expert.give(theirs, score=3, tactic=TACTIC | {"tactic_code": "T4"})
     run_jobs()
     dataset = study.batch.dataset
-    export = start_export(dataset=dataset, format="dissatisfaction", actor=lead, ring=False)
+    export = start_export(dataset=dataset, format="dissatisfaction", actor=lead, enqueue=False)
     run_jobs()
 
     download = api_as(lead).get(f"/api/v1/exports/{export.pk}/file/")

@@ -248,7 +248,7 @@ def test_spending_is_what_the_server_counted(setup, model):
 
 @pytest.mark.django_db(transaction=True)
 def test_chats_at_once_stay_in_balance_and_under_the_spending_limit(setup, monkeypatch):
-    monkeypatch.setattr(messages, "_ring", lambda exchange: None)
+    monkeypatch.setattr(messages, "_enqueue", lambda exchange: None)
     limit(setup, spending_limit=Decimal("0.09"))
     people = [Worker(setup.collection.study).arrive().participation for _ in range(6)]
 

@@ -14,7 +14,7 @@ from annotation.models.answers import Annotation
 from annotation.models.pairs import Pair, PairLine, PairSetup, Seat
 from annotation.models.studies import Outcome, Participation
 from annotation.studies.collections.pairs import personas
-from annotation.studies.collections.pairs.departures import tend_pairs
+from annotation.studies.collections.pairs.departures import check_pairs
 from annotation.studies.collections.pairs.design import change_setup
 from annotation.studies.collections.pairs.waiting_room import find_partner
 from annotation.studies.flow import transitions
@@ -179,7 +179,7 @@ def test_a_partner_who_goes_costs_the_other_nothing(pair, run_jobs, how):
             let_pass(61, goer, stayer)
     assert stayer.poll()["status"] == "Your partner has left the chat."
     stayer.act("rate", **RATING)
-    tend_pairs()
+    check_pairs()
     run_jobs()
     assert stayer.codes() == [Outcome.COMPLETED]
     assert goer.codes() == ([] if how == "returned" else [Outcome.NO_WORK])
@@ -189,7 +189,7 @@ def test_a_partner_who_goes_costs_the_other_nothing(pair, run_jobs, how):
 def test_a_chat_that_both_abandon_unrated_is_stored_and_paid(pair, run_jobs):
     chat(pair, 6)
     let_pass(16 * 60)
-    tend_pairs()
+    check_pairs()
     run_jobs()
     assert Conversation.objects.get().turn_count == 6
     assert [each.participation.outcome for each in pair] == [Outcome.COMPLETED] * 2

@@ -14,7 +14,7 @@ from annotation.studies.invitations.invitees import add_invitees, find_invitees
 from annotation.studies.invitations.parser import Person
 from annotation.studies.launch.services import set_up_study
 from jobs.models import Job
-from jobs.periodic import CHORES
+from jobs.periodic import PERIODIC_TASKS
 from tests.factories.labelling import fresh, label_next, make_batch
 from tests.stand_ins.mail import HANG_UP
 
@@ -156,7 +156,7 @@ def test_a_refused_address_is_retried_after_a_start_too(
 def retry(study, run_jobs):
     def retry():
         study.invitees.exclude(retry_at=None).update(retry_at=timezone.now())
-        CHORES["retry invitations"]()
+        PERIODIC_TASKS["retry invitations"]()
         run_jobs()
 
     return retry
@@ -175,7 +175,7 @@ def test_mail_that_is_put_off_goes_later_and_once(
     assert "has not taken 3 mails yet" in page.get(address).text
     assert "Nobody is waiting" in page.post(f"{address}mail/", follow=True).text
     mail_server.faults.clear()
-    CHORES["retry invitations"]()
+    PERIODIC_TASKS["retry invitations"]()
     run_jobs()
     assert not mail_server.taken
     retry()
@@ -228,7 +228,7 @@ def test_addresses_stay_out_of_exports_and_go_with_erasure(study, first, project
     invite(project, lead)
     begin(first)
     label_next(Participation.objects.get().enrolment)
-    export = start_export(batch=study.batch, format="jsonl", actor=lead, ring=False)
+    export = start_export(batch=study.batch, format="jsonl", actor=lead, enqueue=False)
     run_jobs()
     with fresh(export).file.open() as file:
         exported = file.read().decode()

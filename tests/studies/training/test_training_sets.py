@@ -10,14 +10,14 @@ from annotation.studies.training.builtin import shipped_file, shipped_set
 from annotation.studies.training.exercises import mark, tally
 from annotation.studies.training.feedback import feedback_context
 from annotation.studies.training.parser import read_training
-from annotation.studies.training.task import ExerciseSheet
+from annotation.studies.training.task import ExerciseTask
 from tests.factories.studies import right_answers
 
 SCHEMES = builtin_schemes()
 
 
 def sheet_of(scheme, exercise, options=()):
-    return ExerciseSheet(
+    return ExerciseTask(
         Batch(scheme=SchemeVersion(source=source_of(scheme)), options=list(options)), exercise
     )
 

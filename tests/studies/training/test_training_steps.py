@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotation.models.studies import Outcome, Participation, Step
-from annotation.models.training import Attempt, Trainee
+from annotation.models.training import Attempt, WorkerTraining
 from annotation.quality.gold.services import make_gold
 from annotation.studies.training.material import training_of
 from annotation.studies.training.steps import needs_step, training_minutes, training_problems
@@ -144,5 +144,5 @@ def test_a_leads_preview_goes_through_every_step_and_stores_nothing(project, sta
         page = answer(page, exercise)
     assert "83.3% right" in page.text
     assert staff.get(page.context["onward"]).url == "/after/"
-    assert not Trainee.objects.exists()
+    assert not WorkerTraining.objects.exists()
     assert "It is sarcasm." in staff.get(reverse("training:read", args=[study.pk]), {"qualification": 2}).text

@@ -118,11 +118,11 @@ def import_card(setup: ChatSetup, file: "File[Any]", *, actor: User) -> ChatPers
         except UnreadableFile as error:
             raise Refusal(f"{file.name}: {error}") from None
     name = _clean(card["name"])[:100]
-    sheet = character_cards.persona_of(card, name)
-    more = sheet["attributes"]
+    task = character_cards.persona_of(card, name)
+    more = task["attributes"]
     titles = ("scene", "example dialogue", "system prompt", "closing instructions")
     lines = [
-        *sheet["lines"],
+        *task["lines"],
         *(entry.get("text", "") for entry in more.get("lore", ())),
         *(f"{title.capitalize()}: {more[title]}" for title in titles if title in more),
     ]

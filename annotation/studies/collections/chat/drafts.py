@@ -35,7 +35,7 @@ def borrowed_connection() -> Iterator[None]:
 
 
 @dataclass(eq=False)
-class Draft:
+class PartialReply:
     exchange_id: int
     attempt: int
     pieces: list[str] = field(default_factory=list)
@@ -52,12 +52,12 @@ class Writer:
     """It has no thread of its own: whichever reply finds that a write is due makes it for all."""
 
     def __init__(self) -> None:
-        self._drafts: set[Draft] = set()
+        self._drafts: set[PartialReply] = set()
         self._writing = threading.Lock()
         self._due_at = 0.0
 
     @contextmanager
-    def keeping(self, draft: Draft) -> Iterator[None]:
+    def keeping(self, draft: PartialReply) -> Iterator[None]:
         self._drafts.add(draft)
         try:
             yield
@@ -84,7 +84,7 @@ class Writer:
             self._writing.release()
 
 
-def _write(drafts: list[Draft], now: float) -> None:
+def _write(drafts: list[PartialReply], now: float) -> None:
     counts = {draft: len(draft.pieces) for draft in drafts}
     values = [value for each in drafts for value in (each.exchange_id, each.attempt, "".join(each.pieces))]
     with borrowed_connection(), connection.cursor() as cursor:

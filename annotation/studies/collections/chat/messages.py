@@ -53,7 +53,7 @@ def send_message(chat: LiveChat, *, number: int, text: str) -> None:
     if exchanges and not exchanges[-1].is_done:
         raise Refusal(_("Wait for the reply to your last message."))
     if filtered is None:
-        transaction.on_commit(partial(_ring, chat.exchanges.create(number=number, message=text)))
+        transaction.on_commit(partial(_enqueue, chat.exchanges.create(number=number, message=text)))
     elif filtered.message == text:
         raise Refusal(_("This is the message that was not answered. Put it another way."))
     else:
@@ -78,10 +78,10 @@ def _ask_again(exchange: Exchange) -> None:
     exchange.state, exchange.touched_at, exchange.retry_at = ReplyState.WAITING, timezone.now(), None
     exchange.reply = exchange.failure = ""
     exchange.save()
-    transaction.on_commit(partial(_ring, exchange))
+    transaction.on_commit(partial(_enqueue, exchange))
 
 
-def _ring(exchange: Exchange) -> None:
+def _enqueue(exchange: Exchange) -> None:
     try:
         current_app.tasks["chat.reply"].apply_async([exchange.pk, exchange.attempt], queue="chat")
     except Exception as error:

@@ -26,7 +26,12 @@ from annotation.models.chats import (
 )
 from annotation.models.llm import Endpoint
 from annotation.studies.collections.chat import budget
-from annotation.studies.collections.chat.drafts import WRITE_SECONDS, Draft, Writer, borrowed_connection
+from annotation.studies.collections.chat.drafts import (
+    WRITE_SECONDS,
+    PartialReply,
+    Writer,
+    borrowed_connection,
+)
 from annotation.studies.collections.chat.prompts import messages_of
 
 TIMEOUT_SECONDS = 60
@@ -43,7 +48,7 @@ class Call:
     chat: LiveChat
     endpoint: Endpoint
     messages: list[dict[str, str]]
-    draft: Draft
+    draft: PartialReply
     reservation: Reservation
 
     @property
@@ -108,7 +113,9 @@ def _begin(exchange_id: int, attempt: int) -> Call | None:
     else:
         try:
             reservation = budget.reserve(setup, chat.condition, client.cost_of(endpoint, most))
-            return Call(exchanges[-1], chat, endpoint, messages, Draft(exchange_id, attempt), reservation)
+            return Call(
+                exchanges[-1], chat, endpoint, messages, PartialReply(exchange_id, attempt), reservation
+            )
         except budget.UsedUp:
             chat.ending = Ending.SPENDING
             if not chat.tried_by_id and not setup.is_used_up:
@@ -179,7 +186,7 @@ def _wait_after(call: Call, failure: ModelFailure) -> timedelta:
 
 
 def _pause_study(chat: LiveChat, failure: str) -> None:
-    # A lead on trial reads the failure on the spot, and may be trying a condition that is off.
+    # A lead on trial reads the failure in the request, and may be trying a condition that is off.
     if not chat.tried_by_id:
         transaction.on_commit(partial(budget.pause_for_failure, chat.condition, failure))
 

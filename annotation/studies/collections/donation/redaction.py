@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from annotation.labelling.answers.free_text import texts_in
 from annotation.models.collections import ANSWERABLE, ChatState, DonatedChat, DonorProfile
 from annotation.models.studies import Participation
-from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
+from annotation.privacy.erasure.vacuum import vacuum_on_commit
 from annotation.privacy.review.masked_text import MaskedText
 from annotation.schemes.catalogue import scheme_of
 from annotation.studies.collections.donation.uploads import lock_at_work
@@ -194,7 +194,7 @@ def drop_chat(participation: Participation, chat: DonatedChat) -> None:
     profile.preview, profile.preview_digest = None, ""
     profile.save()
     dropped.delete()
-    clear_remnants_on_commit()
+    vacuum_on_commit()
 
 
 def _bare(mask: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.labelling.assignments.drafts import Draft, NewerWorkExists
-from annotation.labelling.assignments.task import AnswersRefused, Sheet
+from annotation.labelling.assignments.task import AnnotationTask, AnswersRefused
 from annotation.models.assignments import Assignment
 from annotation.models.batches import Batch, Item
 from annotation.models.collections import ANSWERABLE, ChatState, DonatedChat, DonationSettings, DonorProfile
@@ -26,7 +26,7 @@ _NEVER_ASKED = {"chat_shared_link"}
 _CODING = {"tactic_code", "tactic_theme"}
 
 
-class DonorSheet(Sheet):
+class DonorTask(AnnotationTask):
     def __init__(self, batch: Batch, row: DonorProfile | DonatedChat) -> None:
         self.is_about_person = isinstance(row, DonorProfile)
         self.left_out = _NEVER_ASKED | (
@@ -91,7 +91,7 @@ def save_answers(participation: Participation, row: Row, draft: Draft) -> None:
     _take(participation, row, draft)
     if row.answers is not None:
         try:
-            _set_answers(row, DonorSheet(participation.study.batch, row).accept(draft.answers))
+            _set_answers(row, DonorTask(participation.study.batch, row).accept(draft.answers))
         except AnswersRefused:
             _set_answers(row, None)
 
@@ -99,7 +99,7 @@ def save_answers(participation: Participation, row: Row, draft: Draft) -> None:
 @transaction.atomic
 def submit_answers(participation: Participation, row: Row, draft: Draft) -> None:
     _take(participation, row, draft)
-    _set_answers(row, DonorSheet(participation.study.batch, row).accept(draft.answers))
+    _set_answers(row, DonorTask(participation.study.batch, row).accept(draft.answers))
     # The work is done now, though the chats are given only at the end.
     done = participation.donated_chats.filter(state__in=(ChatState.READY, ChatState.GIVEN))
     turns = list(done.values_list("turn_count", flat=True))

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from annotation.labelling.answers.masks import LONGEST_KNOWN
 from annotation.models.collections import ChatState, DonatedChat, DonationSettings
 from annotation.models.studies import Participation, Step
-from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
+from annotation.privacy.erasure.vacuum import vacuum_on_commit
 from annotation.studies.flow import transitions
 from common.bulk import as_json
 from common.refusal import Refusal
@@ -39,7 +39,7 @@ class Message(BaseModel):
     text: str
 
 
-class Brought(BaseModel):
+class UploadedChat(BaseModel):
     """There is no place here for a title, a time or an id."""
 
     model_config = ConfigDict(extra="forbid")
@@ -57,7 +57,7 @@ def lock_at_work(participation: Participation) -> None:
 
 def _read(data: Any) -> tuple[str, list[dict[str, Any]]]:
     try:
-        chat = Brought.model_validate(data)
+        chat = UploadedChat.model_validate(data)
     except ValidationError:
         raise Refusal(_("The chat could not be read. Reload the page and choose it again.")) from None
     turns = [{"role": turn.role, "text": storable(turn.text)} for turn in chat.turns if turn.text.strip()]
@@ -70,7 +70,7 @@ def _read(data: Any) -> tuple[str, list[dict[str, Any]]]:
 
 
 @transaction.atomic
-def bring_chat(participation: Participation, data: Any) -> DonatedChat:
+def upload_chat(participation: Participation, data: Any) -> DonatedChat:
     """It goes no further until `confirm_sent`. The same chat again changes nothing."""
     source, turns = _read(data)
     lock_at_work(participation)
@@ -95,7 +95,7 @@ def confirm_sent(participation: Participation, ids: Collection[UUID]) -> list[Do
     """
     lock_at_work(participation)
     if participation.donated_chats.filter(state=ChatState.SENDING).exclude(pk__in=ids).delete()[0]:
-        clear_remnants_on_commit()
+        vacuum_on_commit()
     chats = list(participation.donated_chats.filter(pk__in=ids))
     for chat in chats:
         if chat.state == ChatState.SENDING:

@@ -19,7 +19,7 @@ from annotation.models.collections import (
     is_left_after_close,
 )
 from annotation.models.studies import Participation
-from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
+from annotation.privacy.erasure.vacuum import vacuum_on_commit
 from annotation.schemes.catalogue import scheme_of
 from annotation.studies.collections.donation.redaction import Repeats
 from annotation.studies.flow import transitions
@@ -70,7 +70,7 @@ class Donation(Work):
 
     def forget_hidden(self, participation: Participation) -> None:
         if DonorProfile.objects.filter(participation=participation).update(hidden_hashes=[]):
-            clear_remnants_on_commit()
+            vacuum_on_commit()
 
     def set_up(self, collection: Collection) -> None:
         DonationSettings.objects.create(collection=collection)
@@ -97,20 +97,20 @@ def _forget(participation: Participation, *, keep_choices: bool = False) -> None
         "preview_job": None,
     }
     if profile.update(**blank, draft=choices, dropped_seconds=seconds) + waiting.delete()[0]:
-        clear_remnants_on_commit()
+        vacuum_on_commit()
 
 
 def forget_abandoned_donations() -> None:
-    """A chore."""
+    """A periodic task."""
     now = timezone.now()
     if DonatedChat.objects.filter(state=ChatState.SENDING, created_at__lt=now - SENDING_LASTS).delete()[0]:
-        clear_remnants_on_commit()
+        vacuum_on_commit()
     is_abandoned = Q(participation__last_seen_at__lt=now - ABANDONED_AFTER)
     is_over = is_abandoned | Q(participation__ended_at__isnull=False)
     # Of those at work, `_forget` deletes the hashes together with the answers that they mask.
     hashed = DonorProfile.objects.filter(_BLANK).exclude(hidden_hashes=[])
     if hashed.filter(is_over).update(hidden_hashes=[]):
-        clear_remnants_on_commit()
+        vacuum_on_commit()
     is_left = is_left_after_close("participation__last_seen_at")
     has_chats = Q(
         participation__in=DonatedChat.objects.exclude(state=ChatState.GIVEN).values("participation")

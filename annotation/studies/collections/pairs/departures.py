@@ -1,4 +1,6 @@
-"""How one worker's stay ends. Nobody locks their partner: each is sent on by their own page, or the chore."""
+"""How one worker's stay ends. Nobody locks their partner: each is sent on by their own page, or the
+periodic task.
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -139,8 +141,8 @@ def drop_chat(participation: Participation) -> None:
             endings.delete_text(seat.pair)
 
 
-def tend_pairs() -> None:
-    """A chore, for those whose pages no longer call."""
+def check_pairs() -> None:
+    """A periodic task, for those whose pages no longer call."""
     now = timezone.now()
     silent = Seat.objects.filter(left_at=None, seen_at__lt=now - PRESENT_FOR).filter(
         Q(pair__isnull=False) | Q(seen_at__lt=now - SEAT_KEPT_FOR)

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils import timezone
 
 from annotation.models.pairs import Pair, PairEnding, PairSetup, Seat
-from annotation.privacy.erasure.vacuum import clear_remnants_on_commit
+from annotation.privacy.erasure.vacuum import vacuum_on_commit
 from annotation.studies.collections.contributions import store_collected
 
 TIME_TO_RATE = timedelta(minutes=15)
@@ -71,7 +71,7 @@ def delete_text(pair: Pair) -> None:
     pair.save(update_fields=["is_closed"])
     pair.lines.all().delete()
     pair.seats.update(rating=None, owes_rating=False)
-    clear_remnants_on_commit()
+    vacuum_on_commit()
 
 
 def conversation_name(pair: Pair) -> str:

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from accounts.access import LEADS, STAFF, membership_or_404, project_context, signed_in
 from annotation.http.access.studies import collection_or_404
 from annotation.models.batches import BatchState
-from annotation.models.collections import Collection, Way
+from annotation.models.collections import Collection, CollectionMode
 from annotation.studies.collections.contributions import retry_storing
 from annotation.studies.collections.descriptions import summary_of
 from annotation.studies.collections.services import conversations_in, create_collection, intake_of
@@ -30,7 +30,7 @@ def new(request: HttpRequest, project_id: int) -> HttpResponse:
         with refusal_shown_on(form):
             collection = create_collection(membership.project, actor=signed_in(request), **form.cleaned_data)
             return redirect(collection.study.batch)
-    context = {"form": form, "ways": [(way, summary_of(way)) for way in Way]}
+    context = {"form": form, "ways": [(way, summary_of(way)) for way in CollectionMode]}
     context |= project_context(membership, "batches")
     return render(request, "collect/new.html", context, status=422 if form.errors else 200)
 

@@ -88,7 +88,7 @@ def bring(request: HttpRequest, participation: Participation) -> HttpResponse:
         if has_more_values(request.body, MAX_CHAT_VALUES):
             return JsonResponse({"detail": _("The chat is too long to be read.")}, status=413)
         try:
-            chat = uploads.bring_chat(participation, json.loads(request.body.decode()))
+            chat = uploads.upload_chat(participation, json.loads(request.body.decode()))
         except (ValueError, RecursionError):
             return JsonResponse({"detail": _("The chat could not be read.")}, status=400)
         except Refusal as refusal:

@@ -18,7 +18,7 @@ from annotation.models.collections import DonorProfile
 from annotation.models.studies import Participation, Step
 from annotation.schemes.catalogue import scheme_of
 from annotation.studies.collections.donation.self_reports import (
-    DonorSheet,
+    DonorTask,
     MovedOn,
     Row,
     is_open,
@@ -29,7 +29,7 @@ from annotation.studies.collections.donation.uploads import chats_of
 from annotation.studies.collections.donation.work import DONATION
 from annotation.studies.flow import places
 from annotation.web.studies.views.context import at_step, own_participation
-from annotation.web.task_page import private_link, render_problems, render_refusal, sheet_context
+from annotation.web.task_page import private_link, render_problems, render_refusal, task_context
 from common.refusal import Refusal
 
 
@@ -58,11 +58,11 @@ def questions(request: HttpRequest, participation: Participation, key: UUID | No
         return redirect(DONATION.start(participation))
     if not is_open(row):
         return redirect(row.get_absolute_url())
-    sheet = DonorSheet(participation.study.batch, row)
-    context = sheet_context(sheet)
+    task = DonorTask(participation.study.batch, row)
+    context = task_context(task)
     context |= {
         "work": json.dumps(json.loads(context["work"]) | {"id": str(row.pk)}),
-        "controls": render_controls(sheet.scheme, tuple(sheet.batch.options)),
+        "controls": render_controls(task.scheme, tuple(task.batch.options)),
         "participation": participation,
         "chat": row if key else None,
         "was_answered": row.answers is not None,

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_safe
 
 from annotation.models.releases import Release
-from annotation.releases.access_requests import TooManyRequests, find_access, request_access, terms_stamp
+from annotation.releases.access_requests import TooManyRequests, find_access, request_access, terms_digest
 from annotation.web.exports.forms.releases import RequestForm
 from annotation.web.exports.views.release_context import about, file_or_reason
 from common.forms import posted
@@ -30,7 +30,7 @@ def public(request: HttpRequest, key: str) -> HttpResponse:
             status = 429 if isinstance(refusal, TooManyRequests) else 422
         else:
             return redirect(f"{release.public_path}?sent")
-    context = about(request, release) | {"form": form, "stamp": terms_stamp(release)}
+    context = about(request, release) | {"form": form, "stamp": terms_digest(release)}
     context["is_sent"] = "sent" in request.GET
     response = render(
         request, "releases/public.html", context, status=410 if release.withdrawn_at else status

@@ -7,7 +7,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
 from accounts.access import signed_in
-from annotation.http.access.privacy import guarded_datasets, unmaskable_conversations
+from annotation.http.access.privacy import erasable_datasets, unmaskable_conversations
 from annotation.privacy.originals import (
     keep_originals_for,
     originals_of,
@@ -43,7 +43,7 @@ def conversation(request: HttpRequest, pk: int) -> HttpResponse:
 @form_page
 def keeping(request: HttpRequest, pk: int) -> HttpResponse:
     user = signed_in(request)
-    dataset = get_object_or_404(guarded_datasets(user), pk=pk)
+    dataset = get_object_or_404(erasable_datasets(user), pk=pk)
     form = merge_edits(KeepingForm(posted(request), initial={"days": dataset.keep_originals_days}))
     if form.is_valid():
         keep_originals_for(dataset, form.cleaned_data["days"], actor=user)
@@ -59,7 +59,7 @@ def keeping(request: HttpRequest, pk: int) -> HttpResponse:
 @form_page
 def purge(request: HttpRequest, pk: int) -> HttpResponse:
     user = signed_in(request)
-    dataset = get_object_or_404(guarded_datasets(user), pk=pk)
+    dataset = get_object_or_404(erasable_datasets(user), pk=pk)
     form = ConfirmationForm(posted(request))
     if form.is_valid():
         count = purge_originals(dataset, actor=user)

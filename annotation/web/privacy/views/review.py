@@ -18,10 +18,10 @@ from annotation.api.privacy.review_actions import ReviewActionSerializer, act
 from annotation.models.answers import PendingReason
 from annotation.models.assignments import Flag, FlagKind
 from annotation.models.privacy import ReviewStep
-from annotation.privacy.bulk_mask import sweeps_of
+from annotation.privacy.bulk_mask import bulk_masks_of
 from annotation.privacy.originals import may_get_original
 from annotation.privacy.review import services
-from annotation.privacy.review.conversation import Case
+from annotation.privacy.review.conversation import ReviewedConversation
 from annotation.privacy.review.fields import fields_of, ids_of
 from annotation.privacy.review.masked_text import MaskedText, can_undo
 from annotation.privacy.review.queue import conversations_to_review, counts_of, datasets_to_review, queue_of
@@ -44,7 +44,7 @@ def review_context(dataset: Dataset, conversation: Conversation | None, actor: U
     }
     if conversation is None:
         return context
-    case = Case(conversation)
+    case = ReviewedConversation(conversation)
     masks = [_mask(text, place) for text in case.texts for place in range(len(text.masks))]
     if shown := sum(mask["was"] is not None for mask in masks):
         details = {"conversation": conversation.pk, "masks": shown}
@@ -122,7 +122,7 @@ def _render(
     request: HttpRequest, template: str, dataset: Dataset, shown: int | None, status: int = 200, **more: Any
 ) -> HttpResponse:
     conversation = Conversation.objects.ready().filter(dataset=dataset, pk=shown).first() if shown else None
-    sweep = sweeps_of(dataset).order_by("pk").last()
+    sweep = bulk_masks_of(dataset).order_by("pk").last()
     context = (
         project_context(membership_or_404(request, dataset.project_id, MEMBERS), "datasets")
         | review_context(dataset, conversation or queue_of(dataset).first(), signed_in(request))

@@ -7,7 +7,7 @@ from django.utils.html import escape
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from annotation.quality.adjudication.dispute import Case, ValueRefused
+from annotation.quality.adjudication.dispute import DisputeCase, ValueRefused
 from annotation.quality.adjudication.linked_questions import LinkedCase
 from annotation.quality.adjudication.records import MAX_NOTE
 from annotation.quality.gold.places import reply_choices
@@ -30,7 +30,7 @@ class ReturnForm(forms.Form):
     rater = forms.ChoiceField(label=gettext_lazy("Whose work"))
     comment = forms.CharField(label=gettext_lazy("Comment"), max_length=MAX_NOTE, widget=_lines(3))
 
-    def __init__(self, case: Case, data: Any = None) -> None:
+    def __init__(self, case: DisputeCase, data: Any = None) -> None:
         super().__init__(data, initial={"version": case.version}, auto_id="return_%s")
         names = [(rater.letter, _("Worker %s") % rater.letter) for rater in case.raters]
         self.fields["rater"] = forms.ChoiceField(label=_("Whose work"), choices=[("", ""), *names])
@@ -42,7 +42,7 @@ class GoldForm(forms.Form):
         label=gettext_lazy("Explanation"), required=False, max_length=MAX_NOTE, widget=_lines(2)
     )
 
-    def __init__(self, case: Case, data: Any = None) -> None:
+    def __init__(self, case: DisputeCase, data: Any = None) -> None:
         super().__init__(data)
         if gold := case.gold:
             self.initial = {"tolerance": int(gold.tolerance), "explanation": gold.explanation}
@@ -69,7 +69,7 @@ class ExampleForm(forms.Form):
 class ValueForm(forms.Form):
     """An answer that no rater gave. A repeated group has room for one entry more than any rater made."""
 
-    def __init__(self, case: Case, data: Any = None) -> None:
+    def __init__(self, case: DisputeCase, data: Any = None) -> None:
         super().__init__(data, prefix="other")
         self.case, question = case, case.question
         self.entries: list[dict[str, Question]] = [{"value": question}]

@@ -20,7 +20,7 @@ from annotation.models.quality import Decision, DecisionMethod, Dispute, Dispute
 from annotation.quality.adjudication import decisions, examples, leases, returned_work
 from annotation.quality.adjudication.comparison import has_distance
 from annotation.quality.adjudication.counts import count_disputes, count_partly_rated
-from annotation.quality.adjudication.dispute import Case, ValueRefused
+from annotation.quality.adjudication.dispute import DisputeCase, ValueRefused
 from annotation.quality.adjudication.examples import settled_value
 from annotation.quality.adjudication.leases import disputes_in
 from annotation.quality.adjudication.linked_questions import linked_case, linked_questions
@@ -53,7 +53,7 @@ def chosen_question(request: HttpRequest, known: Any) -> str:
     return key if (key := request.GET.get("question", "")) in known else ""
 
 
-def _previous(case: Case, request: HttpRequest) -> Decision | None:
+def _previous(case: DisputeCase, request: HttpRequest) -> Decision | None:
     """The reviewer's decision before their decision on this dispute, or else their last."""
     own = Decision.objects.filter(dispute__in=disputes_in(case.batch), reviewer=signed_in(request).pk)
     if here := own.filter(dispute=case.dispute).last():
@@ -62,7 +62,7 @@ def _previous(case: Case, request: HttpRequest) -> Decision | None:
 
 
 def render_case(
-    request: HttpRequest, case: Case, membership: Membership, *, status: int = 200, **shown: Any
+    request: HttpRequest, case: DisputeCase, membership: Membership, *, status: int = 200, **shown: Any
 ) -> HttpResponse:
     dispute, question, turns = case.dispute, case.question, case.turns
     near = range(len(turns))
@@ -120,7 +120,7 @@ def render_case(
     return render(request, "adjudication/case.html", context | shown, status=status)
 
 
-CaseView = Callable[[HttpRequest, Case, Membership], HttpResponse]
+CaseView = Callable[[HttpRequest, DisputeCase, Membership], HttpResponse]
 
 
 def _question(request: HttpRequest, batch: Batch) -> str:
@@ -150,7 +150,7 @@ def with_case(roles: Roles) -> Callable[[CaseView], Callable[..., HttpResponse]]
             try:
                 if (dispute := leases.disputes_in(batch).filter(pk=number).first()) is None:
                     raise Refusal(_("That dispute is no longer in the queue."))
-                return view(request, Case(dispute), membership)
+                return view(request, DisputeCase(dispute), membership)
             except Refusal as refusal:
                 messages.warning(request, str(refusal))
                 return _go(request, batch)
@@ -211,13 +211,13 @@ def claim(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 @with_case(STAFF)
-def show(request: HttpRequest, case: Case, membership: Membership) -> HttpResponse:
+def show(request: HttpRequest, case: DisputeCase, membership: Membership) -> HttpResponse:
     return render_case(request, case, membership)
 
 
 @require_POST
 @with_case(STAFF)
-def settle(request: HttpRequest, case: Case, membership: Membership) -> HttpResponse:
+def settle(request: HttpRequest, case: DisputeCase, membership: Membership) -> HttpResponse:
     form, outcome = DecisionForm(request.POST), request.POST.get("outcome", "")
     is_other = outcome not in ("ambiguous", *(f"rater-{rater.letter}" for rater in case.raters))
     linked, data = linked_case(case), request.POST if is_other else None
@@ -243,7 +243,7 @@ def settle(request: HttpRequest, case: Case, membership: Membership) -> HttpResp
 
 @require_POST
 @with_case(STAFF)
-def release(request: HttpRequest, case: Case, membership: Membership) -> HttpResponse:
+def release(request: HttpRequest, case: DisputeCase, membership: Membership) -> HttpResponse:
     skips = "skip" in request.POST
     linked = linked_case(case)
     for dispute in linked.disputes.values() if linked else [case.dispute]:
@@ -253,7 +253,7 @@ def release(request: HttpRequest, case: Case, membership: Membership) -> HttpRes
 
 @require_POST
 @with_case(STAFF)
-def return_work(request: HttpRequest, case: Case, membership: Membership) -> HttpResponse:
+def return_work(request: HttpRequest, case: DisputeCase, membership: Membership) -> HttpResponse:
     form = ReturnForm(case, request.POST)
     try:
         if not form.is_valid():
@@ -270,7 +270,7 @@ def return_work(request: HttpRequest, case: Case, membership: Membership) -> Htt
 
 @require_POST
 @with_case(STAFF)
-def gold(request: HttpRequest, case: Case, membership: Membership) -> HttpResponse:
+def gold(request: HttpRequest, case: DisputeCase, membership: Membership) -> HttpResponse:
     form = GoldForm(case, request.POST)
     try:
         if not form.is_valid():
@@ -285,7 +285,7 @@ def gold(request: HttpRequest, case: Case, membership: Membership) -> HttpRespon
 
 @require_http_methods(["GET", "HEAD", "POST"])
 @with_case(LEADS)
-def example(request: HttpRequest, case: Case, membership: Membership) -> HttpResponse:
+def example(request: HttpRequest, case: DisputeCase, membership: Membership) -> HttpResponse:
     row = case.batch.scheme
     initial = {"text": examples.draft_example(case), "key": row.key if row.is_own else f"{row.key}-own"}
     form = ExampleForm(posted(request), initial=initial)

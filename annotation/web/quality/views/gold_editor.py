@@ -74,7 +74,7 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
     is_saving = request.method == "POST"
     gold = gold_or_404(signed_in(request), pk, LEADS if is_saving else STAFF)
     places = Places(gold.batch, gold.conversation)
-    question = places.sheet(gold.turn).scheme.leaves[gold.question]
+    question = places.task(gold.turn).scheme.leaves[gold.question]
     context = project_context(membership_or_404(request, gold.batch.project_id, STAFF), "batches")
     context |= {"gold": gold, "question": question}
     if gold.is_withheld:
@@ -114,7 +114,7 @@ def _render(request: HttpRequest, places: Places, context: dict[str, Any]) -> Ht
     # The last window is shown with all that comes before it.
     turns = [
         side(index) | {"role": turn["role"], "body": rendering.turn_body(turn, index)}
-        for index, turn in enumerate(places.sheet(None).turns)
+        for index, turn in enumerate(places.task(None).turns)
     ]
     personas = places.conversation.personas
     context |= {

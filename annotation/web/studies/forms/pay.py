@@ -3,12 +3,12 @@ from uuid import uuid4
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from annotation.models.pay import Adjustment, Way
+from annotation.models.pay import Adjustment, PaymentMethod
 from common.bounds import form_field
 
 
 class PreviewForm(forms.Form):
-    way = forms.ChoiceField(choices=Way.choices)
+    way = forms.ChoiceField(choices=PaymentMethod.choices)
     currency = forms.CharField(max_length=3, required=False)
 
 

@@ -3,9 +3,9 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from annotation.models.submission_status import Status
+from annotation.models.submission_status import SubmissionStatus
 from annotation.studies.flow.recount import MAX_NOTE as MAX_AGREEMENT_NOTE
-from annotation.studies.platforms.rejection_reasons import Ground
+from annotation.studies.platforms.rejection_reasons import RejectionReason
 from annotation.studies.platforms.rejections import MAX_NOTE
 
 
@@ -29,7 +29,7 @@ class DeclineForm(forms.Form):
     )
     confirm = forms.BooleanField(label=_("I have looked at this submission, and know this cannot be undone"))
 
-    def __init__(self, data: Any, grounds: list[Ground]) -> None:
+    def __init__(self, data: Any, grounds: list[RejectionReason]) -> None:
         super().__init__(data)
         actions = [("return", _("Ask the worker to return it"))]
         if any(ground.category for ground in grounds):
@@ -75,7 +75,7 @@ class StatusForm(forms.Form):
         ),
         choices=[
             ("", _("Neither")),
-            *((each.value, each.label) for each in (Status.RETURNED, Status.REJECTED)),
+            *((each.value, each.label) for each in (SubmissionStatus.RETURNED, SubmissionStatus.REJECTED)),
         ],
         widget=forms.RadioSelect,
         required=False,

@@ -18,7 +18,7 @@ from annotation.http.access.studies import (
     study_or_404,
 )
 from annotation.http.downloads import pay
-from annotation.models.pay import UNPAID_REWARD, PaymentLine, TransferState, Way
+from annotation.models.pay import UNPAID_REWARD, PaymentLine, PaymentMethod, TransferState
 from annotation.models.studies import Platform
 from annotation.studies.launch.pay_terms import prolific_reward
 from annotation.studies.pay import payments
@@ -61,8 +61,8 @@ def ledger_page(request: HttpRequest, pk: int) -> HttpResponse:
         "steps": [(step, steps[step]) for step in NextStep if steps[step] and step != NextStep.NONE],
         "is_filtered": len(rows) < steps.total(),
         "is_prolific": is_prolific,
-        "can_send": is_prolific and bool(payments.dues(study, lines, Way.PROLIFIC, currency)),
-        "can_list": bool(payments.dues(study, lines, Way.HAND, currency)),
+        "can_send": is_prolific and bool(payments.dues(study, lines, PaymentMethod.PROLIFIC, currency)),
+        "can_list": bool(payments.dues(study, lines, PaymentMethod.HAND, currency)),
         "payments": confirmed.select_related("confirmed_by").prefetch_related("transfers"),
         "with_unpaid_rewards": set(
             PaymentLine.objects.filter(UNPAID_REWARD, participation__study=study).values_list(

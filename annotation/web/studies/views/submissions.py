@@ -14,7 +14,7 @@ from annotation.http.access.studies import participation_or_404, study_or_404
 from annotation.models.counted import LeftOut
 from annotation.models.pay import PlatformSync
 from annotation.models.studies import Outcome, Participation, Platform, Study
-from annotation.models.submission_status import Status
+from annotation.models.submission_status import SubmissionStatus
 from annotation.studies.flow import recount
 from annotation.studies.flow.places import TALLIES
 from annotation.studies.flow.recount import backlog_of
@@ -23,7 +23,7 @@ from annotation.studies.platforms import sync as platforms_sync
 from annotation.studies.platforms.approvals import approvable, start_approval
 from annotation.studies.platforms.confirmation import unconfirmed
 from annotation.studies.platforms.prolific import has_token
-from annotation.studies.platforms.rejection_reasons import grounds_for
+from annotation.studies.platforms.rejection_reasons import rejection_reasons_for
 from annotation.studies.platforms.statuses import status_in_words
 from annotation.studies.platforms.submissions_file import check_against_file
 from annotation.web.studies.forms.submissions import (
@@ -40,27 +40,27 @@ from common.stale_forms import merge_edits, refuse_if_changed
 from jobs.models import Job, JobState
 
 PAGE_SIZE = 100
-FILTERS: dict[str, Callable[[submissions.Row], bool]] = {
+FILTERS: dict[str, Callable[[submissions.SubmissionRow], bool]] = {
     "flagged": lambda row: bool(row.warnings),
-    "awaiting": lambda row: row.participation.platform_status == Status.AWAITING_REVIEW,
+    "awaiting": lambda row: row.participation.platform_status == SubmissionStatus.AWAITING_REVIEW,
 }
 
 
-def _filters(study: Study) -> dict[str, Callable[[submissions.Row], bool]]:
-    def among(ids: set[int]) -> Callable[[submissions.Row], bool]:
+def _filters(study: Study) -> dict[str, Callable[[submissions.SubmissionRow], bool]]:
+    def among(ids: set[int]) -> Callable[[submissions.SubmissionRow], bool]:
         return lambda row: row.participation.pk in ids
 
     every = study.participations.values_list("pk", flat=True)
     return FILTERS | {name: among(set(every.filter(holds))) for name, holds in TALLIES.items()}
 
 
-def _awaits_reward(row: submissions.Row) -> bool:
+def _awaits_reward(row: submissions.SubmissionRow) -> bool:
     # Someone who withdrew after finishing is still owed the reward.
     is_owed = row.participation.outcome == Outcome.COMPLETED
     return is_owed and FILTERS["awaiting"](row) and not row.is_approving
 
 
-def _is_ready(row: submissions.Row) -> bool:
+def _is_ready(row: submissions.SubmissionRow) -> bool:
     return _awaits_reward(row) and not row.is_barred
 
 
@@ -75,7 +75,10 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
     state = PlatformSync.objects.filter(study=study).first()
     # Not the rounds that come by the clock: their ending would reload the page under the lead's hands.
     job = (
-        Job.objects.filter(lane=platforms_sync.lane_of(study)).exclude(created_by=None).order_by("pk").last()
+        Job.objects.filter(concurrency_key=platforms_sync.concurrency_key_of(study))
+        .exclude(created_by=None)
+        .order_by("pk")
+        .last()
     )
     has_failed = job and job.state == JobState.FAILED and job.kind != platforms_sync.SYNC_JOB.name
     context |= {
@@ -135,7 +138,7 @@ def approve(request: HttpRequest, pk: int) -> HttpResponse:
 def decline(request: HttpRequest, pk: int) -> HttpResponse:
     participation = participation_or_404(request, pk)
     study, context = study_context(request, participation.study_id, "submissions")
-    grounds = grounds_for(participation)
+    grounds = rejection_reasons_for(participation)
     held = [ground for ground in grounds if ground.holds]
     form = DeclineForm(posted(request), held)
     if form.is_valid():

@@ -12,7 +12,7 @@ from annotation.labelling.assignments.task import AnswersRefused
 from annotation.models.collections import collection_of
 from annotation.models.studies import Participation, Step
 from annotation.schemes.catalogue import scheme_of
-from annotation.studies.flow.training import MovedOn, Progress, close_feedback, resume, save_answers
+from annotation.studies.flow.training import MovedOn, TrainingProgress, close_feedback, resume, save_answers
 from annotation.studies.flow.transitions import address_of, advance
 from annotation.studies.training.feedback import feedback_context
 from annotation.studies.training.material import training_of
@@ -50,8 +50,8 @@ def practice(request: HttpRequest, participation: Participation) -> HttpResponse
     progress = resume(participation, Step.PRACTICE)
     if progress is None or (attempt := progress.attempt) is None:
         return _go_on(participation)
-    if sheet := progress.sheet(attempt.feedback_on):
-        context = feedback_context(sheet, attempt.answers[attempt.feedback_on]) | {
+    if task := progress.task(attempt.feedback_on):
+        context = feedback_context(task, attempt.answers[attempt.feedback_on]) | {
             "participation": participation,
             "exercise": attempt.feedback_on,
             "number": len(progress.exercises) - len(progress.left),
@@ -81,17 +81,17 @@ def qualification(request: HttpRequest, participation: Participation) -> HttpRes
     return render(request, "training/qualification.html", context)
 
 
-def _exercise(request: HttpRequest, progress: Progress) -> HttpResponse:
+def _exercise(request: HttpRequest, progress: TrainingProgress) -> HttpResponse:
     participation, attempt = progress.participation, progress.attempt
-    sheet = progress.sheet(attempt.exercise) if attempt else None
-    if attempt is None or sheet is None:
+    task = progress.task(attempt.exercise) if attempt else None
+    if attempt is None or task is None:
         return _go_on(participation)
-    stand_in, batch = sheet.assignment, participation.study.batch
+    stand_in, batch = task.assignment, participation.study.batch
     stand_in.draft, stand_in.revision = attempt.draft, attempt.revision
     stand_in.turn_seconds = attempt.turn_seconds
     return render_exercise(
         request,
-        sheet,
+        task,
         batch,
         training_of(batch),
         progress.step,

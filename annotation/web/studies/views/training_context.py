@@ -13,8 +13,8 @@ from annotation.models.batches import Batch
 from annotation.models.studies import Step
 from annotation.schemes.catalogue import scheme_of
 from annotation.studies.training.exercises import TrainingSet
-from annotation.studies.training.task import ExerciseSheet
-from annotation.web.task_page import sheet_context
+from annotation.studies.training.task import ExerciseTask
+from annotation.web.task_page import task_context
 from datasets.rendering import render_text
 
 
@@ -32,7 +32,7 @@ def instructions_context(batch: Batch, training: TrainingSet) -> dict[str, Any]:
 
 def render_exercise(
     request: HttpRequest,
-    sheet: ExerciseSheet,
+    task: ExerciseTask,
     batch: Batch,
     training: TrainingSet,
     step: str,
@@ -43,7 +43,7 @@ def render_exercise(
 ) -> HttpResponse:
     """`draft_key` names the browser's own copy of answers that the server has not yet confirmed."""
     get_token(request)
-    drawn = sheet_context(sheet)
+    drawn = task_context(task)
     drawn["work"] = json.dumps(json.loads(drawn["work"]) | {"id": draft_key})
     context |= {
         "is_training": True,
@@ -51,6 +51,6 @@ def render_exercise(
         "submit_words": _("Check my answers") if step == Step.PRACTICE else _("Submit these answers"),
         "number": number,
         "count": len(training.of(step)),
-        "controls": render_controls(sheet.scheme, tuple(batch.options)),
+        "controls": render_controls(task.scheme, tuple(batch.options)),
     }
     return render(request, "training/exercise.html", drawn | instructions_context(batch, training) | context)

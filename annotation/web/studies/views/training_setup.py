@@ -30,7 +30,7 @@ from annotation.studies.training.material import training_of
 from annotation.studies.training.parser import MOST_EXERCISES, STEPS
 from annotation.studies.training.results import decide, results_of, workers_of
 from annotation.studies.training.steps import training_minutes, training_problems
-from annotation.studies.training.task import ExerciseSheet
+from annotation.studies.training.task import ExerciseTask
 from annotation.web.studies.views.context import study_context
 from annotation.web.studies.views.training_context import instructions_context, render_exercise
 from annotation.web.task_page import render_problems, render_refusal
@@ -89,7 +89,7 @@ def read(request: HttpRequest, pk: int) -> HttpResponse:
     for step in STEPS:
         for number, exercise in enumerate(training.of(step), 1):
             if request.GET.get(step) == str(number):
-                context |= feedback_context(ExerciseSheet(study.batch, exercise), None)
+                context |= feedback_context(ExerciseTask(study.batch, exercise), None)
                 context |= {"shown": exercise, "step": Step(step), "number": number}
     return render(request, "training/read.html", context)
 
@@ -199,25 +199,25 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
             return redirect(address(place=place + 1))
         context |= {"percent": 100 * state.get("right", 0) / max(1, state.get("total", 0))}
         return render(request, "training/preview_result.html", context)
-    sheet = ExerciseSheet(batch, exercises[done])
+    task = ExerciseTask(batch, exercises[done])
     if request.method == "POST":
         try:
-            draft = Draft.parse(request.POST.get("draft", ""), sheet.scheme, len(sheet.exercise.turns))
-            answers = sheet.accept(draft.answers)
+            draft = Draft.parse(request.POST.get("draft", ""), task.scheme, len(task.exercise.turns))
+            answers = task.accept(draft.answers)
         except ValueError:
             return render_refusal(request, _("The answers could not be read. Reload the page."), status=422)
         except AnswersRefused as refused:
-            return render_problems(request, sheet.scheme, refused.problems)
+            return render_problems(request, task.scheme, refused.problems)
         if step == Step.PRACTICE:
-            return HttpResponseClientRedirect(address(done=done, answers=answers, on=sheet.exercise.key))
-        right, total = tally(mark(sheet.scheme, sheet.exercise, answers))
+            return HttpResponseClientRedirect(address(done=done, answers=answers, on=task.exercise.key))
+        right, total = tally(mark(task.scheme, task.exercise, answers))
         so_far = {"right": state.get("right", 0) + right, "total": state.get("total", 0) + total}
         return HttpResponseClientRedirect(address(done=done + 1, **so_far))
-    if state.get("on") == sheet.exercise.key:
+    if state.get("on") == task.exercise.key:
         context |= {"number": done + 1, "onward": address(done=done + 1)}
-        context |= feedback_context(sheet, sheet.fitting(state["answers"]))
+        context |= feedback_context(task, task.fitting(state["answers"]))
         return render(request, "training/feedback.html", context)
     action = request.get_full_path()
     return render_exercise(
-        request, sheet, batch, training, step, number=done + 1, preview_action=action, leave=leave
+        request, task, batch, training, step, number=done + 1, preview_action=action, leave=leave
     )
