@@ -43,7 +43,7 @@ def count_queries(postgres: Postgres, worker: PageWorker, given: list[dict[str, 
         )
         counts.append(len(statements))
     log_statements("none")
-    # The least, since the job sweeper's query may fall into one of them.
+    # The least, since the query for stalled jobs may fall into one of them.
     return min(counts)
 
 

@@ -21,5 +21,5 @@ def erasures_in(project_id: int) -> Q:
 
 def changes_to_masks(dataset_id: int | None) -> Q:
     """The jobs that an export or a release waits for, or it would hold what they are about to mask."""
-    lanes = [import_concurrency_key(dataset_id), masks_concurrency_key(dataset_id)] if dataset_id else []
-    return Q(kind__in=(MASK_EVERYWHERE, MASK_AGAIN), concurrency_key__in=lanes)
+    keys = [import_concurrency_key(dataset_id), masks_concurrency_key(dataset_id)] if dataset_id else []
+    return Q(kind__in=(MASK_EVERYWHERE, MASK_AGAIN), concurrency_key__in=keys)

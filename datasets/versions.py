@@ -48,9 +48,7 @@ def versions_of(datasets: Collection[int], batch: int | None = None) -> Versions
 
 
 def merge_change_counts() -> None:
-    """A periodic task. Each Postgres session leaves rows of its own, which are added into one. No sum
-    changes.
-    """
+    """A periodic task. Adds the rows that Postgres sessions leave into one. No sum changes."""
     gone = ChangeCount.objects.filter(session=0).exclude(dataset__in=Dataset.objects.values("pk"))
     if gone.exists():
         gone.delete()

@@ -23,4 +23,4 @@ def run_periodic_tasks(*, urgent: bool = False) -> None:
             task()
         except Exception:
             # One that fails must not keep the others from their turn.
-            logger.exception("The chore “%s” broke off, and will be tried again.", name)
+            logger.exception("The periodic task “%s” broke off, and will be tried again.", name)

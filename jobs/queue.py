@@ -47,7 +47,7 @@ def enqueue_job(job: Job) -> None:
     try:
         current_app.tasks["jobs.run"].apply_async([job.pk], queue=queue)
     except Exception as error:
-        # The row is stored, so `requeue_stalled` will enqueue it again once the broker is back.
+        # The row is stored, so `requeue_stalled_jobs` will enqueue it again once the broker is back.
         logger.warning("Job %s waits: the broker cannot be reached (%s).", job.pk, type(error).__name__)
         Job.objects.filter(pk=job.pk, state=JobState.QUEUED).update(heartbeat_at=overdue())
 

@@ -175,7 +175,7 @@ def run_job(job_id: int, *, watcher: Watcher | None = None, gives_way: bool = Fa
                 _try_later(run)
                 return
             if must_finish:
-                # `requeue_stalled` rings for it again.
+                # `requeue_stalled_jobs` enqueues it again.
                 fault = _explain(job, error)
                 run.row().update(state=JobState.QUEUED, stage="", error=fault, heartbeat_at=timezone.now())
                 return
@@ -236,7 +236,7 @@ def _hand_back(run: Run) -> None:
 
 
 def _try_later(run: Run) -> None:
-    """What the job has stored is kept. If this fails too, `requeue_stalled` finds the job by its silence."""
+    """What the job has stored is kept. If this fails too, the job is later found to have stalled."""
     logger.warning("Job %s lost the database, and will be run again.", run.job.pk, exc_info=True)
     with suppress(Error):
         if not connection.in_atomic_block:
@@ -245,7 +245,7 @@ def _try_later(run: Run) -> None:
 
 
 def _abandon(run: Run, state: JobState, error: str) -> None:
-    # If the database is away this raises, the row stays running, and `requeue_stalled` starts it again.
+    # If the database is away this raises, the row stays running, and `requeue_stalled_jobs` starts it again.
     if run.row().exists():
         KINDS[run.job.kind].clean_up(run.job)
         run.finish(state, error)

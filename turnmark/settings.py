@@ -301,7 +301,7 @@ if REDIS_URL:
         "socket_timeout": 2,
         "socket_connect_timeout": 1,
         "max_retries": 0,
-        # A worker that failed to acknowledge a job in Redis would never take another. `requeue_stalled`
+        # A worker that failed to acknowledge a job in Redis would never take another. `requeue_stalled_jobs`
         # redelivers.
         "ack_emulation": False,
     }
@@ -321,8 +321,8 @@ CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 _requeue_seconds = min(JOB_SILENCE_SECONDS / 3, 15)
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "jobs.sweep", "schedule": _requeue_seconds, "options": {"expires": _requeue_seconds}},
-    "chores": {"task": "jobs.periodic", "schedule": 30, "options": {"expires": 30}},
-    "urgent chores": {"task": "jobs.periodic", "schedule": 5, "args": [True], "options": {"expires": 5}},
+    "periodic": {"task": "jobs.periodic", "schedule": 30, "options": {"expires": 30}},
+    "urgent": {"task": "jobs.periodic", "schedule": 5, "args": [True], "options": {"expires": 5}},
 }
 
 # Logs and metrics

@@ -35,9 +35,7 @@ def start_export(
     include_gold: bool = False,
     enqueue: bool = True,
 ) -> Export:
-    """Queues the export of a batch or of a dataset. With `enqueue` off, the caller runs `export.job`
-    itself.
-    """
+    """Queues the export of a batch or dataset. With `enqueue` off, the caller runs `export.job` itself."""
     if batch is not None and dataset is None:
         dataset = batch.dataset
     elif batch is not None or dataset is None:

@@ -97,9 +97,7 @@ def purge_originals(dataset: Dataset, *, actor: User | None) -> int:
 
 
 def purge_overdue_originals() -> None:
-    """A periodic task. A conversation that waits for a required review keeps its original until that is
-    done.
-    """
+    """A periodic task. A conversation keeps its original while it waits for a required review."""
     for dataset in Dataset.objects.filter(keep_originals_days__lte=MOST_DAYS):
         limit = timezone.now() - timedelta(days=dataset.keep_originals_days or 0)
         if dataset.created_at <= limit:

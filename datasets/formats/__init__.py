@@ -124,7 +124,6 @@ WRITERS = {
         tidy_csv.write,
         cannot_hold="Metadata, personas, contributors, alternatives, masks and turns with no answer.",
         labels=("raw",),
-        takes_options=True,
     ),
     "resolved-csv": Writer(
         "CSV, one row a resolution",
@@ -133,7 +132,6 @@ WRITERS = {
         resolved_csv.write,
         cannot_hold="Raw answers, metadata, personas, alternatives, masks and turns with no resolved label.",
         labels=("resolved",),
-        takes_options=True,
     ),
     "parquet": Writer(
         "Parquet",
@@ -142,7 +140,6 @@ WRITERS = {
         parquet.write,
         cannot_hold="Metadata, personas, contributors, alternatives, masks and turns with no label.",
         labels=("raw", "resolved", "both"),
-        takes_options=True,
     ),
     "excel": Writer(
         "Excel workbook",
@@ -150,7 +147,6 @@ WRITERS = {
         "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
         excel.write,
         cannot_hold="The positions of masks. Rows and text past Excel's limits go on in further sheets.",
-        takes_options=True,
     ),
     "huggingface": Writer(
         "Hugging Face dataset",
@@ -158,7 +154,6 @@ WRITERS = {
         "application/zip",
         huggingface.write,
         cannot_hold="Ratings with no answer, and empty splits. Metadata and lists are JSON text.",
-        takes_options=True,
         is_folder=True,
     ),
     "convokit": Writer(
@@ -167,7 +162,6 @@ WRITERS = {
         "application/zip",
         convokit_corpus.write,
         cannot_hold="Ratings with no answer. Conversations are numbered, and their own ids go to metadata.",
-        takes_options=True,
         is_folder=True,
     ),
     **CHAT_WRITERS,

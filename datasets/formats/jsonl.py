@@ -10,6 +10,7 @@ import orjson
 from datasets.formats.files.json_values import first_records, json_values
 from datasets.formats.files.source import Source
 from datasets.formats.records import PERSONA_KEYS, Candidate, ConversationRecord, Note
+from datasets.formats.writer import DEFAULTS, WriteOptions
 
 # The keys of each fixed shape, in the order written. All other objects have their keys sorted.
 _KEY_ORDER = {
@@ -48,7 +49,7 @@ def read(source: Source) -> Iterator[Candidate | Note]:
     yield from json_values(source)
 
 
-def write(records: Iterable[ConversationRecord], file: BinaryIO) -> None:
+def write(records: Iterable[ConversationRecord], file: BinaryIO, options: WriteOptions = DEFAULTS) -> None:
     """Equal records give equal bytes, although Postgres hands keys back in an order of its own."""
     for record in records:
         line = _dump(_arrange(record, ""))

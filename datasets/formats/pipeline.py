@@ -37,7 +37,7 @@ class Reader:
     title: str
     recognises: Callable[[Source], bool]
     read: Callable[[Source], Iterator[Candidate | Note]]
-    # Knows the files that this reader takes from `source.sidecar files()`, which hold no chat themselves.
+    # Knows the files that this reader takes from `source.sidecars()`, which hold no chat themselves.
     is_companion: Callable[[Source], bool] | None = None
     # Whether a key of the record's metadata, such as user_id, can name the person who had the conversation.
     has_person_in_meta: bool = False

@@ -58,14 +58,12 @@ class Writer:
     title: str
     extension: str
     content_type: str
-    # `write(records, file)`, with WriteOptions as a third argument if `takes_options`. It may return
-    # notes: sentences on what it had to change or leave out, which never quote a conversation.
-    write: Callable[..., Sequence[str] | None]
+    # It may return notes: sentences on what it had to change or leave out, which never quote a conversation.
+    write: Callable[[Iterable[ConversationRecord], BinaryIO, WriteOptions], Sequence[str] | None]
     # A sentence or two for the person who chooses a format.
     cannot_hold: str = ""
     # The choices of labels that it offers. The first is its default.
     labels: tuple[Labels, ...] = LABELS
-    takes_options: bool = False
     # Whether the file is the zip of a folder.
     is_folder: bool = False
 
@@ -83,7 +81,7 @@ class Writer:
         """Writes the records with only the labels asked for, and gives the writer's notes."""
         if options.labels != "both":
             records = _only(options.labels, records)
-        notes = self.write(records, file, options) if self.takes_options else self.write(records, file)
+        notes = self.write(records, file, options)
         return list(notes or ())
 
 

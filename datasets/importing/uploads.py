@@ -154,8 +154,7 @@ def retry_imports(dataset: Dataset, *, masking: str, actor: User | None) -> list
 
 
 def _start(upload: Upload, actor: User | None, enqueue: bool) -> None:
-    # One concurrency key a dataset: two imports at once could not tell each other's conversations for
-    # duplicates.
+    # In turn: two imports at once could not tell each other's conversations for duplicates.
     upload.job = start_job(
         IMPORT.name,
         project=upload.dataset.project,

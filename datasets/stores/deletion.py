@@ -27,9 +27,7 @@ def delete_now(name: str) -> None:
 
 
 def make_owed_deletions() -> None:
-    """A periodic task. In random order, so that a file that can never be deleted does not shield the
-    others.
-    """
+    """A periodic task. In random order, so that a file that cannot be deleted does not shield the rest."""
     _settle(OwedDeletion.objects.order_by("?")[:200])
 
 

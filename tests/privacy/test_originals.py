@@ -149,7 +149,7 @@ def test_a_file_that_comes_after_a_purge_has_its_own_time(dataset, lead):
     assert take_back(dataset, actor=lead).turns.get(index=0).text == "Zorla had no mask"
 
 
-def test_a_chore_that_fails_does_not_stop_the_next(monkeypatch):
+def test_a_periodic_task_that_fails_does_not_stop_the_next(monkeypatch):
     done = []
     monkeypatch.setattr(
         periodic, "PERIODIC_TASKS", {"first": lambda: 1 / 0, "second": lambda: done.append(True)}

@@ -88,7 +88,7 @@ def test_purged_originals(dataset, lead):
     assert on_disk(*WORDS) == WORDS - {"zqmasked"}
 
 
-def test_the_chore_reaches_a_discarded_preview(project, lead):
+def test_the_periodic_task_reaches_a_discarded_preview(project, lead):
     file = ContentFile(json.dumps(chat("c", "zqpreview")).encode(), name="chats.jsonl")
     discard_draft(start_draft(project, [file], actor=lead, new_dataset={"name": "Chats"}))
     assert on_disk("zqpreview")
@@ -96,7 +96,7 @@ def test_the_chore_reaches_a_discarded_preview(project, lead):
     assert not on_disk("zqpreview")
 
 
-def test_the_chore_makes_up_for_a_long_read(dataset, lead, other_process, monkeypatch):
+def test_the_periodic_task_makes_up_for_a_long_read(dataset, lead, other_process, monkeypatch):
     monkeypatch.setattr(vacuum, "_PATIENCE_MS", 1)
     other_process.execute("BEGIN")
     other_process.execute("SELECT 1 FROM sqlite_master").fetchall()

@@ -83,7 +83,7 @@ def mask(
                 _load_model()
             results = in_parallel(mask_one, chain(first, records), mode=mode)
             with closing(results), open_output(output) as destination:
-                WRITERS["jsonl"].write(results, destination)
+                WRITERS["jsonl"].export(results, destination)
     except (UnreadableFile, ModelUnavailable) as error:
         raise click.ClickException(str(error)) from None
     except BrokenPipeError:

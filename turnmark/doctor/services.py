@@ -67,7 +67,7 @@ def stored_keys() -> Iterator[Finding]:
 
 
 def jobs() -> Iterator[Finding]:
-    # `requeue_stalled` renews a waiting job's heartbeat, so an old one means that beat or its worker is gone.
+    # A periodic task renews a waiting job's heartbeat, so an old one means that beat or its worker is gone.
     silent = Job.objects.filter(heartbeat_at__lt=timezone.now() - STUCK_AFTER)
     if stuck := list(silent.filter(state__in=[JobState.QUEUED, JobState.RUNNING]).order_by("pk")):
         some = ", ".join(f"{job.pk} ({job.kind})" for job in stuck[:5])

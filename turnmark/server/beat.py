@@ -1,4 +1,4 @@
-"""Celery beat, which sends `requeue_stalled` round."""
+"""Celery beat, which sends `requeue_stalled_jobs` round."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""REST for a batch's lead and reviewers. Claiming and submitting are in annotation.workbench."""
+"""REST for a batch's lead and reviewers. Claiming and submitting are in work.py."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

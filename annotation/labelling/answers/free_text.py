@@ -11,13 +11,13 @@ Change = Callable[[str], str | None]
 
 
 def takes_text(question: Question | None) -> bool:
-    return question is not None and any(each.type == "text" for each in [question, *question.questions])
+    return question is not None and any(each.is_free_text for each in [question, *question.questions])
 
 
 def change_value(question: Question | None, value: Any, change: Change) -> Any:
     if question is None or not takes_text(question):
         return value
-    if question.type == "text":
+    if question.is_free_text:
         return change(value) if isinstance(value, str) else value
     if isinstance(value, list):
         return [change_value(question, entry, change) for entry in value]

@@ -284,7 +284,7 @@ def free_slots(batch: Batch) -> QuerySet[Slot]:
 
 
 def _is_free() -> Q:
-    # A lease ends by the clock alone, so no slot can stay stuck for want of a sweeper.
+    # A lease ends by the clock alone, so no slot can stay stuck for want of a clean-up.
     return Q(holder=None) | Q(expires_at__lte=timezone.now())
 
 

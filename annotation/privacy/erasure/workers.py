@@ -97,7 +97,7 @@ def _erase_labels(assignments: Assignments, scheme: Scheme) -> set[int]:
     labels = Label.objects.filter(annotation__in=annotations)
     with_words = labels.filter(question__in=_personal_keys(scheme) + _text_keys(scheme))
     reworded = set(with_words.values_list("annotation", flat=True))
-    all_text = [key for key, question in scheme.leaves.items() if question.type == "text"]
+    all_text = [key for key, question in scheme.leaves.items() if question.is_free_text]
     labels.filter(question__in=_personal_keys(scheme) + all_text).delete()
     groups = [
         (as_json(change_value(scheme.leaves[question], orjson.loads(value), lambda text: None)), pk)

@@ -24,7 +24,7 @@ class TurnComparison:
 
 def has_distance(question: Question) -> bool:
     """Two people never write the same words, so those say nothing of how far apart they are."""
-    return any(part.type != "text" for part in question.questions or [question])
+    return any(not part.is_free_text for part in question.questions or [question])
 
 
 def disagreement(question: Question, values: Sequence[Any], raters: int) -> float:
@@ -51,7 +51,7 @@ def _distance(question: Question, one: Any, other: Any) -> float:
 
 
 def _fields(group: Question, entries: Sequence[Mapping[str, Any]]) -> Counter[tuple[str, str]]:
-    keys = [part.key for part in group.questions if part.type not in ("text", "derived")]
+    keys = [part.key for part in group.questions if not part.is_free_text and part.type != "derived"]
     return Counter((key, repr(entry[key])) for entry in entries for key in keys if key in entry)
 
 

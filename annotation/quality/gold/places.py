@@ -23,7 +23,7 @@ DEFAULT_OVERLAP = 0.5
 
 
 def can_be_gold(question: Question) -> bool:
-    return question.about != "person" and question.type not in ("text", "group")
+    return question.about != "person" and not question.is_free_text and question.type != "group"
 
 
 @dataclass

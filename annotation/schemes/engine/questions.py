@@ -120,6 +120,11 @@ class Question(Part):
         return tuple(choice.key for choice in self.choices)
 
     @property
+    def is_free_text(self) -> bool:
+        """A worker's own words, which are masked, erased with the worker, and never compared or scored."""
+        return self.type == "text"
+
+    @property
     def is_countable(self) -> bool:
         return bool(self.values)
 

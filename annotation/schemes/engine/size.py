@@ -52,7 +52,7 @@ def _values_in(question: Question) -> int:
 def _characters_in(question: Question) -> int:
     if question.type == "group":
         return MAX_GROUP_ENTRIES * sum(map(_characters_in, question.questions))
-    return MAX_TEXT if question.type == "text" else 0
+    return MAX_TEXT if question.is_free_text else 0
 
 
 def has_more_values(json: bytes, most: int) -> bool:

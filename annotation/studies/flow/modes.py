@@ -1,6 +1,4 @@
-"""What a way of gathering conversations supplies to a study. `studies/tasks.py` puts each in
-`COLLECTION_MODES`.
-"""
+"""What a collection mode supplies to a study. `studies/tasks.py` puts each in `COLLECTION_MODES`."""
 
 from django.db.models import Q
 

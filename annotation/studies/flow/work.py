@@ -1,6 +1,4 @@
-"""All that the participant flow knows about the work: labelling, or one of the ways of collecting
-conversations.
-"""
+"""All that the participant flow knows about the work: labelling, or one of the collection modes."""
 
 from django.db.models import Q
 from django.db.models.functions import Greatest

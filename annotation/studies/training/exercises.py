@@ -56,7 +56,7 @@ class TrainingSet:
 
         def is_asked(key: str) -> bool:
             chain = [scheme.leaves[key], *lineage(scheme, key)]
-            return all(is_on(question, options) and question.type != "text" for question in chain)
+            return all(is_on(question, options) and not question.is_free_text for question in chain)
 
         return replace(self, practice=cut(self.practice), qualification=cut(self.qualification))
 

@@ -128,7 +128,7 @@ class _Reader:
             leaf.key: leaf
             for question in questions_at(self.scheme, place)
             for leaf in (question.questions if question.type == "scores" else [question])
-            if leaf.type != "text" and question.about != "person"
+            if not leaf.is_free_text and question.about != "person"
         }
         known: dict[str, Known] = {}
         for key, entry in (value or {}).items():
@@ -182,7 +182,7 @@ def _overlap(question: Question, given: Any) -> float:
 def _value(question: Question, given: Any, place: Place) -> Any:
     """YAML's text, as the stored form of an answer."""
     if question.type == "group":
-        parts = {part.key: part for part in question.questions if part.type != "text"}
+        parts = {part.key: part for part in question.questions if not part.is_free_text}
         if not isinstance(given, dict) or not given or given.keys() - parts.keys():
             raise Unfit(_("must give some of %s") % ", ".join(parts))
         return {key: _value(parts[key], value, place) for key, value in given.items()}

@@ -30,9 +30,9 @@ class ExerciseTask(AnnotationTask):
         """The batch's, less its free text."""
         whole = scheme_of(self.batch.scheme)
         questions = [
-            q.model_copy(update={"questions": [part for part in q.questions if part.type != "text"]})
+            q.model_copy(update={"questions": [part for part in q.questions if not part.is_free_text]})
             for q in whole.questions
-            if all(each.type != "text" for each in lineage(whole, q.key))
+            if all(not each.is_free_text for each in lineage(whole, q.key))
         ]
         fields = {name: getattr(whole, name) for name in Scheme.model_fields}
         fields["questions"] = questions

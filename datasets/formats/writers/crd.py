@@ -89,5 +89,4 @@ WRITER = Writer(
     cannot_hold="Any question but motive and naturalness, system and tool turns, metadata, personas and "
     "alternatives. A cell has room for one label: the resolved one, or else the one that all gave. "
     "Raw answers alone repeat a conversation for each annotator.",
-    takes_options=True,
 )

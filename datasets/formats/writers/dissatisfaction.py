@@ -161,5 +161,4 @@ WRITER = Writer(
     cannot_hold="Any question outside the dissatisfaction and self-report schemes, conversations with no "
     "such labels, personas and alternatives. A reply that was fine looks the same as one that nobody rated.",
     labels=("raw", "resolved"),
-    takes_options=True,
 )

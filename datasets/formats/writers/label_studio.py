@@ -170,6 +170,5 @@ WRITER = Writer(
     write,
     cannot_hold="Personas, contributors, speakers' names, alternatives, masks, and the votes behind a "
     "resolved label. Repeated groups, such as tactics, become JSON text.",
-    takes_options=True,
     is_folder=True,
 )

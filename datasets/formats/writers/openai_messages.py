@@ -88,5 +88,4 @@ WRITER = Writer(
     write,
     cannot_hold="Metadata, personas, contributors, alternatives and masks. "
     "Labels stand beside the messages, under keys that are not part of OpenAI's format.",
-    takes_options=True,
 )

@@ -147,5 +147,4 @@ WRITER = Writer(
     cannot_hold="Ties, any label that is not a choice between replies, the turns after that choice, "
     "metadata and personas.",
     labels=("raw", "resolved", "both"),
-    takes_options=True,
 )

@@ -29,7 +29,7 @@ def batch(draft, lead):
 
 
 class Crowdworker:
-    """Works through the workbench's own verbs."""
+    """Works through a worker's own verbs."""
 
     def __init__(self, batch):
         self.annotator = create_annotator(batch.project_id)

@@ -186,7 +186,7 @@ def _wait_after(call: Call, failure: ModelFailure) -> timedelta:
 
 
 def _pause_study(chat: LiveChat, failure: str) -> None:
-    # A lead on trial reads the failure in the request, and may be trying a condition that is off.
+    # A lead on trial sees the failure at once, and may be trying a condition that is off.
     if not chat.tried_by_id:
         transaction.on_commit(partial(budget.pause_for_failure, chat.condition, failure))
 

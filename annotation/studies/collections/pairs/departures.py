@@ -1,6 +1,4 @@
-"""How one worker's stay ends. Nobody locks their partner: each is sent on by their own page, or the
-periodic task.
-"""
+"""A worker's departure. Nobody locks their partner: their own page or a periodic task sends them on."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

@@ -126,7 +126,7 @@ def _described(question: Question, rows: list[dict[str, Any]]) -> list[dict[str,
         unit, value = (row["conversation"], row["turn"]), orjson.loads(row["answer"])
         extra = orjson.loads(row["tally"])
         # Free text is read on the adjudication page, which knows whether it has been masked yet.
-        is_shown = value is not None and question.type not in ("text", "group")
+        is_shown = value is not None and not question.is_free_text and question.type != "group"
         instead = gettext_lazy("No answer") if value is None and row["how"] == "adjudicated" else ""
         described.append(
             {
