@@ -59,7 +59,7 @@ def line(**fields):
 
 def written(*records):
     file = io.BytesIO()
-    WRITERS["jsonl"].write(iter(records), file)
+    WRITERS["jsonl"].export(iter(records), file)
     return file.getvalue()
 
 

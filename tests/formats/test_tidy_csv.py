@@ -16,7 +16,7 @@ def rows(*answers, text="Hi", id="c1"):
     }
     record = {"id": id, "turns": [{"role": "user", "text": text}], "annotations": [annotation]}
     file = io.BytesIO()
-    WRITERS["csv"].write([record], file)
+    WRITERS["csv"].export([record], file)
     return list(csv.reader(io.StringIO(file.getvalue().decode(), newline="")))
 
 

@@ -27,7 +27,9 @@ def add_items(batch: Batch, items: Iterable[tuple[int, tuple[int, Window]]]) -> 
 
 
 def positions_of(batch: Batch) -> range:
-    return range(batch.items.aggregate(last=Max("position", default=-1))["last"] + 1)
+    """Of the ordinary items. Gold items have no slots, and stand far beyond them."""
+    last = batch.items.filter(is_gold=False).aggregate(last=Max("position", default=-1))["last"]
+    return range(last + 1)
 
 
 def stretches(positions: range) -> Iterator[range]:

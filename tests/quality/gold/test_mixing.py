@@ -55,7 +55,7 @@ def test_gold_uses_no_slot_comes_once_and_is_no_part_of_progress_or_exports(proj
         run_job(export.job_id)
         text = api_as(lead).get(f"/api/v1/exports/{export.pk}/file/").getvalue().decode()
         assert (text.count(worker.annotator.pseudonym), '"spare' in text) == (8, "dataset" in source)
-    update_batch(batch, actor=None, raters=2)
+    update_batch(batch, actor=None, raters=2, wait=False)
     assert batch.slots.count() == 16
 
 
