@@ -30,7 +30,7 @@ def announce(client, address, length, **more):
         "CONTENT_LENGTH": str(length),
         "CONTENT_TYPE": "multipart/form-data; boundary=x",
     }
-    return client.generic("POST", address, **body, **more)
+    return client.generic("POST", address, **body | more)
 
 
 def script_of(batch):
@@ -148,3 +148,10 @@ def test_the_longest_texts_and_the_most_spans_fit_and_commas_in_text_are_no_valu
     check_size(sent, scheme, 500)
     with pytest.raises(AnswersTooLarge, match="at most"):
         check_size(sent, scheme, 50)
+
+
+def test_a_proxy_may_finish_sending_a_refused_body(db, client):
+    body = BytesIO(b"x" * (DEFAULT_LIMIT + 1))
+    proxied = {"wsgi.input": body, "HTTP_X_FORWARDED_FOR": "127.0.0.1"}
+    assert announce(client, "/sign-in/", DEFAULT_LIMIT + 1, **proxied).status_code == 413
+    assert body.read() == b""

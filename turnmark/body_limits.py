@@ -1,6 +1,7 @@
 """How large a request's body may be. It is judged by its header, before any of it is read."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from io import BytesIO
 from typing import Any
 
@@ -27,6 +28,8 @@ from datasets.models import Dataset
 from turnmark.error_pages import error_response
 
 MB = 2**20
+# What the guide's nginx passes on.
+MOST_DISCARDED = 32 * 2**20
 DEFAULT_LIMIT = MB
 # Decoding such a form can take 50 times its size. The labelling page sends long answers as multipart.
 URL_ENCODED, MAX_URL_ENCODED = "application/x-www-form-urlencoded", 4 * MB
@@ -123,6 +126,17 @@ class BodyLimitMiddleware(MiddlewareMixin):
         if request.content_type == URL_ENCODED:
             limit = min(limit, MAX_URL_ENCODED)
         return _over(request, max(limit, DEFAULT_LIMIT)) if int(length) > limit else None
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        """A proxy that is cut off while it still sends the body answers 502 in place of the refusal."""
+        if response.status_code != 413 or "HTTP_X_FORWARDED_FOR" not in request.META:
+            return response
+        length = str(request.META.get("CONTENT_LENGTH") or "")
+        if length.isdecimal() and int(length) <= MOST_DISCARDED:
+            with suppress(OSError):
+                while request.read(2**16):
+                    pass
+        return response
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         return _too_large(request, str(exception)) if isinstance(exception, AnswersTooLarge) else None

@@ -22,7 +22,7 @@ class DeletedWorkMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         response = self.get_response(request)
         # A random id that nothing has gives nothing away. A number might, and a link may be mistyped.
-        if response.status_code == 404 and "<uuid:pk>" in _route(request) and _is_gone(request):
+        if response.status_code in (404, 409) and "<uuid:pk>" in _route(request) and _is_gone(request):
             return _deleted(request)
         return response
 

@@ -44,7 +44,7 @@ def test_the_job_reports_progress(queued, monkeypatch):
 
 
 def test_a_full_disk_fails_the_job_and_leaves_no_file(queued, stored_files, monkeypatch, api_as, reader):
-    def write(records, file):
+    def write(records, file, options):
         file.write(b"half")
         raise OSError(errno.ENOSPC, "No space")
 

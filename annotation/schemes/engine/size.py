@@ -17,7 +17,7 @@ SPARE_VALUES = 2000
 _BYTES_A_VALUE = 64
 # A character that is written as \uXXXX.
 _BYTES_A_CHARACTER = 6
-_MARK_OR_STRING = re.compile(rb'([,{[])|"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_MARK_OR_STRING = re.compile(rb'([,{[])|"[^"]*"?')
 
 
 class AnswersTooLarge(Exception):
@@ -61,7 +61,8 @@ def has_more_values(json: bytes, most: int) -> bool:
         return False
     # Those inside strings do not count. A value has at most two strings, with its key.
     marks = 0
-    for seen, match in enumerate(_MARK_OR_STRING.finditer(json)):
+    unescaped = json.replace(b"\\\\", b"").replace(b'\\"', b"")
+    for seen, match in enumerate(_MARK_OR_STRING.finditer(unescaped)):
         marks += match.lastindex or 0
         if marks > most or seen > 3 * most:
             return True

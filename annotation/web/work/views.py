@@ -107,7 +107,8 @@ def autosave(request: HttpRequest, pk: UUID) -> HttpResponse:
     hashes = key_hashes_in_browser(request)
     draft = Draft.parse_if_small(request.body) if hashes else None
     if draft and save_usual_draft(pk, hashes, draft, leases.LEAST_RENEWAL):
-        return HttpResponse(status=204, headers={"Turnmark-Caveat": ""})
+        # The same headers as below, where a gold item's first save goes, or a worker could tell gold.
+        return HttpResponse(status=204, headers={"Turnmark-Caveat": "", "Vary": "Cookie"})
     return _any_autosave(request, pk)
 
 
