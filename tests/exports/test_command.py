@@ -43,7 +43,9 @@ def test_bad_input_is_named_and_starts_nothing(batch, tmp_path):
 
 
 def test_a_failed_export_leaves_the_old_file_alone(batch, tmp_path, monkeypatch):
-    monkeypatch.setitem(WRITERS, "jsonl", replace(WRITERS["jsonl"], write=lambda records, file: 1 / 0))
+    monkeypatch.setitem(
+        WRITERS, "jsonl", replace(WRITERS["jsonl"], write=lambda records, file, options: 1 / 0)
+    )
     (tmp_path / "out").write_text("old")
     result = run("--batch", batch.pk, "-o", tmp_path / "out")
     assert (result.exit_code, (tmp_path / "out").read_text()) == (1, "old")
